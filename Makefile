@@ -1,0 +1,48 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
+
+.PHONY: install demo test wheel-check bench lock
+
+install: .venv/installed
+
+demo: .venv/installed
+	@$(BIN)/gravida demo
+
+test: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/pytest
+
+# An editable install hides files that the wheel leaves out, so try the wheel itself.
+wheel-check: .venv/installed
+	set -e; away=$$(mktemp -d); trap 'rm -rf "$$away"' EXIT; \
+	$(PIP) wheel --no-deps --wheel-dir "$$away" .; \
+	cp requirements.lock "$$away"; $(PYTHON) -m venv "$$away/.venv"; cd "$$away"; \
+	$(PIP) install --constraint requirements.lock gravida-*.whl; \
+	$(BIN)/gravida simulate clinic --size 20 --out clinic; \
+	$(BIN)/gravida triage clinic/readings.csv --pregnancies clinic/pregnancies.csv --out list.html; \
+	grep -q SIM-0020 list.html
+
+bench: .venv/installed
+	$(BIN)/python benchmarks/triage_speed.py
+	$(BIN)/python benchmarks/team.py
+	$(BIN)/python benchmarks/forecast_accuracy.py
+
+# Needs uv.
+lock:
+	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 \
+		--no-header --no-annotate --quiet --output-file requirements.lock
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml requirements.lock | $(BIN)/python
+	$(PIP) install --constraint requirements.lock --editable .
+	@touch $@
+
+.venv/installed-dev: pyproject.toml requirements.lock | $(BIN)/python
+	$(PIP) install --constraint requirements.lock --editable '.[dev]'
+	@touch .venv/installed $@

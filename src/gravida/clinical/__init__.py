@@ -1,0 +1,1 @@
+"""Clinical arithmetic and vocabulary. Guideline numbers live in TOML, with their source."""

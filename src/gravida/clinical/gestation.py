@@ -1,0 +1,15 @@
+"""How far along a pregnancy is."""
+
+from datetime import date
+
+TERM_DAYS = 280
+
+
+def gestation_days(due_date: date, on: date) -> int:
+    return TERM_DAYS - (due_date - on).days
+
+
+def format_gestation(days: int) -> str:
+    """Weeks and days as a maternity record writes them: 32+4."""
+    weeks, extra_days = divmod(days, 7)
+    return f"{weeks}+{extra_days}"

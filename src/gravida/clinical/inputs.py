@@ -1,0 +1,68 @@
+"""What an input is called and what it may hold, whether it comes from a file or a form."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gravida.clinical.units import Unit
+
+SHARE_NEEDED_TO_INFER_UNIT = 0.9
+
+
+@dataclass(frozen=True)
+class InputSpec:
+    """A named input. `ranges` maps each unit it may come in to its plausible values."""
+
+    name: str
+    synonyms: tuple[str, ...] = ()
+    ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict, hash=False)
+
+    def fits(self, values: NDArray[np.float64], unit: str) -> NDArray[np.bool_]:
+        lowest, highest = self.ranges[unit]
+        return (values >= lowest) & (values <= highest)
+
+    def objection(self, value: float, unit: str) -> str | None:
+        """Why a value cannot be right in this unit, or None if it can."""
+        lowest, highest = self.ranges[unit]
+        if lowest <= value <= highest:
+            return None
+        message = f"{value:g} is outside {lowest:g}-{highest:g} {unit}".rstrip()
+        others = self.units_that_fit(np.array([value]))
+        return f"{message}, and may be in {others[0]}" if others else message
+
+    def units_that_fit(self, values: NDArray[np.float64]) -> list[str]:
+        """The units that nearly all values fit. The unit can be inferred if there is just one."""
+        needed = SHARE_NEEDED_TO_INFER_UNIT * len(values)
+        return [unit for unit in self.ranges if self.fits(values, unit).sum() >= needed]
+
+
+def glucose_ranges(
+    mmol_l: tuple[float, float], mg_dl: tuple[float, float]
+) -> Mapping[str, tuple[float, float]]:
+    return {Unit.MMOL_L: mmol_l, Unit.MG_DL: mg_dl}
+
+
+ID = InputSpec(
+    "id",
+    (
+        *("pregnancy", "pregnancy id", "patient", "patient id", "patient number", "patient no"),
+        *("pat id", "pt id", "pid", "mrn", "medical record number", "woman", "woman id"),
+        *("hospital number", "hospital no", "hospital id", "hosp no", "nhs number", "nhs no"),
+        *("subject", "subject id", "participant", "participant id", "study id", "user id"),
+    ),
+)
+
+# The widest range that any meter measures.
+GLUCOSE = InputSpec(
+    "glucose",
+    (
+        *("blood glucose", "blood sugar", "sugar", "bg", "bgl", "bsl", "cbg", "smbg", "glu"),
+        *("glucose value", "glucose level", "glucose reading", "glucose result", "bg value"),
+        *("blood glucose level", "blood glucose value", "value", "reading", "result", "level"),
+    ),
+    glucose_ranges((0.6, 33.3), (10, 600)),
+)
+
+TARGET = InputSpec("target", ranges=glucose_ranges((4.0, 12.0), (72, 216)))

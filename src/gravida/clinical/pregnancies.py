@@ -1,0 +1,97 @@
+"""A pregnancy, with the plans that clinicians made for it and their contacts with her."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from enum import StrEnum
+
+from gravida.clinical.slots import Slot
+from gravida.clinical.targets import HighLimits, TargetSet
+from gravida.clinical.units import Limit
+
+SIMULATED_PREFIX = "SIM-"
+
+
+class Treatment(StrEnum):
+    """In rising order of the risk of a low."""
+
+    DIET = "diet"
+    METFORMIN = "metformin"
+    SULFONYLUREA = "sulfonylurea"
+    INSULIN = "insulin"
+
+
+@dataclass(frozen=True)
+class Ceiling:
+    """A plan is in place: very high readings under `limit` on these days are not urgent."""
+
+    limit: Limit
+    until: date
+    since: date = date.min
+
+
+@dataclass(frozen=True)
+class Pregnancy:
+    """`own_targets` takes the names of `HighLimits`, and `after_meal` for her usual hour."""
+
+    id: str
+    name: str | None = None
+    phone: str | None = None
+    due_date: date | None = None
+    diagnosed_on: date | None = None
+    ended_on: date | None = None
+    treatment: Treatment | None = None
+    treatment_since: date | None = None
+    hours_after_meal: int | None = None
+    tests_per_day: int | None = None
+    own_targets: Mapping[str, Limit] = field(default_factory=dict)
+    last_review: date | None = None
+    next_review: date | None = None
+    ceiling: Ceiling | None = None
+    pinned: str | None = None
+    inpatient_until: date | None = None
+
+    def treatment_on(self, day: date) -> Treatment | None:
+        """None before her present treatment began: what came before it is not recorded."""
+        return self.treatment if (self.treatment_since or day) <= day else None
+
+    def usual_hours(self, targets: TargetSet) -> int:
+        if self.hours_after_meal:
+            return self.hours_after_meal
+        if "two_hour" in self.own_targets and "one_hour" not in self.own_targets:
+            return 2
+        return targets.plan.hours_after_meal
+
+    def high_limits(self, targets: TargetSet) -> HighLimits:
+        if not self.own_targets:
+            return targets.high
+        own = dict(self.own_targets)
+        if "after_meal" in own:
+            usual = "one_hour" if self.usual_hours(targets) == 1 else "two_hour"
+            own.setdefault(usual, own.pop("after_meal"))
+        return targets.high.model_copy(update=own)
+
+    def planned_tests(self, targets: TargetSet) -> int:
+        """Tests a day. Nought is a plan too: she may wear a sensor."""
+        return targets.plan.tests_per_day if self.tests_per_day is None else self.tests_per_day
+
+    def planned_slots(self, targets: TargetSet) -> tuple[Slot, ...]:
+        return targets.plan.slots.get(self.planned_tests(targets), ())
+
+
+class Outcome(StrEnum):
+    CONVERSATION = "conversation"
+    NO_CALL_NEEDED = "no_call_needed"
+    NO_ANSWER = "no_answer"
+    MESSAGE_LEFT = "message_left"
+
+
+@dataclass(frozen=True)
+class Review:
+    """A clinician dealt with her, or tried to."""
+
+    id: str
+    at: datetime
+    outcome: Outcome = Outcome.CONVERSATION
+    next_review: date | None = None
+    changed_treatment: bool = False

@@ -1,0 +1,128 @@
+"""The readings table: the one shape that every source becomes and every rule takes.
+
+id                text: the pregnancy
+time              local wall clock; midnight where the source gives only a date
+timed             whether the source gave a time of day
+value, unit       as measured; the value is NaN where the reading is off the meter's scale
+mmol_l            the value converted, for means; rules never judge by it
+censored          "high" or "low" where the reading is off the scale
+kind              meter, scan or sensor
+tag               as the source has it
+slot              see `Slot`
+slot_inferred     whether the slot was worked out rather than stated
+hours_after_meal  1 or 2 where the reading itself says so, else 0
+arrived           optional: when the clinic received it
+"""
+
+from collections.abc import Iterable, Sequence
+from enum import StrEnum
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from gravida.clinical.slots import AFTER_MEALS, BEFORE_MEALS, SLOTS, Slot
+from gravida.clinical.units import MG_DL_PER_MMOL_L, Unit
+
+
+class Kind(StrEnum):
+    METER = "meter"
+    SCAN = "scan"
+    SENSOR = "sensor"
+
+
+class Censored(StrEnum):
+    HIGH = "high"
+    LOW = "low"
+
+
+def _category(members: Iterable[StrEnum]) -> pd.CategoricalDtype:
+    return pd.CategoricalDtype([member.value for member in members])
+
+
+DTYPES: dict[str, Any] = {
+    "id": "category",
+    "time": "datetime64[s]",
+    "timed": bool,
+    "value": float,
+    "unit": _category(Unit),
+    "mmol_l": float,
+    "censored": _category(Censored),
+    "kind": _category(Kind),
+    "tag": "category",
+    "slot": _category(SLOTS),
+    "slot_inferred": bool,
+    "hours_after_meal": np.int8,
+}
+_DEFAULTS = {
+    "timed": True,
+    "censored": None,
+    "kind": Kind.METER.value,
+    "tag": "",
+    "slot_inferred": False,
+    "hours_after_meal": 0,
+}
+_STRICTEST_FIRST = (Slot.FASTING, *BEFORE_MEALS, *AFTER_MEALS, Slot.BEDTIME, Slot.OTHER)
+_STRICTNESS = np.array([_STRICTEST_FIRST.index(slot) for slot in SLOTS], dtype=np.int8)
+
+
+def codes(column: "pd.Series[Any]") -> NDArray[np.signedinteger[Any]]:
+    """Each row's position in a categorical column's categories, or -1."""
+    return np.asarray(column.cat.codes)
+
+
+def readings_table(columns: pd.DataFrame) -> pd.DataFrame:
+    """Complete a frame that has at least id, time, value, unit and slot."""
+    table = columns.assign(**{k: v for k, v in _DEFAULTS.items() if k not in columns})
+    table["mmol_l"] = table["value"] / np.where(table["unit"] == Unit.MG_DL, MG_DL_PER_MMOL_L, 1)
+    dtypes = DTYPES | ({"arrived": DTYPES["time"]} if "arrived" in table else {})
+    table = table[list(dtypes)].astype(dtypes)
+    # Equal sets of categories pass `astype` in any order, but rules rely on the codes.
+    for name in ("unit", "censored", "kind", "slot"):
+        table[name] = table[name].cat.set_categories(DTYPES[name].categories)
+    return table
+
+
+def comparable_values(readings: pd.DataFrame) -> NDArray[np.float64]:
+    """Values with HI above and LO below every limit."""
+    off_scale = [readings["censored"] == Censored.HIGH, readings["censored"] == Censored.LOW]
+    return np.select(off_scale, [np.inf, -np.inf], readings["value"].to_numpy())
+
+
+def merged(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """Tables joined, without duplicates, in an order that owes nothing to their rows' order.
+
+    Of two copies of a reading, the one kept is the one that is judged more strictly.
+    """
+    text = {
+        name: pd.Index(sorted(set().union(*(t[name].cat.categories for t in tables))), dtype=str)
+        for name in ("id", "tag")
+    }
+    table = pd.concat(
+        [t.assign(**{n: t[n].cat.set_categories(text[n]) for n in text}) for t in tables],
+        ignore_index=True,
+    )
+    timed, strictness = table["timed"].to_numpy(), _STRICTNESS[codes(table["slot"])]
+    identity = [
+        codes(table["id"]),
+        table["time"].to_numpy().view(np.int64),
+        np.where(timed, -1, codes(table["slot"])),
+        -comparable_values(table),
+        codes(table["unit"]),
+        codes(table["kind"]),
+    ]
+    preference = [
+        table["slot_inferred"].to_numpy(),
+        strictness,
+        -table["hours_after_meal"].to_numpy(),
+        *([table["arrived"].to_numpy()] if "arrived" in table else []),
+        codes(table["tag"]),
+    ]
+    order = np.lexsort([*identity, *preference][::-1])
+    distinct = np.zeros(len(table), dtype=bool)
+    distinct[:1] = True
+    for key in identity:
+        in_order = key[order]
+        distinct[1:] |= in_order[1:] != in_order[:-1]
+    return table.take(order[distinct]).reset_index(drop=True)

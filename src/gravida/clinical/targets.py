@@ -1,0 +1,229 @@
+"""Target sets: every limit and cut-off of the worklist, read from a TOML file and checked."""
+
+import os
+import tomllib
+from importlib.resources import files
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    PlainValidator,
+    ValidationError,
+    model_validator,
+)
+
+from gravida.clinical.inputs import TARGET, InputSpec, glucose_ranges
+from gravida.clinical.slots import Slot
+from gravida.clinical.units import MG_DL_PER_MMOL_L, Limit, Unit
+from gravida.errors import InputError
+
+_BUILT_IN = files("gravida.clinical") / "target_sets"
+_KEYS = {"mmol_l": Unit.MMOL_L, "mg_dl": Unit.MG_DL}
+_LARGEST_FILE_BYTES = 100_000
+# Published pairs differ by rounding alone. More means that only one of the two was changed.
+_ROUNDING_MMOL_L = 0.06
+
+CEILING = InputSpec("ceiling", ranges=glucose_ranges((6.0, 25.0), (108, 450)))
+
+
+def _limit_within(spec: InputSpec) -> PlainValidator:
+    def checked(given: Any) -> Limit:
+        if not isinstance(given, dict) or not given or not given.keys() <= _KEYS.keys():
+            raise ValueError("write it as { mmol_l = 5.3, mg_dl = 95 }, or with one of the two")
+        for key, value in given.items():
+            if not isinstance(value, int | float):
+                raise ValueError(f"{key} must be a number, with no quotes")
+            if objection := spec.objection(value, _KEYS[key]):
+                raise ValueError(objection)
+        if len(given) == 1:
+            ((key, value),) = given.items()
+            return Limit.of(value, _KEYS[key])
+        limit = Limit(**given)
+        if abs(limit.mg_dl / MG_DL_PER_MMOL_L - limit.mmol_l) > _ROUNDING_MMOL_L:
+            raise ValueError(
+                f"{limit.mmol_l:g} mmol/L and {limit.mg_dl:g} mg/dL are different limits; "
+                "change both, or give only one"
+            )
+        return limit
+
+    return PlainValidator(checked)
+
+
+_LOW = InputSpec("low", ranges=glucose_ranges((2.0, 5.0), (36, 90)))
+_MARGIN = InputSpec("margin", ranges=glucose_ranges((0.3, 5.0), (5, 90)))
+
+Target = Annotated[Limit, _limit_within(TARGET)]
+Low = Annotated[Limit, _limit_within(_LOW)]
+VeryHigh = Annotated[Limit, _limit_within(CEILING)]
+Margin = Annotated[Limit, _limit_within(_MARGIN)]
+Count = Annotated[int, Field(gt=0, le=1000)]
+DaysOfWeek = Annotated[int, Field(gt=0, le=7)]
+Share = Annotated[float, Field(gt=0, le=1)]
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+
+class Plan(_Section):
+    hours_after_meal: Literal[1, 2]
+    tests_per_day: Count
+    slots: dict[int, tuple[Slot, ...]]
+
+
+class HighLimits(_Section):
+    fasting: Target
+    before_meal: Target
+    one_hour: Target
+    two_hour: Target
+    other: Target
+
+
+class LowLimits(_Section):
+    at_risk: Low
+    otherwise: Low
+    severe: Low
+
+
+class Sensor(_Section):
+    low: Low
+    range_top: Target
+    episode_minutes: Count
+    longest_gap_minutes: Count
+
+
+class Urgent(_Section):
+    very_high: VeryHigh
+    very_high_fasting: VeryHigh
+    lookback_days: Count
+    severe_low_days: Count
+
+
+class Silent(_Section):
+    hours: Count
+    days_after_diagnosis: Count
+    inactive_days: Count
+    outage_hours: Count
+
+
+class Pattern(_Section):
+    run_days: Count
+    days_of_week: DaysOfWeek
+    forecast: Share
+
+
+class Red(Pattern):
+    far_over: Margin
+    far_over_readings: Count
+
+
+class Amber(Pattern):
+    untagged_mornings: DaysOfWeek
+    fall_on_insulin: Share
+    readings_for_weekly_mean: Count
+
+
+class Due(_Section):
+    unreviewed_days: Count
+    first_review_days: Count
+    share_of_tests: Share
+    empty_slot_days: Count
+
+
+class Reviews(_Section):
+    days: Count
+    days_after_treatment_change: Count
+    days_after_severe_low: Count
+    longest_days: Count
+    rise: Margin
+    rise_readings: Count
+    failed_attempts: Count
+    failed_attempts_if_urgent: Count
+
+
+class Order(_Section):
+    slot_mean_over: Margin
+
+
+class TargetSet(_Section):
+    """`target_sets/nice.toml` says what each value means."""
+
+    name: str
+    source: str
+    plan: Plan
+    high: HighLimits
+    low: LowLimits
+    sensor: Sensor
+    urgent: Urgent
+    silent: Silent
+    red: Red
+    amber: Amber
+    due: Due
+    reviews: Reviews
+    order: Order
+
+    @model_validator(mode="after")
+    def _lows_in_order(self) -> Self:
+        if not self.low.severe.mmol_l <= self.low.otherwise.mmol_l <= self.low.at_risk.mmol_l:
+            raise ValueError("under [low], severe must not exceed otherwise, nor otherwise at_risk")
+        return self
+
+
+def built_in_names() -> list[str]:
+    return sorted(entry.name.removesuffix(".toml") for entry in _BUILT_IN.iterdir())
+
+
+def built_in_text(name: str) -> str:
+    if name.lower() not in built_in_names():
+        raise InputError(f"There is no target set '{name}'. Use {', '.join(built_in_names())}.")
+    return (_BUILT_IN / f"{name.lower()}.toml").read_text(encoding="utf-8")
+
+
+def load_targets(name_or_path: str | os.PathLike[str]) -> TargetSet:
+    """A built-in set by its name, or a clinic's own file."""
+    given = os.fspath(name_or_path)
+    text = built_in_text(given) if given.lower() in built_in_names() else _own_text(Path(given))
+    try:
+        settings = tomllib.loads(text)
+        if given.lower() not in built_in_names():
+            # A changed copy must not pass for the guideline on the printed list.
+            settings["name"] = Path(given).name
+            settings.setdefault("source", "the clinic's own targets file")
+        return TargetSet.model_validate(_with_base(settings))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{given} is not valid TOML: {error}.") from None
+    except ValidationError as error:
+        first = error.errors()[0]
+        where = ".".join(map(str, first["loc"]))
+        advice = {
+            "missing": 'is missing; add it, or put based_on = "nice" on the first line',
+            "extra_forbidden": "is not a setting; `gravida targets nice` shows them all",
+        }.get(first["type"], first["msg"].removeprefix("Value error, "))
+        raise InputError(f"{given}: {where}{where and ': '}{advice}.") from None
+
+
+def _own_text(path: Path) -> str:
+    try:
+        if path.stat().st_size > _LARGEST_FILE_BYTES:
+            raise InputError(f"{path} is too large to be a targets file.")
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise InputError(
+            f"{path}: {error.strerror}. Give --targets a TOML file, "
+            f"or one of {', '.join(built_in_names())}."
+        ) from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+
+
+def _with_base(settings: dict[str, Any]) -> dict[str, Any]:
+    if "based_on" not in settings:
+        return settings
+    complete = _with_base(tomllib.loads(built_in_text(str(settings.pop("based_on")))))
+    for key, value in settings.items():
+        is_section = isinstance(value, dict) and isinstance(complete.get(key), dict)
+        complete[key] = complete[key] | value if is_section else value
+    return complete
