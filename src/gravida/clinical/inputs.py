@@ -13,11 +13,15 @@ SHARE_NEEDED_TO_INFER_UNIT = 0.9
 
 @dataclass(frozen=True)
 class InputSpec:
-    """A named input. `ranges` maps each unit it may come in to its plausible values."""
+    """A named input. `ranges` maps each unit it may come in to its plausible values.
+
+    A vague synonym counts only in a table that has no clearer header for the input.
+    """
 
     name: str
     synonyms: tuple[str, ...] = ()
     ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict, hash=False)
+    vague_synonyms: tuple[str, ...] = ()
 
     def fits(self, values: NDArray[np.float64], unit: str) -> NDArray[np.bool_]:
         lowest, highest = self.ranges[unit]
@@ -47,10 +51,12 @@ def glucose_ranges(
 ID = InputSpec(
     "id",
     (
-        *("pregnancy", "pregnancy id", "patient", "patient id", "patient number", "patient no"),
-        *("pat id", "pt id", "pid", "mrn", "medical record number", "woman", "woman id"),
-        *("hospital number", "hospital no", "hospital id", "hosp no", "nhs number", "nhs no"),
-        *("subject", "subject id", "participant", "participant id", "study id", "user id"),
+        *("pregnancy id", "patient id", "patient number", "patient no", "pat id", "pt id", "pid"),
+        *("mrn", "medical record number", "hospital number", "hospital no", "hospital id"),
+        *("hosp no", "woman id", "subject id", "participant id", "study id", "user id"),
+    ),
+    vague_synonyms=(
+        *("pregnancy", "patient", "woman", "subject", "participant", "nhs number", "nhs no"),
     ),
 )
 
@@ -60,9 +66,10 @@ GLUCOSE = InputSpec(
     (
         *("blood glucose", "blood sugar", "sugar", "bg", "bgl", "bsl", "cbg", "smbg", "glu"),
         *("glucose value", "glucose level", "glucose reading", "glucose result", "bg value"),
-        *("blood glucose level", "blood glucose value", "value", "reading", "result", "level"),
+        *("blood glucose level", "blood glucose value", "blood glucose reading", "bg reading"),
     ),
     glucose_ranges((0.6, 33.3), (10, 600)),
+    vague_synonyms=("value", "reading", "readings", "result", "level", "measurement"),
 )
 
 TARGET = InputSpec("target", ranges=glucose_ranges((4.0, 12.0), (72, 216)))

@@ -1,0 +1,1 @@
+"""Files in, tidy tables and problems out."""

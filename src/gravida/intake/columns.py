@@ -1,0 +1,129 @@
+"""A column of text, held as its distinct values so that each is parsed only once."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from datetime import date, time, timedelta
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import DTypeLike, NDArray
+
+Mask = NDArray[np.bool_]
+Positions = NDArray[np.integer[Any]]
+
+_INVISIBLE = r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\p{Cf}]"
+# How spreadsheets are told that a cell is text: '=1+1 and ="007".
+_TEXT_MARKS = {r"^'('*[=+\-@])": r"\1", r'^="([^"]*)"$': r"\1"}
+_NEEDS_CLEANING = r"[^ -~]|^[ '=]| $|  "
+_LONGEST_QUOTED = 40
+
+
+@dataclass(frozen=True)
+class Column:
+    codes: Positions
+    distinct: pa.Array
+    header: str = ""
+
+    @classmethod
+    def of(cls, cells: pa.Array | pa.ChunkedArray, header: str = "") -> Self:
+        """From Arrow text, as it stands."""
+        encoded = pc.dictionary_encode(cells.fill_null(""))
+        if isinstance(encoded, pa.ChunkedArray):
+            encoded = encoded.combine_chunks()
+        return cls(encoded.indices.to_numpy(), encoded.dictionary.cast(pa.string()), header)
+
+    @classmethod
+    def from_texts(cls, texts: Iterable[str], header: str = "") -> Self:
+        return cls.of(pa.array(texts, pa.string()), header)
+
+    @classmethod
+    def repeating(cls, text: str, length: int) -> Self:
+        return cls(np.zeros(length, np.int32), pa.array([text]))
+
+    @classmethod
+    def stacked(cls, columns: Sequence[Self]) -> Self:
+        """One column under another."""
+        starts = np.cumsum([0, *(len(column.distinct) for column in columns)], dtype=np.int32)
+        codes = np.concatenate([c.codes + start for c, start in zip(columns, starts, strict=False)])
+        texts = pa.concat_arrays([column.distinct for column in columns])
+        return cls(codes, texts, columns[0].header).retexted(texts)
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __getitem__(self, position: int | np.integer[Any]) -> str:
+        return str(self.distinct[self.codes[position]].as_py())
+
+    @cached_property
+    def texts(self) -> list[str]:
+        """The distinct values."""
+        return list(self.distinct.to_pylist())
+
+    def map(self, parse: Callable[[str], Any], dtype: DTypeLike = object) -> NDArray[Any]:
+        """One result for each row."""
+        return np.fromiter(map(parse, self.texts), dtype, len(self.texts))[self.codes]
+
+    def matches(self, pattern: str) -> Mask:
+        found = pc.match_substring_regex(self.distinct, pattern, ignore_case=True)
+        return np.asarray(found, dtype=bool)[self.codes]
+
+    def equals(self, text: str) -> Mask:
+        return np.asarray(pc.equal(self.distinct, text), dtype=bool)[self.codes]
+
+    @cached_property
+    def blank(self) -> Mask:
+        return self.equals("")
+
+    def take(self, rows: Mask | Positions | slice) -> Self:
+        codes = self.codes[rows]
+        used = np.zeros(len(self.distinct), dtype=bool)
+        used[codes] = True
+        renumbered = np.cumsum(used, dtype=np.int32) - 1
+        return replace(self, codes=renumbered[codes], distinct=self.distinct.filter(used))
+
+    def retexted(self, texts: pa.Array) -> Self:
+        """With a new text in place of each distinct value."""
+        merged = self.of(texts)
+        return replace(self, codes=merged.codes[self.codes], distinct=merged.distinct)
+
+    def where(self, keep: Mask, other: Self) -> Self:
+        """This column's cell where `keep` holds, else the other's."""
+        if keep.all():
+            return self
+        return self.stacked([self, other]).take(np.arange(len(self)) + len(self) * ~keep)
+
+    def joined(self, other: Self) -> Self:
+        """Each cell followed by the other's."""
+        width = len(other.distinct)
+        pairs, codes = np.unique(self.codes.astype(np.int64) * width + other.codes, False, True)
+        texts = [f"{self.texts[pair // width]} {other.texts[pair % width]}" for pair in pairs]
+        return replace(self, codes=codes).retexted(pa.array(map(str.strip, texts), pa.string()))
+
+    def cleaned(self) -> Self:
+        """Without the differences that a person cannot see."""
+        if not pc.any(pc.match_substring_regex(self.distinct, _NEEDS_CLEANING)).as_py():
+            return self
+        texts = pc.utf8_normalize(self.distinct, "NFKC")
+        texts = pc.replace_substring_regex(texts, _INVISIBLE, "")
+        texts = pc.utf8_trim_whitespace(pc.replace_substring_regex(texts, r"[\s\v\p{Z}]+", " "))
+        for mark, text in _TEXT_MARKS.items():
+            texts = pc.replace_substring_regex(texts, mark, text)
+        return self.retexted(texts)
+
+
+def cell_text(value: object) -> str:
+    """A typed cell as a person would have typed it."""
+    if isinstance(value, float):
+        return f"{value:.15g}"
+    if isinstance(value, timedelta):
+        minutes, seconds = divmod(round(value.total_seconds()), 60)
+        return f"{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
+    return value.isoformat() if isinstance(value, date | time) else str(value)
+
+
+def quoted(text: str) -> str:
+    """A cell as a message repeats it."""
+    return f"'{text}'" if len(text) <= _LONGEST_QUOTED else f"'{text[:_LONGEST_QUOTED]}...'"

@@ -1,0 +1,128 @@
+"""Glucose cells, and the unit that each is in."""
+
+import math
+import re
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gravida.clinical.inputs import GLUCOSE, SHARE_NEEDED_TO_INFER_UNIT, InputSpec
+from gravida.clinical.units import UNIT_PATTERN, Limit, Unit, find_unit
+from gravida.errors import InputError
+from gravida.intake.columns import Column, Mask
+
+UNITS = tuple(Unit)
+NO_UNIT = -1
+
+# The narrowest scale of any sensor: "<5.0" is not a way of writing LO.
+_SCALE_BOTTOM, _SCALE_TOP = Limit(2.8, 50), Limit(22.2, 400)
+_OFF_SCALE = re.compile(r"0?(?:(?P<high>hi|high)|lo|low)[!.*]*(?: ?\(\D*\))?")
+_NUMBER = re.compile(
+    r"(?P<bound>[<>])?=? ?(?P<number>[+-]?(?:\d+(?:[.,·]\d*)?|[.,]\d+)(?:e[+-]?\d{1,3})?)"
+    r"(?P<comment>(?:[ (\[*!?]|(?<=\d)[hl]$)\D*)?"
+)
+_NOT_GLUCOSE = re.compile(r"\b(?:u|iu|units?|[ap]\.?m|g|mg|kg|ml|carbs?|hrs?|hours?|mins?|mol)\b|%")
+_NOT_TESTED = re.compile(
+    r"[-\N{EN DASH}\N{EM DASH}/.x]+|n/?a|nan|nil|none|null|forgot(?:ten)?|missed|skipped|"
+    r"not (?:done|tested|taken)|no (?:test|strips?|reading)"
+)
+
+
+class Holds(IntEnum):
+    NUMBER = 0
+    HIGH = 1
+    LOW = 2
+    BLANK = 3
+    NOT_TESTED = 4
+    UNREADABLE = 5
+
+
+@dataclass(frozen=True)
+class GlucoseCells:
+    """`number` is the value, or the bound in a cell such as ">600". `unit` indexes `UNITS`."""
+
+    holds: NDArray[np.int8]
+    number: NDArray[np.float64]
+    unit: NDArray[np.int8]
+
+    def out_of_range(self, unit: NDArray[np.int8]) -> Mask:
+        wrong = np.zeros(len(unit), dtype=bool)
+        for code, name in enumerate(UNITS):
+            wrong |= (unit == code) & (
+                ((self.holds == Holds.NUMBER) & ~GLUCOSE.fits(self.number, name))
+                | ((self.holds == Holds.LOW) & (self.number > _SCALE_BOTTOM[name]))
+                | ((self.holds == Holds.HIGH) & (self.number < _SCALE_TOP[name]))
+            )
+        return wrong
+
+
+def read_glucose(column: Column) -> GlucoseCells:
+    parsed = [_parse(text) for text in column.texts]
+    return GlucoseCells(
+        np.array([holds for holds, _ in parsed], np.int8)[column.codes],
+        np.array([number for _, number in parsed], float)[column.codes],
+        units_in(column),
+    )
+
+
+def units_in(column: Column) -> NDArray[np.int8]:
+    return column.map(lambda text: UNITS.index(u) if (u := find_unit(text)) else NO_UNIT, np.int8)
+
+
+def _parse(text: str) -> tuple[Holds, float]:
+    if not text:
+        return Holds.BLANK, math.nan
+    text = UNIT_PATTERN.sub("", text.casefold()).strip()
+    if off_scale := _OFF_SCALE.fullmatch(text):
+        return (Holds.HIGH if off_scale["high"] else Holds.LOW), math.nan
+    match = _NUMBER.fullmatch(text)
+    if match is None or _NOT_GLUCOSE.search(match["comment"] or ""):
+        return (Holds.NOT_TESTED if _NOT_TESTED.fullmatch(text) else Holds.UNREADABLE), math.nan
+    holds = {">": Holds.HIGH, "<": Holds.LOW}.get(match["bound"], Holds.NUMBER)
+    # Rounding drops binary noise, which would put 5.2999999 under a target of 5.3.
+    return holds, round(float(re.sub("[,·]", ".", match["number"])), 4)
+
+
+def settle_units(
+    numbers: NDArray[np.float64],
+    stated: NDArray[np.int8],
+    chosen: Unit | None,
+    where: str,
+    spec: InputSpec = GLUCOSE,
+) -> tuple[NDArray[np.int8], Unit | None]:
+    """A unit for every value, and the unit that was inferred, if one had to be.
+
+    Where a value states none, it takes the user's, else the only one that the file states, else
+    the only one that nearly all such values fit.
+    """
+    units, inferred = stated.copy(), None
+    known, unstated = ~np.isnan(numbers), stated == NO_UNIT
+    in_file = [unit for code, unit in enumerate(UNITS) if (stated == code).any()]
+    fallback = chosen or (in_file[0] if len(in_file) == 1 else None)
+    if fallback is None and (known & unstated).any():
+        fitting = spec.units_that_fit(numbers[known & unstated])
+        if len(fitting) != 1:
+            raise InputError(
+                f"{where} states no unit, and the values fit {'both' if fitting else 'neither'} "
+                f"mmol/L {'and' if fitting else 'nor'} mg/dL. Set --unit, or add a unit column."
+            )
+        fallback = inferred = Unit(fitting[0])
+    units[unstated] = UNITS.index(fallback or Unit.MMOL_L)
+    for code, unit in enumerate(UNITS):
+        _refuse_contradiction(numbers[known & (units == code)], unit, where, spec)
+    return units, inferred
+
+
+def _refuse_contradiction(
+    values: NDArray[np.float64], unit: Unit, where: str, spec: InputSpec
+) -> None:
+    (other,) = set(UNITS) - {unit}
+    fitting = spec.fits(values, unit).sum()
+    if fitting < min(SHARE_NEEDED_TO_INFER_UNIT * len(values), spec.fits(values, other).sum()):
+        raise InputError(
+            f"{where}: the unit is given as {unit}, but values such as "
+            f"{values[~spec.fits(values, unit) & spec.fits(values, other)][0]:g} look like "
+            f"{other}. Correct the unit in the file or in --unit."
+        )

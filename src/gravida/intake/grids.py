@@ -1,0 +1,14 @@
+"""A file's cells, before any row is known to be the header."""
+
+from dataclasses import dataclass
+
+from gravida.intake.columns import Column, Positions
+
+
+@dataclass(frozen=True)
+class Grid:
+    """`row_lengths` is set for separated text, where one stray separator shifts a row's cells."""
+
+    columns: tuple[Column, ...]
+    sheet: str | None = None
+    row_lengths: Positions | None = None

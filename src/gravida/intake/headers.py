@@ -1,0 +1,79 @@
+"""Finding the header row, and matching headers to inputs."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from gravida.clinical.inputs import InputSpec
+from gravida.clinical.units import UNIT_PATTERN, find_unit
+
+Recogniser = Callable[[str], bool]
+
+ROWS_SEARCHED = 50
+_BRACKETS = re.compile(r"[(\[][^()\[\]]*[)\]]")
+_DATE_HINT = re.compile(r"\b(?:dd?|mm?|yy(?:yy)?|hh)(?:[\W_](?:dd?|mm?|yy(?:yy)?|ss))+\b|\butc\b")
+_DATA = re.compile(r"[<>+-]?\d[\d\W]*(?:T[\d\W]+Z?)?")
+
+
+def without_unit(header: str) -> str:
+    return re.sub(rf"(?:\bin )?(?:{UNIT_PATTERN.pattern})", " ", header, flags=re.IGNORECASE)
+
+
+def _key(text: str) -> str:
+    return re.sub(r"[\W_]", "", text.casefold())
+
+
+@cache
+def _keys(names: tuple[str, ...]) -> frozenset[str]:
+    return frozenset(map(_key, names))
+
+
+def says(header: str, names: tuple[str, ...]) -> bool:
+    """Whether a header is one of these names, case, spacing, units and asides apart."""
+    bare = _DATE_HINT.sub(" ", without_unit(header).casefold())
+    return not _keys(names).isdisjoint([_key(bare), _key(_BRACKETS.sub(" ", bare))])
+
+
+def names_input(header: str, spec: InputSpec) -> bool:
+    return says(header, (spec.name, *spec.synonyms, *spec.vague_synonyms))
+
+
+def same_header(first: str, second: str) -> bool:
+    return first.casefold().split() == second.casefold().split()
+
+
+@dataclass(frozen=True)
+class Header:
+    names: tuple[str, ...]
+    last_row: int
+    score: int
+
+
+def find_header(rows: Sequence[Sequence[str]], recognises: Recogniser) -> Header | None:
+    """The row, or pair of rows, that names the most inputs."""
+    recognises = cache(recognises)
+    candidates = []
+    for position, row in enumerate(rows):
+        candidates.append((tuple(row), position))
+        if position and not any(map(_DATA.fullmatch, row)):
+            candidates.append((_stacked(rows[position - 1], row), position))
+
+    def merit(names: tuple[str, ...]) -> tuple[int, int, int]:
+        known = [name for name in names if name and recognises(name)]
+        data = sum(1 for name in names if _DATA.fullmatch(name))
+        details = sum(1 for name in known if find_unit(name) or _DATE_HINT.search(name.lower()))
+        return len(set(known)) - min(data, max(len(set(known)) - 1, 0)), -data, details
+
+    best = max(candidates, key=lambda candidate: merit(candidate[0]), default=None)
+    return Header(*best, merit(best[0])[0]) if best and merit(best[0])[0] else None
+
+
+def _stacked(upper: Sequence[str], lower: Sequence[str]) -> tuple[str, ...]:
+    """Two header rows as one. An upper cell such as "Lunch" spans the blanks on its right."""
+    names, spanning = [], ""
+    for position in range(max(len(upper), len(lower))):
+        top, bottom = (row[position] if position < len(row) else "" for row in (upper, lower))
+        spanning = top or (spanning if bottom else "")
+        names.append(spanning if spanning == bottom else f"{spanning} {bottom}".strip())
+    return tuple(names)

@@ -1,0 +1,32 @@
+"""Ids are text, but one woman must not become two through the way an id was typed or saved."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from gravida.errors import InputError
+from gravida.intake.columns import Column, quoted
+
+
+def refuse_rounded_ids(ids: Column, name: str) -> None:
+    if (rounded := ids.matches(r"^\d(?:[.,]\d+)?e\+\d+$")).any():
+        raise InputError(
+            f"{name}: a spreadsheet has rounded ids, as in {quoted(ids[rounded.argmax()])}, so "
+            "women cannot be told apart. Export it again with the ids as text."
+        )
+
+
+def one_spelling(ids: Iterable[str], preferred: Iterable[str] = ()) -> dict[str, str]:
+    """For each id, the one spelling shared by all that differ from it only in letter case."""
+    ids = sorted(set(ids))
+    chosen: dict[str, str] = {}
+    for text in [*preferred, *ids]:
+        chosen.setdefault(text.casefold(), text)
+    return {text: chosen[text.casefold()] for text in ids}
+
+
+def look_alikes(ids: Iterable[str]) -> list[list[str]]:
+    """Ids that differ only by leading zeros, spaces or ".0", which spreadsheets drop or add."""
+    alike = defaultdict(list)
+    for text in sorted(set(ids)):
+        alike[text.casefold().replace(" ", "").removesuffix(".0").lstrip("0")].append(text)
+    return [texts for texts in alike.values() if len(texts) > 1]

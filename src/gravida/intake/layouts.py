@@ -1,0 +1,224 @@
+"""Which columns of a table hold readings: a long table, or a diary with a column a meal."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import reduce
+
+import numpy as np
+import pyarrow as pa
+
+from gravida.clinical.inputs import GLUCOSE, ID, InputSpec
+from gravida.clinical.readings import Kind
+from gravida.clinical.slots import SLOTS, Tag, parse_tag
+from gravida.clinical.units import find_unit
+from gravida.errors import InputError
+from gravida.intake.columns import Column, quoted
+from gravida.intake.glucose import Holds, read_glucose
+from gravida.intake.headers import names_input, says, without_unit
+from gravida.intake.tables import NOTES, Layout, Table, listed
+from gravida.intake.tags import understood
+
+DATE = InputSpec(
+    "date",
+    ("reading date", "test date", "date of reading", "date of test", "measurement date", "datum"),
+    vague_synonyms=("day",),
+)
+TIME = InputSpec(
+    "time",
+    (
+        *("date time", "date and time", "timestamp", "reading time", "test time", "time of test"),
+        *("time of reading", "measurement time", "measured at", "taken at", "recorded at"),
+        *("local time", "device timestamp", "reading date time", "time taken"),
+    ),
+    vague_synonyms=("when",),
+)
+UNIT = InputSpec("unit", ("glucose unit", "glucose units", "uom"), vague_synonyms=("units",))
+SLOT = InputSpec(
+    "slot",
+    (
+        *("tag", "tags", "meal", "meal tag", "meal marker", "marker", "meal time", "time slot"),
+        *("timing", "meal timing", "period", "context", "meal context", "before after"),
+    ),
+)
+HOURS = InputSpec("hours_after_meal")
+KIND, CENSORED, TIMED = InputSpec("kind"), InputSpec("censored"), InputSpec("timed")
+SLOT_INFERRED, PROBLEM = InputSpec("slot_inferred"), InputSpec("problem")
+OWN_SLOT, OWN_TAG = InputSpec("slot"), InputSpec("tag")
+NAMES = (*(spec.name for spec in (ID, DATE, TIME, GLUCOSE, UNIT, SLOT, HOURS)), *SLOTS)
+
+YES = r"^(?:y|yes|true|1|x)$"
+_YES_OR_NO = r"^(?:y|yes|true|1|x|n|no|false|0|)$"
+_MAY_NAME_A_WOMAN = re.compile(
+    r"(?i:(?<![a-z])(?:id|name|surname|patient|pt|mother|client|person|number|chi|urn|ref|who)"
+    r"(?![a-z]))|(?<=[a-z])(?:ID|Id|Name|No)\b"
+)
+_NOT_GLUCOSE = re.compile(
+    r"insulin|dose|units?\b|metformin|carb|weight|\bkg|ketone|\bweeks?|gestation|\bdays?\b|time|"
+    r"\bage\b|steps|\bbp\b|pressure|pulse|average|mean|total|target|\brow\b|\bno\b|number|#|^$",
+    re.IGNORECASE,
+)
+_OTHER_UNIT = re.compile(r"(?<![a-z])(?:m?g|[uμ]mol) ?/ ?l\b|mmol ?/ ?mol", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class ReadingColumns:
+    """`values` has one column in a long table, and one for each of `diary_tags` in a diary."""
+
+    id: Column | None
+    date: Column | None
+    time: Column | None
+    values: list[Column]
+    diary_tags: list[str]
+    unit: Column | None
+    tag: Column | None
+    hours: Column | None
+    kind: Column | None
+    own: dict[InputSpec, Column]
+    unread: list[Column]
+
+
+def _diary_tag(header: str) -> Tag | None:
+    tag = parse_tag(without_unit(header))
+    return (
+        tag if tag and tag.slot and not re.search(r"(?i)(?<!bed)(?<!bed )time$", header) else None
+    )
+
+
+def _is_only_a_unit(header: str) -> bool:
+    return find_unit(header) is not None and says(header, ("",))
+
+
+def _holds_values(header: str) -> bool:
+    return names_input(header, GLUCOSE) or _is_only_a_unit(header) or bool(_diary_tag(header))
+
+
+def _recognises(header: str) -> bool:
+    return _holds_values(header) or any(
+        names_input(header, spec) for spec in (ID, DATE, TIME, UNIT, SLOT)
+    )
+
+
+def looks_like_readings(headers: Sequence[str]) -> bool:
+    dated = any(names_input(header, spec) for header in headers for spec in (DATE, TIME))
+    return dated and any(map(_holds_values, headers))
+
+
+LAYOUT = Layout(
+    "a date or time, and a glucose column or a column for each meal",
+    _recognises,
+    looks_like_readings,
+)
+
+
+def reading_columns(table: Table) -> ReadingColumns:
+    own = {}
+    if any(names_input(column.header, SLOT_INFERRED) for column in table.columns):
+        specs = (SLOT_INFERRED, CENSORED, TIMED, PROBLEM, OWN_SLOT, OWN_TAG)
+        own = {spec: column for spec in specs if (column := table.column(spec)) is not None}
+    ids, date, time, unit, hours = map(table.column, (ID, DATE, TIME, UNIT, HOURS))
+    kind = table.column(KIND)
+    if kind is not None and not (kind.blank | kind.matches(f"^(?:{'|'.join(Kind)})$")).all():
+        kind = None
+    tags = table.all_named(SLOT)
+    if time is not None and date is not None and _mostly_tags(time):
+        tags.append(time)
+        time = None
+    if unit is not None and says(unit.header, UNIT.vague_synonyms) and not _names_units(unit):
+        unit = None  # "Units" of insulin
+
+    glucose, diary, ticks = _value_columns(table)
+    values = [glucose] if glucose is not None else [column for _, column in diary]
+    if not values or (date is None and time is None):
+        name = "time" if values else "glucose"
+        raise InputError(
+            f"{table.name} has no {name} column among {listed(table.columns)}. "
+            f"Name it with --column {name}=HEADER."
+        )
+    unread = table.unread(
+        [ids, date, time, unit, hours, kind, *tags, *values, *ticks, *own.values()]
+    )
+    if not tags and not diary:
+        tags = [column for column in unread if _mostly_tags(column)][:1]
+        unread = [column for column in unread if not any(column is tag for tag in tags)]
+    _refuse_doubts(table.name, ids, values, unread, bool(diary))
+    tags = [*tags, *map(_ticked, ticks)]
+    tag = reduce(Column.joined, tags) if tags else None
+    diary_tags = [text for text, _ in diary]
+    return ReadingColumns(ids, date, time, values, diary_tags, unit, tag, hours, kind, own, unread)
+
+
+def _value_columns(table: Table) -> tuple[Column | None, list[tuple[str, Column]], list[Column]]:
+    """The glucose column, or else a diary's columns with their tags; and columns of ticks."""
+    diary = [(name, column) for name, column in table.assigned if name in SLOTS]
+    by_meal = [column for column in table.columns if _diary_tag(column.header)]
+    glucose = table.column(GLUCOSE)
+    if glucose is None and not diary and not by_meal:
+        glucose = next((c for c in table.columns if _is_only_a_unit(c.header)), None)
+    if glucose is not None and not any(glucose is column for column in by_meal):
+        if both := [c for c in by_meal if _has_numbers(c) and not c.matches(_YES_OR_NO).all()]:
+            raise InputError(
+                f"{table.name} has values under both {quoted(glucose.header)} and {listed(both)}. "
+                "Leave out those that are not readings with --column ignore=HEADER."
+            )
+        if not diary:
+            tagged = [c for c in table.columns if parse_tag(c.header) not in (None, Tag())]
+            return glucose, [], [c for c in tagged if c.matches(_YES_OR_NO).all()]
+    tags = [(_diary_tag(column.header) or Tag(), column) for column in by_meal]
+    explicit = {tag.slot for tag, _ in tags if not tag.names_only_the_meal}
+    for tag, column in tags:
+        if not (tag.names_only_the_meal and tag.slot in explicit):
+            diary.append(
+                (re.sub(r"[(\[]\s*[)\]]", "", without_unit(column.header)).strip(), column)
+            )
+        elif _has_numbers(column):
+            raise InputError(
+                f"{table.name}: {quoted(column.header)} may be before or after the meal. "
+                f'Name its slot, as in --column "fasting={column.header}".'
+            )
+    return None, diary, []
+
+
+def _refuse_doubts(
+    name: str, ids: Column | None, values: list[Column], unread: list[Column], is_diary: bool
+) -> None:
+    for column in values:
+        if _OTHER_UNIT.search(column.header):
+            raise InputError(f"{name}: convert {quoted(column.header)} to mmol/L or mg/dL.")
+    for column in unread:
+        several = len(set(column.texts) - {""}) > 1
+        if ids is None and several and _MAY_NAME_A_WOMAN.search(column.header):
+            raise InputError(
+                f"{name} has no id column, but {quoted(column.header)} may tell women apart. "
+                f'Use --column "id={column.header}", or --column "ignore={column.header}" '
+                "if the file is one woman's."
+            )
+        may_be_glucose = not _NOT_GLUCOSE.search(column.header) and not says(column.header, NOTES)
+        if is_diary and may_be_glucose and _has_numbers(column):
+            raise InputError(
+                f"{name}: {quoted(column.header)} may hold readings, but names no slot. Use "
+                f'--column "other={column.header}" (or another slot), '
+                f'or --column "ignore={column.header}".'
+            )
+
+
+def _has_numbers(column: Column) -> bool:
+    cells = read_glucose(column)
+    return bool((cells.holds <= Holds.LOW).sum() * 2 > (cells.holds != Holds.BLANK).sum())
+
+
+def _names_units(column: Column) -> bool:
+    return bool(column.matches(r"\pL.*/|mmol|mg").any())
+
+
+def _mostly_tags(column: Column) -> bool:
+    if len(column.distinct) > 200:
+        return False
+    is_tag = column.map(lambda t: (tag := understood(t)) is not None and tag != Tag(), bool)
+    return bool(is_tag.sum() * 2 > np.count_nonzero(~column.blank))
+
+
+def _ticked(column: Column) -> Column:
+    """A yes-or-no column such as "Fasting?", as a tag."""
+    texts = [column.header if re.match(YES, text, re.IGNORECASE) else "" for text in column.texts]
+    return column.retexted(pa.array(texts, pa.string()))

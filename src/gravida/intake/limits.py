@@ -1,0 +1,27 @@
+"""How much input is accepted. Each limit is far above what a clinic brings."""
+
+from gravida.errors import InputError
+
+FILE_BYTES = 1_000_000_000
+UNPACKED_WORKBOOK_BYTES = 500_000_000
+UNPACKED_PARQUET_BYTES = 2_000_000_000
+LINE_CHARACTERS = 1_000_000
+COLUMNS = 2_000
+ROWS = 20_000_000
+CELLS = 150_000_000
+SHEET_CELLS = 25_000_000
+PROBLEMS = 1_000_000
+
+
+def refuse_over(limit: int, found: int, what: str, name: str) -> None:
+    if found > limit:
+        raise InputError(
+            f"{name} is past the limit of {limit:,} {what}. "
+            "Remove what is not needed, or split it into several files."
+        )
+
+
+def check_shape(rows: int, columns: int, name: str, cells: int = CELLS) -> None:
+    refuse_over(COLUMNS, columns, "columns", name)
+    refuse_over(ROWS, rows, "rows", name)
+    refuse_over(cells, rows * columns, "cells", name)

@@ -1,0 +1,90 @@
+"""What a user can say to settle a doubt that a file leaves."""
+
+import codecs
+from collections.abc import Iterable, Mapping, Sequence, Set
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Self
+from zoneinfo import ZoneInfo
+
+from tzlocal import get_localzone
+
+from gravida.clinical.units import Unit, unit_named
+from gravida.errors import InputError
+
+IGNORE = "ignore"
+
+
+class DateOrder(StrEnum):
+    DMY = "dmy"
+    MDY = "mdy"
+    YMD = "ymd"
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """`columns` pairs the name of an input with the header that holds it."""
+
+    timezone: ZoneInfo
+    unit: Unit | None = None
+    dates: DateOrder | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+    columns: tuple[tuple[str, str], ...] = ()
+
+    @classmethod
+    def checked(
+        cls,
+        unit: str | None = None,
+        dates: str | None = None,
+        timezone: str | None = None,
+        encoding: str | None = None,
+        sheet: str | None = None,
+        columns: Mapping[str, str | Sequence[str]] | None = None,
+    ) -> Self:
+        if dates and dates.lower() not in list(DateOrder):
+            raise InputError(f"'{dates}' is not a date order. Use {', '.join(DateOrder)}.")
+        return cls(
+            timezone=_zone(timezone),
+            unit=unit_named(unit) if unit else None,
+            dates=DateOrder(dates.lower()) if dates else None,
+            encoding=_codec(encoding) if encoding else None,
+            sheet=sheet,
+            columns=tuple(
+                (name.strip().lower(), header)
+                for name, headers in (columns or {}).items()
+                for header in ([headers] if isinstance(headers, str) else headers)
+            ),
+        )
+
+    def check_column_names(self, known: Iterable[str]) -> None:
+        names = list(dict.fromkeys([*known, IGNORE]))
+        for name, _ in self.columns:
+            if name not in names:
+                raise InputError(f"--column cannot set '{name}'. Use one of: {', '.join(names)}.")
+
+    def check_all_found(self, found: Set[str]) -> None:
+        """Refuse a sheet or header that no file has, so that a slip in typing cannot pass."""
+        if self.sheet and self.sheet not in found:
+            raise InputError(f"No file has a usable sheet '{self.sheet}'. Check --sheet.")
+        for _, header in self.columns:
+            if header not in found:
+                raise InputError(f"No file has a column '{header}'. Check --column.")
+
+
+def _zone(name: str | None) -> ZoneInfo:
+    try:
+        return ZoneInfo(name) if name else get_localzone()
+    except (KeyError, ValueError, OSError):
+        which = f"'{name}'" if name else "This computer's setting"
+        raise InputError(
+            f"{which} is not a time zone. Give --timezone a name such as Europe/London."
+        ) from None
+
+
+def _codec(name: str) -> str:
+    try:
+        "".encode(name)
+    except LookupError:
+        raise InputError(f"'{name}' is not an encoding. Try utf-8 or windows-1252.") from None
+    return codecs.lookup(name).name

@@ -1,0 +1,209 @@
+"""The pregnancies table. A cell that cannot be read is unknown; the woman is never left out."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from datetime import date, timedelta
+from typing import Any
+
+import numpy as np
+
+from gravida.clinical.inputs import ID, TARGET, InputSpec
+from gravida.clinical.pregnancies import Ceiling, Pregnancy, Treatment
+from gravida.clinical.problems import Problem
+from gravida.clinical.targets import CEILING
+from gravida.clinical.units import Limit, find_unit
+from gravida.errors import InputError
+from gravida.intake import pregnancy_columns as names
+from gravida.intake.columns import Column, quoted
+from gravida.intake.glucose import NO_UNIT, UNITS, Holds, read_glucose, settle_units
+from gravida.intake.ids import one_spelling, refuse_rounded_ids
+from gravida.intake.layouts import looks_like_readings
+from gravida.intake.options import ReadOptions
+from gravida.intake.tables import SHIFTED, SHIFTED_REMEDY, Table, listed
+from gravida.intake.times import read_days
+
+_EMPTY = re.compile(r"[-\N{EN DASH}?]*|n/?a|nan|nat|null|unknown|not known|tbc", re.IGNORECASE)
+_TREATMENT_WORDS = {
+    Treatment.DIET: "diet dietary lifestyle exercise mnt none nil",
+    Treatment.METFORMIN: "metformin glucophage mf",
+    Treatment.SULFONYLUREA: "sulfonylurea sulphonylurea glibenclamide glyburide gliclazide su",
+    Treatment.INSULIN: "insulin nph isophane insulatard humulin levemir detemir lantus glargine "
+    "tresiba degludec novorapid novolog aspart humalog lispro fiasp",
+}
+_TREATMENTS = {word: name for name, words in _TREATMENT_WORDS.items() for word in words.split()}
+_HARMLESS_WORDS = "and with plus only alone on controlled managed mg g od bd bid tds mr sr xr"
+_LONGEST_PREGNANCY = timedelta(weeks=44)
+
+
+@dataclass(frozen=True)
+class TableOfPregnancies:
+    pregnancies: list[Pregnancy]
+    problems: list[Problem]
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class _Bad:
+    cause: str
+    remedy: str
+
+
+@dataclass
+class _Record:
+    row: int
+    values: dict[str, Any] = field(default_factory=dict)
+
+
+def read_pregnancies(table: Table, options: ReadOptions, today: date) -> TableOfPregnancies:
+    ids, columns, unread = _columns(table)
+    notes = [f"{table.name}: columns not read: {listed(unread)}."] if unread else []
+    cells = _cells(table.name, columns, options, today, notes)
+    spelling, not_record = one_spelling(ids.texts), table.not_records()
+    records: dict[str, list[_Record]] = defaultdict(list)
+    problems = []
+    for i, row in enumerate(table.rows.tolist()):
+        if not_record[i] or not ids[i]:
+            cause = "The row is not a pregnancy" if not_record[i] else "The row has no id"
+            remedy = "Nothing to do" if not_record[i] else "Fill it in"
+            problems.append(Problem(table.name, row, None, cause, remedy, None, None, not ids[i]))
+            continue
+        id_, record = spelling[ids[i]], _Record(row)
+        records[id_].append(record)
+        if table.shifted[i]:
+            problems.append(Problem(table.name, row, None, SHIFTED, SHIFTED_REMEDY, id_))
+            continue
+        for name, values in cells.items():
+            if isinstance(value := values[i], _Bad):
+                header = columns[name].header
+                problems.append(Problem(table.name, row, header, value.cause, value.remedy, id_))
+            elif value is not None:
+                record.values[name] = value
+    if not records:
+        raise InputError(f"{table.name} lists no pregnancy. Export it again.")
+    pregnancies = [_pregnancy(id_, rows, table.name, problems) for id_, rows in records.items()]
+    return TableOfPregnancies(pregnancies, sorted(problems, key=lambda p: p.row), notes)
+
+
+def _columns(table: Table) -> tuple[Column, dict[str, Column], list[Column]]:
+    ids = table.column(ID)
+    if ids is None:
+        raise InputError(
+            f"{table.name} has no id column among {listed(table.columns)}. "
+            "Name it with --column id=HEADER."
+        )
+    if looks_like_readings([column.header for column in table.columns]):
+        raise InputError(f"{table.name} holds readings. --pregnancies takes one row a pregnancy.")
+    refuse_rounded_ids(ids, table.name)
+    columns = {s.name: column for s in names.SPECS if (column := table.column(s)) is not None}
+    unread = [column for column in table.unread([ids, *columns.values()]) if column.header]
+    for column in unread:
+        if re.search(r"target|limit", column.header, re.IGNORECASE):
+            raise InputError(
+                f"{table.name}: it is not clear which target {quoted(column.header)} is. Use "
+                f"--column NAME=HEADER with one of {', '.join(names.TARGETS)}, or ignore."
+            )
+    return ids, columns, unread
+
+
+def _cells(
+    file: str, columns: dict[str, Column], options: ReadOptions, today: date, notes: list[str]
+) -> dict[str, Sequence[Any]]:
+    """For each column and row: a value, None for an empty cell, or `_Bad`."""
+    dated = {name: column for name, column in columns.items() if name in names.DATES}
+    cells: dict[str, Sequence[Any]] = {}
+    for name, days in zip(dated, read_days(list(dated.values()), options, file), strict=True):
+        cells[name] = [_date(name, dated[name][i], d, today) for i, d in enumerate(days.tolist())]
+    for name, column in columns.items():
+        if name in names.TARGETS or name == CEILING.name:
+            spec = TARGET if name in names.TARGETS else CEILING
+            cells[name] = _limits(column, spec, f"{file}, {quoted(column.header)}", notes)
+        elif name in _PARSERS:
+            cells[name] = column.map(_PARSERS[name]).tolist()
+    return {
+        name: [None if _EMPTY.fullmatch(columns[name][i]) else v for i, v in enumerate(values)]
+        for name, values in cells.items()
+    }
+
+
+def _date(name: str, text: str, day: date | None, today: date) -> date | _Bad:
+    if day is None:
+        return _Bad(f"{quoted(text)} is not a date", "Write it as 2025-03-11")
+    latest = today if name in names.PAST_DATES else today + _LONGEST_PREGNANCY
+    return day if day <= latest else _Bad(f"{quoted(text)} is too far in the future", "Correct it")
+
+
+def _limits(column: Column, spec: InputSpec, where: str, notes: list[str]) -> list[Limit | _Bad]:
+    cells = read_glucose(column)
+    # A target is often written "<5.3".
+    numbers = np.where(np.isin(cells.holds, [Holds.NUMBER, Holds.LOW]), cells.number, np.nan)
+    if in_header := find_unit(column.header):
+        stated = np.where(cells.unit == NO_UNIT, np.int8(UNITS.index(in_header)), cells.unit)
+        settle_units(numbers, stated, None, where, spec)
+    else:
+        stated = cells.unit
+        notes.append(f"{where}: no unit is stated; it was inferred from each value.")
+    limits: list[Limit | _Bad] = []
+    for i, (number, code) in enumerate(zip(numbers.tolist(), stated, strict=True)):
+        # The two units' ranges do not meet, so a value fits one at most.
+        units = UNITS if code == NO_UNIT else [UNITS[code]]
+        fitting = [Limit.of(number, unit) for unit in units if not spec.objection(number, unit)]
+        cause = f"{quoted(column[i])} is not a plausible {spec.name} in {' or '.join(units)}"
+        limits.append(fitting[0] if fitting else _Bad(cause, "Correct it"))
+    return limits
+
+
+def _treatment(text: str) -> Treatment | _Bad:
+    words = set(re.findall(r"[^\W\d_]+", text.casefold())) - set(_HARMLESS_WORDS.split())
+    named = [_TREATMENTS[word] for word in words if word in _TREATMENTS]
+    negated = words & {"no", "not", "off", "stopped", "declined"}
+    # An unknown word may be an insulin, so only the highest risk is safe to take beside one.
+    if named and not negated and (len(named) == len(words) or Treatment.INSULIN in named):
+        return max(named, key=list(Treatment).index)
+    return _Bad(f"{quoted(text)} is not a known treatment", f"Use {', '.join(Treatment)}")
+
+
+def _whole_number(lowest: int, highest: int) -> Callable[[str], int | _Bad]:
+    def parse(text: str) -> int | _Bad:
+        match = re.fullmatch(r"(\d\d?)(?:[.,]0+)? ?(?:h|hrs?|hours?|x)?", text, re.IGNORECASE)
+        if match and lowest <= int(match[1]) <= highest:
+            return int(match[1])
+        return _Bad(
+            f"{quoted(text)} is not a whole number from {lowest} to {highest}", "Correct it"
+        )
+
+    return parse
+
+
+_PARSERS: dict[str, Callable[[str], Any]] = {
+    "name": str,
+    "phone": str,
+    "pinned": lambda text: None if text.casefold() in {"no", "n", "false", "0"} else text,
+    "treatment": _treatment,
+    "hours_after_meal": _whole_number(1, 2),
+    "tests_per_day": _whole_number(0, 12),
+}
+
+
+def _pregnancy(id_: str, records: list[_Record], file: str, problems: list[Problem]) -> Pregnancy:
+    first, *others = records
+    values = dict(first.values)
+    for other in others:
+        differing = {n for n in first.values | other.values if values.get(n) != other.values.get(n)}
+        if differing:
+            cause = f"Her rows disagree on {', '.join(sorted(differing))}, now taken as unknown"
+            problems.append(Problem(file, other.row, None, cause, "Keep one row for her", id_))
+            values = {name: value for name, value in values.items() if name not in differing}
+    if values.get("ended_on", date.max) < values.get("diagnosed_on", date.min):
+        del values["ended_on"]
+        cause = "The pregnancy ends before its diagnosis, so it is taken as still open"
+        problems.append(Problem(file, first.row, "ended_on", cause, "Correct the dates", id_))
+    limit, until = values.pop("ceiling", None), values.pop("ceiling_until", None)
+    if limit and not until:
+        cause = "A ceiling with no end date is not applied"
+        problems.append(Problem(file, first.row, "ceiling", cause, "Add ceiling_until", id_))
+    own = {key: values.pop(name) for name, key in names.TARGETS.items() if name in values}
+    return Pregnancy(
+        id_, own_targets=own, ceiling=limit and until and Ceiling(limit, until), **values
+    )

@@ -1,0 +1,207 @@
+"""The one table reader: any supported file or data frame as named columns of text."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from gravida.clinical.inputs import InputSpec
+from gravida.errors import InputError
+from gravida.intake import frames, limits, workbooks
+from gravida.intake.columns import Column, Mask, Positions, quoted
+from gravida.intake.delimited import read_delimited
+from gravida.intake.grids import Grid
+from gravida.intake.headers import ROWS_SEARCHED, Recogniser, find_header, same_header, says
+from gravida.intake.options import ReadOptions
+
+Source = str | os.PathLike[str] | pd.DataFrame
+
+FRAME_NAME = "data frame"
+NOTES = ("note", "notes", "comment", "comments", "remark", "remarks")
+SHIFTED = "The row has more cells than the header, so its values may be in the wrong columns"
+SHIFTED_REMEDY = 'Put quotes round any cell that holds the separator, such as "5,2"'
+_SUMMARY = r"^(?:grand |sub-?|weekly )?(?:totals?|sum|averages?|avg|mean|median|targets?)\b\D*$"
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How to know a kind of table: its headers one by one, and whether together they suffice."""
+
+    needs: str
+    recognises: Recogniser
+    suffices: Callable[[Sequence[str]], bool]
+
+
+@dataclass(frozen=True)
+class Table:
+    """The rows under the header that hold anything. `rows` are their numbers in the file.
+
+    `assigned` holds the columns that the user named; `found`, the sheet and headers she named
+    that this table has.
+    """
+
+    name: str
+    columns: tuple[Column, ...]
+    rows: Positions
+    shifted: Mask
+    assigned: tuple[tuple[str, Column], ...] = ()
+    found: frozenset[str] = frozenset()
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def all_named(self, spec: InputSpec) -> list[Column]:
+        if chosen := [column for name, column in self.assigned if name == spec.name]:
+            return chosen
+        clear = [c for c in self.columns if says(c.header, (spec.name, *spec.synonyms))]
+        return clear or [c for c in self.columns if says(c.header, spec.vague_synonyms)]
+
+    def column(self, spec: InputSpec) -> Column | None:
+        matches = self.all_named(spec)
+        matches = [column for column in matches if not column.blank.all()] or matches[:1]
+        if len(matches) > 1:
+            raise InputError(
+                f"{self.name}: {listed(matches)} could each be the {spec.name}. "
+                f'Choose one with --column "{spec.name}={matches[-1].header}".'
+            )
+        return matches[0] if matches else None
+
+    def unread(self, read: Iterable[Column | None]) -> list[Column]:
+        """The other columns that hold anything."""
+        taken = {id(column) for column in read}
+        return [c for c in self.columns if id(c) not in taken and not c.blank.all()]
+
+    def not_records(self) -> Mask:
+        """Totals, averages and the header again."""
+        columns = [*(column for _, column in self.assigned), *self.columns]
+        echoes = np.zeros(len(self), np.int16)
+        for column in columns:
+            if column.header:
+                echoes += column.equals(column.header)
+        leading = [column for column in self.columns if not column.blank.all()][:1]
+        summary = leading[0].matches(_SUMMARY) if leading else False
+        return np.asarray((echoes >= min(2, len(columns))) | summary)
+
+
+def listed(columns: Sequence[Column]) -> str:
+    shown = ", ".join(quoted(column.header) for column in columns[:12])
+    return shown + (", ..." if len(columns) > 12 else "")
+
+
+def open_table(source: Source, layout: Layout, options: ReadOptions) -> Table:
+    if isinstance(source, pd.DataFrame):
+        return _assign(_named_table(FRAME_NAME, frames.frame_columns(source)), options)
+    path = Path(source)
+    try:
+        return _assign(_read_file(path, layout, options), options)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Check the file's name.") from None
+
+
+def _read_file(path: Path, layout: Layout, options: ReadOptions) -> Table:
+    def recognises(header: str) -> bool:
+        return _name_given(header, options) is not None or layout.recognises(header)
+
+    if path.exists() and not path.is_file():
+        raise InputError(f"{path} is not a file. Name the files themselves.")
+    limits.refuse_over(limits.FILE_BYTES, path.stat().st_size, "bytes", path.name)
+    with path.open("rb") as file:
+        signature = file.read(4)
+    if not signature:
+        raise InputError(f"{path.name} is empty. Export it again.")
+    if signature == frames.PARQUET_SIGNATURE:
+        return _named_table(path.name, frames.read_parquet(path))
+    if signature in workbooks.SIGNATURES:
+        grids: Iterable[Grid] = workbooks.read_workbook(path)
+    else:
+        grids = [read_delimited(path, options.encoding, recognises)]
+    tables = {g.sheet: t for g in grids if (t := _under_header(path.name, g, recognises))}
+    if not tables:
+        raise InputError(
+            f"{path.name}: found no header with rows under it. The table needs {layout.needs}. "
+            "If its headers are unusual, name them with --column NAME=HEADER."
+        )
+    return _choose_sheet(tables, layout, options)
+
+
+def _choose_sheet(tables: dict[str | None, Table], layout: Layout, options: ReadOptions) -> Table:
+    usable = {
+        sheet: table
+        for sheet, table in tables.items()
+        if layout.suffices([_name_given(c.header, options) or c.header for c in table.columns])
+    } or tables
+    for sheet, table in usable.items():
+        if sheet and options.sheet and same_header(sheet, options.sheet):
+            return replace(table, found=frozenset([options.sheet]))
+    first, *others = usable.values()
+    if others:
+        sheets = ", ".join(quoted(str(sheet)) for sheet in usable)
+        raise InputError(f"{first.name} has several tables: {sheets}. Choose one with --sheet.")
+    return first
+
+
+def _name_given(header: str, options: ReadOptions) -> str | None:
+    return next((name for name, given in options.columns if same_header(given, header)), None)
+
+
+def _assign(table: Table, options: ReadOptions) -> Table:
+    named = [(_name_given(column.header, options), column) for column in table.columns]
+    found = {h for _, h in options.columns for c in table.columns if same_header(h, c.header)}
+    return replace(
+        table,
+        columns=tuple(column for name, column in named if name is None),
+        assigned=tuple((name, column) for name, column in named if name),
+        found=table.found | found,
+    )
+
+
+def _filled_rows(columns: Sequence[Column]) -> Positions:
+    """Rules such as "-----" and code fences are as empty as a blank line."""
+    filled = np.zeros(len(columns[0]) if columns else 0, dtype=bool)
+    for column in columns:
+        if not filled.all():
+            filled |= column.matches(r"[\pL\pN]") & ~column.matches("^```")
+    return np.flatnonzero(filled)
+
+
+def _named_table(name: str, columns: Sequence[Column]) -> Table:
+    rows = _filled_rows(columns)
+    return Table(name, tuple(c.take(rows) for c in columns), rows + 1, np.zeros(len(rows), bool))
+
+
+def _under_header(name: str, grid: Grid, recognises: Recogniser) -> Table | None:
+    filled = _filled_rows(grid.columns)
+    top = [[column[row] for column in grid.columns] for row in filled[:ROWS_SEARCHED]]
+    header = find_header(top, recognises)
+    if header is None:
+        return None
+    rows = filled[header.last_row + 1 :]
+    columns = [
+        replace(column.take(rows), header=text)
+        for column, text in zip(grid.columns, header.names, strict=True)
+    ]
+    shifted = np.zeros(len(rows), dtype=bool)
+    if grid.row_lengths is not None:
+        named = max(position for position, text in enumerate(header.names, 1) if text)
+        width = max(named, int(grid.row_lengths[filled[header.last_row]]))
+        shifted = _shifted(columns, width, grid.row_lengths[rows] > width)
+        columns = columns[:width]
+    return Table(name, tuple(columns), rows + 1, shifted)
+
+
+def _shifted(columns: Sequence[Column], width: int, too_long: Mask) -> Mask:
+    """Long rows, but for those that a trailing separator or a comma in a last note explains."""
+    suspect = np.zeros(len(too_long), dtype=bool)
+    if not too_long.any():
+        return suspect
+    if not says(columns[width - 1].header, NOTES):
+        for column in columns[width:]:
+            suspect |= ~column.blank
+    for left, right in pairwise(columns):
+        suspect |= left.matches(r"^\d\d?$") & right.matches(r"^\d$")
+        suspect |= left.matches(r"^\d$") & right.matches(r"^\d\d$")
+    return suspect & too_long

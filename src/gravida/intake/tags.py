@@ -1,0 +1,61 @@
+"""From a column of tags, and the clock where they fall short, to slots."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gravida.clinical.slots import SLOTS, Marker, Slot, Tag, parse_tag, slot_from_clock
+from gravida.intake.columns import Column, Mask, quoted
+
+_MARKERS = (None, *Marker)
+_BY_MARKER_AND_HOUR = np.array(
+    [[SLOTS.index(slot_from_clock(hour, marker)) for hour in range(24)] for marker in _MARKERS],
+    dtype=np.int8,
+)
+_COMMENT = re.compile(r"\s*(?:[(\[,;]| - ).*")
+_TAGS_NAMED = 8
+
+
+@dataclass(frozen=True)
+class Slots:
+    codes: NDArray[np.int8]
+    inferred: Mask
+    hours_after_meal: NDArray[np.int8]
+    notes: list[str]
+
+
+def understood(text: str) -> Tag | None:
+    """A tag, with any comment after it left out: "Fasting (felt dizzy)"."""
+    if (tag := parse_tag(text)) is not None:
+        return tag
+    head = parse_tag(_COMMENT.sub("", text))
+    return head if head and head.slot else None
+
+
+def read_slots(tags: Column, at: NDArray[np.datetime64], timed: Mask) -> Slots:
+    parsed = [understood(text) for text in tags.texts]
+    known = [tag or Tag() for tag in parsed]
+
+    def by_row(values: list[int]) -> NDArray[np.int8]:
+        return np.array(values, np.int8)[tags.codes]
+
+    stated = by_row([SLOTS.index(tag.slot) if tag.slot else -1 for tag in known])
+    hour = at.view(np.int64) // 3600 % 24
+    from_clock = _BY_MARKER_AND_HOUR[by_row([_MARKERS.index(tag.marker) for tag in known]), hour]
+    from_clock[~timed | (by_row([tag is None for tag in parsed]) == 1)] = SLOTS.index(Slot.OTHER)
+
+    unknown = [text for text, tag in zip(tags.texts, parsed, strict=True) if tag is None]
+    bare = [text for text, tag in zip(tags.texts, known, strict=True) if tag.names_only_the_meal]
+    notes = [
+        *([f"unknown tags were kept, in the slot 'other': {_some(unknown)}"] if unknown else []),
+        *([f"{_some(bare)} taken to mean after the meal"] if bare else []),
+    ]
+    hours = by_row([tag.hours_after_meal or 0 for tag in known])
+    return Slots(np.where(stated < 0, from_clock, stated), stated < 0, hours, notes)
+
+
+def _some(texts: list[str]) -> str:
+    more = f" and {len(texts) - _TAGS_NAMED} more" if len(texts) > _TAGS_NAMED else ""
+    return ", ".join(map(quoted, sorted(texts)[:_TAGS_NAMED])) + more

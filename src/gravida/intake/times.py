@@ -1,0 +1,144 @@
+"""Columns of dates and clock times as local times."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from gravida.intake.columns import Column, Mask
+from gravida.intake.dates import date_order, read_date
+from gravida.intake.options import DateOrder, ReadOptions
+
+_DAY_SECONDS = 86_400
+_HALF_DAY = r"[ap]\.? ?m\.?"
+_PARTS = (
+    rf"(?i)^(?P<day>.*?)(?:(?:^|(?: at)?[ ,T_@]+)"
+    rf"(?P<clock>\d{{1,3}}(?:[:h]\d\d?(?::\d\d?)?|\.\d\d(?:\.\d\d)?)|\d\d?(?: ?{_HALF_DAY}))"
+    rf"(?:[.,]\d+)? ?(?P<half>{_HALF_DAY})? ?"
+    r"(?P<zone>z|(?:utc|gmt)? ?[+-]\d\d?(?::?\d\d)?|[a-z]{3,4})?)?$"
+)
+_CLOCK = re.compile(
+    rf"(\d\d?)(?:[:.h]?(\d\d)|:(\d))?(?:[:.](\d\d?))? ?({_HALF_DAY})?", re.IGNORECASE
+)
+_OFFSET = re.compile(r"(?:utc|gmt)? ?([+-])(\d\d?):?(\d\d)?")
+_ZONE_HOURS = {"z": 0, "utc": 0, "gmt": 0, "bst": 1, "cet": 1, "cest": 2}
+# What a spreadsheet puts before a time that has no date.
+_PLACEHOLDER_DAY = r"^(?:1899-12-3[01]|1900-01-0[01]|1904-01-01|1970-01-01|3[01]/12/1899)$"
+
+
+@dataclass(frozen=True)
+class Times:
+    """`at` is NaT where the date cannot be read, and midnight where only the clock cannot."""
+
+    at: NDArray[np.datetime64]
+    timed: Mask
+    bad_clock: Mask
+
+
+@dataclass(frozen=True)
+class _Parts:
+    day: Column
+    clock: Column
+    zone: Column
+
+
+def read_times(
+    dates: Column | None, clocks: Column | None, options: ReadOptions, name: str
+) -> Times:
+    """From a date column, a time column, or both."""
+    given = [column for column in (dates, clocks) if column is not None]
+    parts = _split(given[0]) if len(given) == 1 else _combined(_split(given[0]), given[1])
+    headers = " ".join(column.header for column in given)
+    order = date_order(parts.day.texts, headers, options.dates, name)
+    return _local(parts, order, options, all_utc=bool(re.search(r"(?i)(?<![a-z])utc", headers)))
+
+
+def read_days(
+    columns: Sequence[Column], options: ReadOptions, name: str
+) -> list[NDArray[np.datetime64]]:
+    """Several date columns of one file, which share an order."""
+    parts = [_split(column) for column in columns]
+    headers = " ".join(column.header for column in columns)
+    order = date_order([t for part in parts for t in part.day.texts], headers, options.dates, name)
+    return [_local(part, order, options).at.astype("datetime64[D]") for part in parts]
+
+
+def _split(column: Column) -> _Parts:
+    found = pc.extract_regex(column.distinct, _PARTS)
+    day, clock, half, zone = (found.field(name) for name in ("day", "clock", "half", "zone"))
+    # Alone in its cell, 08.03.25 is a date and not a time.
+    is_date = pc.match_substring_regex(column.distinct, r"^\d+\.\d+\.\d+\.?$")
+    day = pc.if_else(is_date, column.distinct, day)
+    clock = pc.if_else(is_date, "", pc.binary_join_element_wise(clock, half, ""))
+    return _Parts(*map(column.retexted, (day, clock, zone)))
+
+
+def _combined(date: _Parts, clocks: Column) -> _Parts:
+    """The time column may hold a clock, a whole timestamp or nothing."""
+    time = _split(_without_day_fractions(clocks))
+    has_day = ~time.day.blank & ~time.day.matches(_PLACEHOLDER_DAY)
+    has_own_day = has_day & (~time.clock.blank | time.day.matches(r"\d{4}\W|\W\d{4}|^\d{9}"))
+    clock = time.day.where(has_day & ~has_own_day, time.clock)
+    return _Parts(
+        time.day.where(has_own_day, date.day),
+        date.clock.where(clocks.blank, clock),
+        date.zone.where(clocks.blank, time.zone),
+    )
+
+
+def _without_day_fractions(clocks: Column) -> Column:
+    """A spreadsheet holds 06:00 as 0.25, and saves it so when the cell has no format."""
+    if not (clocks.blank | clocks.matches(r"^0(?:[.,]\d+)?$")).all():
+        return clocks
+    seconds = [round(float(t.replace(",", ".") or 0) * _DAY_SECONDS) for t in clocks.texts]
+    texts = [f"{s // 3600}:{s // 60 % 60:02}:{s % 60:02}" for s in seconds]
+    return clocks.where(clocks.blank, clocks.retexted(pa.array(texts)))
+
+
+def _local(parts: _Parts, order: DateOrder, options: ReadOptions, all_utc: bool = False) -> Times:
+    moments = [read_date(text, order) for text in parts.day.texts]
+    day = np.array([m and m.at for m in moments], "datetime64[s]")[parts.day.codes]
+    timed = np.array([bool(m and m.timed) for m in moments], bool)[parts.day.codes]
+    utc = np.array([bool(m and m.utc) for m in moments], bool)[parts.day.codes]
+
+    seconds, offset = parts.clock.map(_clock_seconds, float), parts.zone.map(_zone_seconds, float)
+    bad_clock = ~parts.clock.blank & np.isnan(seconds + offset)
+    has_clock = ~parts.clock.blank & ~bad_clock
+    day = np.where(has_clock, day.astype("datetime64[D]"), day)
+    at = day + np.where(has_clock, seconds, 0).astype("timedelta64[s]")
+    timed = (timed | has_clock) & ~np.isnat(at)
+    if not (at[timed].view(np.int64) % _DAY_SECONDS).any() and not offset.any():
+        # Midnight on every row is how databases and spreadsheets write a date alone.
+        return Times(at, np.zeros_like(timed), bad_clock)
+
+    zoned = timed & (utc | all_utc | ~parts.zone.blank)
+    if zoned.any():
+        universal = pd.DatetimeIndex(at[zoned] - offset[zoned].astype("timedelta64[s]"), tz="UTC")
+        at[zoned] = universal.tz_convert(options.timezone).tz_localize(None).to_numpy()
+    return Times(at, timed, bad_clock)
+
+
+def _clock_seconds(text: str) -> float:
+    match = _CLOCK.fullmatch(text)
+    if match is None or (text.isdecimal() and len(text) < 3):
+        return np.nan
+    hour, minute, second = int(match[1]), int(match[2] or match[3] or 0), int(match[4] or 0)
+    half = (match[5] or " ")[0].lower()
+    if half != " " and hour <= 12:
+        hour = hour % 12 + (12 if half == "p" else 0)
+    elif half == "a":
+        return np.nan
+    seconds = hour * 3600 + minute * 60 + second
+    return seconds if minute < 60 and second < 60 and seconds <= _DAY_SECONDS else np.nan
+
+
+def _zone_seconds(text: str) -> float:
+    if offset := _OFFSET.fullmatch(text.lower()):
+        seconds = int(offset[2]) * 3600 + int(offset[3] or 0) * 60
+        return int(f"{offset[1]}{seconds}") if seconds <= 14 * 3600 else np.nan
+    return _ZONE_HOURS.get(text.lower(), np.nan) * 3600 if text else 0
