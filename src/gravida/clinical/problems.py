@@ -23,9 +23,16 @@ class Problem:
     arrived: datetime | None = None
 
     @property
+    def known_at(self) -> datetime | None:
+        return max(filter(None, (self.time, self.arrived)), default=None)
+
+    @property
     def message(self) -> str:
         return f"{self.cause}. {self.remedy}."
 
+    @property
+    def place(self) -> str:
+        return f"{self.file}, row {self.row}" + (f", column '{self.column}'" if self.column else "")
+
     def __str__(self) -> str:
-        column = f", column '{self.column}'" if self.column else ""
-        return f"{self.file}, row {self.row}{column}: {self.message}"
+        return f"{self.place}: {self.message}"

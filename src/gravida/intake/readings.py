@@ -124,7 +124,7 @@ def _entries(table: Table, columns: ReadingColumns, options: ReadOptions) -> _En
     if (marked := columns.own.get(layouts.TIMED)) is not None:
         timed = marked.matches(layouts.YES)
 
-    ids = columns.id or Column.repeating(PurePath(table.name).stem, height)
+    ids = columns.id or Column.repeating(PurePath(table.name).stem, height).cleaned()
     refuse_rounded_ids(ids, table.name)
     if columns.diary_tags:
         tag = Column.from_texts(columns.diary_tags).take(which)

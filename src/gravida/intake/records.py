@@ -78,7 +78,9 @@ def read_records(
 def _respelt(readings: pd.DataFrame, spelling: dict[str, str]) -> pd.DataFrame:
     renumbered, ids = readings["id"].cat.categories.map(spelling).factorize()
     return readings.assign(
-        id=pd.Categorical.from_codes(renumbered.astype(np.int32)[codes(readings["id"])], pd.Index(ids))
+        id=pd.Categorical.from_codes(
+            renumbered.astype(np.int32)[codes(readings["id"])], pd.Index(ids)
+        )
     )
 
 

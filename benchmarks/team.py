@@ -1,0 +1,18 @@
+"""Can a team keep up with the list? Twelve simulated weeks, 300 women, 30 calls each weekday."""
+
+from gravida.clinical.targets import load_targets
+from gravida.monitoring.groups import Group
+from gravida.simulation.team import Team, work_the_list
+
+for seed in range(5):
+    tally = work_the_list(Team(), load_targets("nice"), caseload=300, weeks=12, seed=seed)
+    days = tally.working_days
+    print(
+        f"Seed {seed}: {tally.called[Group.URGENT]} of {tally.listed[Group.URGENT]} urgent women "
+        f"called on the day; longest wait while flagged {tally.longest_unreviewed_days} days; "
+        f"{tally.desk_reviews / days:.1f} desk reviews a day."
+    )
+    daily = (
+        f"{g} {tally.listed[g] / days:.0f} ({tally.called[g] / days:.0f})" for g in tally.listed
+    )
+    print("  Listed (called) on an average day:", ", ".join(daily))

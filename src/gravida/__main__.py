@@ -1,0 +1,3 @@
+from gravida.cli import main
+
+main()

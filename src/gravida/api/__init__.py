@@ -1,0 +1,1 @@
+"""The public functions. `gravida.read` and the rest are these."""

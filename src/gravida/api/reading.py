@@ -1,0 +1,46 @@
+"""`gravida.read`."""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from typing import TypedDict, Unpack
+
+from gravida.intake.options import ReadOptions
+from gravida.intake.records import Records, read_records
+from gravida.intake.tables import Source
+
+
+class ReaderArguments(TypedDict, total=False):
+    """As on the command line. Each is needed only where a file leaves a doubt."""
+
+    unit: str | None
+    dates: str | None
+    timezone: str | None
+    encoding: str | None
+    sheet: str | None
+    columns: Mapping[str, str | Sequence[str]] | None
+
+
+def read(
+    *sources: Source | Sequence[Source],
+    now: datetime | None = None,
+    **reader: Unpack[ReaderArguments],
+) -> Records:
+    """Files or data frames of glucose readings as one tidy table, with what could not be read.
+
+    Readings later than `now`, by default the present moment, are set aside as problems.
+    Raises `InputError` where the input cannot be used.
+    """
+    options = ReadOptions.checked(**reader)
+    return read_records(flattened(sources), None, options, local_time(now, options))
+
+
+def flattened(sources: Sequence[Source | Sequence[Source]]) -> list[Source]:
+    lists = (s if isinstance(s, Sequence) and not isinstance(s, str) else [s] for s in sources)
+    return [source for group in lists for source in group]
+
+
+def local_time(moment: datetime | None, options: ReadOptions) -> datetime:
+    """A moment on the clinic's wall clock. This is the one place where the clock is read."""
+    moment = moment or datetime.now(options.timezone)
+    moment = moment.astimezone(options.timezone) if moment.tzinfo else moment
+    return datetime(*moment.timetuple()[:6])

@@ -1,0 +1,97 @@
+"""`gravida.triage`."""
+
+import os
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from datetime import date, datetime, time
+from typing import Any, Unpack
+
+import pandas as pd
+
+from gravida.api.reading import ReaderArguments, flattened, local_time
+from gravida.clinical.targets import TargetSet, load_targets
+from gravida.clinical.units import unit_named
+from gravida.errors import InputError
+from gravida.intake.columns import Column
+from gravida.intake.options import ReadOptions
+from gravida.intake.records import read_records
+from gravida.intake.tables import Source
+from gravida.intake.times import read_times
+from gravida.monitoring.worklist import Worklist, worklist
+from gravida.reports import worklist as report
+
+_END_OF_DAY = time(23, 59, 59)
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Triage(Worklist):
+    """The worklist, with what was assumed in reading its files."""
+
+    notes: tuple[str, ...]
+    made_at: datetime = field(compare=False)
+
+    def to_frame(self) -> pd.DataFrame:
+        return report.as_frame(self)
+
+    def to_dict(self) -> dict[str, Any]:
+        return report.as_dict(self, self.notes)
+
+    def to_html(self) -> str:
+        return report.as_html(self, self.notes, self.made_at)
+
+    def __repr__(self) -> str:
+        return report.as_text(self, self.made_at, shutil.get_terminal_size((120, 24)).columns)
+
+
+def triage(
+    *sources: Source | Sequence[Source],
+    pregnancies: Source | None = None,
+    as_of: str | date | datetime | None = None,
+    targets: str | os.PathLike[str] | TargetSet = "nice",
+    display_unit: str | None = None,
+    now: datetime | None = None,
+    **reader: Unpack[ReaderArguments],
+) -> Triage:
+    """Who needs attention first, and why, from files or data frames of glucose readings.
+
+    `as_of` defaults to the newest reading; a date alone means the end of that day.
+    Raises `InputError` where the input cannot be used.
+    """
+    options = ReadOptions.checked(**reader)
+    now = local_time(now, options)
+    limits = targets if isinstance(targets, TargetSet) else load_targets(targets)
+    shown_in = unit_named(display_unit) if display_unit else None
+    moment = None if as_of is None else _moment(as_of, options, now)
+    records = read_records(flattened(sources), pregnancies, options, now)
+    problems = records.problems
+    if moment is None:
+        moment = records.readings["time"].max().to_pydatetime()
+        # The newest row of all may be one that could not be read, and it must not be overlooked.
+        problems = tuple(replace(p, time=p.time and min(p.time, moment)) for p in problems)
+    elif not records.pregnancies and moment < (first := records.readings["time"].min()):
+        raise InputError(f"The first reading is on {first:%Y-%m-%d}. Choose a later --as-of.")
+    made = worklist(
+        records.readings,
+        records.pregnancies,
+        problems=problems,
+        targets=limits,
+        as_of=moment,
+        shown_in=shown_in,
+    )
+    return Triage(**vars(made), notes=records.notes, made_at=now)
+
+
+def _moment(as_of: str | date | datetime, options: ReadOptions, now: datetime) -> datetime:
+    if isinstance(as_of, datetime):
+        return local_time(as_of, options)
+    if str(as_of).lower() == "now":
+        return now
+    text = Column.from_texts([str(as_of)]).cleaned()
+    times = read_times(text, None, options, "--as-of")
+    at: datetime | None = times.at[0].item()
+    if at is None or times.bad_clock[0]:
+        raise InputError(f"--as-of cannot be '{as_of}'. Write 2025-03-11, 2025-03-11T08:00 or now.")
+    if times.timed[0] or ":" in text[0]:
+        return at
+    return now if at.date() == now.date() else datetime.combine(at, _END_OF_DAY)

@@ -1,0 +1,46 @@
+"""The `gravida` command. Each module here parses options, calls the API and prints."""
+
+import io
+import sys
+from typing import Annotated
+
+import typer
+
+from gravida.cli import demo, read, simulate, targets, triage
+from gravida.errors import InputError
+
+# Plain tracebacks: the pretty kind can print local variables, and those hold patients' data.
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+for command in (demo.demo, triage.triage, read.read, targets.targets, simulate.simulate):
+    app.command()(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(version("gravida"))
+        raise typer.Exit
+
+
+@app.callback()
+def gravida(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Who needs attention in gestational diabetes, and why.
+
+    Decision support, not a certified medical device.
+    """
+
+
+def main(arguments: list[str] | None = None) -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        app(arguments, prog_name="gravida")
+    except InputError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,12 @@
+"""`gravida targets`."""
+
+from typing import Annotated
+
+from typer import Argument
+
+
+def targets(name: Annotated[str, Argument(help="nice, ada or paper.")] = "nice") -> None:
+    """Print a target set, to copy and change."""
+    from gravida.clinical.targets import built_in_text
+
+    print(built_in_text(name), end="")

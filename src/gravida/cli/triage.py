@@ -1,0 +1,65 @@
+"""`gravida triage`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+import gravida
+from gravida.cli import options, output
+from gravida.cli.output import Format
+
+if TYPE_CHECKING:
+    from gravida.api.triaging import Triage
+
+
+def triage(
+    files: options.ReadingsFiles,
+    pregnancies: Annotated[
+        Path | None, Option(help="A row for each pregnancy: treatment, dates, own targets.")
+    ] = None,
+    as_of: Annotated[
+        str | None, Option(help="A date, a time or 'now'.", show_default="the newest reading")
+    ] = None,
+    targets: Annotated[str, Option(help="nice, ada, paper or your own FILE.toml.")] = "nice",
+    display_unit: Annotated[
+        str | None, Option(help="Word the reasons in mmol/L or mg/dL. No flag changes.")
+    ] = None,
+    output_format: output.FormatOption = None,
+    out: options.Out = None,
+    unit: options.Unit = None,
+    dates: options.Dates = None,
+    timezone: options.Timezone = None,
+    encoding: options.Encoding = None,
+    sheet: options.Sheet = None,
+    column: options.Columns = None,
+) -> None:
+    """Make the morning list: who needs attention first, and why."""
+    output.refuse_to_overwrite(out, [*files, pregnancies, Path(targets)])
+    worklist = gravida.triage(
+        files,
+        pregnancies=pregnancies,
+        as_of=as_of,
+        targets=targets,
+        display_unit=display_unit,
+        **options.reader_arguments(unit, dates, timezone, encoding, sheet, column),
+    )
+    show(worklist, output_format, out)
+
+
+def show(worklist: "Triage", output_format: Format | None, out: Path | None) -> None:
+    from gravida.reports.spreadsheets import as_csv
+
+    def csv() -> str:
+        for warning in worklist.warnings:
+            output.tell(f"Warning: {warning}")
+        return as_csv(worklist.to_frame().round(4))
+
+    writers = {
+        Format.TABLE: lambda: str(worklist),
+        Format.CSV: csv,
+        Format.JSON: lambda: output.as_json(worklist.to_dict()),
+        Format.HTML: worklist.to_html,
+    }
+    output.deliver(writers, output_format, out)
+    output.tell_findings(worklist.notes, worklist.problems)

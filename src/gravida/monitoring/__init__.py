@@ -1,0 +1,1 @@
+"""Readings in, the morning list out. Nothing here reads a clock or a file."""

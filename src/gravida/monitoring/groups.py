@@ -1,0 +1,42 @@
+"""The groups of the worklist, and the reasons that put a woman in one."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+
+from gravida.clinical.slots import Slot
+
+
+class Group(StrEnum):
+    """In list order."""
+
+    URGENT = "urgent"
+    SILENT = "silent"
+    RED = "red"
+    AMBER = "amber"
+    DUE = "due"
+    WAITING = "waiting"
+    STEADY = "steady"
+    INACTIVE = "inactive"
+
+    @property
+    def rank(self) -> int:
+        return _RANKS[self]
+
+
+_RANKS = {group: rank for rank, group in enumerate(Group)}
+
+
+@dataclass(frozen=True)
+class Reason:
+    """`group` is where this reason alone would put her; None if it only informs."""
+
+    code: str
+    text: str
+    group: Group | None = None
+    slot: Slot | None = None
+
+
+def first_group(reasons: Iterable[Reason]) -> Group:
+    groups = (reason.group for reason in reasons if reason.group)
+    return min(groups, key=_RANKS.__getitem__, default=Group.STEADY)

@@ -1,0 +1,173 @@
+"""Every reading set against its own woman's limits, in the unit that it was measured in."""
+
+from collections.abc import Sequence
+from datetime import date, datetime
+from typing import Any, NamedTuple, get_type_hints
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from gravida.clinical.pregnancies import Pregnancy, Treatment
+from gravida.clinical.readings import Kind, codes, comparable_values
+from gravida.clinical.slots import AFTER_MEALS, BEFORE_MEALS, MORNING_HOURS, SLOTS, Slot
+from gravida.clinical.targets import TargetSet
+from gravida.clinical.units import PER_MMOL_L, Limit, Unit
+
+UNITS = tuple(Unit)
+KINDS = tuple(Kind)
+LIMIT_NAMES = ("fasting", "before_meal", "one_hour", "two_hour", "other")
+FASTING, OTHER = SLOTS.index(Slot.FASTING), SLOTS.index(Slot.OTHER)
+
+Rows = NDArray[np.void]
+
+
+class Judged(NamedTuple):
+    """One reading. `value` and `target` are in its own unit; HI is +inf and LO is -inf."""
+
+    woman: int
+    time: datetime
+    known_at: datetime
+    timed: bool
+    value: float
+    target: float
+    unit_code: int
+    kind_code: int
+    slot_code: int
+    inferred: bool
+    hours_after_meal: int
+    in_patterns: bool
+    high: bool
+    low: bool
+    severe_low: bool
+    very_high: bool
+    high_if_fasting: bool
+
+    @property
+    def unit(self) -> Unit:
+        return UNITS[self.unit_code]
+
+    @property
+    def kind(self) -> Kind:
+        return KINDS[self.kind_code]
+
+    @property
+    def slot(self) -> Slot:
+        return SLOTS[self.slot_code]
+
+    @property
+    def day(self) -> date:
+        return self.time.date()
+
+    @property
+    def mmol_l(self) -> float:
+        return self.value / PER_MMOL_L[self.unit]
+
+    def margins_over(self, level: float, margin: Limit) -> float:
+        """How far above a level it is, counted in margins. Rounded, so that 7.3 is 5.3 + 2."""
+        return round((self.value - level) / margin[self.unit], 6)
+
+
+_STORED_AS = {bool: "?", int: "i1", float: "f8", datetime: "datetime64[s]"}
+ROW = np.dtype(
+    [(n, "i4" if n == "woman" else _STORED_AS[t]) for n, t in get_type_hints(Judged).items()],
+    align=True,
+)
+
+
+def as_judged(rows: Rows) -> list[Judged]:
+    return list(map(Judged._make, rows.tolist()))
+
+
+def unjudged_rows(readings: pd.DataFrame, ids: Sequence[str], as_of: datetime) -> Rows:
+    """The readings of these pregnancies that were known at `as_of`."""
+    woman = pd.Index(ids).get_indexer(readings["id"].cat.categories)[codes(readings["id"])]
+    time = readings["time"].to_numpy()
+    known_at = np.fmax(time, readings["arrived"].to_numpy()) if "arrived" in readings else time
+    kept = np.flatnonzero((woman >= 0) & (known_at <= np.datetime64(as_of)))
+    rows = np.zeros(len(kept), ROW)
+    for name, values in {
+        "woman": woman,
+        "time": time,
+        "known_at": known_at,
+        "timed": readings["timed"].to_numpy(),
+        "value": comparable_values(readings),
+        "unit_code": codes(readings["unit"]),
+        "kind_code": codes(readings["kind"]),
+        "slot_code": codes(readings["slot"]),
+        "inferred": readings["slot_inferred"].to_numpy(),
+        "hours_after_meal": readings["hours_after_meal"].to_numpy(),
+    }.items():
+        rows[name] = values[kept]
+    rows["in_patterns"] = is_kind(rows, Kind.METER)
+    return rows
+
+
+def is_kind(rows: Rows, kind: Kind) -> NDArray[np.bool_]:
+    return np.asarray(rows["kind_code"] == KINDS.index(kind))
+
+
+def in_own_unit(limit: Limit, rows: Rows) -> NDArray[np.float64]:
+    return np.take(np.array([limit[unit] for unit in UNITS], float), rows["unit_code"])
+
+
+def mmol_l(rows: Rows) -> NDArray[np.float64]:
+    return np.asarray(rows["value"] / np.array([PER_MMOL_L[u] for u in UNITS])[rows["unit_code"]])
+
+
+def in_order(rows: Rows) -> Rows:
+    """By woman and time, and the highest first where times are equal."""
+    woman, time, value = rows["woman"], rows["time"], mmol_l(rows)
+    same_time = (time[1:] == time[:-1]) & (value[1:] <= value[:-1])
+    later = (woman[1:] == woman[:-1]) & ((time[1:] > time[:-1]) | same_time)
+    if (later | (woman[1:] > woman[:-1])).all():
+        return rows
+    return rows[np.lexsort((-value, time, woman))]
+
+
+def judge(rows: Rows, pregnancies: Sequence[Pregnancy], targets: TargetSet) -> None:
+    """Fill in the target and the verdicts of each row."""
+    woman, slot, unit, value = (rows[n] for n in ("woman", "slot_code", "unit_code", "value"))
+    after_meal = np.isin(slot, [SLOTS.index(name) for name in AFTER_MEALS])
+    usual_hours = np.array([p.usual_hours(targets) for p in pregnancies], np.int8)[woman]
+    stated_hours = rows["hours_after_meal"]
+    rows["hours_after_meal"] = after_meal * np.where(stated_hours > 0, stated_hours, usual_hours)
+
+    limit_of_slot = np.array([LIMIT_NAMES.index(_limit_name(name)) for name in SLOTS], np.int8)
+    limits = _high_limits(pregnancies, targets)
+    rows["target"] = limits[woman, limit_of_slot[slot] + (rows["hours_after_meal"] == 2), unit]
+    rows["high"] = value >= rows["target"]
+
+    hour = rows["time"].view(np.int64) // 3600 % 24
+    morning = rows["timed"] & (hour >= MORNING_HOURS[0]) & (hour < MORNING_HOURS[1])
+    untagged = (slot == OTHER) & rows["inferred"]
+    rows["high_if_fasting"] = morning & untagged & (value >= limits[woman, 0, unit])
+
+    rows["very_high"] = value >= in_own_unit(targets.urgent.very_high, rows)
+    rows["very_high"] |= (slot == FASTING) & (
+        value >= in_own_unit(targets.urgent.very_high_fasting, rows)
+    )
+    at_risk = rows["time"] < np.array([_safer_from(p) for p in pregnancies], "datetime64[s]")[woman]
+    rows["low"] = value < in_own_unit(targets.low.otherwise, rows)
+    rows["low"] |= at_risk & (value < in_own_unit(targets.low.at_risk, rows))
+    rows["severe_low"] = value < in_own_unit(targets.low.severe, rows)
+
+
+def _limit_name(slot: Slot) -> str:
+    if slot in AFTER_MEALS:
+        return "one_hour"
+    return "fasting" if slot is Slot.FASTING else "before_meal" if slot in BEFORE_MEALS else "other"
+
+
+def _high_limits(pregnancies: Sequence[Pregnancy], targets: TargetSet) -> NDArray[Any]:
+    """Indexed by woman, `LIMIT_NAMES` and unit."""
+    own = [pregnancy.high_limits(targets) for pregnancy in pregnancies]
+    limits = [[[getattr(her, n)[unit] for unit in UNITS] for n in LIMIT_NAMES] for her in own]
+    return np.array(limits, float).reshape(-1, len(LIMIT_NAMES), len(UNITS))
+
+
+def _safer_from(pregnancy: Pregnancy) -> date:
+    """The day from which her treatment is known not to cause lows."""
+    if pregnancy.treatment in (Treatment.DIET, Treatment.METFORMIN):
+        return pregnancy.treatment_since or date.min
+    return date.max

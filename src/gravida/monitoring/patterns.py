@@ -1,0 +1,113 @@
+"""The red and amber flags: patterns of highs, and the forecast."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+from itertools import islice, takewhile
+
+from gravida.clinical.pregnancies import Treatment
+from gravida.clinical.slots import Slot
+from gravida.clinical.targets import Pattern, TargetSet
+from gravida.clinical.units import Unit, format_glucose
+from gravida.monitoring import wording
+from gravida.monitoring.groups import Group, Reason
+from gravida.monitoring.history import WEEK, History, mean_mmol_l
+from gravida.monitoring.judging import Judged
+from gravida.stats.estimates import Estimate
+
+
+def pattern_flags(
+    history: History, forecast: Estimate | None, targets: TargetSet, shown_in: Unit | None
+) -> Iterator[Reason]:
+    grades = {Group.RED: targets.red, Group.AMBER: targets.amber}
+    for slot in _slots_with_recent_highs(history):
+        yield from _slot_flags(history, slot, grades, shown_in)
+    yield from _far_over(history, targets, shown_in)
+    yield from _untagged_mornings(history, targets, shown_in)
+    yield from _falling_on_insulin(history, targets, shown_in)
+    for group, grade in grades.items():
+        if forecast and forecast.value >= grade.forecast:
+            text = (
+                f"forecast: {wording.percent(forecast.value)} of readings high in the next 3 days"
+            )
+            yield Reason(f"{group}_forecast", text, group)
+            break
+
+
+def _slots_with_recent_highs(history: History) -> list[Slot]:
+    recent = history.since(history.as_of - WEEK - timedelta(days=1))
+    slots = {reading.slot_code: reading.slot for reading in recent if reading.high}
+    return [slots[code] for code in sorted(slots)]
+
+
+def _slot_flags(
+    history: History, slot: Slot, grades: dict[Group, Pattern], shown_in: Unit | None
+) -> Iterator[Reason]:
+    run = list(takewhile(lambda reading: reading.high, history.days(slot)))
+    if run and history.as_of.date() - run[0].day > WEEK:
+        run = []
+    days = takewhile(lambda reading: reading.time > history.as_of - WEEK, history.days(slot))
+    highs = [reading for reading in islice(days, WEEK.days) if reading.high]
+
+    by_run = next((g for g, grade in grades.items() if len(run) >= grade.run_days), None)
+    by_week = next((g for g, grade in grades.items() if len(highs) >= grade.days_of_week), None)
+    week_is_worse = by_week and (not by_run or by_week.rank < by_run.rank)
+    if (group := by_week if week_is_worse else by_run) is None:
+        return
+    how_often = [f"{len(run)} days running"] if by_run else []
+    shown = run
+    if by_week and (not by_run or len(highs) > len(run)):
+        how_often.append(f"on {len(highs)} of the last 7 days")
+        shown = highs
+    text = f"{wording.slot(shown[0])} high {', and '.join(how_often)}: "
+    text += wording.against_target(shown, shown_in)
+    yield Reason(f"{group}_{'week' if week_is_worse else 'run'}", text, group, slot)
+
+
+def _far_over(history: History, targets: TargetSet, shown_in: Unit | None) -> Iterator[Reason]:
+    margin = targets.red.far_over
+    far = [r for r in history.week if r.high and r.margins_over(r.target, margin) >= 1]
+    if len(far) >= targets.red.far_over_readings:
+        unit = shown_in or far[-1].unit
+        text = f"{len(far)} readings {format_glucose(margin[unit], unit)} or more over target"
+        yield Reason("far_over", f"{text} in 7 days: {wording.values(far, unit)}", Group.RED)
+
+
+def _untagged_mornings(
+    history: History, targets: TargetSet, shown_in: Unit | None
+) -> Iterator[Reason]:
+    mornings = list({r.day: r for r in reversed(history.week) if r.high_if_fasting}.values())
+    if len(mornings) >= targets.amber.untagged_mornings:
+        text = f"{len(mornings)} untagged morning readings would be high if fasting: "
+        yield Reason("untagged_mornings", text + wording.values(mornings, shown_in), Group.AMBER)
+
+
+def _falling_on_insulin(
+    history: History, targets: TargetSet, shown_in: Unit | None
+) -> Iterator[Reason]:
+    if history.pregnancy.treatment_on(history.as_of.date()) is not Treatment.INSULIN:
+        return
+    earlier = week_before(history)
+    before, now = mean_mmol_l(earlier), mean_mmol_l(history.week)
+    enough = min(len(earlier), len(history.week)) >= targets.amber.readings_for_weekly_mean
+    if enough and before and now and round(1 - now / before, 6) >= targets.amber.fall_on_insulin:
+        unit = shown_in or history.week[-1].unit
+        means = (format_glucose(round(mean, 1), Unit.MMOL_L, unit) for mean in (before, now))
+        text = f"on insulin, her weekly mean fell by {wording.percent(1 - now / before)}: "
+        yield Reason("falling_on_insulin", f"{text}{' to '.join(means)} {unit}", Group.AMBER)
+
+
+def week_before(history: History) -> list[Judged]:
+    end = history.as_of - WEEK
+    return [r for r in history.since(end - WEEK) if r.in_patterns and r.time <= end]
+
+
+def has_slot_far_over(history: History, targets: TargetSet) -> bool:
+    """Whether a slot's mean this week is far enough over target to put her first in her group."""
+    for readings in history.week_by_slot.values():
+        if any(reading.high for reading in readings):
+            margins = [r.margins_over(r.target, targets.order.slot_mean_over) for r in readings]
+            # A HI lifts the mean beyond any limit; a LO must not hide the highs beside it.
+            margins = [margin for margin in margins if margin != float("-inf")]
+            if round(sum(margins) / len(margins), 4) >= 1:
+                return True
+    return False

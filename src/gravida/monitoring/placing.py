@@ -1,0 +1,177 @@
+"""One woman's group, her reasons and her place within the group."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+
+from gravida.clinical.pregnancies import Pregnancy
+from gravida.clinical.problems import Problem
+from gravida.clinical.targets import TargetSet
+from gravida.clinical.units import Unit
+from gravida.monitoring import wording
+from gravida.monitoring.gaps import gap_flags, silence_flag, silent_from
+from gravida.monitoring.groups import Group, Reason, first_group
+from gravida.monitoring.history import History
+from gravida.monitoring.patterns import has_slot_far_over, pattern_flags
+from gravida.monitoring.reviews import Standing, early_returns, overdue_flags
+from gravida.monitoring.urgent import extremes
+from gravida.stats.estimates import Estimate
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One row of the worklist. `forecast` is None where she cannot be scored."""
+
+    group: Group
+    reasons: tuple[Reason, ...]
+    forecast: Estimate | None
+    next_review: date | None
+    days_unreviewed: int | None
+    history: History
+    order: tuple[float, ...]
+
+    @property
+    def pregnancy(self) -> Pregnancy:
+        return self.history.pregnancy
+
+    @property
+    def id(self) -> str:
+        return self.pregnancy.id
+
+
+@dataclass(frozen=True)
+class View:
+    """Her readings and her forecast at one moment."""
+
+    history: History
+    forecast: Estimate | None
+
+
+@dataclass(frozen=True)
+class Case:
+    """`reviewed` is what her reviewer saw, while that review holds.
+
+    `registered` says whether the pregnancies table has her, and is None where there is no table.
+    """
+
+    now: View
+    reviewed: View | None
+    standing: Standing
+    problems: Sequence[Problem]
+    registered: bool | None
+
+
+@dataclass(frozen=True)
+class Rules:
+    """Silence is counted up to `heard_until`, which an outage holds back."""
+
+    targets: TargetSet
+    heard_until: datetime
+    shown_in: Unit | None
+
+    def place(self, case: Case) -> Entry:
+        history, standing = case.now.history, case.standing
+        urgent = extremes(
+            history,
+            lambda known_at: standing.unseen_by(standing.conversation, known_at),
+            self.targets,
+            self.shown_in,
+        )
+        live, cleared = self._sort_flags(case)
+        live = [*urgent.reasons, *live]
+        group = first_group(live)
+        if group is Group.STEADY and any(flag.group for flag in cleared):
+            group = Group.WAITING
+        reasons = [*_by_group(live), *self._remarks(case, group, cleared), *_by_group(cleared)]
+        if group is not Group.URGENT and (last := self._inactive_since(case)):
+            text = f"nothing since {wording.day(last)} {last.year}"
+            group, reasons = Group.INACTIVE, [Reason("inactive", text, Group.INACTIVE)]
+        return Entry(
+            group,
+            tuple(reasons),
+            case.now.forecast,
+            standing.latest.until if standing.latest else history.pregnancy.next_review,
+            standing.days_unreviewed,
+            history,
+            (group.rank, *urgent.depth, *self._order(case)),
+        )
+
+    def _flags(self, view: View) -> list[Reason]:
+        patterns = pattern_flags(view.history, view.forecast, self.targets, self.shown_in)
+        return [*patterns, *gap_flags(view.history, self.targets)]
+
+    def _sort_flags(self, case: Case) -> tuple[list[Reason], list[Reason]]:
+        """The flags that still need someone, and those that a review has dealt with."""
+        history, standing = case.now.history, case.standing
+        flags = self._flags(case.now)
+        returns: list[Reason] = []
+        if case.reviewed:
+            seen = case.reviewed.history, self._flags(case.reviewed)
+            returns += early_returns(history, flags, *seen, self.targets, self.shown_in)
+        flags += overdue_flags(history, standing, list(flags), self.targets)
+        live, cleared = ([], flags) if case.reviewed and not returns else ([*returns, *flags], [])
+
+        if (silent := silent_from(history, self.targets)) <= self.heard_until:
+            talk = standing.conversation
+            known = talk and standing.holds(talk) and silent <= talk.at
+            (cleared if known else live).append(silence_flag(history))
+        if _is_inpatient(history):
+            live, cleared = [], [*live, *cleared]
+        return [*live, *self._never_cleared(case)], cleared
+
+    def _never_cleared(self, case: Case) -> Iterator[Reason]:
+        standing = case.standing
+        if pinned := case.now.history.pregnancy.pinned:
+            yield Reason("pinned", f"pinned: {pinned}", Group.DUE)
+        # With no time to go by, nobody can be known to have seen the row.
+        unseen = {
+            problem.cause
+            for problem in case.problems
+            if problem.known_at is None or standing.unseen_by(standing.latest, problem.known_at)
+        }
+        if unseen:
+            text = f"rows of hers could not be read: {wording.a_few(sorted(unseen))}"
+            yield Reason("unread_rows", text, Group.DUE)
+
+    def _remarks(self, case: Case, group: Group, cleared: list[Reason]) -> Iterator[Reason]:
+        history, standing, limits = case.now.history, case.standing, self.targets.reviews
+        allowed = (
+            limits.failed_attempts_if_urgent if group is Group.URGENT else limits.failed_attempts
+        )
+        if standing.failed_attempts >= allowed:
+            attempts = wording.counted(standing.failed_attempts, "failed attempt")
+            yield Reason("escalate", f"escalate: {attempts} to reach her")
+        if (until := history.pregnancy.inpatient_until) and _is_inpatient(history):
+            yield Reason("inpatient", f"an inpatient until {wording.day(until)}")
+        elif cleared and (latest := standing.latest):
+            text = f"reviewed on {wording.day(latest.at)}, next on {wording.day(latest.until)}"
+            yield Reason("reviewed", text)
+        if case.registered is False:
+            yield Reason("not_registered", "not in the pregnancies table")
+        if history.last_reading is None and group is Group.STEADY:
+            yield Reason("newly_diagnosed", "newly diagnosed, with no readings yet")
+
+    def _inactive_since(self, case: Case) -> datetime | None:
+        history = case.now.history
+        times = [history.last_reading] if history.last_reading else []
+        times += [problem.known_at or history.as_of for problem in case.problems]
+        quiet_from = history.as_of - timedelta(days=self.targets.silent.inactive_days)
+        return max(times) if not case.registered and times and max(times) <= quiet_from else None
+
+    def _order(self, case: Case) -> tuple[float, ...]:
+        days, forecast = case.standing.days_unreviewed or 0, case.now.forecast
+        return (
+            not case.now.history.pregnancy.pinned,
+            -days if days >= self.targets.due.unreviewed_days else 0,
+            not has_slot_far_over(case.now.history, self.targets),
+            # Unknown is not low.
+            -round(forecast.value, 9) if forecast else -2,
+        )
+
+
+def _is_inpatient(history: History) -> bool:
+    return history.as_of.date() <= (history.pregnancy.inpatient_until or date.min)
+
+
+def _by_group(reasons: Sequence[Reason]) -> list[Reason]:
+    return sorted(reasons, key=lambda reason: (reason.group or Group.URGENT).rank)

@@ -1,0 +1,58 @@
+"""A window: three calendar days of one woman's readings, in summary."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
+from statistics import linear_regression
+
+from gravida.clinical.slots import SLOTS, Slot
+from gravida.clinical.targets import TargetSet
+from gravida.monitoring.history import History, mean_mmol_l
+from gravida.monitoring.judging import Judged
+
+WINDOW_DAYS = 3
+
+
+@dataclass(frozen=True)
+class SlotSummary:
+    """None where there are too few values to say."""
+
+    mean_mmol_l: float | None
+    latest_mmol_l: float | None
+    slope_mmol_l_a_day: float | None
+
+
+@dataclass(frozen=True)
+class Window:
+    first_day: date
+    readings: int
+    planned: int
+    highs: int
+    slots: Mapping[Slot, SlotSummary]
+
+    @property
+    def share_high(self) -> float | None:
+        return self.highs / self.readings if self.readings else None
+
+
+def latest_window(history: History, targets: TargetSet) -> Window:
+    first_day = history.as_of.date() - timedelta(days=WINDOW_DAYS - 1)
+    start = datetime.combine(first_day, time.min)
+    readings = [reading for reading in history.week if reading.time >= start]
+    by_slot = {slot: [reading for reading in readings if reading.slot is slot] for slot in SLOTS}
+    return Window(
+        first_day,
+        len(readings),
+        WINDOW_DAYS * history.pregnancy.planned_tests(targets),
+        sum(reading.high for reading in readings),
+        {slot: _summary(in_slot) for slot, in_slot in by_slot.items() if in_slot},
+    )
+
+
+def _summary(readings: Sequence[Judged]) -> SlotSummary:
+    measured = [reading for reading in readings if math.isfinite(reading.value)]
+    days = [reading.day.toordinal() for reading in measured]
+    values = [reading.mmol_l for reading in measured]
+    slope = linear_regression(days, values).slope if len(set(days)) > 1 else None
+    return SlotSummary(mean_mmol_l(readings), mean_mmol_l(readings[-1:]), slope)

@@ -1,0 +1,85 @@
+"""Readings, dates and spans as a reason words them."""
+
+import math
+from collections.abc import Sequence
+from datetime import date, datetime, timedelta
+
+from gravida.clinical.readings import Kind
+from gravida.clinical.slots import Slot
+from gravida.clinical.units import Unit, format_glucose
+from gravida.monitoring.judging import Judged
+
+_VALUES_SHOWN = 7
+_EVENTS_SHOWN = 3
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def day(when: date) -> str:
+    return f"{when.day} {when:%b}"
+
+
+def moment(when: datetime) -> str:
+    return f"{day(when)} {when:%H:%M}"
+
+
+def span(length: timedelta) -> str:
+    if length.days >= 2:
+        return counted(length.days, "day")
+    hours = length // timedelta(hours=1)
+    return counted(hours, "hour") if hours else "under an hour"
+
+
+def percent(share: float) -> str:
+    """Rounded down, so that 49.6% is not shown as having reached a cut-off of 50%."""
+    return f"{math.floor(round(share * 100, 6))}%"
+
+
+def value(reading: Judged, shown_in: Unit | None) -> str:
+    if math.isinf(reading.value):
+        return "HI" if reading.value > 0 else "LO"
+    return format_glucose(reading.value, reading.unit, shown_in)
+
+
+def slot(reading: Judged) -> str:
+    hours = f"{reading.hours_after_meal} h " if reading.hours_after_meal else ""
+    return "other times" if reading.slot is Slot.OTHER else hours + reading.slot.label
+
+
+def values(readings: Sequence[Judged], shown_in: Unit | None) -> str:
+    """Oldest first, in one unit: "5.6, 5.7, 5.9 mmol/L"."""
+    readings = sorted(readings, key=lambda reading: reading.time)
+    unit = shown_in or readings[-1].unit
+    listed = ", ".join(value(reading, unit) for reading in readings[-_VALUES_SHOWN:])
+    return f"{'..., ' if len(readings) > _VALUES_SHOWN else ''}{listed} {unit}"
+
+
+def against_target(readings: Sequence[Judged], shown_in: Unit | None) -> str:
+    latest = max(readings, key=lambda reading: reading.time)
+    target = format_glucose(latest.target, latest.unit, shown_in)
+    inferred = "; slot inferred" if any(reading.inferred for reading in readings) else ""
+    return f"{values(readings, shown_in)} (target under {target}{inferred})"
+
+
+def events(worst_first: Sequence[Judged], shown_in: Unit | None) -> str:
+    """The worst few with their times, always with the latest among them."""
+    latest = max(worst_first, key=lambda reading: reading.time)
+    shown = list(worst_first[:_EVENTS_SHOWN])
+    if latest not in shown:
+        shown[-1] = latest
+    return a_few([_event(reading, shown_in) for reading in shown], len(worst_first))
+
+
+def a_few(texts: Sequence[str], out_of: int = 0) -> str:
+    more = max(out_of, len(texts)) - _EVENTS_SHOWN
+    return "; ".join(texts[:_EVENTS_SHOWN]) + (f"; and {more} more" if more > 0 else "")
+
+
+def _event(reading: Judged, shown_in: Unit | None) -> str:
+    unit = "" if math.isinf(reading.value) else f" {shown_in or reading.unit}"
+    is_meter = reading.kind is Kind.METER
+    place = "" if reading.inferred or reading.slot is Slot.OTHER else f" {slot(reading)}"
+    when = moment(reading.time) if reading.timed else day(reading.time)
+    return f"{value(reading, shown_in)}{unit}{place if is_meter else f' by {reading.kind}'}, {when}"

@@ -1,0 +1,173 @@
+"""The morning list: one pure function for the command line, the clinic and a replay."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+
+import numpy as np
+import pandas as pd
+
+from gravida.clinical.pregnancies import SIMULATED_PREFIX, Pregnancy, Review
+from gravida.clinical.problems import Problem
+from gravida.clinical.targets import TargetSet
+from gravida.clinical.units import Unit
+from gravida.monitoring import wording
+from gravida.monitoring.forecast import BuiltInForecast, Forecaster
+from gravida.monitoring.groups import Group
+from gravida.monitoring.history import History, histories
+from gravida.monitoring.placing import Case, Entry, Rules, View
+from gravida.monitoring.reviews import Standing, review_in_table
+
+_IDS_NAMED = 10
+
+
+@dataclass(frozen=True)
+class Worklist:
+    """`pregnancies` are in list order. `warnings` concern the whole list and belong at its top."""
+
+    as_of: datetime
+    pregnancies: tuple[Entry, ...]
+    problems: tuple[Problem, ...]
+    targets: TargetSet
+    forecast_basis: str
+    warnings: tuple[str, ...]
+    shown_in: Unit | None = None
+
+    @property
+    def backlog(self) -> dict[Group, int]:
+        counts = Counter(entry.group for entry in self.pregnancies)
+        return {group: counts[group] for group in Group}
+
+    @property
+    def simulated(self) -> bool:
+        return any(entry.id.startswith(SIMULATED_PREFIX) for entry in self.pregnancies)
+
+
+def worklist(
+    readings: pd.DataFrame,
+    pregnancies: Sequence[Pregnancy] | None = None,
+    reviews: Sequence[Review] | None = None,
+    problems: Sequence[Problem] = (),
+    *,
+    targets: TargetSet,
+    as_of: datetime,
+    forecaster: Forecaster | None = None,
+    shown_in: Unit | None = None,
+) -> Worklist:
+    """Every open pregnancy in one group, in order, from what was known at `as_of`.
+
+    `readings` is a readings table with no duplicates. Where `reviews` is None, each pregnancy's
+    `last_review` stands in for them. With no `forecaster`, the built-in one is used, with this
+    caseload's population figures.
+    """
+    problems = [problem for problem in problems if (problem.known_at or as_of) <= as_of]
+    unread = defaultdict(list)
+    for problem in problems:
+        if problem.may_hide_risk:
+            unread[problem.id].append(problem)
+    registered = {pregnancy.id: pregnancy for pregnancy in pregnancies or ()}
+    ids = sorted({*registered, *readings["id"].cat.categories, *filter(None, unread)})
+    everyone = histories(readings, [registered.get(i) or Pregnancy(i) for i in ids], targets, as_of)
+    listed = [h for h in everyone if _is_open(h, h.pregnancy.id in registered, unread)]
+
+    standings = _standings(listed, reviews, targets)
+    forecaster = forecaster or BuiltInForecast.for_caseload(listed, targets)
+    seen = [
+        history.as_seen(standing.latest.at)
+        for history, standing in zip(listed, standings, strict=True)
+        if standing.latest and standing.holds(standing.latest)
+    ]
+    reviewed = {view.history.pregnancy.id: view for view in _views(seen, forecaster)}
+
+    outage = _outage_since(readings, targets, as_of)
+    rules = Rules(targets, outage or as_of, shown_in)
+    entries = []
+    for now, standing in zip(_views(listed, forecaster), standings, strict=True):
+        id_ = now.history.pregnancy.id
+        in_table = None if pregnancies is None else id_ in registered
+        case = Case(now, reviewed.get(id_), standing, unread.get(id_, []), in_table)
+        entries.append(rules.place(case))
+    return Worklist(
+        as_of,
+        tuple(sorted(entries, key=lambda entry: entry.order)),
+        tuple(problems),
+        targets,
+        forecaster.description,
+        tuple(_warnings(everyone, len(unread.get(None, [])), outage)),
+        shown_in,
+    )
+
+
+def _has_ended(history: History) -> bool:
+    return (history.pregnancy.ended_on or date.max) <= history.as_of.date()
+
+
+def _is_open(history: History, registered: bool, unread: dict[str | None, list[Problem]]) -> bool:
+    diagnosed = registered and (history.pregnancy.diagnosed_on or date.min) <= history.as_of.date()
+    heard_from = history.last_reading is not None or history.pregnancy.id in unread
+    return (diagnosed or heard_from) and not _has_ended(history)
+
+
+def _standings(
+    listed: Sequence[History], reviews: Sequence[Review] | None, targets: TargetSet
+) -> list[Standing]:
+    if reviews is not None:
+        by_id = defaultdict(list)
+        for review in reviews:
+            by_id[review.id].append(review)
+        return [Standing.of(h, by_id[h.pregnancy.id], True, targets) for h in listed]
+    in_table = [review_in_table(history) for history in listed]
+    table_has_reviews = any(in_table)
+    standings = []
+    for history, hers in zip(listed, in_table, strict=True):
+        # In a table that records reviews, an empty cell means that she has had none.
+        pregnancy = history.pregnancy
+        never = table_has_reviews and not pregnancy.last_review and pregnancy.diagnosed_on
+        standings.append(Standing.of(history, hers, bool(hers or never), targets))
+    return standings
+
+
+def _views(histories: Sequence[History], forecaster: Forecaster) -> list[View]:
+    forecasts = forecaster.predict(histories) if histories else []
+    return [
+        # A failed model must read as unknown, and NaN would pass under every cut-off.
+        View(history, forecast if forecast and math.isfinite(forecast.value) else None)
+        for history, forecast in zip(histories, forecasts, strict=True)
+    ]
+
+
+def _outage_since(readings: pd.DataFrame, targets: TargetSet, as_of: datetime) -> datetime | None:
+    if "arrived" not in readings:
+        return None
+    arrived = readings["arrived"].to_numpy()
+    arrived = arrived[arrived <= np.datetime64(as_of)]
+    last: datetime = arrived.max().item() if len(arrived) else as_of
+    return last if as_of - last >= timedelta(hours=targets.silent.outage_hours) else None
+
+
+def _warnings(
+    everyone: Sequence[History], unowned_rows: int, outage: datetime | None
+) -> Iterator[str]:
+    if outage:
+        yield (
+            f"Nothing has arrived from anyone since {wording.moment(outage)}. "
+            "Silence is counted up to then."
+        )
+    if unowned_rows:
+        yield f"{wording.counted(unowned_rows, 'row')} with no id could not be given to any woman."
+    still_testing = [
+        history.pregnancy.id
+        for history in everyone
+        if (ended := history.pregnancy.ended_on)
+        and (last := history.last_reading)
+        and last.date() > ended
+        and history.as_of - last < timedelta(days=14)
+    ]
+    if still_testing:
+        more = " and others" if len(still_testing) > _IDS_NAMED else ""
+        yield (
+            "Not listed, because the pregnancy has ended, but readings have come since: "
+            f"{', '.join(still_testing[:_IDS_NAMED])}{more}."
+        )

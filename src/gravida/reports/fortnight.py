@@ -1,0 +1,67 @@
+"""Her last 14 days as a small grid: a column a day, a row a slot, and a shape for each verdict."""
+
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
+
+from gravida.clinical.slots import SLOTS, Slot
+from gravida.clinical.targets import TargetSet
+from gravida.monitoring.history import History
+from gravida.monitoring.judging import Judged
+from gravida.monitoring.wording import counted
+
+DAYS = 14
+CELL, LABELS_WIDTH = 11, 56
+
+# Paths from the middle of a cell. Where a cell has several readings, the last of these wins.
+SHAPES = {
+    "in target": "m-1.7 0a1.7 1.7 0 1 0 3.4 0a1.7 1.7 0 1 0 -3.4 0z",
+    "high": "m0 -4l4.2 7.5h-8.4z",
+    "very high": "m-4.5 -4.5h9v9h-9z",
+    "low": "m0 4l4 -7.5h-8z",
+}
+_LABELS = {
+    Slot.FASTING: "fasting",
+    Slot.AFTER_BREAKFAST: "breakfast",
+    Slot.BEFORE_LUNCH: "pre-lunch",
+    Slot.AFTER_LUNCH: "lunch",
+    Slot.BEFORE_DINNER: "pre-dinner",
+    Slot.AFTER_DINNER: "dinner",
+    Slot.BEDTIME: "bedtime",
+    Slot.OTHER: "other",
+}
+
+
+@dataclass(frozen=True)
+class Fortnight:
+    labels: list[str]
+    paths: dict[str, str]
+    summary: str
+
+
+def days_up_to(last: date) -> list[date]:
+    return [last - timedelta(days=back) for back in reversed(range(DAYS))]
+
+
+def fortnight(history: History, targets: TargetSet) -> Fortnight:
+    first = days_up_to(history.as_of.date())[0]
+    readings = history.since(datetime.combine(first, time.min) - timedelta(seconds=1))
+    used = {reading.slot for reading in readings} | set(history.pregnancy.planned_slots(targets))
+    slots = [slot for slot in SLOTS if slot in used]
+    by_verdict = {name: [r for r in readings if _verdict(r) == name] for name in SHAPES}
+    cells = {
+        ((reading.day - first).days, slots.index(reading.slot)): name
+        for name, found in by_verdict.items()
+        for reading in found
+    }
+    paths = dict.fromkeys(SHAPES, "")
+    for (day, row), name in cells.items():
+        paths[name] += f"M{LABELS_WIDTH + (day + 0.5) * CELL} {(row + 0.5) * CELL}{SHAPES[name]}"
+    counts = [f"{len(found)} {name}" for name, found in by_verdict.items() if found]
+    summary = ", ".join([f"{counted(len(readings), 'reading')} in {DAYS} days", *counts])
+    return Fortnight([_LABELS[slot] for slot in slots], paths, summary)
+
+
+def _verdict(reading: Judged) -> str:
+    if reading.low:
+        return "low"
+    return "very high" if reading.very_high else "high" if reading.high else "in target"

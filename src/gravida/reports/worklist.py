@@ -1,0 +1,208 @@
+"""The worklist as a terminal table, a data frame, JSON and a printable page."""
+
+import textwrap
+from collections.abc import Sequence
+from dataclasses import asdict
+from datetime import date, datetime
+from itertools import groupby
+from typing import Any
+
+import pandas as pd
+
+from gravida.clinical.gestation import format_gestation, gestation_days
+from gravida.clinical.targets import TargetSet
+from gravida.monitoring import wording
+from gravida.monitoring.groups import Group
+from gravida.monitoring.placing import Entry
+from gravida.monitoring.windows import latest_window
+from gravida.monitoring.worklist import Worklist
+from gravida.reports import fortnight
+from gravida.reports.pages import render
+from gravida.reports.problems import problem_as_dict
+from gravida.reports.terminal import text_table
+
+INTENDED_USE = "Decision support, not a certified medical device."
+_MEANINGS = {
+    Group.URGENT: "a low or very high reading that nobody has talked to her about",
+    Group.SILENT: "no readings are coming",
+    Group.RED: "highs that persist",
+    Group.AMBER: "highs that are starting",
+    Group.DUE: "a review, tests or records are missing",
+    Group.WAITING: "flagged, but reviewed and not yet due again",
+    Group.STEADY: "no flag",
+    Group.INACTIVE: "in no pregnancies table, and long silent",
+}
+_PROBLEMS_ON_PAGE = 200
+
+
+def as_text(worklist: Worklist, made_at: datetime, width: int) -> str:
+    named = any(entry.pregnancy.name for entry in worklist.pregnancies)
+    header = ["#", "group", "id", *(["name"] if named else []), "forecast", "why"]
+    rows = [
+        [
+            str(position),
+            entry.group.value,
+            entry.id,
+            *([entry.pregnancy.name or ""] if named else []),
+            _forecast(entry),
+            "\n".join(reason.text for reason in entry.reasons),
+        ]
+        for position, entry in enumerate(worklist.pregnancies, 1)
+    ]
+    backlog = ", ".join(f"{count} {group}" for group, count in worklist.backlog.items() if count)
+    top = [_heading(worklist, made_at), *_warnings(worklist), backlog or "Nobody is in care."]
+    return "\n".join(
+        [
+            *(textwrap.fill(line, width) for line in top),
+            "",
+            *text_table(header, rows, width),
+            "",
+            *(textwrap.fill(line, width) for line in _basis(worklist)),
+            "",
+        ]
+    )
+
+
+def as_frame(worklist: Worklist) -> pd.DataFrame:
+    entries = worklist.pregnancies
+    forecasts = {
+        name: pd.Series([e.forecast and getattr(e.forecast, part) for e in entries], dtype=float)
+        for name, part in {
+            "forecast": "value",
+            "forecast_low": "low",
+            "forecast_high": "high",
+        }.items()
+    }
+    details = pd.DataFrame([_details(entry, worklist.targets) for entry in entries])
+    return pd.DataFrame(
+        {
+            "id": [entry.id for entry in entries],
+            "group": [entry.group.value for entry in entries],
+            "reasons": [" | ".join(reason.text for reason in entry.reasons) for entry in entries],
+            "codes": [" ".join(reason.code for reason in entry.reasons) for entry in entries],
+            **forecasts,
+            **details,
+            "as_of": worklist.as_of.isoformat(),
+        }
+    )
+
+
+def as_dict(worklist: Worklist, notes: Sequence[str]) -> dict[str, Any]:
+    return {
+        "as_of": worklist.as_of.isoformat(),
+        "targets": worklist.targets.name,
+        "backlog": {group.value: count for group, count in worklist.backlog.items()},
+        "pregnancies": [_entry_as_dict(entry, worklist.targets) for entry in worklist.pregnancies],
+        "problems": [problem_as_dict(problem) for problem in worklist.problems],
+        "warnings": _warnings(worklist),
+        "notes": list(notes),
+        "forecast_basis": worklist.forecast_basis,
+    }
+
+
+def as_html(worklist: Worklist, notes: Sequence[str], made_at: datetime) -> str:
+    rows = [
+        {
+            "position": position,
+            "entry": entry,
+            "facts": _facts(entry, worklist.targets),
+            "picture": fortnight.fortnight(entry.history, worklist.targets),
+        }
+        for position, entry in enumerate(worklist.pregnancies, 1)
+    ]
+    groups = groupby(zip(worklist.pregnancies, rows, strict=True), lambda pair: pair[0].group)
+    return render(
+        "worklist.html",
+        heading=_heading(worklist, made_at),
+        warnings=_warnings(worklist),
+        backlog={group: count for group, count in worklist.backlog.items() if count},
+        groups=[(group, [row for _, row in pairs]) for group, pairs in groups],
+        meanings=_MEANINGS,
+        days=fortnight.days_up_to(worklist.as_of.date()),
+        grid=fortnight,
+        wording=wording,
+        basis=[*notes, *_basis(worklist)],
+        problems=worklist.problems[:_PROBLEMS_ON_PAGE],
+        problem_count=len(worklist.problems),
+    )
+
+
+def _heading(worklist: Worklist, made_at: datetime) -> str:
+    as_of = worklist.as_of
+    age = f" ({wording.span(made_at - as_of)} ago)" if as_of < made_at else ""
+    return f"Worklist as of {as_of:%A} {as_of.day} {as_of:%B %Y, %H:%M}{age}"
+
+
+def _warnings(worklist: Worklist) -> list[str]:
+    simulated = ["Simulated data: ids that start with SIM- are not real women."]
+    return [*(simulated if worklist.simulated else []), *worklist.warnings]
+
+
+def _basis(worklist: Worklist) -> list[str]:
+    targets = worklist.targets
+    return [
+        f"Targets: {targets.name} ({targets.source}). After-meal tests count as "
+        f"{targets.plan.hours_after_meal}-hour tests unless the reading or her plan differs.",
+        "The forecast is her share of high readings in the next three days, with a 95% interval. "
+        + worklist.forecast_basis,
+        INTENDED_USE,
+    ]
+
+
+def _forecast(entry: Entry) -> str:
+    if (forecast := entry.forecast) is None:
+        return "unknown"
+    return f"{wording.percent(forecast.value)} ({forecast.low * 100:.0f}-{forecast.high * 100:.0f})"
+
+
+def _gestation(entry: Entry) -> str | None:
+    due = entry.pregnancy.due_date
+    return format_gestation(gestation_days(due, entry.history.as_of.date())) if due else None
+
+
+def _facts(entry: Entry, targets: TargetSet) -> list[str]:
+    gestation, in_range = _gestation(entry), entry.history.time_in_range
+    facts = [
+        gestation and f"{gestation} weeks",
+        entry.pregnancy.treatment_on(entry.history.as_of.date()) or "treatment unknown",
+        f"{entry.pregnancy.usual_hours(targets)}-hour tests",
+        None if in_range is None else f"sensor {wording.percent(in_range)} in range",
+    ]
+    return [fact for fact in facts if fact]
+
+
+def _iso(when: date | None) -> str | None:
+    return when.isoformat() if when else None
+
+
+def _details(entry: Entry, targets: TargetSet) -> dict[str, Any]:
+    pregnancy, history = entry.pregnancy, entry.history
+    treatment = pregnancy.treatment_on(history.as_of.date())
+    return {
+        "name": pregnancy.name,
+        "phone": pregnancy.phone,
+        "gestation": _gestation(entry),
+        "treatment": treatment and treatment.value,
+        "hours_after_meal": pregnancy.usual_hours(targets),
+        "last_reading": _iso(history.last_reading),
+        "next_review": _iso(entry.next_review),
+        "time_in_range": history.time_in_range,
+    }
+
+
+def _entry_as_dict(entry: Entry, targets: TargetSet) -> dict[str, Any]:
+    window = latest_window(entry.history, targets)
+    return {
+        "id": entry.id,
+        "group": entry.group.value,
+        "reasons": [{"code": reason.code, "text": reason.text} for reason in entry.reasons],
+        "forecast": entry.forecast and asdict(entry.forecast),
+        **_details(entry, targets),
+        "window": {
+            "first_day": window.first_day.isoformat(),
+            "readings": window.readings,
+            "planned": window.planned,
+            "share_high": window.share_high,
+            "slots": {slot.value: dict(vars(summary)) for slot, summary in window.slots.items()},
+        },
+    }

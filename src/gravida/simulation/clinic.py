@@ -1,0 +1,51 @@
+"""A simulated caseload, as the two files that a clinic would export."""
+
+from dataclasses import dataclass
+from datetime import date
+
+import numpy as np
+import pandas as pd
+
+from gravida.clinical.targets import load_targets
+from gravida.simulation.women import Days, Women
+
+_DAYS_BETWEEN_REVIEWS = (5, 17)
+_SHARE_HIGH_TO_STEP_UP = 0.5
+
+
+@dataclass(frozen=True)
+class SimulatedClinic:
+    readings: pd.DataFrame
+    pregnancies: pd.DataFrame
+
+
+def simulate_clinic(size: int, seed: int, until: date) -> SimulatedClinic:
+    """`size` women who are all still pregnant on `until`, the last day with readings."""
+    rng = np.random.default_rng(seed)
+    stays = Women.stays(size, rng)
+    return under_usual_care(Women(-rng.integers(0, stays), stays, until, rng), rng)
+
+
+def under_usual_care(women: Women, rng: np.random.Generator) -> SimulatedClinic:
+    """Up to day zero, with a review every week or two that steps treatment up on many highs."""
+    size, limits = len(women.ids), load_targets("nice").high
+    next_review: Days = women.diagnosed + rng.integers(*_DAYS_BETWEEN_REVIEWS, size) - 3
+    last_review = np.full(size, None)
+    tests, highs = np.zeros((2, size))
+    days = []
+    for day in range(women.diagnosed.min(), 1):
+        reviewed = next_review == day
+        women.step_up(reviewed & (highs > _SHARE_HIGH_TO_STEP_UP * tests) & (tests >= 8), day)
+        tests[reviewed] = highs[reviewed] = 0
+        last_review[reviewed] = women.on(day)
+        next_review[reviewed] += rng.integers(*_DAYS_BETWEEN_REVIEWS, reviewed.sum())
+
+        days.append(today := women.live(day))
+        target = np.where(today["slot"] == "fasting", limits.fasting.mmol_l, limits.one_hour.mmol_l)
+        tests += np.bincount(today.index, minlength=size)
+        highs += np.bincount(today.index, today["glucose"] >= target, size)
+
+    readings = pd.concat(days).sort_values(["id", "time"], ignore_index=True)
+    columns = ["id", "due_date", "diagnosed_on", "treatment", "treatment_since"]
+    pregnancies = pd.DataFrame([women.pregnancy(woman, 0) for woman in range(size)])[columns]
+    return SimulatedClinic(readings, pregnancies.assign(last_review=last_review))

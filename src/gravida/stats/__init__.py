@@ -1,0 +1,1 @@
+"""Arrays in, an evaluation with intervals out. Nothing here knows of diabetes."""
