@@ -1,5 +1,7 @@
 """The `gravida` command. Each module here parses options, calls the API and prints."""
 
+import atexit
+import gc
 import io
 import sys
 from typing import Annotated
@@ -35,7 +37,14 @@ def gravida(
     """
 
 
-def main(arguments: list[str] | None = None) -> None:
+def main() -> None:
+    # Collecting at Python's usual pace, and again on exit, is a fifth of a command's time.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+    run(sys.argv[1:])
+
+
+def run(arguments: list[str]) -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator
-from itertools import islice, zip_longest
+from itertools import chain, islice
 from pathlib import Path
 
 import charset_normalizer
@@ -21,18 +21,18 @@ from gravida.intake.headers import ROWS_SEARCHED, Recogniser, find_header
 # Left to guess freely, the detector garbles short Windows-1252 files.
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252"]
 _SEPARATORS = "\t;,|"
-_ROWS_AT_A_TIME = 5_000
+_BLOCK_CHARACTERS = 500_000
+_ROWS_AT_A_TIME = 1_000
 
 
 def read_delimited(path: Path, encoding: str | None, recognises: Recogniser) -> Grid:
     encoding = encoding or _detect_encoding(path)
     try:
-        with path.open(encoding=encoding, newline="") as file:
-            separator = _separator(list(islice(_lines(file, path), ROWS_SEARCHED)), recognises)
-            file.seek(0)
-            if file.read(1) != "\N{BYTE ORDER MARK}":
-                file.seek(0)
-            return _grid(_rows(_lines(file, path), separator), separator, path.name)
+        with path.open(encoding=encoding) as file:
+            blocks = _blocks(file, path.name)
+            first = next(blocks, "").removeprefix("\N{BYTE ORDER MARK}")
+            separator = _separator(first.split("\n", ROWS_SEARCHED)[:ROWS_SEARCHED], recognises)
+            return _grid(_batches(chain([first], blocks), separator), separator, path.name)
     except UnicodeError:
         raise InputError(f"{path.name} is not {encoding} text. Set --encoding.") from None
     except csv.Error:
@@ -51,11 +51,24 @@ def _detect_encoding(path: Path) -> str:
     return match.encoding
 
 
-def _lines(file: io.TextIOBase, path: Path) -> Iterator[str]:
-    while line := file.readline(limits.LINE_CHARACTERS + 1):
-        if len(line) > limits.LINE_CHARACTERS:
-            limits.refuse_over(limits.LINE_CHARACTERS, len(line), "characters a line", path.name)
-        yield line
+def _blocks(file: io.TextIOBase, name: str) -> Iterator[str]:
+    """Whole lines, a good many at a time."""
+    while block := file.read(_BLOCK_CHARACTERS) + file.readline(limits.LINE_CHARACTERS + 1):
+        last_line = len(block) - block.rfind("\n", 0, -1) - 1
+        limits.refuse_over(limits.LINE_CHARACTERS, last_line, "characters a line", name)
+        yield block
+
+
+def _batches(blocks: Iterator[str], separator: str) -> Iterator[pa.ListArray]:
+    """Rows of cells. Until a quote turns up, a plain split does the job far faster."""
+    for block in blocks:
+        if '"' in block or separator == " ":
+            rows = _rows(chain.from_iterable(map(io.StringIO, chain([block], blocks))), separator)
+            while batch := list(islice(rows, _ROWS_AT_A_TIME)):
+                yield pa.array(batch, pa.list_(pa.string()))
+            return
+        lines = pc.split_pattern(pa.array([block.removesuffix("\n")]), "\n").flatten()
+        yield pc.split_pattern(lines, separator)
 
 
 def _rows(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
@@ -76,17 +89,19 @@ def _separator(lines: list[str], recognises: Recogniser) -> str:
     return max(present, key=merit)
 
 
-def _grid(rows: Iterator[list[str]], separator: str, name: str) -> Grid:
+def _grid(batches: Iterator[pa.ListArray], separator: str, name: str) -> Grid:
     chunks: list[list[pa.Array]] = []
-    lengths = [np.zeros(0, np.int32)]
+    lengths = []
     height = 0
-    while batch := list(islice(_narrow(rows, name), _ROWS_AT_A_TIME)):
-        lengths.append(np.fromiter(map(len, batch), np.int32, len(batch)))
+    for batch in batches:
+        offsets = batch.offsets.to_numpy()
+        lengths.append(np.diff(offsets))
         width = max(len(chunks), int(lengths[-1].max()))
         limits.check_shape(height + len(batch), width, name)
         chunks += [[pa.nulls(height, pa.string())] for _ in range(width - len(chunks))]
-        for parts, cells in zip_longest(chunks, zip_longest(*batch)):
-            parts.append(pa.array(cells or [None] * len(batch), pa.string()))
+        for position, parts in enumerate(chunks):
+            cells = pa.array(offsets[:-1] + position, mask=lengths[-1] <= position)
+            parts.append(batch.values.take(cells))
         height += len(batch)
     columns = []
     while chunks:
@@ -96,19 +111,10 @@ def _grid(rows: Iterator[list[str]], separator: str, name: str) -> Grid:
     return Grid(tuple(columns), row_lengths=np.concatenate(lengths))
 
 
-def _narrow(rows: Iterator[list[str]], name: str) -> Iterator[list[str]]:
-    for row in rows:
-        if len(row) > limits.COLUMNS:
-            limits.check_shape(1, len(row), name)
-        yield row
-
-
 def _refuse_swallowed_rows(column: Column, separator: str, name: str) -> None:
     """A stray quote turns the rows after it into one cell, where they would go unseen."""
-    if not pc.any(pc.match_substring_regex(column.distinct, r"[\r\n]")).as_py():
-        return
     between = re.escape(separator).replace("\\\t", r"\t")
-    row_like = rf"[\r\n][^\r\n]*(?:\d{between}[^ ]|[^ ]{between}\d|\d[/.-]\d+[/.-]\d+\S*{between})"
+    row_like = rf"\n.*(?:\d{between}[^ ]|[^ ]{between}\d|\d[/.-]\d+[/.-]\d+\S*{between})"
     if (swallowing := column.matches(row_like)).any():
         raise InputError(
             f'{name}, row {swallowing.argmax() + 1}: a quote (") is not closed, so later rows '

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 
 from gravida.clinical.inputs import InputSpec
 from gravida.clinical.units import UNIT_PATTERN, find_unit
@@ -29,10 +29,15 @@ def _keys(names: tuple[str, ...]) -> frozenset[str]:
     return frozenset(map(_key, names))
 
 
+@lru_cache(maxsize=4096)
+def _spellings(header: str) -> tuple[str, str]:
+    bare = _DATE_HINT.sub(" ", without_unit(header).casefold())
+    return _key(bare), _key(_BRACKETS.sub(" ", bare))
+
+
 def says(header: str, names: tuple[str, ...]) -> bool:
     """Whether a header is one of these names, case, spacing, units and asides apart."""
-    bare = _DATE_HINT.sub(" ", without_unit(header).casefold())
-    return not _keys(names).isdisjoint([_key(bare), _key(_BRACKETS.sub(" ", bare))])
+    return not _keys(names).isdisjoint(_spellings(header))
 
 
 def names_input(header: str, spec: InputSpec) -> bool:

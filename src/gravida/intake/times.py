@@ -22,8 +22,10 @@ _PARTS = (
     rf"(?:[.,]\d+)? ?(?P<half>{_HALF_DAY})? ?"
     r"(?P<zone>z|(?:utc|gmt)? ?[+-]\d\d?(?::?\d\d)?|[a-z]{3,4})?)?$"
 )
-_CLOCK = re.compile(
-    rf"(\d\d?)(?:[:.h]?(\d\d)|:(\d))?(?:[:.](\d\d?))? ?({_HALF_DAY})?", re.IGNORECASE
+_ISO = r"^\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d)?)?$"
+_CLOCK = (
+    r"(?i)^(?P<hour>\d\d?)(?:[:.h]?(?P<minute>\d\d)|:(?P<short_minute>\d))?"
+    r"(?:[:.](?P<second>\d\d?))? ?(?:(?P<half>[ap])\.? ?m\.?)?$"
 )
 _OFFSET = re.compile(r"(?:utc|gmt)? ?([+-])(\d\d?):?(\d\d)?")
 _ZONE_HOURS = {"z": 0, "utc": 0, "gmt": 0, "bst": 1, "cet": 1, "cest": 2}
@@ -69,6 +71,12 @@ def read_days(
 
 
 def _split(column: Column) -> _Parts:
+    if pc.all(pc.match_substring_regex(column.distinct, _ISO)).as_py():
+        # The usual form of a large export, where cutting is ten times faster than matching.
+        cuts = (
+            pc.utf8_slice_codeunits(column.distinct, *cut) for cut in [(0, 10), (11, 19), (0, 0)]
+        )
+        return _Parts(*map(column.retexted, cuts))
     found = pc.extract_regex(column.distinct, _PARTS)
     day, clock, half, zone = (found.field(name) for name in ("day", "clock", "half", "zone"))
     # Alone in its cell, 08.03.25 is a date and not a time.
@@ -106,7 +114,7 @@ def _local(parts: _Parts, order: DateOrder, options: ReadOptions, all_utc: bool 
     timed = np.array([bool(m and m.timed) for m in moments], bool)[parts.day.codes]
     utc = np.array([bool(m and m.utc) for m in moments], bool)[parts.day.codes]
 
-    seconds, offset = parts.clock.map(_clock_seconds, float), parts.zone.map(_zone_seconds, float)
+    seconds, offset = _clock_seconds(parts.clock), parts.zone.map(_zone_seconds, float)
     bad_clock = ~parts.clock.blank & np.isnan(seconds + offset)
     has_clock = ~parts.clock.blank & ~bad_clock
     day = np.where(has_clock, day.astype("datetime64[D]"), day)
@@ -123,18 +131,19 @@ def _local(parts: _Parts, order: DateOrder, options: ReadOptions, all_utc: bool 
     return Times(at, timed, bad_clock)
 
 
-def _clock_seconds(text: str) -> float:
-    match = _CLOCK.fullmatch(text)
-    if match is None or (text.isdecimal() and len(text) < 3):
-        return np.nan
-    hour, minute, second = int(match[1]), int(match[2] or match[3] or 0), int(match[4] or 0)
-    half = (match[5] or " ")[0].lower()
-    if half != " " and hour <= 12:
-        hour = hour % 12 + (12 if half == "p" else 0)
-    elif half == "a":
-        return np.nan
-    seconds = hour * 3600 + minute * 60 + second
-    return seconds if minute < 60 and second < 60 and seconds <= _DAY_SECONDS else np.nan
+def _clock_seconds(clocks: Column) -> NDArray[np.float64]:
+    """Since midnight; NaN where the text is no time of day."""
+    found = pc.extract_regex(clocks.distinct, _CLOCK)
+    hour, minute, short_minute, second = (
+        pc.utf8_lpad(found.field(name), 1, "0").cast(pa.int32()).to_numpy()
+        for name in ("hour", "minute", "short_minute", "second")
+    )
+    am, pm = (np.asarray(pc.equal(pc.ascii_lower(found.field("half")), half)) for half in "ap")
+    hour = np.where((am | pm) & (hour <= 12), hour % 12 + 12 * pm, hour)
+    seconds = hour * 3600 + (minute + short_minute) * 60 + second
+    valid = np.asarray(found.is_valid()) & (minute < 60) & (second < 60) & ~(am & (hour > 12))
+    valid &= (seconds <= _DAY_SECONDS) & (pc.utf8_length(clocks.distinct).to_numpy() > 2)
+    return np.where(valid, seconds, np.nan)[clocks.codes]
 
 
 def _zone_seconds(text: str) -> float:

@@ -91,7 +91,10 @@ def _remembered(histories: Sequence[History]) -> tuple[Rows, Floats]:
             usable = usable & (history.rows["time"] > times[-1] - _REMEMBERED)
             kept.append(np.compress(usable, history.rows))
             kept[-1]["woman"] = position
-    rows = np.concatenate([np.zeros(0, ROW), *kept], dtype=ROW)
+    # As bytes, because NumPy is slow to join many arrays of records.
+    rows = np.concatenate([np.zeros(0, np.uint8), *(part.view(np.uint8) for part in kept)]).view(
+        ROW
+    )
     return rows, (latest[rows["woman"]] - rows["time"]) / np.timedelta64(WINDOW_DAYS, "D")
 
 

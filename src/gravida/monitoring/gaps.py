@@ -35,17 +35,18 @@ def gap_flags(history: History, targets: TargetSet) -> Iterator[Reason]:
     pregnancy = history.pregnancy
     starts = (history.first_reading, _readings_expected_from(history, targets))
     start = min(filter(None, starts), default=history.as_of)
-    tests = history.rows[["time", "slot_code"]][is_kind(history.rows, Kind.METER)]
+    is_test = is_kind(history.rows, Kind.METER)
+    times, slots = history.rows["time"][is_test], history.rows["slot_code"][is_test]
 
     days = min(history.as_of - start, WEEK).days
     planned = days * pregnancy.planned_tests(targets)
-    done = np.count_nonzero(tests["time"] > np.datetime64(history.as_of - WEEK))
+    done = np.count_nonzero(times > np.datetime64(history.as_of - WEEK, "s"))
     if done < planned * targets.due.share_of_tests:
         text = f"{done} of {planned} planned tests in {wording.counted(days, 'day')}"
         yield Reason("few_tests", text, Group.DUE)
 
     cut_off = history.as_of - timedelta(days=targets.due.empty_slot_days)
-    filled = {SLOTS[code] for code in tests["slot_code"][tests["time"] > np.datetime64(cut_off)]}
+    filled = {SLOTS[code] for code in slots[times > np.datetime64(cut_off, "s")].tolist()}
     empty = [slot.label for slot in pregnancy.planned_slots(targets) if slot not in filled]
     if empty and start <= cut_off:
         text = f"no test for {targets.due.empty_slot_days} days or more: {', '.join(empty)}"

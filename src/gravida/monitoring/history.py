@@ -1,11 +1,12 @@
 """One pregnancy's judged readings, as they stood at one moment."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from datetime import datetime, time, timedelta
 from functools import cached_property
 from itertools import groupby, pairwise
+from operator import attrgetter
 from typing import Self
 
 import numpy as np
@@ -42,42 +43,64 @@ class History:
 
     def as_seen(self, at: datetime) -> Self:
         """What someone who looked at that moment could see."""
-        rows = self.rows[self.rows["known_at"] < np.datetime64(at)]
+        rows = self.rows.compress(self.rows["known_at"] < np.datetime64(at, "s"))
         first, last = _first_and_last(rows)
         return replace(self, rows=rows, as_of=at, first_reading=first, last_reading=last)
 
     def flagged(self, verdict: str) -> list[Judged]:
-        return as_judged(self.rows[self.rows[verdict]])
+        return as_judged(self.rows.compress(self.rows[verdict]))
 
     def since(self, start: datetime) -> list[Judged]:
-        return as_judged(self.rows[self.rows["time"] > np.datetime64(start)])
+        """From that moment on."""
+        return as_judged(self.rows[self._position(start) :])
 
     @cached_property
     def week(self) -> list[Judged]:
         """The last 7 days' readings that patterns are made of."""
-        return [reading for reading in self.since(self.as_of - WEEK) if reading.in_patterns]
+        start = self.as_of - WEEK
+        return [reading for reading in self._recent if reading.time > start]
 
     @cached_property
     def week_by_slot(self) -> dict[Slot, list[Judged]]:
-        by_slot = groupby(sorted(self.week, key=_slot_code), _slot_code)
-        return {SLOTS[code]: list(readings) for code, readings in by_slot}
+        return _by_slot(self.week)
 
-    def newest_first(self, slot: Slot) -> Iterator[Judged]:
-        in_slot = self.rows["in_patterns"] & (self.rows["slot_code"] == SLOTS.index(slot))
-        return (Judged._make(self.rows[i].item()) for i in np.flatnonzero(in_slot)[::-1])
+    @cached_property
+    def recent_days(self) -> dict[Slot, list[Judged]]:
+        """The reading that stands for each of the days that the week touches, newest first."""
+        return {slot: list(_days(reversed(rs))) for slot, rs in _by_slot(self._recent).items()}
 
-    def days(self, slot: Slot) -> Iterator[Judged]:
-        """The reading that stands for each day, newest first."""
-        for _, of_day in groupby(self.newest_first(slot), lambda reading: reading.day):
-            readings = list(of_day)
-            if slot is Slot.FASTING:
-                yield readings[-1]
-            else:
-                yield max(readings, key=lambda reading: (reading.high, reading.mmol_l))
+    def earlier_days(self, slot: Slot) -> Iterator[Judged]:
+        """`recent_days`, carried on backwards."""
+        rows = self.rows[: self._position(self._recent_from)]
+        in_slot = np.flatnonzero(rows["in_patterns"] & (rows["slot_code"] == SLOTS.index(slot)))
+        return _days(Judged._make(rows.item(i)) for i in in_slot[::-1].tolist())
+
+    @property
+    def _recent_from(self) -> datetime:
+        return datetime.combine(self.as_of - WEEK, time.min)
+
+    @cached_property
+    def _recent(self) -> list[Judged]:
+        return [reading for reading in self.since(self._recent_from) if reading.in_patterns]
+
+    def _position(self, moment: datetime) -> int:
+        return int(self.rows["time"].searchsorted(np.datetime64(moment, "s")))
 
 
-def _slot_code(reading: Judged) -> int:
-    return reading.slot_code
+def _by_slot(readings: Sequence[Judged]) -> dict[Slot, list[Judged]]:
+    slot_code = attrgetter("slot_code")
+    return {
+        SLOTS[code]: list(rs) for code, rs in groupby(sorted(readings, key=slot_code), slot_code)
+    }
+
+
+def _days(newest_first: Iterable[Judged]) -> Iterator[Judged]:
+    """Of one slot's readings in a day, the first if fasting, else the highest."""
+    for _, (*later, first) in groupby(newest_first, attrgetter("day")):
+        if later and first.slot is not Slot.FASTING:
+            yield max(first, *later, key=lambda reading: (reading.high, reading.mmol_l))
+        else:
+            yield first
 
 
 def mean_mmol_l(readings: Sequence[Judged]) -> float | None:

@@ -1,8 +1,8 @@
 """The red and amber flags: patterns of highs, and the forecast."""
 
 from collections.abc import Iterator
-from datetime import timedelta
-from itertools import islice, takewhile
+from itertools import takewhile
+from operator import attrgetter
 
 from gravida.clinical.pregnancies import Treatment
 from gravida.clinical.slots import Slot
@@ -19,7 +19,7 @@ def pattern_flags(
     history: History, forecast: Estimate | None, targets: TargetSet, shown_in: Unit | None
 ) -> Iterator[Reason]:
     grades = {Group.RED: targets.red, Group.AMBER: targets.amber}
-    for slot in _slots_with_recent_highs(history):
+    for slot in history.recent_days:
         yield from _slot_flags(history, slot, grades, shown_in)
     yield from _far_over(history, targets, shown_in)
     yield from _untagged_mornings(history, targets, shown_in)
@@ -33,20 +33,14 @@ def pattern_flags(
             break
 
 
-def _slots_with_recent_highs(history: History) -> list[Slot]:
-    recent = history.since(history.as_of - WEEK - timedelta(days=1))
-    slots = {reading.slot_code: reading.slot for reading in recent if reading.high}
-    return [slots[code] for code in sorted(slots)]
-
-
 def _slot_flags(
     history: History, slot: Slot, grades: dict[Group, Pattern], shown_in: Unit | None
 ) -> Iterator[Reason]:
-    run = list(takewhile(lambda reading: reading.high, history.days(slot)))
-    if run and history.as_of.date() - run[0].day > WEEK:
-        run = []
-    days = takewhile(lambda reading: reading.time > history.as_of - WEEK, history.days(slot))
-    highs = [reading for reading in islice(days, WEEK.days) if reading.high]
+    days, start = history.recent_days[slot], history.as_of - WEEK
+    run = list(takewhile(attrgetter("high"), days))
+    if len(run) == len(days):
+        run += takewhile(attrgetter("high"), history.earlier_days(slot))
+    highs = [reading for reading in days[: WEEK.days] if reading.high and reading.time > start]
 
     by_run = next((g for g, grade in grades.items() if len(run) >= grade.run_days), None)
     by_week = next((g for g, grade in grades.items() if len(highs) >= grade.days_of_week), None)
@@ -86,7 +80,7 @@ def _falling_on_insulin(
 ) -> Iterator[Reason]:
     if history.pregnancy.treatment_on(history.as_of.date()) is not Treatment.INSULIN:
         return
-    earlier = week_before(history)
+    earlier = _week_before(history)
     before, now = mean_mmol_l(earlier), mean_mmol_l(history.week)
     enough = min(len(earlier), len(history.week)) >= targets.amber.readings_for_weekly_mean
     if enough and before and now and round(1 - now / before, 6) >= targets.amber.fall_on_insulin:
@@ -96,9 +90,9 @@ def _falling_on_insulin(
         yield Reason("falling_on_insulin", f"{text}{' to '.join(means)} {unit}", Group.AMBER)
 
 
-def week_before(history: History) -> list[Judged]:
+def _week_before(history: History) -> list[Judged]:
     end = history.as_of - WEEK
-    return [r for r in history.since(end - WEEK) if r.in_patterns and r.time <= end]
+    return [r for r in history.since(end - WEEK) if r.in_patterns and end - WEEK < r.time <= end]
 
 
 def has_slot_far_over(history: History, targets: TargetSet) -> bool:

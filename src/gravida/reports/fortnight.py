@@ -44,7 +44,7 @@ def days_up_to(last: date) -> list[date]:
 
 def fortnight(history: History, targets: TargetSet) -> Fortnight:
     first = days_up_to(history.as_of.date())[0]
-    readings = history.since(datetime.combine(first, time.min) - timedelta(seconds=1))
+    readings = history.since(datetime.combine(first, time.min))
     used = {reading.slot for reading in readings} | set(history.pregnancy.planned_slots(targets))
     slots = [slot for slot in SLOTS if slot in used]
     by_verdict = {name: [r for r in readings if _verdict(r) == name] for name in SHAPES}

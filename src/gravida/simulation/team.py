@@ -39,8 +39,12 @@ class Tally:
 
 
 def work_the_list(team: Team, targets: TargetSet, caseload: int, weeks: int, seed: int) -> Tally:
-    """Women arrive and give birth throughout. On day zero each had a review in the last 14 days."""
-    rng, days = np.random.default_rng(seed), weeks * 7
+    """Women arrive and give birth throughout.
+
+    A first week goes uncounted. It starts from reviews on random days, which leave a fortnight's
+    urgent readings to be cleared at once.
+    """
+    rng, days = np.random.default_rng(seed), (weeks + 1) * 7
     earliest = -2 * USUAL_STAY_DAYS
     size = round(caseload * (days - earliest) / USUAL_STAY_DAYS)
     women = Women(rng.integers(earliest, days, size), Women.stays(size, rng), _A_MONDAY, rng)
@@ -72,7 +76,8 @@ def work_the_list(team: Team, targets: TargetSet, caseload: int, weeks: int, see
                 women.step_up(position[entry.id], day)
             reviews.append(Review(entry.id, at, changed_treatment=changed))
         reviews += [Review(entry.id, at, Outcome.NO_CALL_NEEDED) for entry in desk]
-        _count(tally, entries, calls, desk)
+        if day >= 7:
+            _count(tally, entries, calls, desk)
     return tally
 
 
