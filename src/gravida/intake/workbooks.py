@@ -34,7 +34,8 @@ def read_workbook(path: Path) -> Iterator[Grid]:
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
             for sheet in workbook.sheets_metadata:
                 if sheet.typ == SheetTypeEnum.WorkSheet:
-                    yield _grid(workbook.get_sheet_by_name(sheet.name), path.name)
+                    cells = workbook.get_sheet_by_name(sheet.name, load_merged_cells=True)
+                    yield _grid(cells, path.name)
     except PasswordError:
         raise InputError(f"{path.name} has a password. Save a copy without one.") from None
     except (CalamineError, zipfile.BadZipFile, zlib.error, NotImplementedError, RuntimeError):

@@ -1,0 +1,67 @@
+from datetime import timedelta
+
+import pytest
+from cases import MG, MMOL, at, codes, diary, her_row, outcome, reading
+
+
+def trace(values, start, minutes_apart=5, unit=MMOL, kind="sensor"):
+    times = (start + timedelta(minutes=minutes_apart * step) for step in range(len(values)))
+    return [
+        reading(value, unit=unit, time=time, kind=kind, slot_inferred=True)
+        for value, time in zip(values, times, strict=True)
+    ]
+
+
+def worn(days, by_hour):
+    values = [by_hour.get(quarter // 4, 5.0) for quarter in range(92)]
+    return [row for back in range(days) for row in trace(values, at(back, 0), 15)]
+
+
+@pytest.mark.parametrize(
+    ("values", "minutes_apart", "unit", "expected"),
+    [
+        ([3.4] * 4, 5, MMOL, "urgent low"),
+        ([3.4] * 3, 5, MMOL, "steady"),
+        ([3.4] * 2, 15, MMOL, "urgent low"),
+        ([3.4] * 2, 60, MMOL, "steady"),
+        ([3.5] * 4, 5, MMOL, "steady"),
+        ([3.4, 3.4, 4.0, 3.4, 3.4], 5, MMOL, "steady"),
+        ([62] * 4, 5, MG, "urgent low"),
+        ([63] * 4, 5, MG, "steady"),
+        ([11.1] * 4, 5, MMOL, "urgent very_high"),
+        ([11.1] * 3, 5, MMOL, "steady"),
+        ([200] * 4, 5, MG, "urgent very_high"),
+        ([199] * 4, 5, MG, "steady"),
+        (["LO"], 5, MMOL, "urgent low"),
+        (["HI"], 5, MMOL, "urgent very_high"),
+    ],
+)
+def test_a_sensor_low_or_very_high_must_last(values, minutes_apart, unit, expected):
+    rows = [*diary(unit), *trace(values, at(0, 15), minutes_apart, unit)]
+    assert outcome(her_row(rows, treatment=None)) == expected
+
+
+def test_a_scan_counts_for_lows_but_is_not_a_test():
+    scans = [row for back in range(8) for row in trace([8.5] * 4, at(back, 14), kind="scan")]
+    assert outcome(her_row(scans)) == "due empty_slot few_tests"
+    assert "low" in codes(her_row([*scans, *trace([3.4], at(0, 16), kind="scan")]))
+
+
+def test_a_trace_is_not_a_test_but_ends_silence():
+    assert outcome(her_row(worn(8, {}))) == "due empty_slot few_tests"
+    assert outcome(her_row(worn(8, {}), tests_per_day=0)) == "steady"
+
+
+def test_a_trace_gives_one_inferred_reading_a_slot_and_time_in_range():
+    entry = her_row(worn(3, {13: 8.5}), tests_per_day=0)
+    (reason,) = entry.reasons
+    assert reason.text == (
+        "1 h after lunch high 3 days running: 8.5, 8.5, 8.5 mmol/L "
+        "(target under 7.8; slot inferred)"
+    )
+    assert len(entry.history.week) == 3 * 4
+    assert entry.history.time_in_range == pytest.approx(88 / 92)
+
+
+def test_a_meter_test_outranks_the_trace_in_its_slot():
+    assert outcome(her_row([*diary(), *worn(3, {13: 8.5})])) == "steady"
