@@ -14,7 +14,8 @@ from numpy.typing import DTypeLike, NDArray
 Mask = NDArray[np.bool_]
 Positions = NDArray[np.integer[Any]]
 
-_INVISIBLE = r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\p{Cf}]"
+# The two joiners stay, as Persian and Indian names are spelt with them.
+_INVISIBLE = r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f]|[^\P{Cf}\x{200c}\x{200d}]"
 # How spreadsheets are told that a cell is text: '=1+1 and ="007".
 _TEXT_MARKS = {r"^'('*[=+\-@])": r"\1", r'^="([^"]*)"$': r"\1"}
 _NEEDS_CLEANING = r"[^ -~]|^[ '=]| $|  "

@@ -1,0 +1,57 @@
+"""The manual covers the product, and its examples run."""
+
+import re
+from pathlib import Path
+
+import pytest
+from typer.main import get_command
+
+import gravida
+from gravida.cli import app
+from gravida.clinical.targets import load_targets
+from gravida.intake import pregnancy_columns
+
+ROOT = Path(__file__).parents[1]
+PAGES = {
+    path.name: path.read_text("utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+}
+
+
+def examples(language, page):
+    return re.findall(rf"```{language}\n(.*?)```", PAGES[page], re.DOTALL)
+
+
+@pytest.mark.parametrize(("name", "command"), get_command(app).commands.items())
+def test_every_command_and_option_is_documented(name, command):
+    options = [option for p in command.params for option in p.opts if option.startswith("--")]
+    assert [
+        text for text in [f"gravida {name}", *options] if text not in PAGES["commands.md"]
+    ] == []
+
+
+def test_every_column_of_the_pregnancies_table_is_documented():
+    assert [name for name in pregnancy_columns.NAMES if f"`{name}`" not in PAGES["files.md"]] == []
+
+
+def test_every_reason_in_a_large_clinic_is_documented():
+    clinic = gravida.simulate("clinic", size=500)
+    made = gravida.triage(clinic.readings, pregnancies=clinic.pregnancies)
+    codes = {reason.code for entry in made.pregnancies for reason in entry.reasons}
+    assert [code for code in codes if f"`{code}`" not in PAGES["worklist.md"]] == []
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if examples("python", page)])
+def test_python_examples_run(page, capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for example in examples("python", page):
+        exec(example, {})
+        assert capsys.readouterr().out
+
+
+def test_file_examples_are_read(save):
+    assert [len(gravida.read(save(text)).readings) for text in examples("csv", "files.md")] == [
+        2,
+        7,
+    ]
+    (toml,) = examples("toml", "worklist.md")
+    assert load_targets(save(toml, "ours.toml")).high.fasting.mg_dl == 91
