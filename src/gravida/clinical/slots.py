@@ -53,7 +53,8 @@ _WORDS = {
     "bedtime": "bedtime bed sleep hs",
     "other": "other extra random snack night overnight nighttime exercise",
     "": "meal meals food eating prandial the a at on up time glucose blood sugar bg bgl level "
-    "reading test value result unspecified unknown untagged none no mark marker tag general n na",
+    "reading test value result unspecified unknown untagged none no mark marker tag general n na "
+    "morning am",
 }
 _MEANING = {word: meaning for meaning, words in _WORDS.items() for word in words.split()}
 _PHRASES = {"evening meal": "dinner", "midday meal": "lunch", "b'fast": "breakfast"}

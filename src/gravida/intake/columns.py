@@ -100,8 +100,9 @@ class Column:
         """Each cell followed by the other's."""
         width = len(other.distinct)
         pairs, codes = np.unique(self.codes.astype(np.int64) * width + other.codes, False, True)
-        texts = [f"{self.texts[pair // width]} {other.texts[pair % width]}" for pair in pairs]
-        return replace(self, codes=codes).retexted(pa.array(map(str.strip, texts), pa.string()))
+        cells = ((self.texts[pair // width], other.texts[pair % width]) for pair in pairs)
+        texts = [", ".join(filter(None, both)) for both in cells]
+        return replace(self, codes=codes).retexted(pa.array(texts, pa.string()))
 
     def cleaned(self) -> Self:
         """Without the differences that a person cannot see."""

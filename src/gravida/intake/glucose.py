@@ -18,12 +18,14 @@ NO_UNIT = -1
 
 # The narrowest scale of any sensor: "<5.0" is not a way of writing LO.
 _SCALE_BOTTOM, _SCALE_TOP = Limit(2.8, 50), Limit(22.2, 400)
-_OFF_SCALE = re.compile(r"0?(?:(?P<high>hi|high)|lo|low)[!.*]*(?: ?\(\D*\))?")
+_OFF_SCALE = re.compile(r"0?(?:(?P<high>hi|high)|lo|low)[!.*]*(?: ?[(,-]\D*)?")
 _NUMBER = re.compile(
     r"(?P<bound>[<>])?=? ?(?P<number>[+-]?(?:\d+(?:[.,·]\d*)?|[.,]\d+)(?:e[+-]?\d{1,3})?)"
-    r"(?P<comment>(?:[ (\[*!?]|(?<=\d)[hl]$)\D*)?"
+    r"(?P<comment>(?:[ (\[*!?]|-(?= ?[a-z])|(?<=\d)[hl]$)\D*)?"
 )
 _NOT_GLUCOSE = re.compile(r"\b(?:u|iu|units?|[ap]\.?m|g|mg|kg|ml|carbs?|hrs?|hours?|mins?|mol)\b|%")
+# "2 biscuits" in a comment is no second value. Hours after the meal would change the target.
+_COUNTED = re.compile(r"(?<=[a-z] )\d+ ?(?!hours|hrs|min)(?:u|iu|g|[a-z]+s)\b")
 _NOT_TESTED = re.compile(
     r"[-\N{EN DASH}\N{EM DASH}/.x]+|n/?a|nan|nil|none|null|forgot(?:ten)?|missed|skipped|"
     r"not (?:done|tested|taken)|no (?:test|strips?|reading)"
@@ -74,7 +76,7 @@ def units_in(column: Column) -> NDArray[np.int8]:
 def _parse(text: str) -> tuple[Holds, float]:
     if not text:
         return Holds.BLANK, math.nan
-    text = UNIT_PATTERN.sub("", text.casefold()).strip()
+    text = _COUNTED.sub("", UNIT_PATTERN.sub("", text.casefold())).strip()
     if off_scale := _OFF_SCALE.fullmatch(text):
         return (Holds.HIGH if off_scale["high"] else Holds.LOW), math.nan
     match = _NUMBER.fullmatch(text)

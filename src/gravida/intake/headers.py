@@ -14,6 +14,7 @@ ROWS_SEARCHED = 50
 _BRACKETS = re.compile(r"[(\[][^()\[\]]*[)\]]")
 _DATE_HINT = re.compile(r"\b(?:dd?|mm?|yy(?:yy)?|hh)(?:[\W_](?:dd?|mm?|yy(?:yy)?|ss))+\b|\butc\b")
 _DATA = re.compile(r"[<>+-]?\d[\d\W]*(?:T[\d\W]+Z?)?")
+_OTHER_MEASURE = re.compile(r"insulin|dose|carb|ketone", re.IGNORECASE)
 
 
 def without_unit(header: str) -> str:
@@ -55,14 +56,25 @@ class Header:
     score: int
 
 
-def find_header(rows: Sequence[Sequence[str]], recognises: Recogniser) -> Header | None:
-    """The row, or pair of rows, that names the most inputs."""
+def find_header(
+    rows: Sequence[Sequence[str]],
+    recognises: Recogniser,
+    suffices: Callable[[Sequence[str]], bool] = lambda _: False,
+) -> Header | None:
+    """The row, or pair of rows, that names the most inputs, and has no table above it."""
     recognises = cache(recognises)
-    candidates = []
+    candidates: list[tuple[tuple[str, ...], int]] = []
+    in_a_table = False
     for position, row in enumerate(rows):
-        candidates.append((tuple(row), position))
-        if position and not any(map(_DATA.fullmatch, row)):
+        holds_data = any(map(_DATA.fullmatch, row))
+        if holds_data and in_a_table:
+            break
+        if position and not holds_data:
+            candidates.append((_grouped(rows[position - 1], row, recognises), position))
             candidates.append((_stacked(rows[position - 1], row), position))
+        else:
+            candidates.append((tuple(row), position))
+        in_a_table |= not holds_data and sum(map(bool, row)) > 1 and suffices(row)
 
     def merit(names: tuple[str, ...]) -> tuple[int, int, int]:
         known = [name for name in names if name and recognises(name)]
@@ -72,6 +84,16 @@ def find_header(rows: Sequence[Sequence[str]], recognises: Recogniser) -> Header
 
     best = max(candidates, key=lambda candidate: merit(candidate[0]), default=None)
     return Header(*best, merit(best[0])[0]) if best and merit(best[0])[0] else None
+
+
+def _grouped(upper: Sequence[str], lower: Sequence[str], recognises: Recogniser) -> tuple[str, ...]:
+    """A header with the labels over it that change its sense: "Before meals", "Insulin"."""
+    if upper and upper[0] not in ("", *lower[:1]):
+        return tuple(lower)  # a title
+    return tuple(
+        both if name and (recognises(both) or _OTHER_MEASURE.search(both)) else name
+        for name, both in zip(lower, _stacked(["", *upper[1:]], lower), strict=False)
+    )
 
 
 def _stacked(upper: Sequence[str], lower: Sequence[str]) -> tuple[str, ...]:

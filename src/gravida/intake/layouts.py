@@ -16,6 +16,7 @@ from gravida.errors import InputError
 from gravida.intake.columns import Column, quoted
 from gravida.intake.glucose import Holds, read_glucose
 from gravida.intake.headers import names_input, says, without_unit
+from gravida.intake.one_woman import refuse_several_women
 from gravida.intake.tables import NOTES, Layout, Table, listed
 from gravida.intake.tags import understood
 
@@ -49,15 +50,15 @@ NAMES = (*(spec.name for spec in (ID, DATE, TIME, GLUCOSE, UNIT, SLOT, HOURS)), 
 
 YES = r"^(?:y|yes|true|1|x)$"
 _YES_OR_NO = r"^(?:y|yes|true|1|x|n|no|false|0|)$"
-_MAY_NAME_A_WOMAN = re.compile(
-    r"(?i:(?<![a-z])(?:id|name|surname|patient|pt|mother|client|person|number|chi|urn|ref|who)"
-    r"(?![a-z]))|(?<=[a-z])(?:ID|Id|Name|No)\b"
-)
 _NOT_GLUCOSE = re.compile(
-    r"insulin|dose|units?\b|metformin|carb|weight|\bkg|ketone|\bweeks?|gestation|\bdays?\b|time|"
-    r"\bage\b|steps|\bbp\b|pressure|pulse|average|mean|total|target|\brow\b|\bno\b|number|#|^$",
+    r"insulin|dose|units?\b|metformin|carb|weight|\bkg|ketone|\bweeks?|gestation|\bdays?\b|"
+    r"\bage\b|steps|\bbp\b|pressure|pulse|average|mean|total|target|\brow\b|\bno\b|number|#",
     re.IGNORECASE,
 )
+_TARGET_ASIDE = re.compile(
+    r"(?:\b(?:target|aim|goal)\b[^\d)\]]{0,12}|[<≤]=? ?|\b(?:below|under) )[\d.,-]+", re.IGNORECASE
+)
+_CLOCK = r"^(?:\d\d?[.:]\d\d|0[.,]\d+|\d{4}|)$"
 _OTHER_UNIT = re.compile(r"(?<![a-z])(?:m?g|[uμ]mol) ?/ ?l\b|mmol ?/ ?mol", re.IGNORECASE)
 
 
@@ -78,8 +79,13 @@ class ReadingColumns:
     unread: list[Column]
 
 
+def _as_tag(header: str) -> str:
+    """ "Fasting (target <5.3 mmol/L)" as "Fasting"."""
+    return re.sub(r"[(\[]\s*[)\]]", "", _TARGET_ASIDE.sub("", without_unit(header))).strip()
+
+
 def _diary_tag(header: str) -> Tag | None:
-    tag = parse_tag(without_unit(header))
+    tag = parse_tag(_as_tag(header))
     return (
         tag if tag and tag.slot and not re.search(r"(?i)(?<!bed)(?<!bed )time$", header) else None
     )
@@ -138,11 +144,15 @@ def reading_columns(table: Table) -> ReadingColumns:
     unread = table.unread(
         [ids, date, time, unit, hours, kind, *tags, *values, *ticks, *own.values()]
     )
-    if not tags and not diary:
-        tags = [column for column in unread if _mostly_tags(column)][:1]
+    if not diary:
+        tags += [c for c in unread if not (tags and says(c.header, NOTES)) and _mostly_tags(c)]
         unread = [column for column in unread if not any(column is tag for tag in tags)]
-    _refuse_doubts(table.name, ids, values, unread, bool(diary))
+    _refuse_doubts(table, values, unread, bool(diary))
+    if ids is None:
+        refuse_several_women(table, unread)
     tags = [*tags, *map(_ticked, ticks)]
+    if glucose is not None and (parse_tag(_as_tag(glucose.header)) or Tag()).marker:
+        tags.append(Column.repeating(_as_tag(glucose.header), len(table)))
     tag = reduce(Column.joined, tags) if tags else None
     diary_tags = [text for text, _ in diary]
     return ReadingColumns(ids, date, time, values, diary_tags, unit, tag, hours, kind, own, unread)
@@ -168,9 +178,7 @@ def _value_columns(table: Table) -> tuple[Column | None, list[tuple[str, Column]
     explicit = {tag.slot for tag, _ in tags if not tag.names_only_the_meal}
     for tag, column in tags:
         if not (tag.names_only_the_meal and tag.slot in explicit):
-            diary.append(
-                (re.sub(r"[(\[]\s*[)\]]", "", without_unit(column.header)).strip(), column)
-            )
+            diary.append((_as_tag(column.header), column))
         elif _has_numbers(column):
             raise InputError(
                 f"{table.name}: {quoted(column.header)} may be before or after the meal. "
@@ -180,25 +188,26 @@ def _value_columns(table: Table) -> tuple[Column | None, list[tuple[str, Column]
 
 
 def _refuse_doubts(
-    name: str, ids: Column | None, values: list[Column], unread: list[Column], is_diary: bool
+    table: Table, values: list[Column], unread: list[Column], is_diary: bool
 ) -> None:
     for column in values:
         if _OTHER_UNIT.search(column.header):
-            raise InputError(f"{name}: convert {quoted(column.header)} to mmol/L or mg/dL.")
-    for column in unread:
-        several = len(set(column.texts) - {""}) > 1
-        if ids is None and several and _MAY_NAME_A_WOMAN.search(column.header):
+            raise InputError(f"{table.name}: convert {quoted(column.header)} to mmol/L or mg/dL.")
+    for column in unread if is_diary else ():
+        is_clock = "time" in column.header.lower() and column.matches(_CLOCK).all()
+        is_other = is_clock or _NOT_GLUCOSE.search(column.header) or says(column.header, NOTES)
+        if is_other or not _has_numbers(column):
+            continue
+        if column.header:
             raise InputError(
-                f"{name} has no id column, but {quoted(column.header)} may tell women apart. "
-                f'Use --column "id={column.header}", or --column "ignore={column.header}" '
-                "if the file is one woman's."
-            )
-        may_be_glucose = not _NOT_GLUCOSE.search(column.header) and not says(column.header, NOTES)
-        if is_diary and may_be_glucose and _has_numbers(column):
-            raise InputError(
-                f"{name}: {quoted(column.header)} may hold readings, but names no slot. Use "
+                f"{table.name}: {quoted(column.header)} may hold readings, but names no slot. Use "
                 f'--column "other={column.header}" (or another slot), '
                 f'or --column "ignore={column.header}".'
+            )
+        if column is not table.columns[0]:  # which would be row numbers
+            raise InputError(
+                f"{table.name}, row {table.rows[column.blank.argmin()]}: a column with no header "
+                "may hold readings. Give it a header, such as 'Other'."
             )
 
 

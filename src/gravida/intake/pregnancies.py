@@ -25,6 +25,8 @@ from gravida.intake.tables import SHIFTED, SHIFTED_REMEDY, Table, listed
 from gravida.intake.times import read_days
 
 _EMPTY = re.compile(r"[-\N{EN DASH}?]*|n/?a|nan|nat|null|unknown|not known|tbc", re.IGNORECASE)
+_NO = re.compile(rf"{_EMPTY.pattern}|no?|none|nil|false|0(?:\.0+)?", re.IGNORECASE)
+_ABOUT_INSULIN = re.compile(r"(?!.*(?:prev|past|declin|allerg|stop)).*insulin.*", re.IGNORECASE)
 _TREATMENT_WORDS = {
     Treatment.DIET: "diet dietary lifestyle exercise mnt none nil",
     Treatment.METFORMIN: "metformin glucophage mf",
@@ -58,8 +60,17 @@ class _Record:
 
 def read_pregnancies(table: Table, options: ReadOptions, today: date) -> TableOfPregnancies:
     ids, columns, unread = _columns(table)
+    insulin = [column for column in unread if _ABOUT_INSULIN.fullmatch(column.header)]
+    unread = [column for column in unread if not _ABOUT_INSULIN.fullmatch(column.header)]
     notes = [f"{table.name}: columns not read: {listed(unread)}."] if unread else []
     cells = _cells(table.name, columns, options, today, notes)
+    for column in insulin:
+        notes.append(f"{table.name}: an entry under {quoted(column.header)} means she is on it.")
+        stated = cells.get("treatment", [None] * len(table))
+        cells["treatment"] = [
+            given if _NO.fullmatch(column[i]) else Treatment.INSULIN
+            for i, given in enumerate(stated)
+        ]
     spelling, not_record = one_spelling(ids.texts), table.not_records()
     records: dict[str, list[_Record]] = defaultdict(list)
     problems = []

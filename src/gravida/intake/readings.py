@@ -105,7 +105,7 @@ def read_readings(table: Table, options: ReadOptions, now: datetime) -> TableOfR
         notes.insert(0, f"no unit is stated; {inferred} was inferred from the values")
     if unread := [column for column in columns.unread if column.header and not columns.own]:
         notes.append(f"columns not read: {listed(unread)}")
-    notes = [f"{table.name}: {note}." for note in notes]
+    notes = [*table.notes, *(f"{table.name}: {note}." for note in notes)]
     return TableOfReadings(readings, problems, notes, has_ids=columns.id is not None)
 
 

@@ -24,6 +24,7 @@ FRAME_NAME = "data frame"
 NOTES = ("note", "notes", "comment", "comments", "remark", "remarks")
 SHIFTED = "The row has more cells than the header, so its values may be in the wrong columns"
 SHIFTED_REMEDY = 'Put quotes round any cell that holds the separator, such as "5,2"'
+_WORDY_ROWS_CHECKED = 1_000
 _SUMMARY = r"^(?:grand |sub-?|weekly )?(?:totals?|sum|averages?|avg|mean|median|targets?)\b\D*$"
 
 
@@ -41,7 +42,7 @@ class Table:
     """The rows under the header that hold anything. `rows` are their numbers in the file.
 
     `assigned` holds the columns that the user named; `found`, the sheet and headers she named
-    that this table has.
+    that this table has; `heading`, the cells in and above the header.
     """
 
     name: str
@@ -50,6 +51,8 @@ class Table:
     shifted: Mask
     assigned: tuple[tuple[str, Column], ...] = ()
     found: frozenset[str] = frozenset()
+    heading: frozenset[str] = frozenset()
+    notes: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -75,16 +78,19 @@ class Table:
         taken = {id(column) for column in read}
         return [c for c in self.columns if id(c) not in taken and not c.blank.all()]
 
-    def not_records(self) -> Mask:
-        """Totals, averages and the header again."""
+    def header_again(self) -> Mask:
         columns = [*(column for _, column in self.assigned), *self.columns]
         echoes = np.zeros(len(self), np.int16)
         for column in columns:
             if column.header:
                 echoes += column.equals(column.header)
+        return echoes >= min(2, len(columns))
+
+    def not_records(self) -> Mask:
+        """Totals, averages and the header again."""
         leading = [column for column in self.columns if not column.blank.all()][:1]
         summary = leading[0].matches(_SUMMARY) if leading else False
-        return np.asarray((echoes >= min(2, len(columns))) | summary)
+        return self.header_again() | summary
 
 
 def listed(columns: Sequence[Column]) -> str:
@@ -106,6 +112,10 @@ def _read_file(path: Path, layout: Layout, options: ReadOptions) -> Table:
     def recognises(header: str) -> bool:
         return _name_given(header, options) is not None or layout.recognises(header)
 
+    def suffices(headers: Sequence[str]) -> bool:
+        return layout.suffices([_name_given(header, options) or header for header in headers])
+
+    known = Layout(layout.needs, recognises, suffices)
     if path.exists() and not path.is_file():
         raise InputError(f"{path} is not a file. Name the files themselves.")
     limits.refuse_over(limits.FILE_BYTES, path.stat().st_size, "bytes", path.name)
@@ -119,20 +129,21 @@ def _read_file(path: Path, layout: Layout, options: ReadOptions) -> Table:
         grids: Iterable[Grid] = workbooks.read_workbook(path)
     else:
         grids = [read_delimited(path, options.encoding, recognises)]
-    tables = {g.sheet: t for g in grids if (t := _under_header(path.name, g, recognises))}
+    tables = {g.sheet: t for g in grids if (t := _under_header(path.name, g, known))}
     if not tables:
         raise InputError(
             f"{path.name}: found no header with rows under it. The table needs {layout.needs}. "
             "If its headers are unusual, name them with --column NAME=HEADER."
         )
-    return _choose_sheet(tables, layout, options)
+    return _choose_sheet(tables, known, options)
 
 
 def _choose_sheet(tables: dict[str | None, Table], layout: Layout, options: ReadOptions) -> Table:
+    whole = [t for t in tables.values() if layout.suffices([c.header for c in t.columns])]
     usable = {
         sheet: table
         for sheet, table in tables.items()
-        if layout.suffices([_name_given(c.header, options) or c.header for c in table.columns])
+        if any(table is other or _resembles(table, other) for other in whole)
     } or tables
     for sheet, table in usable.items():
         if sheet and options.sheet and same_header(sheet, options.sheet):
@@ -141,7 +152,15 @@ def _choose_sheet(tables: dict[str | None, Table], layout: Layout, options: Read
     if others:
         sheets = ", ".join(quoted(str(sheet)) for sheet in usable)
         raise InputError(f"{first.name} has several tables: {sheets}. Choose one with --sheet.")
+    if unread := ", ".join(quoted(str(sheet)) for sheet in tables if sheet not in usable):
+        return replace(first, notes=(f"{first.name}: sheets not read: {unread}.",))
     return first
+
+
+def _resembles(table: Table, other: Table) -> bool:
+    """A sheet of the same kind, with a header or two spelt in some unknown way."""
+    own, others = ({c.header.casefold() for c in t.columns} - {""} for t in (table, other))
+    return 2 * len(own & others) + (len(own) == len(others)) > len(own)
 
 
 def _name_given(header: str, options: ReadOptions) -> str | None:
@@ -173,10 +192,10 @@ def _named_table(name: str, columns: Sequence[Column]) -> Table:
     return Table(name, tuple(c.take(rows) for c in columns), rows + 1, np.zeros(len(rows), bool))
 
 
-def _under_header(name: str, grid: Grid, recognises: Recogniser) -> Table | None:
+def _under_header(name: str, grid: Grid, layout: Layout) -> Table | None:
     filled = _filled_rows(grid.columns)
     top = [[column[row] for column in grid.columns] for row in filled[:ROWS_SEARCHED]]
-    header = find_header(top, recognises)
+    header = find_header(top, layout.recognises, layout.suffices)
     if header is None:
         return None
     rows = filled[header.last_row + 1 :]
@@ -190,7 +209,37 @@ def _under_header(name: str, grid: Grid, recognises: Recogniser) -> Table | None
         width = max(named, int(grid.row_lengths[filled[header.last_row]]))
         shifted = _shifted(columns, width, grid.row_lengths[rows] > width)
         columns = columns[:width]
-    return Table(name, tuple(columns), rows + 1, shifted)
+        shifted |= _spilt_into_notes(columns)
+    heading = frozenset(cell for row in top[: header.last_row + 1] for cell in row)
+    table = Table(name, tuple(columns), rows + 1, shifted, heading=heading)
+    _refuse_second_header(table, top[header.last_row], layout)
+    return table
+
+
+def _refuse_second_header(table: Table, header: Sequence[str], layout: Layout) -> None:
+    """Under another header, a column may hold another slot or another unit."""
+    wordy = np.ones(len(table), dtype=bool)
+    for column in table.columns:
+        wordy &= ~column.matches(r"^\d[^\pL]*(?:T\d|$)")
+        if not wordy.any():
+            return
+    for i in np.flatnonzero(wordy)[:_WORDY_ROWS_CHECKED]:
+        row = [column[i] for column in table.columns]
+        is_header = sum(map(layout.recognises, filter(None, row))) > 1 and layout.suffices(row)
+        if is_header and not all(map(same_header, row, header)):
+            raise InputError(
+                f"{table.name}, row {table.rows[i]}: a second table starts here, with another "
+                "header. Save each table as a file of its own."
+            )
+
+
+def _spilt_into_notes(columns: Sequence[Column]) -> Mask:
+    """An unquoted "5,9" makes no row too long where the cell after it was left off."""
+    spilt = np.zeros(len(columns[0]), dtype=bool)
+    for left, right in pairwise(columns):
+        if not right.header or says(right.header, (*NOTES, "tag", "meal")):
+            spilt |= right.matches(r"^\d$") & left.matches(r"^\d\d?$")
+    return spilt
 
 
 def _shifted(columns: Sequence[Column], width: int, too_long: Mask) -> Mask:

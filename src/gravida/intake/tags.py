@@ -14,7 +14,7 @@ _BY_MARKER_AND_HOUR = np.array(
     [[SLOTS.index(slot_from_clock(hour, marker)) for hour in range(24)] for marker in _MARKERS],
     dtype=np.int8,
 )
-_COMMENT = re.compile(r"\s*(?:[(\[,;]| - ).*")
+_BETWEEN_PARTS = re.compile(r"[()\[\],;]| - ")
 _TAGS_NAMED = 8
 
 
@@ -27,11 +27,15 @@ class Slots:
 
 
 def understood(text: str) -> Tag | None:
-    """A tag, with any comment after it left out: "Fasting (felt dizzy)"."""
+    """A tag, with any comment left out: "After lunch (2h, pizza)"."""
     if (tag := parse_tag(text)) is not None:
         return tag
-    head = parse_tag(_COMMENT.sub("", text))
-    return head if head and head.slot else None
+    parts = [part for part in _BETWEEN_PARTS.split(text) if parse_tag(part) not in (None, Tag())]
+    if not parts:
+        return None
+    return parse_tag(" ".join(parts)) or next(
+        (tag for tag in map(parse_tag, parts) if tag and tag.slot), None
+    )
 
 
 def read_slots(tags: Column, at: NDArray[np.datetime64], timed: Mask) -> Slots:

@@ -27,6 +27,12 @@ _CLOCK = (
     r"(?i)^(?P<hour>\d\d?)(?:[:.h]?(?P<minute>\d\d)|:(?P<short_minute>\d))?"
     r"(?:[:.](?P<second>\d\d?))? ?(?:(?P<half>[ap])\.? ?m\.?)?$"
 )
+_TYPED_CLOCKS = {
+    r"(?i)^(?:[-?\x{2013}]+|n/?a|unknown|[ap]m)$": "",
+    r"(?i)^(\d\d?)[:.]?(\d\d) ?(?:h|hrs?|hours)$": r"\1:\2",
+    r"^(\d\d?)[.,](\d)$": r"\1:\20",
+    r"^(\d\d?),(\d\d)$": r"\1:\2",
+}
 _OFFSET = re.compile(r"(?:utc|gmt)? ?([+-])(\d\d?):?(\d\d)?")
 _ZONE_HOURS = {"z": 0, "utc": 0, "gmt": 0, "bst": 1, "cet": 1, "cest": 2}
 # What a spreadsheet puts before a time that has no date.
@@ -88,7 +94,8 @@ def _split(column: Column) -> _Parts:
 
 def _combined(date: _Parts, clocks: Column) -> _Parts:
     """The time column may hold a clock, a whole timestamp or nothing."""
-    time = _split(_without_day_fractions(clocks))
+    clocks = _as_typed(_without_day_fractions(clocks))
+    time = _split(clocks)
     has_day = ~time.day.blank & ~time.day.matches(_PLACEHOLDER_DAY)
     has_own_day = has_day & (~time.clock.blank | time.day.matches(r"\d{4}\W|\W\d{4}|^\d{9}"))
     clock = time.day.where(has_day & ~has_own_day, time.clock)
@@ -97,6 +104,16 @@ def _combined(date: _Parts, clocks: Column) -> _Parts:
         date.clock.where(clocks.blank, clock),
         date.zone.where(clocks.blank, time.zone),
     )
+
+
+def _as_typed(clocks: Column) -> Column:
+    texts = clocks.distinct
+    if clocks.matches(r"^\d\d?[.,]\d\d?$").any():
+        # A spreadsheet takes 7.30 and 7.00 for numbers, and keeps 7.3 and 7.
+        texts = pc.replace_substring_regex(texts, r"^\d\d?$", r"\0.0")
+    for pattern, meant in _TYPED_CLOCKS.items():
+        texts = pc.replace_substring_regex(texts, pattern, meant)
+    return clocks.retexted(texts)
 
 
 def _without_day_fractions(clocks: Column) -> Column:

@@ -1,0 +1,122 @@
+"""Untidy files in which a reading, its slot or its woman could go missing."""
+
+import openpyxl
+import pandas as pd
+import pytest
+
+import gravida
+from gravida import InputError
+
+DIARY = "Date,Fasting,Lunch\n13/03/2025,4.6,6.1\n"
+
+
+def seen(path, *columns):
+    return sorted(tuple(row) for row in gravida.read(path).readings[list(columns)].to_numpy())
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (
+            "id,time,bg\nA,2025-03-14,2.4\nid,time,bg (mmol/L)\nB,2025-03-15,4.8",
+            "row 3: a second table",
+        ),
+        (DIARY + "Date,Lunch,Fasting\n14/03/2025,4.6,6.1", "row 3: a second table"),
+        ("Date,Fasting,Night time\n13/03/2025,4.6,2.6", "'Night time' may hold readings"),
+        ("Date,Fasting,Teatime\n13/03/2025,4.6,12.2", "'Teatime' may hold readings"),
+        ("Date,Fasting,\n13/03/2025,4.6,\n14/03/2025,4.6,2.7", "row 3: a column with no header"),
+        (f"Patient: Ann\n{DIARY}Patient: Bea\n14/03/2025,5.9,6.0", "row 4: another woman's"),
+        (f"Ann Lee\n{DIARY}Bea Cox\n{DIARY}", "row 4: another woman's"),
+        *[
+            (f"{header},date,bg\nAL,2025-03-01,4.6\nBC,2025-03-01,5.9\nAL,2025-03-02,4.6", "apart")
+            for header in ("Initials", "Unit No", "Case", "NHI")
+        ],
+    ],
+)
+def test_refused(text, message, save):
+    with pytest.raises(InputError, match=message):
+        gravida.read(save(text))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"Patient: Ann\n{DIARY}Patient: Ann\n{DIARY}",
+        f"Week 1\n{DIARY}Week 2\n{DIARY}",
+        f"Treatment,Insulin\n{DIARY}",
+        ",Date,Fasting,Lunch\n1,13/03/2025,4.6,6.1",
+        "Date,Fasting,Lunch time,Lunch\n13/03/2025,4.6,12.30,6.1",
+        "Date,Fasting (target <5.3),Lunch (below 7.8 mmol/L)\n13/03/2025,4.6,6.1",
+        ",Glucose,,Insulin,\nDate,Fasting,Lunch,Lunch,Bedtime\n13/03/2025,4.6,6.1,4,6",
+    ],
+)
+def test_the_same_diary(text, save):
+    assert seen(save(text), "value", "slot") == [(4.6, "fasting"), (6.1, "after_lunch")]
+
+
+@pytest.mark.parametrize(
+    ("text", "slot", "hours"),
+    [
+        (",Before meals,\nDate,Breakfast,Time\n13/03/2025,7.2,07:00", "fasting", 0),
+        (",2 hours after meals\nDate,Lunch\n13/03/2025,7.2", "after_lunch", 2),
+        ("date,tag,Glucose (2h post meal)\n13/03/2025,lunch,7.2", "after_lunch", 2),
+        ("date,tag,Glucose (2h post meal)\n13/03/2025,fasting,7.2", "fasting", 0),
+        ("date,tag,bg\n13/03/2025,After lunch (2h) - pizza,7.2", "after_lunch", 2),
+        ('date,tag,bg\n13/03/2025,"After lunch (2 hrs, pizza)",7.2', "after_lunch", 2),
+        ("date,Meal,Pre/Post,bg\n13/03/2025,Breakfast,Pre,7.2", "fasting", 0),
+        ("date,Context,Meal,bg\n13/03/2025,felt unwell,Fasting,7.2", "fasting", 0),
+        ("date,tag,bg\n13/03/2025,Morning fasting,7.2", "fasting", 0),
+        ("date,tag,bg\n13/03/2025,not fasting,7.2", "other", 0),
+    ],
+)
+def test_all_that_a_file_says_of_the_slot_is_used(text, slot, hours, save):
+    assert seen(save(text), "slot", "hours_after_meal") == [(slot, hours)]
+
+
+@pytest.mark.parametrize(
+    ("time", "value"),
+    [
+        ("07:00", "2.9 (had 2 biscuits)"),
+        ("07:00", "LO - felt shaky"),
+        ("07:00", "2.8-hypo"),
+        ("07:00", "12.4 (forgot 6 units)"),
+        *[(time, "2.6") for time in ("-", "n/a", "?", "am", "0700hrs")],
+    ],
+)
+def test_a_legible_extreme_is_urgent(time, value):
+    frame = pd.DataFrame({"date": ["15/03/2025"], "time": time, "bg (mmol/L)": value})
+    assert gravida.triage(frame).pregnancies[0].group == "urgent"
+
+
+@pytest.mark.parametrize("cell", ["5.2 (was 3 earlier)", "7.2 (after 2 hours)", "5,9"])
+def test_a_cell_with_a_second_number_that_matters_is_a_problem(cell, save):
+    records = gravida.read(save(f"id,date,bg,notes\na,2025-03-01,5.0,\nb,2025-03-01,{cell}"))
+    assert [(problem.id, problem.may_hide_risk) for problem in records.problems] == [("b", True)]
+
+
+def test_a_time_that_a_spreadsheet_took_for_a_number():
+    frame = pd.DataFrame({"date": "15/03/2025", "time": [7.15, 7.5, 13.0], "bg": 5.0})
+    times = gravida.read(frame).readings["time"]
+    assert times.dt.strftime("%H:%M:%S").tolist() == ["07:15:00", "07:50:00", "13:00:00"]
+
+
+def test_no_sheet_is_passed_over_in_silence(tmp_path):
+    def workbook(second_header):
+        book = openpyxl.Workbook()
+        for sheet, header in [(book.active, "id time bg"), (book.create_sheet("B"), second_header)]:
+            sheet.append(header.split())
+            sheet.append(["a", "2025-03-15", 4.6])
+        book.save(tmp_path / "book.xlsx")
+        return tmp_path / "book.xlsx"
+
+    with pytest.raises(InputError, match="several tables"):
+        gravida.read(workbook("id time BM"))
+    assert "book.xlsx: sheets not read: 'B'." in gravida.read(workbook("id edd parity")).notes
+
+
+@pytest.mark.parametrize(("entry", "urgent"), [("Levemir 10u", True), ("Y", True), ("no", False)])
+def test_insulin_in_a_column_of_its_own(entry, urgent):
+    readings = pd.DataFrame({"id": ["a"], "date": "2025-03-15", "fasting": 3.95})
+    table = pd.DataFrame({"id": ["a"], "Treatment": "Metformin", "Insulin": entry})
+    (woman,) = gravida.triage(readings, pregnancies=table).pregnancies
+    assert (woman.group == "urgent") == urgent
