@@ -2,6 +2,7 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from hypothesis import settings
 
@@ -11,6 +12,7 @@ settings.register_profile("seeded", derandomize=True, max_examples=30, deadline=
 settings.load_profile("seeded")
 
 SHARED = Path(__file__).parents[2] / "shared"
+REFERENCE = Path(__file__).parent / "reference"
 
 
 @pytest.fixture(scope="session")
@@ -57,3 +59,18 @@ def command(capsys):
         return Ran(stopped.value.code or 0, *capsys.readouterr())
 
     return gravida
+
+
+@pytest.fixture(scope="session")
+def reference():
+    """What R gives, by entry. `reference/README.md` has the definitions and tolerances."""
+    entries = json.loads((REFERENCE / "reference.json").read_text())
+    return {name: entry.get("value") for name, entry in entries.items()}
+
+
+@pytest.fixture(scope="session")
+def reference_table():
+    def read(name):
+        return pd.read_csv(REFERENCE / f"{name}.csv")
+
+    return read

@@ -9,14 +9,35 @@ from typing import TYPE_CHECKING
 from gravida.errors import InputError
 
 if TYPE_CHECKING:
+    from gravida.api.diagnosing import diagnose
     from gravida.api.reading import read
+    from gravida.api.scoring import score
     from gravida.api.simulating import simulate
+    from gravida.api.sizing import samplesize
     from gravida.api.triaging import triage
+    from gravida.api.validating import validate
 
-__all__ = ["InputError", "read", "simulate", "triage"]
+__all__ = [
+    "InputError",
+    "diagnose",
+    "read",
+    "samplesize",
+    "score",
+    "simulate",
+    "triage",
+    "validate",
+]
 
 # Loaded on first use, so that no command pays for another's imports.
-_MODULES = {"read": "reading", "simulate": "simulating", "triage": "triaging"}
+_MODULES = {
+    "diagnose": "diagnosing",
+    "read": "reading",
+    "samplesize": "sizing",
+    "score": "scoring",
+    "simulate": "simulating",
+    "triage": "triaging",
+    "validate": "validating",
+}
 
 
 def __getattr__(name: str) -> object:

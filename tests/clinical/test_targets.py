@@ -4,13 +4,13 @@ import pytest
 
 from gravida import InputError
 from gravida.clinical.gestation import format_gestation, gestation_days
-from gravida.clinical.targets import built_in_names, built_in_text, load_targets
+from gravida.clinical.targets import TARGET_SETS, load_targets
 from gravida.clinical.units import Limit
 
 
-@pytest.mark.parametrize("name", built_in_names())
+@pytest.mark.parametrize("name", TARGET_SETS.names())
 def test_a_copy_loads_as_the_original_under_its_own_name(name, save):
-    copy, original = load_targets(save(built_in_text(name), "ours.toml")), load_targets(name)
+    copy, original = load_targets(save(TARGET_SETS.text(name), "ours.toml")), load_targets(name)
     assert copy.name == "ours.toml"
     assert copy.model_copy(update={"name": name}) == original
 

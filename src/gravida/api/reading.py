@@ -12,12 +12,16 @@ from gravida.intake.tables import Source
 class ReaderArguments(TypedDict, total=False):
     """As on the command line. Each is needed only where a file leaves a doubt."""
 
-    unit: str | None
+    unit: str | Sequence[str] | None
     dates: str | None
     timezone: str | None
     encoding: str | None
     sheet: str | None
     columns: Mapping[str, str | Sequence[str]] | None
+
+
+class CohortArguments(ReaderArguments, total=False):
+    missing: str | Sequence[str] | None
 
 
 def read(

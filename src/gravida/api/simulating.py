@@ -1,21 +1,42 @@
 """`gravida.simulate`."""
 
 from datetime import date
+from typing import Literal, overload
+
+import pandas as pd
 
 from gravida.errors import InputError
+from gravida.simulation import postpartum
 from gravida.simulation.clinic import SimulatedClinic, simulate_clinic
 
 LARGEST_SIZE = 100_000
 # A fixed day, so that a seed gives the same files on any day.
 DEFAULT_LAST_DAY = date(2025, 3, 11)
+_USUAL_SIZES = {"clinic": 300, "postpartum": postpartum.PAPERS_SIZE}
 
 
+@overload
 def simulate(
-    what: str, *, size: int = 300, seed: int = 0, until: date | None = None
-) -> SimulatedClinic:
+    what: Literal["clinic"], *, size: int | None = ..., seed: int = ..., until: date | None = ...
+) -> SimulatedClinic: ...
+@overload
+def simulate(
+    what: Literal["postpartum"], *, size: int | None = ..., seed: int = ...
+) -> pd.DataFrame: ...
+@overload
+def simulate(
+    what: str, *, size: int | None = ..., seed: int = ..., until: date | None = ...
+) -> SimulatedClinic | pd.DataFrame: ...
+def simulate(
+    what: str, *, size: int | None = None, seed: int = 0, until: date | None = None
+) -> SimulatedClinic | pd.DataFrame:
     """Simulated data, the same for the same seed. `until` is a clinic's last day of readings."""
-    if what.lower() != "clinic":
-        raise InputError(f"'{what}' cannot be simulated. Use clinic.")
+    what = what.lower()
+    if what not in _USUAL_SIZES:
+        raise InputError(f"'{what}' cannot be simulated. Use {', '.join(_USUAL_SIZES)}.")
+    size = _USUAL_SIZES[what] if size is None else size
     if not 1 <= size <= LARGEST_SIZE or seed < 0:
         raise InputError(f"Choose a size from 1 to {LARGEST_SIZE:,} and a seed of 0 or more.")
-    return simulate_clinic(size, seed, until or DEFAULT_LAST_DAY)
+    if what == "clinic":
+        return simulate_clinic(size, seed, until or DEFAULT_LAST_DAY)
+    return postpartum.simulate_postpartum(size, seed)

@@ -1,7 +1,6 @@
 """`gravida.triage`."""
 
 import os
-import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime, time
@@ -20,6 +19,7 @@ from gravida.intake.tables import Source
 from gravida.intake.times import read_times
 from gravida.monitoring.worklist import Worklist, worklist
 from gravida.reports import worklist as report
+from gravida.reports.terminal import terminal_width
 
 _END_OF_DAY = time(23, 59, 59)
 
@@ -41,7 +41,7 @@ class Triage(Worklist):
         return report.as_html(self, self.notes, self.made_at)
 
     def __repr__(self) -> str:
-        return report.as_text(self, self.made_at, shutil.get_terminal_size((120, 24)).columns)
+        return report.as_text(self, self.made_at, terminal_width())
 
 
 def triage(

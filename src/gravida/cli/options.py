@@ -1,64 +1,93 @@
 """Options that several commands share."""
 
+import inspect
 from collections import defaultdict
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from gravida.errors import InputError
 
-if TYPE_CHECKING:
-    from gravida.api.reading import ReaderArguments
-
-_DOUBT = "Where a file leaves a doubt"
+Command = Callable[..., None]
 
 ReadingsFiles = Annotated[
     list[Path], Argument(metavar="FILE...", help="Readings as CSV, TSV, xlsx, xls or Parquet.")
 ]
+CohortFile = Annotated[
+    Path, Argument(metavar="FILE", help="A row for each woman: CSV, TSV, xlsx, xls or Parquet.")
+]
 Out = Annotated[Path | None, Option(help="Write to this file. Its ending sets the format.")]
-Unit = Annotated[
-    str | None, Option(help="mmol/L or mg/dL, for values that state none.", rich_help_panel=_DOUBT)
-]
-Dates = Annotated[str | None, Option(help="dmy, mdy or ymd.", rich_help_panel=_DOUBT)]
-Timezone = Annotated[
-    str | None,
-    Option(
-        help="The clinic's, such as Europe/London, if not this computer's.", rich_help_panel=_DOUBT
-    ),
-]
-Encoding = Annotated[str | None, Option(help="Such as shift_jis.", rich_help_panel=_DOUBT)]
-Sheet = Annotated[str | None, Option(help="The workbook's sheet to read.", rich_help_panel=_DOUBT)]
-Columns = Annotated[
+Seed = Annotated[int, Option(min=0, help="The same seed gives the same result.")]
+Positive = Annotated[
     list[str] | None,
-    Option(
+    Option(metavar="VALUE", help="A value that means she had the outcome. May be repeated."),
+]
+Subgroups = Annotated[
+    list[str] | None, Option(metavar="COLUMN", help="Report by this column too. May be repeated.")
+]
+Group = Annotated[
+    str | None,
+    Option(metavar="COLUMN", help="Marks rows that are one woman's.", show_default="the id"),
+]
+
+
+def _for_doubts(kind: Any, text: str, *names: str, metavar: str | None = None) -> Any:
+    option = Option(
+        *names, help=text, metavar=metavar, rich_help_panel="Where a file leaves a doubt"
+    )
+    return Annotated[kind | None, option]
+
+
+_READER = {
+    "unit": _for_doubts(list[str], "Such as mmol/L, mg/dL or %, for values that state none."),
+    "dates": _for_doubts(str, "dmy, mdy or ymd."),
+    "timezone": _for_doubts(str, "The clinic's, such as Europe/London, if not this computer's."),
+    "encoding": _for_doubts(str, "Such as shift_jis."),
+    "sheet": _for_doubts(str, "The workbook's sheet to read."),
+    "columns": _for_doubts(
+        list[str],
+        "What a header holds, such as glucose=Result or ignore=Ward. May be repeated.",
         "--column",
         metavar="NAME=HEADER",
-        help="What a header holds, such as glucose=Result or ignore=Ward. May be repeated.",
-        rich_help_panel=_DOUBT,
     ),
-]
+}
+_MISSING = _for_doubts(
+    list[str], "A code for no value, such as 999. May be repeated.", metavar="CODE"
+)
 
 
-def reader_arguments(
-    unit: str | None,
-    dates: str | None,
-    timezone: str | None,
-    encoding: str | None,
-    sheet: str | None,
-    column: list[str] | None,
-) -> "ReaderArguments":
+def _with_options(added: dict[str, Any]) -> Callable[[Command], Command]:
+    """The options reach the command's `**reader`, as the API takes them."""
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def with_reader(columns: list[str] | None, **given: Any) -> None:
+            command(**given, columns=_headers_by_name(columns or []))
+
+        *own, _ = inspect.signature(command).parameters.values()
+        extra = [
+            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)
+            for name, kind in added.items()
+        ]
+        with_reader.__annotations__ = {p.name: p.annotation for p in (*own, *extra)}
+        with_reader.__signature__ = inspect.Signature([*own, *extra])  # type: ignore[attr-defined]
+        return with_reader
+
+    return decorate
+
+
+reads_files = _with_options(_READER)
+reads_a_cohort = _with_options(_READER | {"missing": _MISSING})
+
+
+def _headers_by_name(pairs: list[str]) -> dict[str, list[str]]:
     columns = defaultdict(list)
-    for pair in column or []:
+    for pair in pairs:
         name, _, header = pair.partition("=")
         if not header:
             raise InputError(f"--column takes NAME=HEADER, such as glucose=Result, not '{pair}'.")
         columns[name].append(header)
-    return {
-        "unit": unit,
-        "dates": dates,
-        "timezone": timezone,
-        "encoding": encoding,
-        "sheet": sheet,
-        "columns": columns,
-    }
+    return columns

@@ -2,16 +2,19 @@
 
 import json
 import sys
-import tempfile
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Protocol
 
 from typer import Option
 
 from gravida.clinical.problems import Problem
 from gravida.errors import InputError
+from gravida.reports.saving import write_file
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _PROBLEMS_SHOWN = 20
 
@@ -24,7 +27,34 @@ class Format(StrEnum):
 
 
 FormatOption = Annotated[Format | None, Option("--format", case_sensitive=False)]
-_BY_ENDING = {f".{name}": name for name in Format} | {".txt": Format.TABLE, ".htm": Format.HTML}
+_BY_ENDING = {f".{name}": name for name in Format} | {
+    ".txt": Format.TABLE,
+    ".toml": Format.TABLE,
+    ".htm": Format.HTML,
+}
+
+
+class Result(Protocol):
+    @property
+    def notes(self) -> Sequence[str]: ...
+    @property
+    def problems(self) -> Sequence[Problem]: ...
+    def to_frame(self) -> "pd.DataFrame": ...
+    def to_dict(self) -> dict[str, Any]: ...
+
+
+def show(result: Result, chosen: Format | None, out: Path | None) -> None:
+    from gravida.reports.spreadsheets import as_csv
+
+    writers = {
+        Format.TABLE: lambda: str(result),
+        Format.CSV: lambda: as_csv(result.to_frame()),
+        Format.JSON: lambda: as_json(result.to_dict()),
+    }
+    if to_html := getattr(result, "to_html", None):
+        writers[Format.HTML] = to_html
+    deliver(writers, chosen, out)
+    tell_findings(result.notes, result.problems)
 
 
 def deliver(
@@ -55,25 +85,10 @@ def as_json(result: Any) -> str:
 
 
 def refuse_to_overwrite(out: Path | None, inputs: Iterable[Path | None]) -> None:
-    if out and out.exists() and any(p and p.exists() and out.samefile(p) for p in inputs):
-        raise InputError(f"--out would overwrite the input {out}. Choose another name.")
-
-
-def write_file(path: Path, text: str, encoding: str = "utf-8") -> None:
-    """Whole or not at all: half a list would look like a short one."""
-    try:
-        if path.exists() and not path.is_file():
-            path.write_text(text, encoding)
-            return
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=path.resolve().parent) as folder:
-            draft = Path(folder, path.name)
-            draft.write_text(text, encoding, errors="replace", newline="")
-            if path.exists():
-                draft.chmod(path.stat().st_mode)
-            draft.replace(path.resolve())
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}. Choose another --out.") from None
+    for path in filter(None, inputs if out else ()):
+        both_exist = out and out.exists() and path.exists()
+        if out and (out.samefile(path) if both_exist else out == path):
+            raise InputError(f"Writing {out} would overwrite the input. Choose another name.")
 
 
 def tell(message: str) -> None:

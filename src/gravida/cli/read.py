@@ -1,33 +1,29 @@
 """`gravida read`."""
 
-import shutil
 import sys
+from typing import Any
 
 import gravida
 from gravida.cli import options, output
 from gravida.cli.output import Format
 
 
+@options.reads_files
 def read(
     files: options.ReadingsFiles,
     output_format: output.FormatOption = None,
     out: options.Out = None,
-    unit: options.Unit = None,
-    dates: options.Dates = None,
-    timezone: options.Timezone = None,
-    encoding: options.Encoding = None,
-    sheet: options.Sheet = None,
-    column: options.Columns = None,
+    **reader: Any,
 ) -> None:
     """Turn exports and diaries into one tidy table of readings."""
     from gravida.monitoring.wording import counted
     from gravida.reports import readings as report
+    from gravida.reports.terminal import terminal_width
 
     output.refuse_to_overwrite(out, files)
-    reader = options.reader_arguments(unit, dates, timezone, encoding, sheet, column)
     records = gravida.read(files, **reader)
     writers = {
-        Format.TABLE: lambda: report.as_text(records, shutil.get_terminal_size().columns),
+        Format.TABLE: lambda: report.as_text(records, terminal_width()),
         Format.CSV: lambda: report.as_csv(records),
         Format.JSON: lambda: report.as_json(records),
     }

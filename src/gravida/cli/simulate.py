@@ -12,23 +12,31 @@ from gravida.errors import InputError
 
 
 def simulate(
-    what: Annotated[str, Argument(help="clinic")],
-    out: Annotated[Path, Option(help="The folder for readings.csv and pregnancies.csv.")],
-    size: Annotated[int, Option(help="How many women.")] = 300,
+    what: Annotated[str, Argument(help="clinic or postpartum.")],
+    out: Annotated[Path, Option(help="A folder for a clinic, or a CSV file for a cohort.")],
+    size: Annotated[int | None, Option(help="How many women.")] = None,
     seed: Annotated[int, Option(help="The same seed gives the same data.")] = 0,
     until: Annotated[
         datetime | None, Option(formats=["%Y-%m-%d"], help="The last day with readings.")
     ] = None,
 ) -> None:
     """Write simulated data to try Gravida on. Every id starts with SIM-."""
+    import pandas as pd
+
+    from gravida.reports.saving import write_file
     from gravida.reports.spreadsheets import as_csv
 
-    clinic = gravida.simulate(what, size=size, seed=seed, until=until.date() if until else None)
-    tables = {out / "readings.csv": clinic.readings, out / "pregnancies.csv": clinic.pregnancies}
+    made = gravida.simulate(what, size=size, seed=seed, until=until.date() if until else None)
+    if not isinstance(made, pd.DataFrame):
+        tables = {out / "readings.csv": made.readings, out / "pregnancies.csv": made.pregnancies}
+    elif out.is_dir() or out.suffix.lower() in ("", ".csv"):
+        tables = {out / f"{what.lower()}.csv" if out.is_dir() else out: made}
+    else:
+        raise InputError(f"Cannot write {out.suffix}. Use .csv.")
     for path in tables:
         _refuse_to_overwrite_real_data(path)
     for path, table in tables.items():
-        output.write_file(path, as_csv(table))
+        write_file(path, as_csv(table))
         output.tell(f"Wrote {len(table):,} simulated rows to {path}")
 
 

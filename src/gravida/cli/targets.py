@@ -7,6 +7,6 @@ from typer import Argument
 
 def targets(name: Annotated[str, Argument(help="nice, ada or paper.")] = "nice") -> None:
     """Print a target set, to copy and change."""
-    from gravida.clinical.targets import built_in_text
+    from gravida.clinical.targets import TARGET_SETS
 
-    print(built_in_text(name), end="")
+    print(TARGET_SETS.text(name), end="")

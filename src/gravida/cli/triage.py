@@ -1,7 +1,7 @@
 """`gravida triage`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from gravida.api.triaging import Triage
 
 
+@options.reads_files
 def triage(
     files: options.ReadingsFiles,
     pregnancies: Annotated[
@@ -27,12 +28,7 @@ def triage(
     ] = None,
     output_format: output.FormatOption = None,
     out: options.Out = None,
-    unit: options.Unit = None,
-    dates: options.Dates = None,
-    timezone: options.Timezone = None,
-    encoding: options.Encoding = None,
-    sheet: options.Sheet = None,
-    column: options.Columns = None,
+    **reader: Any,
 ) -> None:
     """Make the morning list: who needs attention first, and why."""
     output.refuse_to_overwrite(out, [*files, pregnancies, Path(targets)])
@@ -42,7 +38,7 @@ def triage(
         as_of=as_of,
         targets=targets,
         display_unit=display_unit,
-        **options.reader_arguments(unit, dates, timezone, encoding, sheet, column),
+        **reader,
     )
     show(worklist, output_format, out)
 

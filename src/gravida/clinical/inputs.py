@@ -6,22 +6,53 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from gravida.clinical.quantities import SCALES, converted
 from gravida.clinical.units import Unit
 
 SHARE_NEEDED_TO_INFER_UNIT = 0.9
+NO, YES = "no", "yes"
 
 
 @dataclass(frozen=True)
 class InputSpec:
-    """A named input. `ranges` maps each unit it may come in to its plausible values.
+    """A named input: a number with plausible `ranges` by unit, or `choices` with their spellings.
 
-    A vague synonym counts only in a table that has no clearer header for the input.
+    A vague synonym counts only in a table that has no clearer header for the input, and no header
+    counts that mentions a word in `unless`. `header` is the one that a model was fitted under.
+    A yes under a header in `implied_by` is a yes here.
+    Values are converted to the first unit; if `rounded`, as a laboratory would have reported them,
+    so that 95 mg/dL reaches a cut-off of 5.3 mmol/L.
     """
 
     name: str
     synonyms: tuple[str, ...] = ()
     ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict, hash=False)
     vague_synonyms: tuple[str, ...] = ()
+    unless: tuple[str, ...] = ()
+    header: str = ""
+    label: str = ""
+    quantity: str | None = None
+    rounded: bool = False
+    choices: Mapping[str, tuple[str, ...]] = field(default_factory=dict, hash=False)
+    implied_by: tuple[str, ...] = ()
+
+    @property
+    def shown(self) -> str:
+        return self.label or self.name
+
+    @property
+    def unit(self) -> str:
+        return next(iter(self.ranges), "")
+
+    @property
+    def is_yes_or_no(self) -> bool:
+        return self.choices.keys() == {NO, YES}
+
+    def in_own_unit(self, values: NDArray[np.float64], unit: str) -> NDArray[np.float64]:
+        if unit == self.unit or self.quantity is None:
+            return values
+        values = converted(values, self.quantity, unit, self.unit)
+        return values.round(SCALES[self.quantity][self.unit].decimals) if self.rounded else values
 
     def fits(self, values: NDArray[np.float64], unit: str) -> NDArray[np.bool_]:
         lowest, highest = self.ranges[unit]

@@ -3,26 +3,17 @@
 import os
 import tomllib
 from importlib.resources import files
-from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import (
-    BaseModel,
-    ConfigDict,
-    Field,
-    PlainValidator,
-    ValidationError,
-    model_validator,
-)
+from pydantic import Field, PlainValidator, model_validator
 
+from gravida.clinical.definitions import Definition, Shelf, checked
 from gravida.clinical.inputs import TARGET, InputSpec, glucose_ranges
 from gravida.clinical.slots import Slot
 from gravida.clinical.units import MG_DL_PER_MMOL_L, Limit, Unit
-from gravida.errors import InputError
 
-_BUILT_IN = files("gravida.clinical") / "target_sets"
+TARGET_SETS = Shelf(files("gravida.clinical") / "target_sets", "target set")
 _KEYS = {"mmol_l": Unit.MMOL_L, "mg_dl": Unit.MG_DL}
-_LARGEST_FILE_BYTES = 100_000
 # Published pairs differ by rounding alone. More means that only one of the two was changed.
 _ROUNDING_MMOL_L = 0.06
 
@@ -30,7 +21,7 @@ CEILING = InputSpec("ceiling", ranges=glucose_ranges((6.0, 25.0), (108, 450)))
 
 
 def _limit_within(spec: InputSpec) -> PlainValidator:
-    def checked(given: Any) -> Limit:
+    def as_limit(given: Any) -> Limit:
         if not isinstance(given, dict) or not given or not given.keys() <= _KEYS.keys():
             raise ValueError("write it as { mmol_l = 5.3, mg_dl = 95 }, or with one of the two")
         for key, value in given.items():
@@ -49,7 +40,7 @@ def _limit_within(spec: InputSpec) -> PlainValidator:
             )
         return limit
 
-    return PlainValidator(checked)
+    return PlainValidator(as_limit)
 
 
 _LOW = InputSpec("low", ranges=glucose_ranges((2.0, 5.0), (36, 90)))
@@ -64,17 +55,13 @@ DaysOfWeek = Annotated[int, Field(gt=0, le=7)]
 Share = Annotated[float, Field(gt=0, le=1)]
 
 
-class _Section(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
-
-
-class Plan(_Section):
+class Plan(Definition):
     hours_after_meal: Literal[1, 2]
     tests_per_day: Count
     slots: dict[int, tuple[Slot, ...]]
 
 
-class HighLimits(_Section):
+class HighLimits(Definition):
     fasting: Target
     before_meal: Target
     one_hour: Target
@@ -82,34 +69,34 @@ class HighLimits(_Section):
     other: Target
 
 
-class LowLimits(_Section):
+class LowLimits(Definition):
     at_risk: Low
     otherwise: Low
     severe: Low
 
 
-class Sensor(_Section):
+class Sensor(Definition):
     low: Low
     range_top: Target
     episode_minutes: Count
     longest_gap_minutes: Count
 
 
-class Urgent(_Section):
+class Urgent(Definition):
     very_high: VeryHigh
     very_high_fasting: VeryHigh
     lookback_days: Count
     severe_low_days: Count
 
 
-class Silent(_Section):
+class Silent(Definition):
     hours: Count
     days_after_diagnosis: Count
     inactive_days: Count
     outage_hours: Count
 
 
-class Pattern(_Section):
+class Pattern(Definition):
     run_days: Count
     days_of_week: DaysOfWeek
     forecast: Share
@@ -126,14 +113,14 @@ class Amber(Pattern):
     readings_for_weekly_mean: Count
 
 
-class Due(_Section):
+class Due(Definition):
     unreviewed_days: Count
     first_review_days: Count
     share_of_tests: Share
     empty_slot_days: Count
 
 
-class Reviews(_Section):
+class Reviews(Definition):
     days: Count
     days_after_treatment_change: Count
     days_after_severe_low: Count
@@ -144,11 +131,11 @@ class Reviews(_Section):
     failed_attempts_if_urgent: Count
 
 
-class Order(_Section):
+class Order(Definition):
     slot_mean_over: Margin
 
 
-class TargetSet(_Section):
+class TargetSet(Definition):
     """`target_sets/nice.toml` says what each value means."""
 
     name: str
@@ -172,57 +159,18 @@ class TargetSet(_Section):
         return self
 
 
-def built_in_names() -> list[str]:
-    return sorted(entry.name.removesuffix(".toml") for entry in _BUILT_IN.iterdir())
-
-
-def built_in_text(name: str) -> str:
-    if name.lower() not in built_in_names():
-        raise InputError(f"There is no target set '{name}'. Use {', '.join(built_in_names())}.")
-    return (_BUILT_IN / f"{name.lower()}.toml").read_text(encoding="utf-8")
-
-
 def load_targets(name_or_path: str | os.PathLike[str]) -> TargetSet:
     """A built-in set by its name, or a clinic's own file."""
     given = os.fspath(name_or_path)
-    text = built_in_text(given) if given.lower() in built_in_names() else _own_text(Path(given))
-    try:
-        settings = tomllib.loads(text)
-        if given.lower() not in built_in_names():
-            # A changed copy must not pass for the guideline on the printed list.
-            settings["name"] = Path(given).name
-            settings.setdefault("source", "the clinic's own targets file")
-        return TargetSet.model_validate(_with_base(settings))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{given} is not valid TOML: {error}.") from None
-    except ValidationError as error:
-        first = error.errors()[0]
-        where = ".".join(map(str, first["loc"]))
-        advice = {
-            "missing": 'is missing; add it, or put based_on = "nice" on the first line',
-            "extra_forbidden": "is not a setting; `gravida targets nice` shows them all",
-        }.get(first["type"], first["msg"].removeprefix("Value error, "))
-        raise InputError(f"{given}: {where}{where and ': '}{advice}.") from None
-
-
-def _own_text(path: Path) -> str:
-    try:
-        if path.stat().st_size > _LARGEST_FILE_BYTES:
-            raise InputError(f"{path} is too large to be a targets file.")
-        return path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise InputError(
-            f"{path}: {error.strerror}. Give --targets a TOML file, "
-            f"or one of {', '.join(built_in_names())}."
-        ) from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    settings = {"source": "the clinic's own targets file"} | TARGET_SETS.settings(given)
+    missing = 'add it, or put based_on = "nice" on the first line'
+    return checked(TargetSet, _with_base(settings), given, "gravida targets nice", missing)
 
 
 def _with_base(settings: dict[str, Any]) -> dict[str, Any]:
     if "based_on" not in settings:
         return settings
-    complete = _with_base(tomllib.loads(built_in_text(str(settings.pop("based_on")))))
+    complete = _with_base(tomllib.loads(TARGET_SETS.text(str(settings.pop("based_on")))))
     for key, value in settings.items():
         is_section = isinstance(value, dict) and isinstance(complete.get(key), dict)
         complete[key] = complete[key] | value if is_section else value

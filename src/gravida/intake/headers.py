@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 
 from gravida.clinical.inputs import InputSpec
-from gravida.clinical.units import UNIT_PATTERN, find_unit
+from gravida.clinical.quantities import split_unit
+from gravida.clinical.units import UNIT_PATTERN
 
 Recogniser = Callable[[str], bool]
 
@@ -21,19 +22,21 @@ def without_unit(header: str) -> str:
     return re.sub(rf"(?:\bin )?(?:{UNIT_PATTERN.pattern})", " ", header, flags=re.IGNORECASE)
 
 
-def _key(text: str) -> str:
+def key(text: str) -> str:
+    """What is left of a name when case, spacing and punctuation are set aside."""
     return re.sub(r"[\W_]", "", text.casefold())
 
 
 @cache
 def _keys(names: tuple[str, ...]) -> frozenset[str]:
-    return frozenset(map(_key, names))
+    return frozenset(map(key, names))
 
 
 @lru_cache(maxsize=4096)
-def _spellings(header: str) -> tuple[str, str]:
+def _spellings(header: str) -> tuple[str, ...]:
     bare = _DATE_HINT.sub(" ", without_unit(header).casefold())
-    return _key(bare), _key(_BRACKETS.sub(" ", bare))
+    unitless = key(split_unit(header.replace("_", " "))[0]) or key(bare)
+    return key(bare), key(_BRACKETS.sub(" ", bare)), unitless
 
 
 def says(header: str, names: tuple[str, ...]) -> bool:
@@ -41,8 +44,13 @@ def says(header: str, names: tuple[str, ...]) -> bool:
     return not _keys(names).isdisjoint(_spellings(header))
 
 
+def mentions(header: str, words: tuple[str, ...]) -> bool:
+    return any(word in key(header) for word in _keys(words))
+
+
 def names_input(header: str, spec: InputSpec) -> bool:
-    return says(header, (spec.name, *spec.synonyms, *spec.vague_synonyms))
+    names = (spec.name, *spec.synonyms, *spec.vague_synonyms)
+    return says(header, names) or (bool(spec.header) and same_header(header, spec.header))
 
 
 def same_header(first: str, second: str) -> bool:
@@ -79,7 +87,7 @@ def find_header(
     def merit(names: tuple[str, ...]) -> tuple[int, int, int]:
         known = [name for name in names if name and recognises(name)]
         data = sum(1 for name in names if _DATA.fullmatch(name))
-        details = sum(1 for name in known if find_unit(name) or _DATE_HINT.search(name.lower()))
+        details = sum(1 for name in known if split_unit(name)[1] or _DATE_HINT.search(name.lower()))
         return len(set(known)) - min(data, max(len(set(known)) - 1, 0)), -data, details
 
     best = max(candidates, key=lambda candidate: merit(candidate[0]), default=None)

@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 
 from tzlocal import get_localzone
 
+from gravida.clinical.quantities import split_unit
 from gravida.clinical.units import Unit, unit_named
 from gravida.errors import InputError
 
@@ -23,42 +24,55 @@ class DateOrder(StrEnum):
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """`columns` pairs the name of an input with the header that holds it."""
+    """`columns` pairs the name of an input with the header that holds it.
+
+    Each of `units` is for the inputs that can be in it and state none. `missing` are codes, such
+    as 999, that stand for no value.
+    """
 
     timezone: ZoneInfo
-    unit: Unit | None = None
+    units: tuple[str, ...] = ()
     dates: DateOrder | None = None
     encoding: str | None = None
     sheet: str | None = None
     columns: tuple[tuple[str, str], ...] = ()
+    missing: tuple[str, ...] = ()
 
     @classmethod
     def checked(
         cls,
-        unit: str | None = None,
+        unit: str | Sequence[str] | None = None,
         dates: str | None = None,
         timezone: str | None = None,
         encoding: str | None = None,
         sheet: str | None = None,
         columns: Mapping[str, str | Sequence[str]] | None = None,
+        missing: str | Sequence[str] | None = None,
     ) -> Self:
         if dates and dates.lower() not in list(DateOrder):
             raise InputError(f"'{dates}' is not a date order. Use {', '.join(DateOrder)}.")
         return cls(
             timezone=_zone(timezone),
-            unit=unit_named(unit) if unit else None,
+            units=tuple(map(_unit, several(unit))),
             dates=DateOrder(dates.lower()) if dates else None,
             encoding=_codec(encoding) if encoding else None,
             sheet=sheet,
             columns=tuple(
                 (name.strip().lower(), header)
                 for name, headers in (columns or {}).items()
-                for header in ([headers] if isinstance(headers, str) else headers)
+                for header in several(headers)
             ),
+            missing=several(missing),
         )
 
+    @property
+    def glucose_unit(self) -> Unit | None:
+        if len(self.units) > 1:
+            raise InputError("Readings take one --unit.")
+        return unit_named(self.units[0]) if self.units else None
+
     def check_column_names(self, known: Iterable[str]) -> None:
-        names = list(dict.fromkeys([*known, IGNORE]))
+        names = list(dict.fromkeys([*map(str.lower, known), IGNORE]))
         for name, _ in self.columns:
             if name not in names:
                 raise InputError(f"--column cannot set '{name}'. Use one of: {', '.join(names)}.")
@@ -70,6 +84,22 @@ class ReadOptions:
         for _, header in self.columns:
             if header not in found:
                 raise InputError(f"No file has a column '{header}'. Check --column.")
+
+
+def several(given: object) -> tuple[str, ...]:
+    """An argument that may be one value, several or none."""
+    if given is None:
+        return ()
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        return (str(given),)
+    return tuple(map(str, given))
+
+
+def _unit(text: str) -> str:
+    unit = split_unit(text)[1]
+    if unit is None:
+        raise InputError(f"'{text}' is not a unit. Give --unit one such as mmol/L, mg/dL or %.")
+    return unit
 
 
 def _zone(name: str | None) -> ZoneInfo:

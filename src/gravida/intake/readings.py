@@ -92,7 +92,7 @@ def read_readings(table: Table, options: ReadOptions, now: datetime) -> TableOfR
         stated = np.where(stated == NO_UNIT, units_in(source), stated)
     unknown_unit = ~unit_cells.blank & (units_in(unit_cells) == NO_UNIT)
     numbers = np.where(usable & ~unknown_unit, cells.number, np.nan)
-    unit, inferred = settle_units(numbers, stated, options.unit, table.name)
+    unit, inferred = settle_units(numbers, stated, options.glucose_unit, table.name)
 
     faults = list(_faults(entries, not_record, unit, unknown_unit, now))
     problems, set_aside = _problems(entries, faults, not_record, now)

@@ -15,14 +15,22 @@ from gravida.intake import frames, limits, workbooks
 from gravida.intake.columns import Column, Mask, Positions, quoted
 from gravida.intake.delimited import read_delimited
 from gravida.intake.grids import Grid
-from gravida.intake.headers import ROWS_SEARCHED, Recogniser, find_header, same_header, says
+from gravida.intake.headers import (
+    ROWS_SEARCHED,
+    Recogniser,
+    find_header,
+    key,
+    mentions,
+    same_header,
+    says,
+)
 from gravida.intake.options import ReadOptions
 
 Source = str | os.PathLike[str] | pd.DataFrame
 
 FRAME_NAME = "data frame"
 NOTES = ("note", "notes", "comment", "comments", "remark", "remarks")
-SHIFTED = "The row has more cells than the header, so its values may be in the wrong columns"
+SHIFTED = "The row has a separator too many, so its values may be in the wrong columns"
 SHIFTED_REMEDY = 'Put quotes round any cell that holds the separator, such as "5,2"'
 _WORDY_ROWS_CHECKED = 1_000
 _SUMMARY = r"^(?:grand |sub-?|weekly )?(?:totals?|sum|averages?|avg|mean|median|targets?)\b\D*$"
@@ -57,11 +65,23 @@ class Table:
     def __len__(self) -> int:
         return len(self.rows)
 
+    def take(self, keep: Mask) -> "Table":
+        return replace(
+            self,
+            columns=tuple(column.take(keep) for column in self.columns),
+            rows=self.rows[keep],
+            shifted=self.shifted[keep],
+            assigned=tuple((name, column.take(keep)) for name, column in self.assigned),
+        )
+
     def all_named(self, spec: InputSpec) -> list[Column]:
-        if chosen := [column for name, column in self.assigned if name == spec.name]:
+        if chosen := [column for name, column in self.assigned if key(name) == key(spec.name)]:
             return chosen
-        clear = [c for c in self.columns if says(c.header, (spec.name, *spec.synonyms))]
-        return clear or [c for c in self.columns if says(c.header, spec.vague_synonyms)]
+        if exact := [c for c in self.columns if spec.header and same_header(c.header, spec.header)]:
+            return exact
+        columns = [c for c in self.columns if not mentions(c.header, spec.unless)]
+        clear = [c for c in columns if says(c.header, (spec.name, *spec.synonyms))]
+        return clear or [c for c in columns if says(c.header, spec.vague_synonyms)]
 
     def column(self, spec: InputSpec) -> Column | None:
         matches = self.all_named(spec)

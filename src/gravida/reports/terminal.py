@@ -1,10 +1,15 @@
 """Plain tables for a terminal. Rich would take seconds over a long list."""
 
+import shutil
 import textwrap
 from collections.abc import Iterator, Sequence
 
 _GAP = "  "
 _NARROWEST_LAST_COLUMN = 36
+
+
+def terminal_width() -> int:
+    return shutil.get_terminal_size((120, 24)).columns
 
 
 def text_table(header: Sequence[str], rows: Sequence[Sequence[str]], width: int) -> Iterator[str]:

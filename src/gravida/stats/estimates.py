@@ -1,6 +1,10 @@
 """A figure with its uncertainty."""
 
+import math
 from dataclasses import dataclass
+from typing import Self
+
+Z_95 = 1.959963984540054
 
 
 @dataclass(frozen=True)
@@ -10,3 +14,24 @@ class Estimate:
     value: float
     low: float
     high: float
+
+    @classmethod
+    def wald(
+        cls, value: float, error: float, within: tuple[float, float] = (-math.inf, math.inf)
+    ) -> Self:
+        low, high = value - Z_95 * error, value + Z_95 * error
+        return cls(float(value), float(max(low, within[0])), float(min(high, within[1])))
+
+    @classmethod
+    def share(cls, count: int, total: int) -> Self:
+        """With Wilson's interval, which holds at 0 and at the total."""
+        centre = (count + Z_95**2 / 2) / (total + Z_95**2)
+        half = Z_95 * math.sqrt(count * (total - count) / total + Z_95**2 / 4) / (total + Z_95**2)
+        return cls(count / total, max(centre - half, 0), min(centre + half, 1))
+
+
+def two_sided_p(difference: float, error: float) -> float:
+    """By the normal distribution."""
+    if error == 0:
+        return float(difference == 0)
+    return math.erfc(abs(difference) / error / math.sqrt(2))

@@ -1,0 +1,78 @@
+"""`gravida.diagnose`."""
+
+import os
+import textwrap
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any, Unpack
+
+import pandas as pd
+
+from gravida.api.reading import CohortArguments
+from gravida.clinical.diagnosis import Criteria, Diagnosis, diagnoses, load_criteria
+from gravida.clinical.problems import Problem
+from gravida.intake.cohorts import Cohort
+from gravida.intake.options import ReadOptions
+from gravida.intake.results import read_results, result_specs
+from gravida.intake.tables import Source
+from gravida.reports.problems import problem_as_dict
+from gravida.reports.terminal import terminal_width, text_table
+
+
+@dataclass(frozen=True, repr=False)
+class Diagnoses:
+    """One of `ids` and one of `results` for each row."""
+
+    criteria: Criteria
+    ids: tuple[str, ...]
+    results: tuple[Diagnosis, ...]
+    problems: tuple[Problem, ...]
+    notes: tuple[str, ...]
+    index: "pd.Index[Any]" = field(compare=False)
+
+    def to_frame(self) -> pd.DataFrame:
+        return pd.DataFrame(self._rows(), self.index, ["id", "result", "reasons"])
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "criteria": self.criteria.model_dump(include={"name", "title", "source"}),
+            "results": [
+                {"id": id_, "result": found.result, "reasons": list(found.reasons)}
+                for id_, found in zip(self.ids, self.results, strict=True)
+            ],
+            "problems": list(map(problem_as_dict, self.problems)),
+            "notes": list(self.notes),
+        }
+
+    def __repr__(self) -> str:
+        counts = Counter(found.result for found in self.results).most_common()
+        heading = f"{self.criteria.title}. Source: {self.criteria.source}."
+        table = text_table(("id", "result", "why"), self._rows(), terminal_width())
+        summary = ", ".join(f"{count:,} {result}" for result, count in counts)
+        return "\n".join([*textwrap.wrap(heading, 100), summary, "", *table]) + "\n"
+
+    def _rows(self) -> list[tuple[str, str, str]]:
+        return [
+            (id_, r.result, "; ".join(r.reasons))
+            for id_, r in zip(self.ids, self.results, strict=True)
+        ]
+
+
+def diagnose(
+    source: Source, *, criteria: str | os.PathLike[str], **reader: Unpack[CohortArguments]
+) -> Diagnoses:
+    """Glucose tolerance tests, or postnatal tests, as diagnoses. A row is one test.
+
+    Raises `InputError` where the input cannot be used.
+    """
+    rules = load_criteria(criteria)
+    cohort = Cohort(source, ReadOptions.checked(**reader), result_specs(rules))
+    found = diagnoses(rules, read_results(cohort, rules))
+    return Diagnoses(
+        rules,
+        tuple(cohort.ids),
+        tuple(found),
+        cohort.sorted_problems(),
+        tuple(cohort.notes),
+        cohort.index,
+    )

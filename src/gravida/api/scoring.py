@@ -1,0 +1,60 @@
+"""`gravida.score`."""
+
+import os
+from dataclasses import dataclass, field
+from typing import Any, Unpack
+
+import pandas as pd
+
+from gravida.api.reading import CohortArguments
+from gravida.clinical.problems import Problem
+from gravida.intake.cohorts import Cohort
+from gravida.intake.options import ReadOptions
+from gravida.intake.tables import Source
+from gravida.models.files import load_scorer
+from gravida.models.scorers import Scorer
+from gravida.models.scoring import Score, refuse_real_women, refuse_unfit, scores
+from gravida.reports import scorers
+from gravida.reports import scores as report
+from gravida.reports.problems import problem_as_dict
+from gravida.reports.terminal import terminal_width
+
+ScorerSource = str | os.PathLike[str] | Scorer
+
+
+@dataclass(frozen=True, repr=False)
+class Scores:
+    scorer: Scorer
+    scores: tuple[Score, ...]
+    problems: tuple[Problem, ...]
+    notes: tuple[str, ...]
+    index: "pd.Index[Any]" = field(compare=False)
+
+    def to_frame(self) -> pd.DataFrame:
+        """With the index of the data frame that was scored, if one was."""
+        return report.as_frame(self.scores, self.scorer).set_index(self.index)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "scorer": scorers.as_dict(self.scorer),
+            "scores": [report.score_as_dict(score, self.scorer) for score in self.scores],
+            "problems": list(map(problem_as_dict, self.problems)),
+            "notes": list(self.notes),
+        }
+
+    def __repr__(self) -> str:
+        return report.as_text(self.scores, self.scorer, terminal_width())
+
+
+def score(scorer: ScorerSource, source: Source, **reader: Unpack[CohortArguments]) -> Scores:
+    """A published score by name, a TOML file of your own or a model file, on each row.
+
+    Raises `InputError` where the input cannot be used.
+    """
+    loaded = load_scorer(scorer)
+    refuse_unfit(loaded)
+    cohort = Cohort(source, ReadOptions.checked(**reader), loaded.inputs)
+    refuse_real_women(loaded, cohort.simulated)
+    cohort.require(loaded.inputs)
+    found = scores(loaded, cohort.ids, [cohort.measured(spec) for spec in loaded.inputs])
+    return Scores(loaded, tuple(found), cohort.sorted_problems(), tuple(cohort.notes), cohort.index)

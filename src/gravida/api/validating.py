@@ -1,0 +1,108 @@
+"""`gravida.validate`."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Unpack
+
+import pandas as pd
+
+from gravida.api.reading import CohortArguments
+from gravida.api.scoring import ScorerSource
+from gravida.errors import InputError
+from gravida.intake.cohorts import Cohort
+from gravida.intake.options import ReadOptions, several
+from gravida.intake.tables import Source
+from gravida.models.files import load_scorer, model_bytes
+from gravida.models.scorers import Scorer
+from gravida.reports.evidence import results
+from gravida.reports.evidence import validation as report
+from gravida.reports.saving import write_file
+from gravida.reports.terminal import terminal_width
+from gravida.stats.recalibration import Method
+from gravida.studies.validation import Plan, validated
+
+MOST_PREDICTIONS = 12
+Names = str | Sequence[str] | None
+
+
+@dataclass(frozen=True, repr=False)
+class Validation(report.Validated):
+    def to_frame(self) -> pd.DataFrame:
+        return results.as_frame(self.assessment)
+
+    def to_dict(self) -> dict[str, Any]:
+        return report.as_dict(self)
+
+    def to_html(self) -> str:
+        return report.document(self).as_html()
+
+    def save_figures(self, folder: str | os.PathLike[str]) -> None:
+        """Each of the report's figures as a PDF."""
+        for drawing in report.document(self).drawings:
+            write_file(Path(folder, f"{drawing.name}.pdf"), drawing.pdf())
+
+    @property
+    def recalibrated(self) -> Scorer:
+        made = [scorer for name, scorer in self.scorers.items() if name not in self.updates]
+        if len(made) != 1:
+            raise InputError("To save a scorer, validate just one, and set --recalibrate.")
+        return made[0]
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """The recalibrated scorer, as a model file."""
+        write_file(Path(path), model_bytes(self.recalibrated))
+
+    def __repr__(self) -> str:
+        return report.as_text(self, terminal_width())
+
+
+def validate(
+    source: Source,
+    *,
+    outcome: str,
+    risk: Names = None,
+    points: Names = None,
+    model: ScorerSource | Sequence[ScorerSource] = (),
+    positive: object = None,
+    subgroup: Names = None,
+    group: str | None = None,
+    period: str | None = None,
+    recalibrate: str | None = None,
+    save: str | os.PathLike[str] | None = None,
+    seed: int = 0,
+    **reader: Unpack[CohortArguments],
+) -> Validation:
+    """How good predictions are on this data: columns of risks or points, scores or model files.
+
+    Raises `InputError` where the input cannot be used.
+    """
+    given = [model] if isinstance(model, str | os.PathLike | Scorer) else model
+    if recalibrate and recalibrate.lower() not in list(Method):
+        raise InputError(f"'{recalibrate}' is not a way to recalibrate. Use {', '.join(Method)}.")
+    plan = Plan(
+        outcome=outcome,
+        positive=several(positive),
+        scorers=list(map(load_scorer, given)),
+        risks=several(risk),
+        points=several(points),
+        subgroups=several(subgroup),
+        group=group,
+        period=period,
+        recalibrate=Method(recalibrate.lower()) if recalibrate else None,
+        seed=abs(seed),
+    )
+    if not 1 <= len(given) + len(plan.risks) + len(plan.points) <= MOST_PREDICTIONS:
+        raise InputError(
+            f"Name from 1 to {MOST_PREDICTIONS} predictions to judge, with --risk COLUMN, "
+            "--points COLUMN or --model NAME."
+        )
+    specs = [spec for scorer in plan.scorers for spec in scorer.inputs]
+    cohort = Cohort(
+        source, ReadOptions.checked(**reader), specs, [outcome, *plan.risks, *plan.points]
+    )
+    done = Validation(**vars(validated(cohort, plan)))
+    if save:
+        done.save(save)
+    return done

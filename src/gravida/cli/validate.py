@@ -1,0 +1,79 @@
+"""`gravida validate`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+import gravida
+from gravida.cli import options, output
+
+
+@options.reads_a_cohort
+def validate(
+    file: options.CohortFile,
+    outcome: Annotated[
+        str, Option(metavar="COLUMN", help="0 and 1, yes and no, or two named values.")
+    ],
+    # So that `--risk first second` works as well as `--risk first --risk second`.
+    more_risks: Annotated[list[str] | None, Argument(hidden=True, metavar="")] = None,
+    risk: Annotated[
+        list[str] | None, Option(metavar="COLUMN...", help="Columns of risks from 0 to 1.")
+    ] = None,
+    points: Annotated[
+        list[str] | None, Option(metavar="COLUMN", help="A column of points. May be repeated.")
+    ] = None,
+    model: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME|MODEL", help="A score's name, FILE.toml or a model file. May be repeated."
+        ),
+    ] = None,
+    positive: options.Positive = None,
+    subgroup: options.Subgroups = None,
+    group: options.Group = None,
+    period: Annotated[
+        str | None, Option(metavar="COLUMN", help="Years or dates, to test for a trend.")
+    ] = None,
+    recalibrate: Annotated[
+        str | None, Option(metavar="METHOD", help="intercept, slope or isotonic.")
+    ] = None,
+    save: Annotated[
+        Path | None, Option(help="Write the recalibrated scorer as a model file.")
+    ] = None,
+    figures: Annotated[
+        Path | None, Option(help="Write each figure to this folder as a PDF.")
+    ] = None,
+    seed: options.Seed = 0,
+    output_format: output.FormatOption = None,
+    out: options.Out = None,
+    **reader: Any,
+) -> None:
+    """Find out whether predictions hold on your data. --out report.html has the full report."""
+    if more_risks and not risk:
+        raise gravida.InputError(
+            f"validate takes one file; '{more_risks[0]}' needs an option before it."
+        )
+    inputs = [file, *map(Path, model or [])]
+    output.refuse_to_overwrite(out, [*inputs, save])
+    output.refuse_to_overwrite(save, inputs)
+    done = gravida.validate(
+        file,
+        outcome=outcome,
+        risk=[*(risk or []), *(more_risks or [])],
+        points=points,
+        model=model or (),
+        positive=positive,
+        subgroup=subgroup,
+        group=group,
+        period=period,
+        recalibrate=recalibrate,
+        save=save,
+        seed=seed,
+        **reader,
+    )
+    output.show(done, output_format, out)
+    if figures:
+        done.save_figures(figures)
+    if save:
+        output.tell(f"Wrote the recalibrated scorer to {save}")

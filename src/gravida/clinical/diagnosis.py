@@ -1,0 +1,141 @@
+"""Diagnostic criteria, and what they make of laboratory results."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from importlib.resources import files
+from typing import Annotated, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field, model_validator
+
+from gravida.clinical.catalogue import known_inputs
+from gravida.clinical.definitions import Definition, Shelf, checked
+from gravida.clinical.measured import Measured
+from gravida.clinical.quantities import SCALES, converted
+
+CRITERIA = Shelf(files("gravida.clinical") / "criteria", "set of criteria")
+NORMAL, INCOMPLETE = "normal", "incomplete"
+WEEKS = "weeks_after_birth"
+
+Test = Literal["fasting", "one_hour", "two_hour", "three_hour", "challenge", "hba1c"]
+Mask = NDArray[np.bool_]
+
+
+class Rule(Definition):
+    """Met when `needed` values are at or above their limits, each in the unit reported."""
+
+    result: Literal["overt", "gdm", "diabetes", "prediabetes"]
+    needed: Annotated[int, Field(gt=0)] = 1
+    limits: dict[Test, dict[str, float]]
+
+    @model_validator(mode="after")
+    def _can_be_met(self) -> Self:
+        if self.needed > len(self.limits):
+            raise ValueError("needed is more than the number of limits")
+        for name, limit in self.limits.items():
+            spec = known_inputs()[name]
+            if limit.keys() != spec.ranges.keys():
+                raise ValueError(f"give the limit for {name} in {' and '.join(spec.ranges)}")
+            own, other = spec.ranges
+            quantity = str(spec.quantity)
+            apart = abs(converted(limit[other], quantity, other, own) - limit[own])
+            if apart > 10 ** -SCALES[quantity][own].decimals or spec.objection(limit[own], own):
+                raise ValueError(f"the limits for {name} are implausible, or differ between units")
+        return self
+
+    def reached(self, results: Mapping[str, Measured]) -> dict[str, Mask]:
+        by_unit = {n: [self.limits[n][u] for u in results[n].spec.ranges] for n in self.limits}
+        # Rounding drops binary noise, which would put 5.5999999 under a limit of 5.6.
+        return {
+            name: results[name].given.round(4) >= np.array(limits)[results[name].unit]
+            for name, limits in by_unit.items()
+        }
+
+
+class Criteria(Definition):
+    """`tests` are the sets of values that each make a whole test."""
+
+    name: str
+    title: str
+    source: str
+    postnatal: bool = False
+    hba1c_after_weeks: float | None = None
+    tests: Annotated[
+        tuple[Annotated[tuple[Test, ...], Field(min_length=1)], ...], Field(min_length=1)
+    ]
+    rules: Annotated[tuple[Rule, ...], Field(min_length=1)]
+
+    @property
+    def inputs(self) -> list[str]:
+        groups = [*self.tests, *(rule.limits for rule in self.rules)]
+        timing = [] if self.hba1c_after_weeks is None else [WEEKS]
+        return [*dict.fromkeys(name for group in groups for name in group), *timing]
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    result: str
+    reasons: tuple[str, ...] = ()
+
+
+def load_criteria(name_or_path: str | os.PathLike[str]) -> Criteria:
+    given = os.fspath(name_or_path)
+    return checked(Criteria, CRITERIA.settings(given), given, "gravida diagnose --criteria nice")
+
+
+def diagnoses(criteria: Criteria, results: Mapping[str, Measured]) -> list[Diagnosis]:
+    """The gravest result that each woman's values reach. Normal only if no gap could change it."""
+    rules = sorted(criteria.rules, key=lambda rule: rule.result not in ("overt", "diabetes"))
+    reached = [rule.reached(results) for rule in rules]
+    met = np.array([sum(r.values()) >= rule.needed for rule, r in zip(rules, reached, strict=True)])
+    too_early = _too_early(criteria, results)
+    gaps_by_test = [_gaps(test, criteria, results, too_early) for test in criteria.tests]
+    unsettled = np.ones(len(too_early), dtype=bool)
+    for gaps in gaps_by_test:
+        possible = [
+            np.sum([reaches[name] | gaps[name] for name in reaches], axis=0) >= rule.needed
+            for rule, reaches in zip(rules, reached, strict=True)
+        ]
+        unsettled &= np.any(possible, axis=0)
+
+    def diagnosis(row: int) -> Diagnosis:
+        if met[:, row].any():
+            first = met[:, row].argmax()
+            names = [name for name, reaches in reached[first].items() if reaches[row]]
+            reasons = (_over(results[name], rules[first].limits, row) for name in names)
+            return Diagnosis(rules[first].result, tuple(reasons))
+        if not unsettled[row]:
+            return Diagnosis(NORMAL)
+        wanted = dict.fromkeys(name for gaps in gaps_by_test for name in gaps if gaps[name][row])
+        early = f"HbA1c is not known to be from after {criteria.hba1c_after_weeks or 0:g} weeks"
+        reasons = (early if results[n].known[row] else results[n].described(row) for n in wanted)
+        return Diagnosis(INCOMPLETE, tuple(reasons))
+
+    return list(map(diagnosis, range(len(unsettled))))
+
+
+def _too_early(criteria: Criteria, results: Mapping[str, Measured]) -> Mask:
+    """Pregnancy lowers HbA1c, so an early one can confirm a result but cannot clear her."""
+    if criteria.hba1c_after_weeks is None:
+        return np.zeros(len(results[criteria.inputs[0]].given), dtype=bool)
+    return (results[WEEKS].values <= criteria.hba1c_after_weeks) | results[WEEKS].unusable
+
+
+def _gaps(
+    test: tuple[str, ...], criteria: Criteria, results: Mapping[str, Measured], too_early: Mask
+) -> dict[str, Mask]:
+    """Values that this test lacks, and any other that was taken but cannot be read."""
+    return {
+        name: ~results[name].known | (too_early & (name == "hba1c"))
+        if name in test
+        else results[name].unusable
+        for name in criteria.inputs
+        if name != WEEKS
+    }
+
+
+def _over(result: Measured, limits: Mapping[Test, Mapping[str, float]], row: int) -> str:
+    (limit,) = (limit for name, limit in limits.items() if name == result.spec.name)
+    return f"{result.described(row)} (limit {limit[result.unit_of(row)]:g})"

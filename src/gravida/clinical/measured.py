@@ -1,0 +1,59 @@
+"""One input's values for a list of women."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gravida.clinical.inputs import InputSpec
+
+
+@dataclass(frozen=True)
+class Measured:
+    """`given` is a number as reported, or the position of a choice; NaN where there is neither.
+
+    `unit` is a position among the input's units. `objections` say, by row, why a value that was
+    there cannot be used.
+    """
+
+    spec: InputSpec
+    given: NDArray[np.float64]
+    unit: NDArray[np.int8]
+    objections: Mapping[int, str] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, spec: InputSpec, values: NDArray[np.float64]) -> Self:
+        """From values in the input's own unit."""
+        return cls(spec, values, np.zeros(len(values), np.int8))
+
+    @cached_property
+    def known(self) -> NDArray[np.bool_]:
+        return ~np.isnan(self.given)
+
+    @cached_property
+    def unusable(self) -> NDArray[np.bool_]:
+        return np.isin(np.arange(len(self.given)), list(self.objections))
+
+    @cached_property
+    def values(self) -> NDArray[np.float64]:
+        """In the input's own unit."""
+        values = self.given.copy()
+        for code, unit in enumerate(self.spec.ranges):
+            values[self.unit == code] = self.spec.in_own_unit(values[self.unit == code], unit)
+        return values
+
+    def unit_of(self, row: int) -> str:
+        return list(self.spec.ranges)[int(self.unit[row])]
+
+    def described(self, row: int) -> str:
+        """ "HbA1c 5.9%", "earlier GDM: yes", or why there is no value."""
+        name = self.spec.shown
+        if np.isnan(self.given[row]):
+            objection = self.objections.get(row)
+            return f"{name}: {objection}" if objection else f"{name} is missing"
+        if self.spec.choices:
+            return f"{name}: {list(self.spec.choices)[int(self.given[row])]}"
+        return f"{name} {self.given[row]:g} {self.unit_of(row)}".replace(" %", "%").rstrip()

@@ -1,0 +1,71 @@
+"""The units that an input may come in: how each is spelt, and how it converts."""
+
+import re
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gravida.clinical.units import MG_DL_PER_MMOL_L, UNIT_PATTERN, find_unit
+
+Amount = TypeVar("Amount", float, NDArray[np.float64])
+
+
+@dataclass(frozen=True)
+class Scale:
+    """A value is `base * factor + offset`. A laboratory reports it to `decimals`."""
+
+    factor: float = 1.0
+    offset: float = 0.0
+    decimals: int = 6
+
+
+# By quantity, as mmol/L to mg/dL is one factor for glucose and another for cholesterol.
+SCALES = {
+    "glucose": {"mmol/L": Scale(decimals=1), "mg/dL": Scale(MG_DL_PER_MMOL_L, decimals=0)},
+    "hba1c": {"mmol/mol": Scale(decimals=0), "%": Scale(0.09148, 2.152, decimals=1)},
+    "length": {"cm": Scale(), "m": Scale(0.01), "in": Scale(1 / 2.54)},
+    "mass": {"kg": Scale(), "g": Scale(1000), "lb": Scale(1 / 0.45359237)},
+    "duration": {"weeks": Scale(), "days": Scale(7)},
+    "share": {"": Scale(), "%": Scale(100)},
+}
+
+_SPELLINGS = {
+    "mmol/mol": r"mmol[\W_]*(?:per[\W_]*)?mol|ifcc",
+    "kg/m2": r"kg[\W_]*m[\W_]*2",
+    "%": r"%|per[ _]?cent(?:age)?|pct|dcct|ngsp",
+    "mmHg": r"mm[ _]?hg",
+    "cm": r"cms?|centimet(?:re|er)s?",
+    "m": r"m|met(?:re|er)s?",
+    "in": r"ins?|inch(?:es)?",
+    "kg": r"kgs?|kilo(?:gram)?s?",
+    "g": r"g|grams?",
+    "lb": r"lbs?|pounds?",
+    "years": r"years?|yrs?",
+    "months": r"months?",
+    "weeks": r"weeks?|wks?",
+    "days": r"days?",
+}
+_NAMES = tuple(_SPELLINGS)
+_ANY = "|".join(f"({pattern})" for pattern in _SPELLINGS.values())
+# At the end alone: "in" and "days" are ordinary words elsewhere.
+_AT_THE_END = re.compile(rf"(?:\bin |(?<![a-z/])|(?=%))(?:{_ANY})[\W_]*$", re.IGNORECASE)
+_IN_BRACKETS = re.compile(rf"[(\[] ?(?:{_ANY}) ?[)\],]", re.IGNORECASE)
+
+
+def split_unit(text: str) -> tuple[str, str | None]:
+    """A header or cell without the unit that it states, and that unit."""
+    if glucose := find_unit(text):
+        return UNIT_PATTERN.sub("", text).strip(), str(glucose)
+    match = _IN_BRACKETS.search(text) or _AT_THE_END.search(text)
+    if match is None or match.lastindex is None:
+        return text, None
+    return (text[: match.start()] + text[match.end() :]).strip(), _NAMES[match.lastindex - 1]
+
+
+def converted(amount: Amount, quantity: str, source: str, target: str) -> Amount:
+    if source == target:
+        return amount
+    old, new = SCALES[quantity][source], SCALES[quantity][target]
+    return (amount - old.offset) / old.factor * new.factor + new.offset

@@ -1,0 +1,211 @@
+"""A table with a row for each woman, from which inputs and outcomes are read as needed."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from gravida.clinical.inputs import ID, YES, InputSpec
+from gravida.clinical.measured import Measured
+from gravida.clinical.pregnancies import SIMULATED_PREFIX
+from gravida.clinical.problems import Problem
+from gravida.errors import InputError
+from gravida.intake import limits
+from gravida.intake.columns import Column, Mask, quoted
+from gravida.intake.headers import key, names_input, same_header, says
+from gravida.intake.ids import refuse_rounded_ids
+from gravida.intake.options import IGNORE, ReadOptions
+from gravida.intake.outcomes import read_outcomes
+from gravida.intake.tables import SHIFTED, SHIFTED_REMEDY, Layout, Source, Table, listed, open_table
+from gravida.intake.values import YES_OR_NO, read_amounts, read_choices
+
+_UNIT = ("unit", "units")
+
+
+class Cohort:
+    """`specs` and `headers` are what will be asked for; they tell the header row from a title.
+
+    `problems` and `notes` grow as columns are read.
+    """
+
+    def __init__(
+        self,
+        source: Source,
+        options: ReadOptions,
+        specs: Sequence[InputSpec] = (),
+        headers: Sequence[str] = (),
+    ) -> None:
+        options.check_column_names(spec.name for spec in (ID, *specs))
+        table = open_table(source, _layout(specs, headers), options)
+        options.check_all_found(table.found)
+        self.name, self.options, self.notes = table.name, options, list(table.notes)
+        extra = table.not_records() | _footers(table)
+        self.problems = [
+            Problem(self.name, row, None, "The row is not a woman's", "Nothing to do")
+            for row in table.rows[extra].tolist()
+        ]
+        self.table = table.take(~extra) if extra.any() else table
+        if not len(self):
+            raise InputError(f"{self.name} has no rows. Export it again.")
+        self.id_column = self.table.column(ID)
+        self.ids = self._ids()
+        # So that results line up with a data frame whose empty rows were passed over.
+        self.index: pd.Index[Any] = (
+            source.index[self.table.rows - 1]
+            if isinstance(source, pd.DataFrame)
+            else pd.RangeIndex(len(self))
+        )
+        self._shifted = dict.fromkeys(np.flatnonzero(self.table.shifted).tolist(), SHIFTED)
+        self.report(None, self._shifted, SHIFTED_REMEDY)
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    @property
+    def simulated(self) -> Mask:
+        return np.array([id_.startswith(SIMULATED_PREFIX) for id_ in self.ids])
+
+    @property
+    def columns(self) -> list[Column]:
+        """All but those that the user said to ignore."""
+        named = [column for name, column in self.table.assigned if name != IGNORE]
+        return [column for column in (*named, *self.table.columns) if column.header]
+
+    def sorted_problems(self) -> tuple[Problem, ...]:
+        return tuple(sorted(dict.fromkeys(self.problems), key=lambda problem: problem.row))
+
+    def report(self, column: Column | None, objections: Mapping[int, str], remedy: str) -> None:
+        header = None if column is None else column.header
+        count = len(self.problems) + len(objections)
+        limits.refuse_over(limits.PROBLEMS, count, "unusable cells", self.name)
+        self.problems += [
+            Problem(
+                self.name,
+                int(self.table.rows[i]),
+                header,
+                why,
+                remedy,
+                self.ids[i],
+            )
+            for i, why in objections.items()
+        ]
+
+    def where(self, column: Column) -> str:
+        return f"{self.name}, column {quoted(column.header)}"
+
+    def headed(self, header: str, option: str) -> Column:
+        """The column that an option names."""
+        for match in (str.__eq__, same_header, lambda a, b: key(a) == key(b), _names):
+            if found := [column for column in self.columns if match(column.header, header)]:
+                break
+        if len(found) == 1:
+            return found[0]
+        if found:
+            raise InputError(f"{self.name}: {listed(found)} could each be {option}. Rename one.")
+        raise InputError(
+            f"{self.name} has no column {quoted(header)} among {listed(self.columns)}. "
+            f"Check {option}."
+        )
+
+    def require(self, specs: Iterable[InputSpec]) -> None:
+        if absent := [spec.name for spec in specs if not self.has(spec)]:
+            raise InputError(
+                f"{self.name} has no column for {', '.join(absent)} among {listed(self.columns)}. "
+                f"Add what is missing, or name it with --column {absent[0]}=HEADER."
+            )
+
+    def has(self, spec: InputSpec) -> bool:
+        return bool(self.table.all_named(spec) or self._implying(spec))
+
+    def measured(self, spec: InputSpec) -> Measured:
+        """All missing, if the table has no such column."""
+        column = self.table.column(spec)
+        if column is None:
+            found = Measured.of(spec, np.full(len(self), np.nan))
+        else:
+            found = self.read(column, spec)
+        given = found.given.copy()
+        for other in self._implying(spec):
+            yes = other.matches(f"^(?:{'|'.join(YES_OR_NO[YES])})$") & ~self.table.shifted
+            given[yes] = list(spec.choices).index(YES)
+            self.notes.append(f"{self.where(other)}: a yes counts as a yes to {spec.name}.")
+        return replace(found, given=given)
+
+    def read(self, column: Column, spec: InputSpec) -> Measured:
+        missing, where = self.options.missing, self.where(column)
+        if spec.choices:
+            found = read_choices(column, spec, missing)
+        else:
+            cells, units = self._unit_cells(column, spec), self.options.units
+            found, inferred = read_amounts(column, spec, cells, units, missing, where)
+            if inferred:
+                self.notes.append(f"{where} states no unit; {inferred} was inferred.")
+        self.report(column, self._unshifted(found.objections), "Correct it")
+        given = np.where(self.table.shifted, np.nan, found.given)
+        objections = {**found.objections, **dict.fromkeys(self._shifted, "its row is out of line")}
+        return replace(found, given=given, objections=objections)
+
+    def outcomes(self, column: Column, positive: Sequence[str]) -> NDArray[np.float64]:
+        """1, 0, or NaN where it is not known."""
+        found = read_outcomes(column, positive, self.options.missing, self.where(column))
+        self.report(column, self._unshifted(found.objections), "Correct it, or use --missing")
+        if not {text.casefold() for text in found.positive} <= set(YES_OR_NO[YES]):
+            values = ", ".join(map(quoted, found.positive))
+            self.notes.append(f"{self.where(column)}: {values} counts as having the outcome.")
+        return np.where(self.table.shifted, np.nan, found.value)
+
+    def _unshifted(self, objections: Mapping[int, str]) -> dict[int, str]:
+        return {row: why for row, why in objections.items() if row not in self._shifted}
+
+    def _implying(self, spec: InputSpec) -> list[Column]:
+        return [column for column in self.table.columns if says(column.header, spec.implied_by)]
+
+    def _unit_cells(self, column: Column, spec: InputSpec) -> Column | None:
+        own = tuple(f"{name} {word}" for name in (column.header, spec.name) for word in _UNIT)
+        for names in (own, (*_UNIT, "glucose unit") if spec.quantity == "glucose" else ()):
+            for other in self.table.columns:
+                if says(other.header, names):
+                    return other
+        return None
+
+    def _ids(self) -> list[str]:
+        """A woman with no id is known by her row."""
+        rows = self.table.rows.tolist()
+        if self.id_column is None:
+            return [f"row {row}" for row in rows]
+        refuse_rounded_ids(self.id_column, self.name)
+        ids = self.id_column.map(str).tolist()
+        return [id_ or f"row {row}" for id_, row in zip(ids, rows, strict=True)]
+
+
+def _names(header: str, wanted: str) -> bool:
+    return says(header, (wanted,))
+
+
+def _layout(specs: Sequence[InputSpec], headers: Sequence[str]) -> Layout:
+    def is_wanted(header: str) -> bool:
+        return (
+            says(header, tuple(headers))
+            or any(names_input(header, spec) for spec in specs)
+            or any(same_header(header, wanted) for wanted in headers)
+        )
+
+    wanted = ", ".join([*map(quoted, headers), *(spec.name for spec in specs)][:8])
+    return Layout(
+        f"a row for each woman, under headers such as {wanted}",
+        lambda header: is_wanted(header) or names_input(header, ID),
+        lambda found: (
+            sum(map(is_wanted, found)) >= min(len(specs) + len(headers), 2)
+            or (any(map(is_wanted, found)) and any(names_input(header, ID) for header in found))
+        ),
+    )
+
+
+def _footers(table: Table) -> Mask:
+    """A sentence alone in the first column, such as "Printed by ward 4"."""
+    columns = [*table.columns, *(column for _, column in table.assigned)]
+    alone = np.sum([~column.blank for column in columns], axis=0) == 1
+    return np.asarray(alone & columns[0].matches(r"\pL.* .* ") & (len(columns) > 1))

@@ -1,0 +1,80 @@
+"""Cells that each hold one number, perhaps with its unit."""
+
+import math
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from gravida.clinical.quantities import split_unit
+from gravida.intake.columns import Column, Mask
+
+_PLAIN = r"^[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]{1,3})?$"
+_MISSING = (
+    r"^(?:[-\x{2013}\x{2014}?./]*|#?n/?a|<na>|nan|nat|null|missing|unknown|not known|n/?k|n/?d|tbc|"
+    r"not (?:done|tested|taken|recorded|available|stated|measured)|dna|did not attend|declined)$"
+)
+_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?")
+_DOTTED_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}(?:\.\d{3})+,\d+")
+_WEEKS_AND_DAYS = re.compile(r"(\d\d?) ?(?:\+|w) ?([0-6])d?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """`value` is NaN where a cell is `missing` or unreadable. `unit` is what each cell states."""
+
+    value: NDArray[np.float64]
+    unit: Column
+    missing: Mask
+
+    @property
+    def unreadable(self) -> Mask:
+        return np.isnan(self.value) & ~self.missing
+
+
+def missing_cells(column: Column, codes: Iterable[str] = ()) -> Mask:
+    """Empty cells, the usual words for one, and the user's own codes, such as 999."""
+    patterns = (rf"^{re.escape(code)}(?:[.,]0+)?$".replace(r"\ ", " ") for code in codes)
+    return column.matches("|".join([_MISSING, *patterns]))
+
+
+def read_numbers(column: Column, missing_codes: Iterable[str] = ()) -> Numbers:
+    plain = pc.match_substring_regex(column.distinct, _PLAIN)
+    values = np.array(pc.if_else(plain, column.distinct, "nan").cast(pa.float64()))
+    units, unit_codes = {"": 0}, np.zeros(len(values), np.int32)
+    others = np.flatnonzero(~np.asarray(plain, dtype=bool))
+    others = others[Column(others, column.distinct).matches(r"^\W*\d")] if len(others) else others
+    cells = [split_unit(text) for text in column.distinct.take(others).to_pylist()]
+    comma = _comma_means([text for text, _ in cells], values)
+    for position, (text, unit) in zip(others, cells, strict=True):
+        if weeks := _WEEKS_AND_DAYS.fullmatch(text):
+            values[position], unit = int(weeks[1]) + int(weeks[2]) / 7, "weeks"
+        else:
+            values[position] = _number(text, comma)
+        unit_codes[position] = units.setdefault(unit or "", len(units))
+    missing = missing_cells(column, missing_codes)
+    value = np.where(missing | np.isinf(values[column.codes]), np.nan, values[column.codes])
+    return Numbers(value, Column(unit_codes[column.codes], pa.array(list(units))), missing)
+
+
+def _comma_means(texts: list[str], plain: NDArray[np.float64]) -> str | None:
+    """What stands in for the comma of "3,250", by the rest of its column. None if nothing tells."""
+    with_comma = [text for text in texts if "," in text]
+    if not all(map(_THOUSANDS.fullmatch, with_comma)):
+        return "."
+    has_points = any("." in text or text.count(",") > 1 for text in with_comma)
+    return "" if has_points or (np.abs(plain) >= 100).any() else None
+
+
+def _number(text: str, comma: str | None) -> float:
+    text = text.replace("\N{MINUS SIGN}", "-").replace("\N{MIDDLE DOT}", ".")
+    if _DOTTED_THOUSANDS.fullmatch(text):
+        text = text.replace(".", "")
+    if "," in text and comma is None:
+        return math.nan
+    text = text.replace(",", comma or "")
+    return float(text) if re.fullmatch(_PLAIN, text) else math.nan

@@ -1,0 +1,79 @@
+"""An outcome column as ones and zeros. Which value is the outcome is never guessed."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gravida.clinical.inputs import NO, YES
+from gravida.errors import InputError
+from gravida.intake.columns import Column, quoted
+from gravida.intake.numbers import missing_cells
+from gravida.intake.values import YES_OR_NO, choice_key
+
+_HEALTHY = {"normal", "healthy", "control", "ngt", "unaffected"}
+_ILL = {"gdm", "overt", "prediabetes", "diabetes", "abnormal", "case"}
+_NOT_KNOWN = ("incomplete", "pending")
+# More strays than this are a third category, not slips in typing.
+_MOST_STRAYS = 0.05
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """`value` is NaN where the outcome is not known. `positive` are the texts that count as 1."""
+
+    value: NDArray[np.float64]
+    positive: tuple[str, ...]
+    objections: dict[int, str]
+
+
+def read_outcomes(
+    column: Column, positive: Sequence[str], missing_codes: Sequence[str], where: str
+) -> Outcomes:
+    missing = missing_cells(column, [*missing_codes, *_NOT_KNOWN])
+    keys = np.where(missing, "", column.map(choice_key))
+    counts = Counter(keys[~missing].tolist())
+    spelling = {choice_key(text): text for text in reversed(column.texts)}
+    if not counts:
+        raise InputError(f"{where} is empty. Name another column with --outcome.")
+    values = ", ".join(quoted(spelling[key]) for key, _ in counts.most_common(6))
+    ones, zeros = _named(counts, positive) if positive else _evident(counts)
+    if not ones <= counts.keys():
+        raise InputError(f"{where} holds {values}. Choose --positive from these.")
+    strays = counts.keys() - ones - zeros
+    if sum(counts[key] for key in strays) > _MOST_STRAYS * counts.total():
+        raise InputError(
+            f"{where} holds {values}{', ...' * (len(counts) > 6)}. Say which mean that she had the "
+            "outcome with --positive VALUE, and which mean unknown with --missing VALUE, "
+            "so that one value is left."
+        )
+    value = np.select([np.isin(keys, list(ones)), np.isin(keys, list(zeros))], [1.0, 0.0], np.nan)
+    objections = {
+        row: f"{quoted(column[row])} is not one of the outcome's values"
+        for row in np.flatnonzero(np.isnan(value) & ~missing).tolist()
+    }
+    return Outcomes(value, tuple(sorted(spelling[key] for key in ones)), objections)
+
+
+def _named(counts: Counter[str], positive: Sequence[str]) -> tuple[set[str], set[str]]:
+    ones = set(map(choice_key, positive))
+    others = [key for key, _ in counts.most_common() if key not in ones]
+    return ones, set(others[:1]) | (set(others) & set(YES_OR_NO[NO]))
+
+
+def _evident(counts: Counter[str]) -> tuple[set[str], set[str]]:
+    """Yes and no, "GDM" and "Non GDM", or "normal" and the names of illnesses."""
+    keys = set(counts)
+    for key in keys:
+        if negations := {
+            other for other in keys if re.fullmatch(f"no[nt]?{re.escape(key)}", other)
+        }:
+            return {key}, negations
+    ones, zeros = keys & {*YES_OR_NO[YES], *_ILL}, keys & {*YES_OR_NO[NO], *_HEALTHY}
+    if len(keys) == 2 and keys & _HEALTHY and not ones:
+        return keys - zeros, zeros
+    # Ones beside twos, and no zeros, may be either way round.
+    return (ones, zeros) if zeros or ones == keys else (set(), set())

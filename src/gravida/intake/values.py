@@ -1,0 +1,136 @@
+"""A column as the values of one input, checked against its units, ranges or choices."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gravida.clinical.inputs import NO, YES, InputSpec
+from gravida.clinical.measured import Measured
+from gravida.clinical.quantities import split_unit
+from gravida.errors import InputError
+from gravida.intake.columns import Column, Mask, quoted
+from gravida.intake.headers import key
+from gravida.intake.numbers import missing_cells, read_numbers
+
+YES_OR_NO = {
+    NO: ("no", "n", "false", "f", "0", "none", "nil", "never", "absent", "negative", "neg"),
+    YES: ("yes", "y", "true", "t", "1", "present", "positive", "pos"),
+}
+_UNSTATED, _FOREIGN = -1, -2
+_CHOICES_NAMED = 8
+
+
+def choice_key(text: str) -> str:
+    """One key for "Yes" and "YES", and for 1 and 1.0, but not for "A+" and "A-"."""
+    if re.fullmatch(r"[+-]?\d+(?:[.,]\d+)?", text):
+        return f"{float(text.replace(',', '.')):.15g}"
+    return "".join(re.findall(r"[^\W_]|[+<>=≤≥]|-$|(?<=\d)[.-](?=\d)", text.casefold())) or key(
+        text
+    )
+
+
+def read_choices(column: Column, spec: InputSpec, missing_codes: Sequence[str]) -> Measured:
+    usual = YES_OR_NO if spec.is_yes_or_no else {}
+    positions = {
+        choice_key(spelling): position
+        for position, (name, spellings) in enumerate(spec.choices.items())
+        for spelling in (name, *spellings, *usual.get(name, ()))
+    }
+    given = column.map(lambda text: positions.get(choice_key(text), np.nan), float)
+    unknown = np.isnan(given) & ~missing_cells(column, missing_codes)
+    allowed = ", ".join(list(spec.choices)[:_CHOICES_NAMED])
+    objections = {
+        row: f"{quoted(column[row])} is not one of: {allowed}"
+        for row in np.flatnonzero(unknown).tolist()
+    }
+    return Measured(spec, given, np.zeros(len(given), np.int8), objections)
+
+
+def read_amounts(
+    column: Column,
+    spec: InputSpec,
+    unit_cells: Column | None,
+    chosen_units: Sequence[str],
+    missing_codes: Sequence[str],
+    where: str,
+) -> tuple[Measured, str | None]:
+    """The values, and the unit that was inferred, if one had to be."""
+    numbers, units = read_numbers(column, missing_codes), list(spec.ranges)
+    known = ~np.isnan(numbers.value)
+    stated = (
+        numbers.unit if unit_cells is None else numbers.unit.where(~numbers.unit.blank, unit_cells)
+    )
+    unit = stated.map(lambda text: _position(split_unit(text)[1] or text, units), np.int8)
+    fallback, inferred = _header_unit(column.header, spec, where), None
+    bare = numbers.value[known & (unit == _UNSTATED)]
+    if (
+        fallback == "%"
+        and not spec.unit
+        and "%" not in chosen_units
+        and len(bare)
+        and bare.max() <= 1
+    ):
+        raise InputError(
+            f"{where} says percent, but no value is over 1. Correct the header, or set --unit %."
+        )
+    fallback = fallback or next((unit for unit in chosen_units if unit in units), None)
+    if fallback is None and spec.unit and len(units) > 1 and len(bare):
+        fallback = inferred = _inferred(bare, spec, where)
+    unit[unit == _UNSTATED] = units.index(fallback or spec.unit)
+
+    objections = {
+        row: f"{quoted(column[row])} is not one plain number"
+        for row in np.flatnonzero(numbers.unreadable).tolist()
+    }
+    for row in np.flatnonzero(known & (unit == _FOREIGN)).tolist():
+        objections[row] = f"{quoted(stated[row])} is not its unit"
+    for position, name in enumerate(units):
+        objections |= _implausible(numbers.value, known & (unit == position), spec, name)
+    given = numbers.value.copy()
+    given[list(objections)] = np.nan
+    return Measured(spec, given, np.maximum(unit, 0), objections), inferred
+
+
+def _position(unit: str, units: list[str]) -> int:
+    if not unit:
+        return _UNSTATED
+    return units.index(unit) if unit in units else _FOREIGN
+
+
+def _header_unit(header: str, spec: InputSpec, where: str) -> str | None:
+    rest, unit = split_unit(header.replace("_", " "))
+    # After a number it says when or how the test was done: "2 h (75 g)".
+    if unit and spec.unit and unit not in spec.ranges and re.search(r"[^\d\s]\s*$", rest):
+        raise InputError(
+            f"{where}: {spec.shown} cannot be in {unit}. Give it in {' or '.join(spec.ranges)}."
+        )
+    return unit if unit in spec.ranges else None
+
+
+def _inferred(values: NDArray[np.float64], spec: InputSpec, where: str) -> str:
+    fitting = spec.units_that_fit(values)
+    if len(fitting) != 1:
+        raise InputError(
+            f"{where} states no unit, and the values do not show whether it is "
+            f"{' or '.join(spec.ranges)}. Put the unit in the header, or set --unit."
+        )
+    return fitting[0]
+
+
+def _implausible(
+    values: NDArray[np.float64], rows: Mask, spec: InputSpec, unit: str
+) -> dict[int, str]:
+    fitting = spec.fits(values, unit)
+    objections = {
+        row: str(spec.objection(values[row], unit))
+        for row in np.flatnonzero(rows & ~fitting).tolist()
+    }
+    for other in spec.ranges:
+        # Where ranges overlap, a value in the wrong unit can pass: 56 inches as 56 cm.
+        fits_other = rows & spec.fits(values, other)
+        if (fits_other & ~fitting).sum() > (rows & fitting).sum():
+            for row in np.flatnonzero(fits_other & fitting).tolist():
+                objections[row] = f"{values[row]:g} may be in {other}, like most of its column"
+    return objections

@@ -1,0 +1,116 @@
+"""Columns that no definition describes: what each seems to hold."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from gravida.clinical.inputs import ID, InputSpec
+from gravida.clinical.quantities import split_unit
+from gravida.errors import InputError
+from gravida.intake.columns import Column
+from gravida.intake.headers import names_input
+from gravida.intake.numbers import missing_cells, read_numbers
+from gravida.intake.options import ReadOptions
+from gravida.intake.times import read_days
+from gravida.intake.values import choice_key
+from gravida.stats.baseline import Variable
+
+MOST_LEVELS = 30
+_MOST_NUMBERED_LEVELS = 5
+_MOST_PERIODS = 120
+_NAMES_A_PERSON = re.compile(
+    r"(?i:(?<![a-z])(?:id|identifier|(?:sur|fore|first|last|full)? ?name|initials|mrn|nhs|seqn|"
+    r"(?:tele)?phone|mobile|e-?mail|address|post ?code|zip|dob|date of birth|birth ?date|"
+    r"(?:case|record|serial|row|hospital|patient|study|subject|s)[ _.]*(?:number|num|no))"
+    r"(?![a-z]))|(?<=[a-z])(?:ID|Id)\b"
+)
+_FEWEST_TO_TELL = 20
+
+
+def is_identifier(column: Column) -> bool:
+    """By its header, or by a different whole number or text in nearly every row."""
+    if names_input(column.header, ID) or _NAMES_A_PERSON.search(column.header):
+        return True
+    filled = column.take(~missing_cells(column))
+    if len(filled) < _FEWEST_TO_TELL or len(filled.distinct) < 0.9 * len(filled):
+        return False
+    numbers = read_numbers(filled).value
+    if np.isnan(numbers).mean() > 0.5:
+        return True
+    known = numbers[~np.isnan(numbers)]
+    # Birth weights in grams are whole and nearly all differ, but they do not run on one by one.
+    runs_on = np.median(np.diff(np.sort(known))) <= 1 and len(filled.distinct) == len(filled)
+    return bool((known % 1 == 0).all() and (runs_on or known.min() >= 1e5))
+
+
+def variable(column: Column, missing_codes: Sequence[str]) -> Variable:
+    """Numbers where nearly all cells are numbers and they take many values; else categories."""
+    numbers = read_numbers(column, missing_codes)
+    known = numbers.value[~np.isnan(numbers.value)]
+    if len(known) < 0.9 * (~numbers.missing).sum():
+        return categories(column, missing_codes)
+    few = len(np.unique(known)) <= _MOST_NUMBERED_LEVELS and (known % 1 == 0).all()
+    return (
+        _numbered(column.header, numbers.value) if few else Variable(column.header, numbers.value)
+    )
+
+
+def categories(column: Column, missing_codes: Sequence[str]) -> Variable:
+    """Spellings that differ in case or spacing are one level, named by the commonest."""
+    missing = missing_cells(column, missing_codes)
+    uses = Counter(column.codes[~missing].tolist())
+    names: dict[str, str] = {}
+    for code in sorted(uses, key=lambda code: (-uses[code], column.texts[code])):
+        names.setdefault(choice_key(column.texts[code]), column.texts[code])
+    position = {key: i for i, key in enumerate(sorted(names))}
+    values = column.map(lambda text: position.get(choice_key(text), np.nan), float)
+    return Variable(
+        column.header, np.where(missing, np.nan, values), tuple(names[k] for k in position)
+    )
+
+
+def subgroups(column: Column, missing_codes: Sequence[str], where: str) -> Variable:
+    """Categories as they are, and numbers in thirds."""
+    found = variable(column, missing_codes)
+    if len(found.levels) > MOST_LEVELS or np.isnan(found.values).all():
+        raise InputError(f"{where} must have from 1 to {MOST_LEVELS} values to make subgroups of.")
+    if found.levels:
+        return found
+    if len(np.unique(found.values)) <= 2 * _MOST_NUMBERED_LEVELS:
+        return _numbered(found.name, found.values)
+    cuts = np.unique([float(f"{cut:.3g}") for cut in np.nanquantile(found.values, [1 / 3, 2 / 3])])
+    middle = (f"{low:g} to under {high:g}" for low, high in pairwise(cuts))
+    levels = (f"under {cuts[0]:g}", *middle, f"{cuts[-1]:g} or more")
+    thirds = cuts.searchsorted(found.values, side="right")
+    return Variable(found.name, np.where(np.isnan(found.values), np.nan, thirds), levels)
+
+
+def periods(column: Column, options: ReadOptions, where: str) -> Variable:
+    """Years or other numbered periods, in order; or the years of a column of dates."""
+    numbers = read_numbers(column, options.missing)
+    values = numbers.value
+    if numbers.unreadable.any():
+        (days,) = read_days([column], options, where)
+        values = np.where(np.isnat(days), np.nan, days.astype("datetime64[Y]").astype(float) + 1970)
+    found = _numbered(column.header, values)
+    if not 1 <= len(found.levels) <= _MOST_PERIODS:
+        raise InputError(f"{where} must hold dates, or up to {_MOST_PERIODS} years or numbers.")
+    return found
+
+
+def risk_input(header: str) -> InputSpec:
+    name = split_unit(header)[0] or header
+    return InputSpec(name, ranges={"": (0, 1), "%": (0, 100)}, header=header, quantity="share")
+
+
+def points_input(header: str) -> InputSpec:
+    return InputSpec(header, ranges={"": (-1e15, 1e15)}, header=header)
+
+
+def _numbered(name: str, values: np.typing.NDArray[np.float64]) -> Variable:
+    levels = np.unique(values[~np.isnan(values)])
+    codes = np.where(np.isnan(values), np.nan, levels.searchsorted(values))
+    return Variable(name, codes, tuple(f"{level:g}" for level in levels))

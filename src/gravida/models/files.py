@@ -1,0 +1,93 @@
+"""The model file: a zip of a JSON manifest and plain arrays. Opening it runs no code."""
+
+import io
+import json
+import os
+import zipfile
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gravida.errors import InputError
+from gravida.models.published import SCORES, load_score
+from gravida.models.scorers import Scorer
+
+FORMAT_VERSION = 1
+UNPACKED_BYTES = 500_000_000
+_MANIFEST = "manifest.json"
+_MANIFEST_BYTES = 20_000_000
+_DAMAGE = (
+    *(zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError),
+    *(KeyError, TypeError, ValueError, AttributeError, MemoryError, OverflowError, OSError),
+)
+
+
+def load_scorer(given: str | os.PathLike[str] | Scorer) -> Scorer:
+    """A published score by its name, a user's own TOML file, or a model file."""
+    if isinstance(given, Scorer):
+        return given
+    path = Path(given)
+    if os.fspath(given) in SCORES or path.suffix.lower() == ".toml" or not path.is_file():
+        return load_score(os.fspath(given))
+    return load_model(path)
+
+
+def model_bytes(scorer: Scorer) -> bytes:
+    """The same scorer always gives the same bytes."""
+    members: dict[str, bytes] = {}
+
+    def stored(array: np.typing.NDArray[Any]) -> dict[str, str]:
+        name, content = f"arrays/{len(members)}.npy", io.BytesIO()
+        np.save(content, array, allow_pickle=False)
+        members[name] = content.getvalue()
+        return {"$array": name}
+
+    manifest = {"format_version": FORMAT_VERSION, **scorer.model_dump()}
+    text = json.dumps(manifest, default=stored, indent=1, ensure_ascii=False, allow_nan=False)
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for name, content in {_MANIFEST: text.encode(), **members}.items():
+            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+    return packed.getvalue()
+
+
+def load_model(path: Path) -> Scorer:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return _unpacked(archive, path.name)
+    except InputError:
+        raise
+    except PermissionError as error:
+        raise InputError(f"{path}: {error.strerror}.") from None
+    except _DAMAGE:
+        raise InputError(
+            f"{path.name} is damaged, or is not a model file. Copy it again from where it was made."
+        ) from None
+
+
+def _unpacked(archive: zipfile.ZipFile, name: str) -> Scorer:
+    size = sum(member.file_size for member in archive.infolist())
+    if size > UNPACKED_BYTES or archive.getinfo(_MANIFEST).file_size > _MANIFEST_BYTES:
+        raise InputError(f"{name} unpacks to more than any model file does, and was not opened.")
+    text = archive.read(_MANIFEST)
+    version = json.loads(text)["format_version"]
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"{name} was made by a newer Gravida (format version {version}; this one reads up to "
+            f"{FORMAT_VERSION}). Upgrade Gravida."
+        )
+    # Each array is read once, so that a small file cannot name one over and over.
+    unread = set(archive.namelist())
+
+    def with_arrays(entry: dict[str, Any]) -> Any:
+        if entry.keys() != {"$array"}:
+            return entry
+        unread.remove(entry["$array"])
+        return np.load(io.BytesIO(archive.read(entry["$array"])), allow_pickle=False)
+
+    manifest = json.loads(text, object_hook=with_arrays)
+    if manifest.pop("format_version") != FORMAT_VERSION:
+        raise ValueError
+    return Scorer.model_validate(manifest)

@@ -1,0 +1,103 @@
+"""A scorer: checked inputs, a chain of steps, and a record of where it came from."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from gravida.clinical.definitions import Definition
+from gravida.clinical.inputs import InputSpec
+from gravida.clinical.quantities import SCALES
+from gravida.models.steps import Calibrate, Linear, Step
+from gravida.stats.arrays import Codes, Floats
+from gravida.stats.estimates import Estimate
+
+Origin = Literal["published", "local", "simulated"]
+
+
+class Band(Definition):
+    """It runs from `start` up to the next band's. The first has no start."""
+
+    name: str
+    start: float | None = None
+    advice: str = ""
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """NaN for a woman who cannot be scored; None where the scorer gives no such figure."""
+
+    risk: Floats | None
+    points: Floats | None
+
+    @property
+    def rank(self) -> Floats:
+        """What orders the women. Points are finer than the risks of their bands."""
+        rank = self.risk if self.points is None else self.points
+        assert rank is not None
+        return rank
+
+    @property
+    def scored(self) -> np.typing.NDArray[np.bool_]:
+        return ~np.isnan(self.rank if self.risk is None else self.risk)
+
+
+class Scorer(Definition):
+    """A published score or a fitted model. With no steps, its one input is the risk itself.
+
+    Bands divide its points, if it has any, and else its risks. `unfit` is why it must not be used
+    on a woman. `held_out` are its figures on rows that it was not fitted to.
+    """
+
+    name: str
+    title: str
+    predicts: str
+    source: str
+    question: str | None = None
+    caution: str = ""
+    origin: Origin = "published"
+    unfit: str | None = None
+    held_out: dict[str, Estimate] = {}
+    inputs: Annotated[tuple[InputSpec, ...], Field(min_length=1)]
+    steps: tuple[Step, ...]
+    bands: tuple[Band, ...] = ()
+
+    @model_validator(mode="after")
+    def _fits_together(self) -> Self:
+        width = len(self.inputs)
+        for step in self.steps:
+            width = step.width_after(width)
+        if width != 1:
+            raise ValueError("the steps do not end in a single figure")
+        starts = [band.start for band in self.bands[1:]]
+        if None in starts or (np.diff(np.array(starts, float)) <= 0).any():
+            raise ValueError("each band after the first must start above the one before it")
+        for spec in self.inputs:
+            convertible = spec.ranges.keys() <= SCALES.get(spec.quantity or "", {}).keys()
+            if not (spec.choices or len(spec.ranges) == 1 or (spec.ranges and convertible)):
+                raise ValueError(f"the input {spec.name} has neither choices nor usable units")
+        return self
+
+    @property
+    def gives_points(self) -> bool:
+        return any(isinstance(step, Linear) and step.gives == "points" for step in self.steps)
+
+    @property
+    def gives_risk(self) -> bool:
+        return not self.gives_points or isinstance(self.steps[-1], Calibrate)
+
+    def predict(self, values: Floats) -> Predictions:
+        """`values` has a column for each input, in its own unit, with choices by position."""
+        points = None
+        with np.errstate(all="ignore"):
+            for step in self.steps:
+                values = step(values)
+                if isinstance(step, Linear) and step.gives == "points":
+                    points = values[:, 0]
+        risk = np.where((values[:, 0] >= 0) & (values[:, 0] <= 1), values[:, 0], np.nan)
+        return Predictions(risk if self.gives_risk else None, points)
+
+    def band_positions(self, rank: Floats) -> Codes:
+        starts = np.array([band.start for band in self.bands[1:]], float)
+        return np.searchsorted(starts, rank, side="right")

@@ -1,0 +1,121 @@
+"""The closed set of steps that a scorer is a chain of. Each takes a matrix and gives one."""
+
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import Field, PlainSerializer, PlainValidator
+
+from gravida.clinical.definitions import Definition
+from gravida.stats.arrays import Floats, expit
+from gravida.stats.maps import RiskMap
+
+
+def _finite_numbers(given: Any) -> Floats:
+    array = np.asarray(given)
+    if array.dtype.kind not in "fiu" or not np.isfinite(array).all():
+        raise ValueError("an array holds something other than numbers")
+    return array.astype(np.float64)
+
+
+Numbers = Annotated[Floats, PlainValidator(_finite_numbers), PlainSerializer(lambda array: array)]
+
+
+class Shape(Definition):
+    """What is made of a number: 1 where it is within the limits, else a power of it."""
+
+    above: float | None = None
+    at_least: float | None = None
+    below: float | None = None
+    up_to: float | None = None
+    log: bool = False
+    centre: float = 0
+    power: float = 1
+
+    @property
+    def has_limits(self) -> bool:
+        return any(x is not None for x in (self.above, self.at_least, self.below, self.up_to))
+
+
+class Feature(Shape):
+    """One column shaped, or 1 where it holds one of `codes`; perhaps times another feature."""
+
+    column: Annotated[int, Field(ge=0)]
+    codes: tuple[int, ...] | None = None
+    times: "Feature | None" = None
+
+    @property
+    def factors(self) -> list["Feature"]:
+        return [self, *(self.times.factors if self.times else ())]
+
+    @property
+    def is_indicator(self) -> bool:
+        return all(factor.has_limits or factor.codes is not None for factor in self.factors)
+
+    def of(self, matrix: Floats) -> Floats:
+        values = matrix[:, self.column]
+        own = np.where(np.isnan(values), np.nan, self._shaped(values))
+        return own * self.times.of(matrix) if self.times else own
+
+    def _shaped(self, values: Floats) -> Floats:
+        if self.codes is not None:
+            return np.isin(values, self.codes).astype(float)
+        if not self.has_limits:
+            return ((np.log(values) if self.log else values) - self.centre) ** self.power
+        tests = [
+            (np.greater, self.above),
+            (np.greater_equal, self.at_least),
+            (np.less, self.below),
+            (np.less_equal, self.up_to),
+        ]
+        passed = [test(values, limit) for test, limit in tests if limit is not None]
+        return np.asarray(np.all(passed, axis=0), dtype=float)
+
+
+class Encode(Definition):
+    kind: Literal["encode"] = "encode"
+    features: Annotated[tuple[Feature, ...], Field(min_length=1)]
+
+    def width_after(self, width: int) -> int:
+        if any(factor.column >= width for f in self.features for factor in f.factors):
+            raise ValueError("a feature is made from a column that is not there")
+        return len(self.features)
+
+    def __call__(self, matrix: Floats) -> Floats:
+        return np.column_stack([feature.of(matrix) for feature in self.features])
+
+
+class Linear(Definition):
+    """A weighted sum, as points or as log-odds. Explanations start from the `typical` row."""
+
+    kind: Literal["linear"] = "linear"
+    gives: Literal["risk", "points"]
+    intercept: float
+    weights: Numbers
+    typical: Numbers
+
+    def width_after(self, width: int) -> int:
+        if not self.weights.shape == self.typical.shape == (width,):
+            raise ValueError("the weights do not match the features")
+        return 1
+
+    def __call__(self, matrix: Floats) -> Floats:
+        total = (matrix * self.weights).sum(axis=1, keepdims=True) + self.intercept
+        total = np.where(np.isinf(total), np.nan, total)
+        # Rounding drops binary noise, which would move 140 points over a limit of 140.
+        return expit(total) if self.gives == "risk" else total.round(9)
+
+
+class Calibrate(Definition):
+    kind: Literal["calibrate"] = "calibrate"
+    map: Annotated[RiskMap, Field(discriminator="shape")]
+
+    def width_after(self, width: int) -> int:
+        if width != 1:
+            raise ValueError("only a single figure can be calibrated")
+        return 1
+
+    def __call__(self, matrix: Floats) -> Floats:
+        return self.map(matrix)
+
+
+Step = Annotated[Encode | Linear | Calibrate, Field(discriminator="kind")]

@@ -1,0 +1,1 @@
+"""How far predictions can be trusted: verdicts, tables, figures and the report made of them."""

@@ -1,0 +1,42 @@
+"""A report may be emailed, so it shows no count from 1 to 4, nor one that gives one away."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from gravida.stats.arrays import Codes, Flags
+
+SMALLEST_SHOWN = 5
+SMALL, WITHHELD = f"<{SMALLEST_SHOWN}", "*"
+KEY = (
+    f"{SMALL} is a count from 1 to {SMALLEST_SHOWN - 1}. "
+    f"{WITHHELD} is a figure withheld because it rests on one, or would give one away."
+)
+
+
+def is_small(count: int) -> bool:
+    return 0 < count < SMALLEST_SHOWN
+
+
+def count_text(count: int, hidden: bool = False) -> str:
+    if is_small(count):
+        return SMALL
+    return WITHHELD if hidden else f"{count:,}"
+
+
+def hidden_cells(counts: Codes | Sequence[Sequence[int]], already: Flags | None = None) -> Flags:
+    """For a table whose row and column totals are shown, so that none follows by subtraction."""
+    table = np.asarray(counts)
+    hidden = (table > 0) & ((table < SMALLEST_SHOWN) | (False if already is None else already))
+    changed = True
+    while changed:
+        changed = False
+        for line, covered in [
+            *zip(table, hidden, strict=True),
+            *zip(table.T, hidden.T, strict=True),
+        ]:
+            spare = np.flatnonzero(~covered & (line > 0))
+            gives_away = covered.sum() == 1 or is_small(line[covered].sum())
+            if gives_away and len(spare):
+                covered[spare[line[spare].argmin()]] = changed = True
+    return np.asarray(hidden)

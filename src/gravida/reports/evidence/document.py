@@ -1,0 +1,54 @@
+"""A report: an opening verdict, then sections of paragraphs, tables and figures."""
+
+import textwrap
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from gravida.reports.drawing import Drawing
+from gravida.reports.evidence import disclosure
+from gravida.reports.evidence.tables import Table
+from gravida.reports.evidence.verdicts import Verdict
+from gravida.reports.pages import render
+from gravida.reports.terminal import text_table
+
+
+@dataclass(frozen=True)
+class Listing:
+    """Lines shown as they are, such as an equation."""
+
+    lines: Sequence[str]
+
+
+Block = str | Table | Drawing | Listing
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    blocks: Sequence[Block]
+
+
+@dataclass(frozen=True)
+class Document:
+    """`warnings` stand above the verdicts, and `remarks` below them."""
+
+    title: str
+    warnings: Sequence[str]
+    verdicts: Mapping[str, Verdict]
+    remarks: Sequence[str]
+    sections: Sequence[Section]
+
+    @property
+    def drawings(self) -> list[Drawing]:
+        return [block for s in self.sections for block in s.blocks if isinstance(block, Drawing)]
+
+    def as_html(self) -> str:
+        return render("report.html", report=self, key=disclosure.KEY)
+
+    def as_text(self, tables: Sequence[Table], width: int) -> str:
+        """The opening, and the tables that matter most."""
+        verdicts = (" ".join([name, v.headline, *v.details]) for name, v in self.verdicts.items())
+        paragraphs = [*self.warnings, *verdicts, " ".join(self.remarks)]
+        parts = [textwrap.fill(text, min(width, 100)) for text in paragraphs if text]
+        parts += ["\n".join([t.caption, *text_table(t.header, t.rows, width)]) for t in tables]
+        return "\n\n".join(parts) + "\n"

@@ -1,0 +1,35 @@
+"""Figures as a report words them."""
+
+import math
+
+from gravida.stats.estimates import Estimate
+
+UNDEFINED = "\N{EN DASH}"
+
+
+def decimal(value: float | None, places: int = 2) -> str:
+    return f"{value:z.{places}f}" if value is not None and math.isfinite(value) else UNDEFINED
+
+
+def interval(estimate: Estimate | None, places: int = 2) -> str:
+    if estimate is None:
+        return UNDEFINED
+    value, low, high = (decimal(x, places) for x in (estimate.value, estimate.low, estimate.high))
+    return f"{value} ({low} to {high})"
+
+
+def percent(share: float | None) -> str:
+    """Never rounded to 0% or 100%, unless it is."""
+    if share is None or math.isnan(share):
+        return UNDEFINED
+    if 0 < share < 0.001:
+        return "<0.1%"
+    if 0.999 < share < 1:
+        return ">99.9%"
+    return f"{share:.1%}" if 0 < share < 0.0995 or 0.99 < share < 1 else f"{share:.0%}"
+
+
+def p_value(p: float | None) -> str:
+    if p is None:
+        return UNDEFINED
+    return "<0.001" if p < 0.001 else f"{p:.3f}" if p < 0.1 else f"{p:.2f}"

@@ -1,0 +1,97 @@
+"""An assessment as JSON and as a data frame. These are for the analyst, and hide no count."""
+
+import math
+from dataclasses import asdict, is_dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gravida.reports.evidence.verdicts import verdict
+from gravida.stats.assessment import BASELINE_SETS, Assessment
+from gravida.stats.cutoffs import Cutoffs
+
+
+def plain(value: Any) -> Any:
+    """Only what JSON can hold. What is not a finite number is unknown."""
+    if is_dataclass(value) and not isinstance(value, type):
+        return plain(vars(value))
+    if isinstance(value, dict):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, np.ndarray | np.generic):
+        return plain(value.tolist())
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def as_dict(found: Assessment) -> dict[str, Any]:
+    results = {
+        "n": found.n,
+        "events": found.events,
+        "women": found.women or found.n,
+        "flow": found.flow,
+        "models": {name: _model(found, name) for name in found.models},
+        "comparisons": [
+            {
+                "first": c.first,
+                "second": c.second,
+                "p": c.difference.p,
+                "difference": c.difference.estimate,
+            }
+            for c in found.comparisons
+        ],
+        "subgroups": found.breakdowns,
+        "baseline": [
+            {
+                "name": row.name,
+                "levels": row.levels,
+                **dict(zip(BASELINE_SETS, row.summaries, strict=True)),
+                **dict(zip(("p_by_outcome", "p_by_known"), row.p_values, strict=True)),
+            }
+            for row in found.baseline
+        ],
+    }
+    return dict(plain(results))
+
+
+def as_frame(found: Assessment) -> pd.DataFrame:
+    rows = []
+    for name, model in found.models.items():
+        row = {"model": name, "n": found.n, "events": found.events}
+        row["mean_risk"] = model.calibration.mean_risk if model.calibration else np.nan
+        for measure, estimate in model.headline.items():
+            ends = asdict(estimate).values() if estimate else [np.nan] * 3
+            row |= dict(zip((measure, f"{measure}_low", f"{measure}_high"), ends, strict=True))
+        rows.append(row)
+    return pd.DataFrame(rows)
+
+
+def _model(found: Assessment, name: str) -> dict[str, Any]:
+    model, said = found.models[name], verdict(found, name)
+    fit, curve = model.calibration, model.decisions
+    benefit = curve and {
+        "threshold": curve.threshold,
+        "model": curve.model,
+        "everyone": curve.everyone,
+        "standardised": curve.standardised,
+        "avoided": curve.avoided,
+    }
+    return {
+        **model.headline,
+        "mean_risk": fit and fit.mean_risk,
+        "e50": fit and fit.e50,
+        "e90": fit and fit.e90,
+        "level": said.level,
+        "verdict": " ".join([name, said.headline, *said.details]),
+        "calibration_curve": fit and fit.curve,
+        "net_benefit": benefit,
+        "cutoffs": {kind: _cutoffs(cutoff)[0] for kind, cutoff in model.informative.items()},
+        "by_sensitivity": _cutoffs(model.by_sensitivity),
+    }
+
+
+def _cutoffs(cutoffs: Cutoffs) -> list[dict[str, Any]]:
+    counts = {name: getattr(cutoffs, name).astype(int) for name in ("tp", "fn", "fp", "tn")}
+    columns = cutoffs.measures() | counts
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]

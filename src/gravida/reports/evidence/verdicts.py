@@ -1,0 +1,183 @@
+"""What the figures mean, in plain words."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from gravida.reports.evidence.disclosure import SMALLEST_SHOWN, count_text, is_small
+from gravida.reports.evidence.numbers import p_value, percent
+from gravida.stats.assessment import Assessment
+from gravida.stats.calibration import Calibration
+from gravida.stats.estimates import Estimate
+
+Level = Literal["under-predicts", "over-predicts", "agrees", "uncertain"]
+
+# Fewer of either outcome leave a validation's intervals too wide to act on.
+ADVISED_EVENTS = 100
+_RANKS = [
+    (0.9, "very well"),
+    (0.8, "well"),
+    (0.7, "moderately well"),
+    (0.6, "weakly"),
+    (0, "poorly"),
+]
+# With enough women any gap is significant. These are the smallest worth a reader's attention.
+_LEVEL_THAT_MATTERS, _SLOPE_THAT_MATTERS, _CURVE_THAT_MATTERS = 0.1, 0.15, 0.05
+_WIDEST_AGREEMENT = 0.5
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`headline` follows the name of what was judged."""
+
+    headline: str
+    details: tuple[str, ...] = ()
+    level: Level | None = None
+
+
+def too_few_to_show(found: Assessment) -> bool:
+    return min(found.events, found.n - found.events) < SMALLEST_SHOWN
+
+
+def level(mean_risk: float, observed: float, intercept: Estimate | None) -> Level:
+    """By the mean risk against the share with the outcome."""
+    if intercept is None:
+        return "uncertain"
+    differs = intercept.low > 0 or intercept.high < 0
+    if differs and abs(intercept.value) > _LEVEL_THAT_MATTERS:
+        return "under-predicts" if mean_risk < observed else "over-predicts"
+    return "agrees" if max(-intercept.low, intercept.high) < _WIDEST_AGREEMENT else "uncertain"
+
+
+def verdict(found: Assessment, name: str) -> Verdict:
+    if too_few_to_show(found):
+        return Verdict(
+            f"cannot be judged: fewer than {SMALLEST_SHOWN} women had one of the outcomes."
+        )
+    model, observed = found.models[name], found.prevalence
+    auc, fit = model.auc, model.calibration
+    if auc.high < 0.5:
+        ranks = "ranks women worse than chance"
+    elif auc.low <= 0.5:
+        ranks = "is not shown to rank women better than chance"
+    else:
+        ranks = "ranks women " + next(
+            word for least, word in _RANKS if round(auc.value, 2) >= least
+        )
+    ranks += f" (AUC {auc.value:.2f})"
+    if fit is None:
+        return Verdict(
+            f"{ranks}. It gives points and no risk, so its calibration cannot be judged."
+        )
+    judged = _overall_level(fit, observed)
+    link = "but" if judged.endswith("predicts") and auc.low > 0.5 else "and"
+    headline = (
+        f"{ranks}, {link} predicts {percent(fit.mean_risk)} where {percent(observed.value)} "
+        "had the outcome."
+    )
+    details = [
+        _LEVELS[judged],
+        *_shape(fit, judged),
+        *_usefulness(found, name),
+        *_subgroups(found, name),
+    ]
+    return Verdict(headline, tuple(details), judged)
+
+
+def cautions(found: Assessment) -> Iterator[str]:
+    """What limits every verdict on this cohort."""
+    flow = found.flow
+    if min(found.events, found.n - found.events) < ADVISED_EVENTS:
+        yield (
+            f"Fewer than {ADVISED_EVENTS} women had the rarer outcome, so these figures are "
+            "imprecise: read the intervals."
+        )
+    if flow.outcome_unknown >= max(0.05 * flow.rows, SMALLEST_SHOWN):
+        yield (
+            f"The outcome is not known for {percent(flow.outcome_unknown / flow.rows)} "
+            "of the rows. "
+            "The figures may not hold for those women."
+        )
+    if flow.unscored:
+        yield f"Rows with an outcome but no prediction were left out: {count_text(flow.unscored)}."
+    if found.women:
+        yield "Some women have several rows, so intervals are by woman."
+
+
+def differences(found: Assessment) -> Iterator[str]:
+    """Allowing for the number of pairs, by Bonferroni's rule."""
+    clear = [c for c in found.comparisons if c.difference.p < 0.05 / len(found.comparisons)]
+    for comparison in clear[:3]:
+        names = [comparison.first, comparison.second]
+        better, worse = names if comparison.difference.estimate.value > 0 else names[::-1]
+        yield f"{better} ranks women better than {worse} (p {p_value(comparison.difference.p)})."
+    if found.comparisons and not clear:
+        yield "None is shown to rank women better than another."
+
+
+_LEVELS: dict[Level, str] = {
+    "under-predicts": "It under-predicts: it makes women look safer than they are.",
+    "over-predicts": "It over-predicts: it makes women look more at risk than they are.",
+    "agrees": "On average its risks are the right size.",
+    "uncertain": "These data cannot show whether its risks are the right size.",
+}
+
+
+def _overall_level(fit: Calibration, observed: Estimate) -> Level:
+    if fit.certain_but_wrong and not observed.low <= fit.mean_risk <= observed.high:
+        # The intercept leaves out the very rows that are most wrong.
+        return "under-predicts" if fit.mean_risk < observed.value else "over-predicts"
+    return level(fit.mean_risk, observed.value, fit.intercept)
+
+
+def _shape(fit: Calibration, judged: Level) -> Iterator[str]:
+    slope = fit.slope
+    if slope is None:
+        yield "It has no calibration slope: its risks are constant, or separate the outcomes fully."
+    elif slope.high < 1 and 0 < slope.value < 1 - _SLOPE_THAT_MATTERS:
+        yield (
+            f"Its risks are spread too widely (slope {slope.value:.2f}): the lowest are the least "
+            "safe to trust."
+        )
+    elif slope.low > 1 and slope.value > 1 + _SLOPE_THAT_MATTERS:
+        yield (
+            f"Its risks are spread too narrowly (slope {slope.value:.2f}): the highest stand "
+            "out too little."
+        )
+    elif judged == "agrees" and fit.ici.low > _CURVE_THAT_MATTERS:
+        yield f"A woman's own risk is typically out by {100 * fit.ici.value:.0f} in 100."
+    if fit.certain:
+        wrong = f", {count_text(fit.certain_but_wrong)} of them wrong" * bool(fit.certain_but_wrong)
+        yield (
+            f"Risks of exactly 0 or 1 ({count_text(fit.certain)}{wrong}) are left out of the "
+            "calibration intercept and slope."
+        )
+
+
+def _usefulness(found: Assessment, name: str) -> Iterator[str]:
+    model = found.models[name]
+    if model.auc.low <= 0.5 or model.decisions is None:
+        return
+    if span := model.decisions.useful_range:
+        low, high = (f"{threshold:.0%}" for threshold in span)
+        yield (
+            f"Acting on it beats acting for everyone or no one at thresholds from {low} to {high}."
+        )
+    else:
+        yield "At no threshold does acting on it beat acting for everyone or no one."
+
+
+def _subgroups(found: Assessment, name: str) -> Iterator[str]:
+    overall = found.models[name].calibration
+    already_said = overall and _overall_level(overall, found.prevalence) == "under-predicts"
+    for breakdown in () if already_said else found.breakdowns:
+        for group in breakdown.subgroups:
+            figures, share = group.models[name], group.events / group.n
+            if (
+                figures.mean_risk is None
+                or is_small(group.events)
+                or is_small(group.n - group.events)
+            ):
+                continue
+            if level(figures.mean_risk, share, figures.calibration_intercept) == "under-predicts":
+                yield f"It under-predicts where {breakdown.column} is {group.level}."

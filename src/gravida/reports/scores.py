@@ -1,0 +1,54 @@
+"""Women's scores as JSON, a data frame and a terminal table."""
+
+import textwrap
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from gravida.models.scorers import Scorer
+from gravida.models.scoring import Score
+from gravida.reports.evidence.numbers import percent
+from gravida.reports.scorers import about
+from gravida.reports.terminal import text_table
+
+_DRIVERS_SHOWN = 7
+
+
+def score_as_dict(score: Score, scorer: Scorer) -> dict[str, Any]:
+    return vars(score) | {
+        "points": int(score.points)
+        if score.points is not None and score.points % 1 == 0
+        else score.points,
+        "drivers": [vars(driver) for driver in score.drivers],
+        "source": scorer.source,
+    }
+
+
+def as_frame(scores: Sequence[Score], scorer: Scorer) -> pd.DataFrame:
+    frame = pd.DataFrame([vars(score) | {"drivers": _drivers(score)} for score in scores])
+    return frame.astype({"risk": float, "points": float}).assign(source=scorer.source)
+
+
+def as_text(scores: Sequence[Score], scorer: Scorer, width: int) -> str:
+    header = ["id", *["points"] * scorer.gives_points, *["risk"] * scorer.gives_risk, "band"]
+    rows = []
+    for score in scores:
+        cells = {
+            "id": score.id,
+            "points": "" if score.points is None else f"{score.points:g}",
+            "risk": "" if score.risk is None else percent(score.risk),
+            "band": score.band or ("cannot be scored" if score.unscored else ""),
+        }
+        why = "\n".join(filter(None, (score.unscored, _drivers(score), score.advice)))
+        rows.append([*(cells[name] for name in header), why])
+    last = "why" if scorer.gives_points else "why (log-odds)"
+    heading = textwrap.wrap(about(scorer), min(width, 100))
+    return "\n".join([*heading, "", *text_table([*header, last], rows, width)]) + "\n"
+
+
+def _drivers(score: Score) -> str:
+    largest = sorted(score.drivers, key=lambda driver: -abs(driver.contribution))[:_DRIVERS_SHOWN]
+    return "; ".join(
+        f"{d.text} ({round(d.contribution, 2):+zg})" for d in score.drivers if d in largest
+    )

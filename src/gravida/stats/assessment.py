@@ -1,0 +1,97 @@
+"""Predictions judged on one cohort: the whole of what a validation or a study reports."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from gravida.stats.arrays import Codes, Flags, Floats
+from gravida.stats.baseline import BaselineRow, Variable, baseline_table
+from gravida.stats.bootstrap import Resamples
+from gravida.stats.estimates import Estimate
+from gravida.stats.evaluation import Comparison, Evaluation, Predicted, comparisons, evaluate
+from gravida.stats.subgroups import Breakdown, breakdown, with_trend
+
+BASELINE_SETS = ("outcome_known", "had_outcome", "did_not", "outcome_unknown")
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Every row of a cohort. `outcome` is 1, 0, or NaN where it is not known."""
+
+    outcome: Floats
+    groups: Codes | None = None
+    described: Sequence[Variable] = ()
+    subgroups: Sequence[Variable] = ()
+    period: Variable | None = None
+    seed: int = 0
+
+    def resamples(self, rows: Flags) -> Resamples:
+        groups = None if self.groups is None else self.groups[rows]
+        repeats = groups is not None and len(np.unique(groups)) < len(groups)
+        return Resamples(int(rows.sum()), groups if repeats else None, self.seed)
+
+
+@dataclass(frozen=True)
+class Flow:
+    """What became of the rows. The unscored have an outcome, but lack a prediction."""
+
+    rows: int
+    outcome_unknown: int
+    unscored: int
+    unscored_events: int
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """All models are judged on the same rows. `women` is set where some have several rows."""
+
+    outcome: Flags
+    flow: Flow
+    women: int | None
+    models: Mapping[str, Evaluation]
+    comparisons: tuple[Comparison, ...]
+    breakdowns: tuple[Breakdown, ...]
+    baseline: tuple[BaselineRow, ...]
+
+    @property
+    def n(self) -> int:
+        return len(self.outcome)
+
+    @property
+    def events(self) -> int:
+        return int(self.outcome.sum())
+
+    @property
+    def prevalence(self) -> Estimate:
+        return Estimate.share(self.events, self.n)
+
+
+def judged_rows(outcome: Floats, predictions: Mapping[str, Predicted]) -> Flags:
+    given = [x for p in predictions.values() for x in (p.rank, p.risk) if x is not None]
+    return np.asarray(~np.isnan([outcome, *given]).any(axis=0))
+
+
+def assess(
+    sample: Sample, predictions: Mapping[str, Predicted], compared: Sequence[str]
+) -> Assessment:
+    """`predictions` have a value for every row of the sample, NaN where there is none."""
+    known, rows = ~np.isnan(sample.outcome), judged_rows(sample.outcome, predictions)
+    had, resamples = sample.outcome == 1, sample.resamples(rows)
+    outcome = had[rows]
+    judged = {name: predicted.take(rows) for name, predicted in predictions.items()}
+    breakdowns = [breakdown(outcome, judged, by.take(rows), resamples) for by in sample.subgroups]
+    if sample.period:
+        breakdowns.append(
+            with_trend(breakdown(outcome, judged, sample.period.take(rows), resamples))
+        )
+    unscored = known & ~rows
+    return Assessment(
+        outcome,
+        Flow(len(rows), int((~known).sum()), int(unscored.sum()), int(had[unscored].sum())),
+        None if resamples.groups is None else len(np.unique(resamples.groups)),
+        {name: evaluate(outcome, predicted, resamples) for name, predicted in judged.items()},
+        comparisons(outcome, {name: judged[name] for name in compared}, resamples),
+        tuple(breakdowns),
+        baseline_table(sample.described, [known, had, known & ~had, ~known], [(1, 2), (0, 3)]),
+    )

@@ -1,0 +1,124 @@
+"""Whether risks are the right size."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import brentq
+
+from gravida.stats import smoothing
+from gravida.stats.arrays import Codes, Flags, Floats, expit, logit
+from gravida.stats.bootstrap import Resamples, percentile_interval
+from gravida.stats.estimates import Estimate
+from gravida.stats.logistic import fit_logistic
+
+
+@dataclass(frozen=True)
+class Curve:
+    """The smoothed share with the outcome at each risk, and its 95% band."""
+
+    risk: Floats
+    observed: Floats
+    low: Floats
+    high: Floats
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """`ici`, `e50` and `e90` are the mean, median and 90th centile of the gap from curve to risk.
+
+    Risks of exactly 0 or 1 have no log-odds, so the intercept and slope leave them out, as R's
+    `val.prob` does. `certain` counts them, and `certain_but_wrong` those that were mistaken.
+    """
+
+    mean_risk: float
+    intercept: Estimate | None
+    slope: Estimate | None
+    brier: Estimate
+    ici: Estimate
+    e50: float
+    e90: float
+    curve: Curve
+    certain: int
+    certain_but_wrong: int
+
+
+def calibration(outcome: Flags, risk: Floats, resamples: Resamples) -> Calibration:
+    smooth = smoothing.lowess(risk, outcome.astype(float))
+    distance, squared_error = np.abs(smooth - risk), (risk - outcome) ** 2
+    briers, icis, curve = _resampled(outcome, risk, smooth, resamples)
+    certain = (risk == 0) | (risk == 1)
+    return Calibration(
+        mean_risk=float(risk.mean()),
+        intercept=calibration_intercept(outcome, risk, resamples.groups),
+        slope=calibration_slope(outcome, risk, resamples.groups),
+        brier=percentile_interval(squared_error.mean(), briers),
+        ici=percentile_interval(distance.mean(), icis),
+        e50=float(np.median(distance)),
+        e90=float(np.quantile(distance, 0.9)),
+        curve=curve,
+        certain=int(certain.sum()),
+        certain_but_wrong=int((certain & (risk != outcome)).sum()),
+    )
+
+
+def shift_to_match(outcome: Flags, log_odds: Floats) -> float:
+    """What must be added to the log-odds for the mean risk to equal the share with the outcome."""
+    reach = np.abs(log_odds).max() + 40
+    return float(brentq(lambda by: expit(log_odds + by).mean() - outcome.mean(), -reach, reach))
+
+
+def calibration_intercept(
+    outcome: Flags, risk: Floats, groups: Codes | None = None
+) -> Estimate | None:
+    """With the slope held at 1. Above 0, the risks are too low."""
+    outcome, log_odds, groups = _uncertain(outcome, risk, groups)
+    if outcome.all() or not outcome.any():
+        return None
+    start = np.array([shift_to_match(outcome, log_odds)])
+    fit = fit_logistic(outcome, np.empty((len(outcome), 0)), log_odds, groups, start)
+    return fit.estimates[0] if fit else None
+
+
+def calibration_slope(outcome: Flags, risk: Floats, groups: Codes | None = None) -> Estimate | None:
+    """Below 1, the risks are too extreme. None where they are constant or separate the outcomes."""
+    outcome, log_odds, groups = _uncertain(outcome, risk, groups)
+    if not overlaps(outcome, log_odds):
+        return None
+    fit = fit_logistic(outcome, log_odds, groups=groups)
+    return fit.estimates[1] if fit else None
+
+
+def overlaps(outcome: Flags, values: Floats) -> bool:
+    """Whether a slope on these values has a finite estimate."""
+    cases, controls = values[outcome], values[~outcome]
+    if not len(cases) or not len(controls):
+        return False
+    return bool(cases.min() < controls.max() and controls.min() < cases.max())
+
+
+def _uncertain(
+    outcome: Flags, risk: Floats, groups: Codes | None
+) -> tuple[Flags, Floats, Codes | None]:
+    kept = (risk > 0) & (risk < 1)
+    return outcome[kept], logit(risk[kept]), None if groups is None else groups[kept]
+
+
+def _resampled(
+    outcome: Flags, risk: Floats, smooth: Floats, resamples: Resamples
+) -> tuple[Floats, Floats, Curve]:
+    """Brier scores, ICIs and the curve's band. Each row stands at its nearest point of a grid."""
+    at = smoothing.grid(risk)
+    cell = 2 * ((at[1:] + at[:-1]) / 2).searchsorted(risk) + outcome
+    squared_error = (risk - outcome) ** 2
+    counts, errors = np.empty((2 * len(at), resamples.count)), np.empty(resamples.count)
+    for sample, drawn in enumerate(resamples):
+        weights = drawn.astype(float)
+        counts[:, sample] = np.bincount(cell, weights, 2 * len(at))
+        errors[sample] = np.einsum("i,i", weights, squared_error)
+    sums = smoothing.Sums(at, counts[::2] + counts[1::2], counts[1::2])
+    curves, rows = smoothing.local_lines(sums, at, smoothing.radii(risk, at)), counts.sum(axis=0)
+    icis = np.nansum(np.abs(curves - at[:, None]) * sums.weight, axis=0) / rows
+    order = np.argsort(risk)
+    observed = np.interp(at, risk[order], smooth[order])
+    low, high = np.nanquantile(np.column_stack([curves, observed]), [0.025, 0.975], axis=1)
+    return errors / rows, icis, Curve(at, observed, low, high)

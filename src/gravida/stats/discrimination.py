@@ -1,0 +1,69 @@
+"""How well a score ranks. A higher score always means the outcome: nothing is ever flipped."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gravida.stats.arrays import Codes, Flags, Floats
+from gravida.stats.estimates import Estimate, two_sided_p
+
+
+@dataclass(frozen=True)
+class Difference:
+    """The first AUC less the second."""
+
+    estimate: Estimate
+    p: float
+
+
+def placements(outcome: Flags, score: Floats) -> tuple[Floats, Floats]:
+    """For each case, the share of controls below her; for each control, of cases above her."""
+    if outcome.all() or not outcome.any():
+        raise ValueError("The AUC is undefined where all have the same outcome.")
+    _, level = np.unique(score, return_inverse=True)
+    cases, controls = (np.bincount(level, side) for side in (outcome, ~outcome))
+    below = (controls.cumsum() - controls / 2) / controls.sum()
+    above = (cases.sum() - cases.cumsum() + cases / 2) / cases.sum()
+    return below[level[outcome]], above[level[~outcome]]
+
+
+def auc(outcome: Flags, score: Floats) -> float:
+    return float(placements(outcome, score)[0].mean())
+
+
+def delong(outcome: Flags, score: Floats) -> Estimate:
+    cases, controls = placements(outcome, score)
+    return Estimate.wald(cases.mean(), _error(cases, controls), within=(0, 1))
+
+
+def delong_paired(outcome: Flags, first: Floats, second: Floats) -> Difference:
+    (cases, controls), (other_cases, other_controls) = (
+        placements(outcome, s) for s in (first, second)
+    )
+    difference = float((cases - other_cases).mean())
+    error = _error(cases - other_cases, controls - other_controls)
+    return Difference(Estimate.wald(difference, error, (-1, 1)), two_sided_p(difference, error))
+
+
+def cross_validated_auc(outcome: Flags, score: Floats, folds: Codes) -> Estimate:
+    """The mean of the folds' AUCs, with the influence-curve interval of LeDell and others."""
+    aucs, variances, share = [], [], outcome.mean()
+    for fold in np.unique(folds):
+        cases, controls = placements(outcome[folds == fold], score[folds == fold])
+        aucs.append(cases.mean())
+        influence = np.append((cases - aucs[-1]) / share, (controls - aucs[-1]) / (1 - share))
+        variances.append(np.mean(influence**2))
+    return Estimate.wald(np.mean(aucs), np.sqrt(np.mean(variances) / len(outcome)), (0, 1))
+
+
+def roc_curve(outcome: Flags, score: Floats) -> tuple[Floats, Floats]:
+    """The shares of controls and of cases flagged, as the cut-off falls."""
+    _, level = np.unique(-score, return_inverse=True)
+    controls, cases = (np.append(0, np.bincount(level, s).cumsum()) for s in (~outcome, outcome))
+    return controls / controls[-1], cases / cases[-1]
+
+
+def _error(cases: Floats, controls: Floats) -> float:
+    if min(len(cases), len(controls)) < 2:
+        return np.inf
+    return float(np.sqrt(cases.var(ddof=1) / len(cases) + controls.var(ddof=1) / len(controls)))

@@ -1,0 +1,19 @@
+"""Splitting rows into folds."""
+
+import numpy as np
+
+from gravida.stats.arrays import Codes
+
+
+def stratified_folds(strata: Codes, count: int, seed: int, groups: Codes | None = None) -> Codes:
+    """Each row's fold: shuffled, with the strata spread evenly and every group kept whole.
+
+    A group belongs to the highest stratum among its rows.
+    """
+    group = np.arange(len(strata)) if groups is None else np.unique(groups, return_inverse=True)[1]
+    stratum = np.zeros(group.max() + 1, np.int64)
+    np.maximum.at(stratum, group, strata)
+    shuffled = np.random.default_rng(seed).permutation(len(stratum))
+    fold = np.empty(len(stratum), np.int64)
+    fold[shuffled[np.argsort(stratum[shuffled], kind="stable")]] = np.arange(len(stratum)) % count
+    return fold[group]

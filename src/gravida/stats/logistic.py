@@ -1,0 +1,55 @@
+"""Plain logistic regression, by statsmodels, with a clear answer where it has no solution."""
+
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+from statsmodels.discrete.discrete_model import Logit
+from statsmodels.tools.sm_exceptions import ModelWarning
+
+from gravida.stats.arrays import Codes, Flags, Floats
+from gravida.stats.estimates import Estimate, two_sided_p
+
+
+@dataclass(frozen=True)
+class LogisticFit:
+    """The intercept comes first."""
+
+    coefficients: Floats
+    errors: Floats
+    deviance: float
+
+    @property
+    def estimates(self) -> list[Estimate]:
+        return list(map(Estimate.wald, self.coefficients, self.errors))
+
+    @property
+    def p_values(self) -> list[float]:
+        return list(map(two_sided_p, self.coefficients, self.errors))
+
+
+def fit_logistic(
+    outcome: Flags,
+    predictors: Floats,
+    offset: Floats | None = None,
+    groups: Codes | None = None,
+    start: Floats | None = None,
+) -> LogisticFit | None:
+    """None where predictors separate the outcomes or repeat each other.
+
+    With `groups`, the errors allow for rows of one group being alike.
+    """
+    design = np.column_stack([np.ones(len(outcome)), predictors])
+    if np.linalg.matrix_rank(design) < design.shape[1]:
+        return None
+    clustered = groups is not None and len(np.unique(groups)) > 1
+    errors = {"cov_type": "cluster", "cov_kwds": {"groups": groups}} if clustered else {}
+    with warnings.catch_warnings(), np.errstate(all="ignore"):
+        warnings.simplefilter("ignore", ModelWarning)
+        model = Logit(outcome.astype(float), design, offset=offset, check_rank=False)
+        try:
+            fit = model.fit(start, maxiter=60, disp=False, **errors)
+            found = LogisticFit(fit.params, fit.bse, -2 * fit.llf)
+        except (np.linalg.LinAlgError, ZeroDivisionError):
+            return None
+    return found if fit.mle_retvals["converged"] and np.isfinite(found.errors).all() else None

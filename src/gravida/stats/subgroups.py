@@ -1,0 +1,85 @@
+"""How predictions hold within subgroups, and over time."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gravida.stats.arrays import Codes, Flags, Floats
+from gravida.stats.baseline import Variable
+from gravida.stats.bootstrap import Resamples
+from gravida.stats.calibration import calibration_intercept, calibration_slope
+from gravida.stats.estimates import Estimate
+from gravida.stats.evaluation import Predicted, auc_interval
+from gravida.stats.trend import Trend, mann_kendall
+
+NOT_RECORDED = "not recorded"
+_FEWEST_PERIODS = 4
+
+
+@dataclass(frozen=True)
+class Figures:
+    """None where the rows cannot give one."""
+
+    auc: Estimate | None
+    mean_risk: float | None = None
+    brier: float | None = None
+    calibration_intercept: Estimate | None = None
+    calibration_slope: Estimate | None = None
+
+
+@dataclass(frozen=True)
+class Subgroup:
+    level: str
+    n: int
+    events: int
+    models: Mapping[str, Figures]
+
+
+@dataclass(frozen=True)
+class Breakdown:
+    """`trend` is that of the share with the outcome, where the levels are periods."""
+
+    column: str
+    subgroups: tuple[Subgroup, ...]
+    trend: Trend | None = None
+
+
+def figures(outcome: Flags, predicted: Predicted, resamples: Resamples) -> Figures:
+    both = outcome.any() and not outcome.all()
+    auc = auc_interval(outcome, predicted.rank, resamples) if both else None
+    if predicted.risk is None:
+        return Figures(auc)
+    return replace(risk_figures(outcome, predicted.risk, resamples.groups), auc=auc)
+
+
+def risk_figures(outcome: Flags, risk: Floats, groups: Codes | None) -> Figures:
+    return Figures(
+        None,
+        float(risk.mean()),
+        float(((risk - outcome) ** 2).mean()),
+        calibration_intercept(outcome, risk, groups),
+        calibration_slope(outcome, risk, groups),
+    )
+
+
+def breakdown(
+    outcome: Flags, predictions: Mapping[str, Predicted], by: Variable, resamples: Resamples
+) -> Breakdown:
+    members = [(level, by.values == code) for code, level in enumerate(by.levels)]
+    subgroups = []
+    for level, rows in [*members, (NOT_RECORDED, np.isnan(by.values))]:
+        if size := int(rows.sum()):
+            groups = None if resamples.groups is None else resamples.groups[rows]
+            within = replace(resamples, rows=size, groups=groups)
+            models = {
+                n: figures(outcome[rows], p.take(rows), within) for n, p in predictions.items()
+            }
+            subgroups.append(Subgroup(level, size, int(outcome[rows].sum()), models))
+    return Breakdown(by.name, tuple(subgroups))
+
+
+def with_trend(periods: Breakdown) -> Breakdown:
+    shares = [s.events / s.n for s in periods.subgroups if s.level != NOT_RECORDED]
+    enough = len(shares) >= _FEWEST_PERIODS
+    return replace(periods, trend=mann_kendall(np.array(shares)) if enough else None)

@@ -1,0 +1,1 @@
+"""Questions asked of a cohort: whether a scorer holds there."""
