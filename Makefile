@@ -24,10 +24,14 @@ wheel-check: .venv/installed
 	$(PIP) install --constraint requirements.lock gravida-*.whl; \
 	$(BIN)/gravida simulate clinic --size 20 --out clinic; \
 	$(BIN)/gravida triage clinic/readings.csv --pregnancies clinic/pregnancies.csv --out list.html; \
-	grep -q SIM-0020 list.html
+	grep -q SIM-0020 list.html; \
+	$(BIN)/gravida simulate postpartum --out women.csv; \
+	$(BIN)/gravida diagnose women.csv --criteria nice --out diagnoses.csv; \
+	$(BIN)/gravida validate women.csv --outcome outcome --model postpartum --out report.html
 
-bench: .venv/installed
+bench: .venv/installed-dev
 	$(BIN)/python benchmarks/triage_speed.py
+	$(BIN)/python benchmarks/validation_speed.py
 	$(BIN)/python benchmarks/team.py
 	$(BIN)/python benchmarks/forecast_accuracy.py
 

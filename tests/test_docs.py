@@ -8,8 +8,10 @@ from typer.main import get_command
 
 import gravida
 from gravida.cli import app
+from gravida.clinical.diagnosis import CRITERIA
 from gravida.clinical.targets import load_targets
 from gravida.intake import pregnancy_columns
+from gravida.models.published import SCORES
 
 ROOT = Path(__file__).parents[1]
 PAGES = {
@@ -55,3 +57,16 @@ def test_file_examples_are_read(save):
     ]
     (toml,) = examples("toml", "worklist.md")
     assert load_targets(save(toml, "ours.toml")).high.fasting.mg_dl == 91
+
+
+def test_the_example_score_is_read(save):
+    (toml,) = examples("toml", "scores.md")
+    women = save("bmi,age,smoking,PAPP-A MoM\n24.53253,35,no,1\n")
+    # -2.1 + 0.4, as the log of her BMI is 3.2
+    assert gravida.score(save(toml, "ours.toml"), women).scores[0].risk == pytest.approx(0.154465)
+
+
+def test_every_score_and_set_of_criteria_is_documented():
+    assert [
+        n for n in [*SCORES.names(), *CRITERIA.names()] if f"`{n}`" not in PAGES["scores.md"]
+    ] == []

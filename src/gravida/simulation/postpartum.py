@@ -72,6 +72,7 @@ def simulate_postpartum(size: int, seed: int) -> pd.DataFrame:
     numbers["weight (kg)"] = (numbers["bmi"] * numbers["height (m)"] ** 2).round(1)
     cohort = pd.DataFrame(numbers)
     cohort = cohort.mask(rng.random(cohort.shape) < _SHARE_MISSING)
+    cohort = cohort.astype({n: "Int64" for n, values in numbers.items() if (values % 1 == 0).all()})
     cohort.insert(0, "id", [f"{SIMULATED_PREFIX}{n:04}" for n in range(1, size + 1)])
     for name, counts in _CATEGORIES.items():
         cohort[name] = _category(counts, away, rng)

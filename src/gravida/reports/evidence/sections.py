@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from gravida.reports.evidence import figures, tables
+from gravida.reports.evidence.baseline import baseline
 from gravida.reports.evidence.document import Block, Section
 from gravida.reports.evidence.numbers import percent
 from gravida.stats.assessment import Assessment
@@ -40,7 +41,7 @@ def subgroups(found: Assessment) -> Section:
 
 def women(found: Assessment) -> Section:
     return Section(
-        "The women", [tables.flow(found), *([tables.baseline(found)] if found.baseline else [])]
+        "The women", [tables.flow(found), *([baseline(found)] if found.baseline else [])]
     )
 
 

@@ -1,24 +1,20 @@
 """An assessment as tables of text, with small counts hidden."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-
-import numpy as np
 
 from gravida.reports.evidence.disclosure import (
     SMALLEST_SHOWN,
     WITHHELD,
     count_text,
-    hidden_cells,
     is_small,
 )
-from gravida.reports.evidence.numbers import UNDEFINED, decimal, interval, p_value, percent
+from gravida.reports.evidence.numbers import decimal, interval, p_value, percent
 from gravida.stats.assessment import Assessment
-from gravida.stats.baseline import BaselineRow, Summary
 from gravida.stats.cutoffs import SENSITIVITIES
 from gravida.stats.evaluation import Evaluation
 from gravida.stats.recalibration import Method
-from gravida.stats.subgroups import Breakdown
+from gravida.stats.subgroups import NOT_RECORDED, Breakdown
 from gravida.stats.updating import FOLDS, Update
 
 CUTOFF_NAMES = {"rule_out": "Rule-out", "combined": "Combined", "rule_in": "Rule-in"}
@@ -115,6 +111,12 @@ def cutoffs(name: str, model: Evaluation) -> Table:
         *([label, *(percent(c[key]) for c in columns)] for key, label in shares.items()),
         *([label, *(decimal(c[key]) for c in columns)] for key, label in others.items()),
     ]
+    rule_out = model.informative.get("rule_out")
+    missed = (
+        f"The rule-out one misses {percent(1 - rule_out.sensitivity[0])} of cases. "
+        if rule_out
+        else ""
+    )
     return Table(
         f"Cut-offs for {name}.",
         ["", *chosen],
@@ -122,24 +124,28 @@ def cutoffs(name: str, model: Evaluation) -> Table:
         "The rule-out, combined and rule-in cut-offs have the largest Kullback-Leibler "
         "divergences. "
         "They were chosen on these rows, so they will do less well on others. "
-        "None excuses a woman from a test that she is due.",
+        f"{missed}None excuses a woman from a test that she is due.",
     )
 
 
 def subgroups(breakdown: Breakdown) -> Table:
     groups = breakdown.subgroups
-    sizes = hidden_cells([[group.n] for group in groups])
-    hidden = hidden_cells([[g.events, g.n - g.events] for g in groups], sizes).sum(axis=1) > 0
+    small = [is_small(group.events) or is_small(group.n - group.events) for group in groups]
+    # One more group's counts go, or the totals would give a small one's away. Its figures stay.
+    telling = [g for g, s in zip(groups, small, strict=True) if s and g.level != NOT_RECORDED]
+    others = [g for g, is_hidden in zip(groups, small, strict=True) if not is_hidden]
+    cover = min(others, key=lambda g: g.n, default=None) if len(telling) == 1 else None
     rows = []
-    for group, size_hidden, is_hidden in zip(groups, sizes[:, 0], hidden, strict=True):
+    for group, is_hidden in zip(groups, small, strict=True):
         observed = f"{group.events:,} ({percent(group.events / group.n)})"
-        counts = [group.level, count_text(group.n, size_hidden)]
-        counts.append(count_text(group.events, True) if is_hidden else observed)
+        if is_hidden or group is cover:
+            observed = count_text(group.events, hidden=True)
+        lead = [group.level, count_text(group.n, group is cover), observed]
         for name, f in group.models.items():
             estimates = map(interval, (f.auc, f.calibration_intercept, f.calibration_slope))
             figures = [WITHHELD] * 4 if is_hidden else [percent(f.mean_risk), *estimates]
-            rows.append([counts[0], name, *counts[1:], *figures])
-            counts = ["", "", ""]
+            rows.append([lead[0], name, *lead[1:], *figures])
+            lead = ["", "", ""]
     note = ""
     if trend := breakdown.trend:
         note = (
@@ -188,64 +194,3 @@ def recalibration(name: str, model: Evaluation, tried: Mapping[Method, Update | 
         f"Each of {FOLDS} folds is corrected from the other folds. Prefer the simplest correction "
         "that gives nearly the lowest Brier score." + "".join(refusals),
     )
-
-
-def baseline(found: Assessment) -> Table:
-    sizes = [s.known + s.missing for s in found.baseline[0].summaries]
-    labels = ["Outcome known", "Had the outcome", "Did not", "p", "Outcome not known", "p"]
-    header = _in_order([f"n = {count_text(size)}" for size in sizes], ["", ""])
-    header = [f"{label} ({n})" if n else label for label, n in zip(labels, header, strict=True)]
-    width = 7 if sizes[-1] else 5
-    rows = [cells[:width] for row in found.baseline for cells in _described(row)]
-    return Table(
-        "The women, by outcome.",
-        ["", *header][:width],
-        rows,
-        "Mean (standard deviation), or count (share of those known). Welch's t test and the "
-        "chi-squared test compare those who had the outcome with those who did not"
-        + (", and then those whose outcome is known with the rest." if sizes[-1] else "."),
-    )
-
-
-def _in_order(by_set: Sequence[str], by_pair: Sequence[str]) -> list[str]:
-    return [*by_set[:3], by_pair[0], by_set[3], by_pair[1]]
-
-
-def _described(row: BaselineRow) -> Iterator[list[str]]:
-    p_values = [p_value(p) for p in row.p_values]
-    yield [
-        row.name,
-        *_in_order([_mean(s) if not row.levels else "" for s in row.summaries], p_values),
-    ]
-    labels, counts = _pooled(row)
-    known, unknown = hidden_cells(counts[:, :1]), hidden_cells(counts[:, 3:])
-    hidden = np.hstack([known, hidden_cells(counts[:, 1:3], known), unknown])
-    for i, label in enumerate(labels):
-        is_missing = i == len(labels) - 1
-        if counts[i].any() and label:
-            cells = [
-                count_text(count, hide)
-                + ("" if hide or is_missing or not s.known else f" ({percent(count / s.known)})")
-                for count, hide, s in zip(counts[i].tolist(), hidden[i], row.summaries, strict=True)
-            ]
-            yield [INDENT + label, *_in_order(cells, ["", ""])]
-
-
-def _pooled(row: BaselineRow) -> tuple[list[str], np.typing.NDArray[np.int64]]:
-    """A count for each level and set, then for missing. A rare level's name could identify her."""
-    missing = [summary.missing for summary in row.summaries]
-    if not row.levels:
-        return ["", "missing"], np.array([[summary.known for summary in row.summaries], missing])
-    counts = np.array([summary.counts for summary in row.summaries]).T
-    rare = counts[:, 0] + counts[:, 3] < SMALLEST_SHOWN
-    labels = [level for level, is_rare in zip(row.levels, rare, strict=True) if not is_rare]
-    return [*labels, "rarer values", "missing"], np.vstack(
-        [counts[~rare], counts[rare].sum(0), missing]
-    )
-
-
-def _mean(summary: Summary) -> str:
-    if summary.mean is None or summary.sd is None or summary.known < SMALLEST_SHOWN:
-        return WITHHELD if summary.known else UNDEFINED
-    places = 0 if abs(summary.mean) >= 1000 else 1 if abs(summary.mean) >= 10 else 2
-    return f"{decimal(summary.mean, places)} ({decimal(summary.sd, places)})"

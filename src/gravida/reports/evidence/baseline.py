@@ -1,0 +1,68 @@
+"""The table that describes the women, with small counts hidden."""
+
+from collections.abc import Iterator, Sequence
+from itertools import compress
+
+import numpy as np
+
+from gravida.reports.evidence.disclosure import SMALLEST_SHOWN, WITHHELD, count_text, hidden_cells
+from gravida.reports.evidence.numbers import UNDEFINED, decimal, p_value, percent
+from gravida.reports.evidence.tables import INDENT, Table
+from gravida.stats.assessment import Assessment
+from gravida.stats.baseline import BaselineRow, Summary
+
+
+def baseline(found: Assessment) -> Table:
+    sizes = [s.known + s.missing for s in found.baseline[0].summaries]
+    labels = ["Outcome known", "Had the outcome", "Did not", "p", "Outcome not known", "p"]
+    header = _in_order([count_text(size) for size in sizes], ["", ""])
+    header = [f"{label} ({n})" if n else label for label, n in zip(labels, header, strict=True)]
+    width = 7 if sizes[-1] else 5
+    rows = [cells[:width] for row in found.baseline for cells in _described(row)]
+    return Table(
+        "The women, by outcome.",
+        ["", *header][:width],
+        rows,
+        "Mean (standard deviation), or count (share of those known). Welch's t test and the "
+        "chi-squared test compare those who had the outcome with those who did not"
+        + (", and then those whose outcome is known with the rest." if sizes[-1] else "."),
+    )
+
+
+def _in_order(by_set: Sequence[str], by_pair: Sequence[str]) -> list[str]:
+    return [*by_set[:3], by_pair[0], by_set[3], by_pair[1]]
+
+
+def _described(row: BaselineRow) -> Iterator[list[str]]:
+    means = ["" if row.levels else _mean(summary) for summary in row.summaries]
+    yield [row.name, *_in_order(means, list(map(p_value, row.p_values)))]
+    if row.levels:
+        yield from _levels(row)
+    known, _, _, unknown = (count_text(summary.missing) for summary in row.summaries)
+    if any(summary.missing for summary in row.summaries):
+        yield [f"{INDENT}missing", *_in_order([known, "", "", unknown], ["", ""])]
+
+
+def _levels(row: BaselineRow) -> Iterator[list[str]]:
+    counts = np.array([summary.counts for summary in row.summaries]).T
+    # The very name of a rare level could identify a woman.
+    rare = counts[:, 0] + counts[:, 3] < SMALLEST_SHOWN
+    labels = [*compress(row.levels, ~rare), "rarer values"]
+    counts = np.vstack([counts[~rare], counts[rare].sum(axis=0)])
+    known, unknown = hidden_cells(counts[:, :1]), hidden_cells(counts[:, 3:])
+    hidden = np.hstack([known, hidden_cells(counts[:, 1:3], known), unknown])
+    for label, line, covered in zip(labels, counts.tolist(), hidden, strict=True):
+        cells = [
+            count_text(count, hide)
+            + ("" if hide or not count else f" ({percent(count / s.known)})")
+            for count, hide, s in zip(line, covered, row.summaries, strict=True)
+        ]
+        if any(line):
+            yield [INDENT + label, *_in_order(cells, ["", ""])]
+
+
+def _mean(summary: Summary) -> str:
+    if summary.mean is None or summary.sd is None or summary.known < SMALLEST_SHOWN:
+        return WITHHELD if summary.known else UNDEFINED
+    places = 0 if abs(summary.mean) >= 1000 else 1 if abs(summary.mean) >= 10 else 2
+    return f"{decimal(summary.mean, places)} ({decimal(summary.sd, places)})"
