@@ -63,7 +63,7 @@ def test_the_example_score_is_read(save):
     (toml,) = examples("toml", "scores.md")
     women = save("bmi,age,smoking,PAPP-A MoM\n24.53253,35,no,1\n")
     # -2.1 + 0.4, as the log of her BMI is 3.2
-    assert gravida.score(save(toml, "ours.toml"), women).scores[0].risk == pytest.approx(0.154465)
+    assert gravida.score(save(toml, "ours.toml"), women).scores[0].risk == pytest.approx(0.1544653)
 
 
 def test_every_score_and_set_of_criteria_is_documented():
