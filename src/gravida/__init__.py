@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from gravida.api.scoring import score
     from gravida.api.simulating import simulate
     from gravida.api.sizing import samplesize
+    from gravida.api.studying import study
     from gravida.api.triaging import triage
     from gravida.api.validating import validate
 
@@ -24,6 +25,7 @@ __all__ = [
     "samplesize",
     "score",
     "simulate",
+    "study",
     "triage",
     "validate",
 ]
@@ -35,6 +37,7 @@ _MODULES = {
     "samplesize": "sizing",
     "score": "scoring",
     "simulate": "simulating",
+    "study": "studying",
     "triage": "triaging",
     "validate": "validating",
 }

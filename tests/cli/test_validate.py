@@ -90,6 +90,7 @@ def test_the_simulated_cohort_is_the_papers(cohort):
         (("false", "true"), None),
         (("Non GDM", "GDM"), None),
         (("normal", "raised"), None),
+        (("Normal", "Not normal"), None),
         (("2", "1"), 1),
         (("diet", "insulin"), "Insulin"),
     ],
@@ -99,7 +100,7 @@ def test_ways_of_writing_the_outcome(names, positive, table):
     assert (found["n"], found["events"]) == (600, 124)
 
 
-@pytest.mark.parametrize("names", [("1", "2"), ("diet", "insulin"), ("m", "f")])
+@pytest.mark.parametrize("names", [("1", "2"), ("diet", "insulin"), ("m", "f"), ("ok", "not ok")])
 def test_where_the_positive_value_is_in_doubt_it_asks(names, table):
     with pytest.raises(InputError, match="--positive"):
         figures(table.assign(y=np.array(names)[table["y"]]))
@@ -237,11 +238,15 @@ def test_the_report_hides_small_counts_and_names_and_keeps_text_as_text(table, t
     )
     found = gravida.validate(table, outcome="y", risk=name, subgroup="site")
     page = found.to_html()
-    assert not re.search(r"<b>|astronaut|Cox|<script|https?:", page)
+    assert not re.search(r"<b>|astronaut|Isle|Cox|<script|https?:", page)
     cells = (re.findall(r">([^<>]*)</t[dh]>", row) for row in page.split("<tr>"))
     rows = [list(map(html.unescape, row)) for row in cells]
     by_site = {row[0]: row[2:4] for row in rows if len(row) > 3 and row[1] == name}
-    assert (by_site["Isle"][0], by_site["North"], by_site["South"][0]) == ("<5", ["*", "*"], "400")
+    assert (by_site["a rare value"][0], by_site["North"], by_site["South"][0]) == (
+        "<5",
+        ["*", "*"],
+        "400",
+    )
     assert page.index("ranks women") < page.index("<svg")
     found.save_figures(tmp_path)
     assert (tmp_path / "calibration.pdf").read_bytes().startswith(b"%PDF")
@@ -270,3 +275,36 @@ def test_sample_sizes(command):
         "--parameters 3 --prevalence .01 --r-squared .5",
     ):
         assert command("samplesize", *wrong.split()).status == 2
+
+
+def counted(*kinds):
+    rows = [kind[:-1] for kind in kinds for _ in range(kind[-1])]
+    return pd.DataFrame(rows).rename(columns={0: "p_a", 1: "y", 2: "group"})
+
+
+@pytest.mark.parametrize("names", [("0", "1", "2"), ("normal", "prediabetes", "frank")])
+def test_a_small_third_category_is_not_dropped(names):
+    with pytest.raises(InputError, match="--positive"):
+        figures(counted((0.1, names[0], 900), (0.2, names[1], 100), (0.2, names[2], 3)))
+
+
+def test_cases_given_no_risk_at_all_never_earn_the_right_size():
+    table = counted(
+        (0, 1, 20), (0, 0, 80), (0.2, 1, 100), (0.2, 0, 400), (0.5, 1, 100), (0.5, 0, 100)
+    )
+    assert figures(table)["models"]["p_a"]["level"] != "agrees"
+
+
+def test_a_small_subgroup_that_is_wronged_is_named():
+    table = counted((0.2, 1, "A", 400), (0.2, 0, "A", 1600), (0.2, 1, "B", 20))
+    assert (
+        "under-predicts where group is B."
+        in figures(table, subgroup="group")["models"]["p_a"]["verdict"]
+    )
+    with pytest.raises(InputError, match="too few to stand for women"):
+        figures(table, group="group")
+
+
+def test_a_misspelt_column_is_answered_with_the_columns_there_are():
+    with pytest.raises(InputError, match="no column 'outcom' among 'y', 'fold'"):
+        figures(SCORES, outcome="outcom", risk="p")

@@ -137,3 +137,24 @@ def test_printed_criteria_can_be_used_as_ones_own(name, command, save):
 def test_a_limit_changed_in_one_unit_alone_is_refused(save):
     with pytest.raises(InputError, match="differ between units"):
         result(save(CRITERIA.text("nice").replace("5.6", "5.1"), "ours.toml"), fasting=5)
+
+
+@pytest.mark.parametrize(
+    ("criteria", "text"),
+    [
+        ("nice-postnatal", "Postnatal fasting,Postnatal HbA1c result\n5.0,60"),
+        ("nice-postnatal", "Fasting glucose at 6 weeks,hba1c\n8,30"),
+        ("nice-postnatal", "FBS postpartum 6wk,2h,hba1c\n8,6,30"),
+        ("nice", "fasting,2h,HbA1c at 28 weeks\n5.0,6,60"),
+    ],
+)
+def test_no_header_of_a_result_is_passed_over(criteria, text, save):
+    with pytest.raises(InputError, match="may be the"):
+        gravida.diagnose(save(text), criteria=criteria)
+
+
+@pytest.mark.parametrize(
+    "text", ["hba1c,weeks_after_birth\n33,\n33,20", "id,HbA1c (6 weeks)\na,33"]
+)
+def test_an_hba1c_that_may_be_early_does_not_clear_her(text, save):
+    assert gravida.diagnose(save(text), criteria="nice-postnatal").results[0].result == "incomplete"

@@ -234,3 +234,20 @@ def test_an_equation_of_ones_own(save):
 def test_a_slip_in_ones_own_is_named(old, new, message, save):
     with pytest.raises(InputError, match=message):
         gravida.score(save(OWN.replace(old, new), "ours.toml"), WOMAN)
+
+
+@pytest.mark.parametrize(
+    ("cell", "points"), [("1.0", 5), ("Yes (2019)", None), ("2", None), ("", 0)]
+)
+def test_earlier_gdm_is_never_overlooked(cell, points):
+    assert scored("findrisc", f"previous_gdm={cell}").points == points
+
+
+def test_ones_and_twos_are_not_taken_for_yes_and_no():
+    table = pd.DataFrame({"bmi": 32, "insulin": "no", "family history": "no", "breastfed": [1, 2]})
+    assert all(score.unscored for score in gravida.score("koehler", table).scores)
+
+
+def test_ethnicity_answers_where_the_clinic_has_not():
+    assert scored("nice-risk-factors", "ethnicity=Indian,high_prevalence_ethnicity=").points == 1
+    assert scored("nice-risk-factors", "ethnicity=Mixed,high_prevalence_ethnicity=yes").points == 1

@@ -46,7 +46,13 @@ class Scores:
         return report.as_text(self.scores, self.scorer, terminal_width())
 
 
-def score(scorer: ScorerSource, source: Source, **reader: Unpack[CohortArguments]) -> Scores:
+def score(
+    scorer: ScorerSource,
+    source: Source,
+    *,
+    explain: bool = False,
+    **reader: Unpack[CohortArguments],
+) -> Scores:
     """A published score by name, a TOML file of your own or a model file, on each row.
 
     Raises `InputError` where the input cannot be used.
@@ -56,5 +62,10 @@ def score(scorer: ScorerSource, source: Source, **reader: Unpack[CohortArguments
     cohort = Cohort(source, ReadOptions.checked(**reader), loaded.inputs)
     refuse_real_women(loaded, cohort.simulated)
     cohort.require(loaded.inputs)
-    found = scores(loaded, cohort.ids, [cohort.measured(spec) for spec in loaded.inputs])
+    found = scores(loaded, cohort.ids, [cohort.measured(spec) for spec in loaded.inputs], explain)
+    if warned := sum(bool(score.warnings) for score in found):
+        cohort.notes.append(
+            "Rows with an input that was imputed, or is outside the range that the model was "
+            f"fitted on: {warned:,}."
+        )
     return Scores(loaded, tuple(found), cohort.sorted_problems(), tuple(cohort.notes), cohort.index)

@@ -40,8 +40,7 @@ class Validation(report.Validated):
 
     def save_figures(self, folder: str | os.PathLike[str]) -> None:
         """Each of the report's figures as a PDF."""
-        for drawing in report.document(self).drawings:
-            write_file(Path(folder, f"{drawing.name}.pdf"), drawing.pdf())
+        report.document(self).save_figures(Path(folder))
 
     @property
     def recalibrated(self) -> Scorer:

@@ -8,14 +8,25 @@ from typing import Annotated
 
 import typer
 
-from gravida.cli import demo, diagnose, read, samplesize, score, simulate, targets, triage, validate
+from gravida.cli import (
+    demo,
+    diagnose,
+    read,
+    samplesize,
+    score,
+    simulate,
+    study,
+    targets,
+    triage,
+    validate,
+)
 from gravida.errors import InputError
 
 # Plain tracebacks: the pretty kind can print local variables, and those hold patients' data.
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 for command in (
     *(demo.demo, triage.triage, read.read, targets.targets, diagnose.diagnose, score.score),
-    *(validate.validate, samplesize.samplesize, simulate.simulate),
+    *(validate.validate, study.study, samplesize.samplesize, simulate.simulate),
 ):
     app.command()(command)
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument
+from typer import Argument, Option
 
 import gravida
 from gravida.cli import options, output
@@ -17,6 +17,9 @@ def score(
         Argument(metavar="NAME|MODEL", help="A score's name, FILE.toml or a model file."),
     ] = None,
     file: Annotated[Path | None, Argument(metavar="FILE", help="A row for each woman.")] = None,
+    explain: Annotated[
+        bool, Option("--explain", help="Add contributions that sum to each result.")
+    ] = False,
     output_format: output.FormatOption = None,
     out: options.Out = None,
     **reader: Any,
@@ -27,7 +30,7 @@ def score(
     """
     output.refuse_to_overwrite(out, [file, Path(scorer) if scorer else None])
     if scorer and file:
-        output.show(gravida.score(scorer, file, **reader), output_format, out)
+        output.show(gravida.score(scorer, file, explain=explain, **reader), output_format, out)
     else:
         _describe(scorer, output_format, out)
 

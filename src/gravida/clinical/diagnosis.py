@@ -120,7 +120,7 @@ def _too_early(criteria: Criteria, results: Mapping[str, Measured]) -> Mask:
     """Pregnancy lowers HbA1c, so an early one can confirm a result but cannot clear her."""
     if criteria.hba1c_after_weeks is None:
         return np.zeros(len(results[criteria.inputs[0]].given), dtype=bool)
-    return (results[WEEKS].values <= criteria.hba1c_after_weeks) | results[WEEKS].unusable
+    return ~(results[WEEKS].values > criteria.hba1c_after_weeks)
 
 
 def _gaps(

@@ -35,6 +35,10 @@ class InputSpec:
     rounded: bool = False
     choices: Mapping[str, tuple[str, ...]] = field(default_factory=dict, hash=False)
     implied_by: tuple[str, ...] = ()
+    # What a model met in its own data: codes for no value, the range, and where rare choices went.
+    missing: tuple[str, ...] = ()
+    fitted: tuple[float, float] | None = None
+    otherwise: str | None = None
 
     @property
     def shown(self) -> str:

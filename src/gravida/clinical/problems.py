@@ -1,7 +1,8 @@
-"""A row that could not be used."""
+"""A row that could not be used, and what an audit finds wrong with a whole table."""
 
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Literal
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,3 +37,25 @@ class Problem:
 
     def __str__(self) -> str:
         return f"{self.place}: {self.message}"
+
+
+@dataclass(frozen=True)
+class Finding:
+    kind: Literal[
+        "identifier",
+        "leaky_column",
+        "leaky_missingness",
+        "leaky_order",
+        "duplicates",
+        "implausible_values",
+        "small_sample",
+        "too_late",
+        "unusable_column",
+    ]
+    column: str | None
+    message: str
+
+    @property
+    def is_leak(self) -> bool:
+        """Row order cannot be told from an honest sort, so it does not count."""
+        return self.kind in ("leaky_column", "leaky_missingness")

@@ -19,9 +19,19 @@ from gravida.intake.headers import key, names_input, same_header, says
 from gravida.intake.ids import refuse_rounded_ids
 from gravida.intake.options import IGNORE, ReadOptions
 from gravida.intake.outcomes import read_outcomes
-from gravida.intake.tables import SHIFTED, SHIFTED_REMEDY, Layout, Source, Table, listed, open_table
+from gravida.intake.tables import (
+    SHIFTED,
+    SHIFTED_REMEDY,
+    Layout,
+    NoHeaderError,
+    Source,
+    Table,
+    listed,
+    open_table,
+)
 from gravida.intake.values import YES_OR_NO, read_amounts, read_choices
 
+_NO_ID = r"^(?:[-?]+|n/a|unknown|missing|null|nan)$"
 _UNIT = ("unit", "units")
 
 
@@ -39,7 +49,12 @@ class Cohort:
         headers: Sequence[str] = (),
     ) -> None:
         options.check_column_names(spec.name for spec in (ID, *specs))
-        table = open_table(source, _layout(specs, headers), options)
+        try:
+            table = open_table(source, _layout(specs, headers), options)
+        except NoHeaderError:
+            # Any row of words will do, so that a message can say which columns there are.
+            any_words = Layout("a header row", lambda text: text[:1].isalpha(), lambda _: True)
+            table = open_table(source, any_words, options)
         options.check_all_found(table.found)
         self.name, self.options, self.notes = table.name, options, list(table.notes)
         extra = table.not_records() | _footers(table)
@@ -127,15 +142,24 @@ class Cohort:
             found = Measured.of(spec, np.full(len(self), np.nan))
         else:
             found = self.read(column, spec)
-        given = found.given.copy()
+        for other in self.table.columns if spec.choices else ():
+            if other is not column and says(other.header, spec.vague_synonyms):
+                fallback = read_choices(other, spec, self.options.missing).given
+                is_gap = ~found.known & ~found.unusable
+                found = replace(found, given=np.where(is_gap, fallback, found.given))
         for other in self._implying(spec):
-            yes = other.matches(f"^(?:{'|'.join(YES_OR_NO[YES])})$") & ~self.table.shifted
-            given[yes] = list(spec.choices).index(YES)
-            self.notes.append(f"{self.where(other)}: a yes counts as a yes to {spec.name}.")
-        return replace(found, given=given)
+            found = self._with_implied(found, other)
+        return found
+
+    def _with_implied(self, found: Measured, other: Column) -> Measured:
+        self.notes.append(f"{self.where(other)}: a yes counts as a yes to {found.spec.name}.")
+        implied, yes = self.read(other, found.spec), list(found.spec.choices).index(YES)
+        in_doubt = np.where(implied.unusable & (found.given != yes), np.nan, found.given)
+        given = np.where(implied.given == yes, yes, in_doubt)
+        return replace(found, given=given, objections={**implied.objections, **found.objections})
 
     def read(self, column: Column, spec: InputSpec) -> Measured:
-        missing, where = self.options.missing, self.where(column)
+        missing, where = (*self.options.missing, *spec.missing), self.where(column)
         if spec.choices:
             found = read_choices(column, spec, missing)
         else:
@@ -177,7 +201,7 @@ class Cohort:
         if self.id_column is None:
             return [f"row {row}" for row in rows]
         refuse_rounded_ids(self.id_column, self.name)
-        ids = self.id_column.map(str).tolist()
+        ids = np.where(self.id_column.matches(_NO_ID), "", self.id_column.map(str)).tolist()
         return [id_ or f"row {row}" for id_, row in zip(ids, rows, strict=True)]
 
 

@@ -2,7 +2,7 @@
 
 import codecs
 from collections.abc import Iterable, Mapping, Sequence, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Self
 from zoneinfo import ZoneInfo
@@ -37,6 +37,7 @@ class ReadOptions:
     sheet: str | None = None
     columns: tuple[tuple[str, str], ...] = ()
     missing: tuple[str, ...] = ()
+    must_be_found: bool = True
 
     @classmethod
     def checked(
@@ -71,6 +72,10 @@ class ReadOptions:
             raise InputError("Readings take one --unit.")
         return unit_named(self.units[0]) if self.units else None
 
+    def for_another_file(self) -> Self:
+        """It need not have the sheet and headers that were named for the first."""
+        return replace(self, must_be_found=False)
+
     def check_column_names(self, known: Iterable[str]) -> None:
         names = list(dict.fromkeys([*map(str.lower, known), IGNORE]))
         for name, _ in self.columns:
@@ -79,6 +84,8 @@ class ReadOptions:
 
     def check_all_found(self, found: Set[str]) -> None:
         """Refuse a sheet or header that no file has, so that a slip in typing cannot pass."""
+        if not self.must_be_found:
+            return
         if self.sheet and self.sheet not in found:
             raise InputError(f"No file has a usable sheet '{self.sheet}'. Check --sheet.")
         for _, header in self.columns:

@@ -15,9 +15,9 @@ from gravida.intake.numbers import missing_cells
 from gravida.intake.values import YES_OR_NO, choice_key
 
 _HEALTHY = {"normal", "healthy", "control", "ngt", "unaffected"}
-_ILL = {"gdm", "overt", "prediabetes", "diabetes", "abnormal", "case"}
+_ILL = re.compile(r"gdm|overt|(?:pre|type2)?diabet(?:es|ic)|t2dm?|dm|igt|ifg|abnormal|case|event")
 _NOT_KNOWN = ("incomplete", "pending")
-# More strays than this are a third category, not slips in typing.
+# Strays past this share of the cases are a third category, not slips in typing.
 _MOST_STRAYS = 0.05
 
 
@@ -44,7 +44,9 @@ def read_outcomes(
     if not ones <= counts.keys():
         raise InputError(f"{where} holds {values}. Choose --positive from these.")
     strays = counts.keys() - ones - zeros
-    if sum(counts[key] for key in strays) > _MOST_STRAYS * counts.total():
+    meant = any(_ILL.fullmatch(key) or key.isdigit() or counts[key] > 2 for key in strays)
+    allowed = max(1, _MOST_STRAYS * sum(counts[key] for key in ones))
+    if meant or sum(counts[key] for key in strays) > allowed:
         raise InputError(
             f"{where} holds {values}{', ...' * (len(counts) > 6)}. Say which mean that she had the "
             "outcome with --positive VALUE, and which mean unknown with --missing VALUE, "
@@ -67,12 +69,9 @@ def _named(counts: Counter[str], positive: Sequence[str]) -> tuple[set[str], set
 def _evident(counts: Counter[str]) -> tuple[set[str], set[str]]:
     """Yes and no, "GDM" and "Non GDM", or "normal" and the names of illnesses."""
     keys = set(counts)
-    for key in keys:
-        if negations := {
-            other for other in keys if re.fullmatch(f"no[nt]?{re.escape(key)}", other)
-        }:
-            return {key}, negations
-    ones, zeros = keys & {*YES_OR_NO[YES], *_ILL}, keys & {*YES_OR_NO[NO], *_HEALTHY}
+    ones = {key for key in keys if key in YES_OR_NO[YES] or _ILL.fullmatch(key)}
+    negated = {key for key in keys if re.fullmatch(f"no[nt]?(?:{_ILL.pattern})", key)}
+    zeros = negated | keys & {*YES_OR_NO[NO], *_HEALTHY}
     if len(keys) == 2 and keys & _HEALTHY and not ones:
         return keys - zeros, zeros
     # Ones beside twos, and no zeros, may be either way round.

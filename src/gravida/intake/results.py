@@ -3,6 +3,8 @@
 import re
 from dataclasses import replace
 
+import numpy as np
+
 from gravida.clinical.catalogue import known_inputs, postnatal
 from gravida.clinical.diagnosis import WEEKS, Criteria
 from gravida.clinical.inputs import InputSpec
@@ -11,15 +13,17 @@ from gravida.errors import InputError
 from gravida.intake.cohorts import Cohort
 from gravida.intake.columns import quoted
 from gravida.intake.headers import mentions
+from gravida.intake.numbers import read_numbers
 from gravida.intake.tables import listed
 
 # What an unread column may be, by its header. To pass over one could hide a high result.
 _MAY_HOLD = {
-    "fasting": r"fast",
+    "fasting": r"fast|(?<![a-z])f(?:bs|pg|bg|g)(?![a-z])",
     "two_hour": r"(?<!\d)(?:2|two)[\W_]*h|120",
     "hba1c": r"a1c",
 }
-_ABOUT_A_RESULT = ("date", "time", "unit", "flag", "comment", "note", "week")
+_ABOUT_A_RESULT = ("date", "time")
+_AFTER_BIRTH = ("postnatal", "postpartum")
 
 
 def result_specs(criteria: Criteria) -> list[InputSpec]:
@@ -35,19 +39,27 @@ def read_results(cohort: Cohort, criteria: Criteria) -> dict[str, Measured]:
     specs = _chosen_specs(cohort, criteria)
     if not any(cohort.has(specs[name]) for test in criteria.tests for name in test):
         cohort.require(specs[name] for name in criteria.tests[0])
-    other_time = ("antenatal",) if criteria.postnatal else ("postnatal", "postpartum")
     is_labelled = any(spec.name != name for name, spec in specs.items())
     for name, spec in specs.items():
-        if not cohort.has(spec) and name in _MAY_HOLD and not is_labelled:
-            _refuse_near_miss(cohort, name, other_time)
-    if WEEKS in specs and cohort.has(specs["hba1c"]) and not cohort.has(specs[WEEKS]):
+        if not cohort.has(spec) and name in _MAY_HOLD:
+            _refuse_near_miss(cohort, name, criteria.postnatal, is_labelled)
+    results = {n: replace(cohort.measured(s), spec=known_inputs()[n]) for n, s in specs.items()}
+    if WEEKS in specs and not cohort.has(specs[WEEKS]):
+        results[WEEKS] = _weeks_by_header(cohort, specs["hba1c"], criteria)
+    return results
+
+
+def _weeks_by_header(cohort: Cohort, hba1c: InputSpec, criteria: Criteria) -> Measured:
+    """For a table with no column of weeks."""
+    column = cohort.table.column(hba1c)
+    stated = column and re.search(r"(\d+)[ _-]*(?:weeks?|wks?|w\b)", column.header, re.IGNORECASE)
+    if column and not stated:
         cohort.notes.append(
             f"{cohort.name} has no {WEEKS} column, so each HbA1c is taken to be from after "
             f"{criteria.hba1c_after_weeks:g} weeks."
         )
-    if unread := cohort.table.unread([cohort.id_column, *map(cohort.table.column, specs.values())]):
-        cohort.notes.append(f"{cohort.name}: columns not read: {listed(unread)}.")
-    return {n: replace(cohort.measured(spec), spec=known_inputs()[n]) for n, spec in specs.items()}
+    weeks = float(stated[1]) if stated else np.inf
+    return Measured.of(known_inputs()[WEEKS], np.full(len(cohort), weeks))
 
 
 def _chosen_specs(cohort: Cohort, criteria: Criteria) -> dict[str, InputSpec]:
@@ -60,11 +72,23 @@ def _chosen_specs(cohort: Cohort, criteria: Criteria) -> dict[str, InputSpec]:
     return {n: specs[n] if n in named else labelled.get(n, specs[n]) for n in criteria.inputs}
 
 
-def _refuse_near_miss(cohort: Cohort, name: str, other_time: tuple[str, ...]) -> None:
+def _refuse_near_miss(cohort: Cohort, name: str, after_birth: bool, is_labelled: bool) -> None:
     for column in cohort.table.columns:
-        may_hold = re.search(_MAY_HOLD[name], column.header, re.IGNORECASE)
-        if may_hold and not mentions(column.header, (*other_time, *_ABOUT_A_RESULT)):
+        header, says_postnatal = column.header, mentions(column.header, _AFTER_BIRTH)
+        if after_birth:
+            in_period = says_postnatal if is_labelled else not mentions(header, ("antenatal",))
+        else:
+            in_period = not says_postnatal
+        named = re.search(_MAY_HOLD[name], header, re.IGNORECASE) and in_period
+        values = read_numbers(column).value if named else np.empty(0)
+        if not mentions(header, _ABOUT_A_RESULT) and (values > 1).any():
             raise InputError(
-                f"{cohort.name}: {quoted(column.header)} may be the {name} result. Use "
-                f'--column "{name}={column.header}", or --column "ignore={column.header}".'
+                f"{cohort.name}: {quoted(header)} may be the {name} result. Use "
+                f'--column "{name}={header}", or --column "ignore={header}".'
             )
+
+
+def note_unread(cohort: Cohort, criteria: Criteria) -> None:
+    read = map(cohort.table.column, _chosen_specs(cohort, criteria).values())
+    if unread := cohort.table.unread([cohort.id_column, *read]):
+        cohort.notes.append(f"{cohort.name}: columns not read: {listed(unread)}.")

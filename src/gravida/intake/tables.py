@@ -36,6 +36,10 @@ _WORDY_ROWS_CHECKED = 1_000
 _SUMMARY = r"^(?:grand |sub-?|weekly )?(?:totals?|sum|averages?|avg|mean|median|targets?)\b\D*$"
 
 
+class NoHeaderError(InputError):
+    """No row names anything that the table should have."""
+
+
 @dataclass(frozen=True)
 class Layout:
     """How to know a kind of table: its headers one by one, and whether together they suffice."""
@@ -151,7 +155,7 @@ def _read_file(path: Path, layout: Layout, options: ReadOptions) -> Table:
         grids = [read_delimited(path, options.encoding, recognises)]
     tables = {g.sheet: t for g in grids if (t := _under_header(path.name, g, known))}
     if not tables:
-        raise InputError(
+        raise NoHeaderError(
             f"{path.name}: found no header with rows under it. The table needs {layout.needs}. "
             "If its headers are unusual, name them with --column NAME=HEADER."
         )

@@ -38,8 +38,14 @@ def read_choices(column: Column, spec: InputSpec, missing_codes: Sequence[str]) 
         for position, (name, spellings) in enumerate(spec.choices.items())
         for spelling in (name, *spellings, *usual.get(name, ()))
     }
+    keys = set(map(choice_key, column.texts))
+    if usual and (("2" in keys and "0" not in keys) or re.search(r"(?i)1\W*no", column.header)):
+        # Where the codes are 1 and 2, either may be the yes.
+        del positions["1"]
     given = column.map(lambda text: positions.get(choice_key(text), np.nan), float)
     unknown = np.isnan(given) & ~missing_cells(column, missing_codes)
+    if spec.otherwise in spec.choices:
+        given[unknown], unknown[:] = list(spec.choices).index(str(spec.otherwise)), False
     allowed = ", ".join(list(spec.choices)[:_CHOICES_NAMED])
     objections = {
         row: f"{quoted(column[row])} is not one of: {allowed}"

@@ -1,13 +1,18 @@
 """What each input adds to a woman's score."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
 from gravida.models.scorers import Scorer
-from gravida.models.steps import Encode, Linear
+from gravida.models.steps import Calibrate, Combine, Encode, Linear, Step, run
+from gravida.models.trees import Trees
 from gravida.stats.arrays import Floats
+
+Scale = Literal["points", "log-odds", "risk"]
+_CELLS_AT_A_TIME = 4_000_000
 
 
 @dataclass(frozen=True)
@@ -17,32 +22,71 @@ class Explanations:
     That is the figure before any calibration.
     """
 
-    scale: Literal["points", "log-odds", "risk"]
+    scale: Scale
     baseline: float
     contributions: Floats
 
 
+def has_exact_explanations(scorer: Scorer) -> bool:
+    return not any(isinstance(step, Combine) for step in scorer.steps)
+
+
+def explained_on(scorer: Scorer) -> Scale:
+    for step in scorer.steps:
+        if isinstance(step, Linear):
+            return "points" if step.gives == "points" else "log-odds"
+        if isinstance(step, Trees):
+            return step.scale
+    return "risk"
+
+
 def explanations(scorer: Scorer, values: Floats) -> Explanations:
-    match scorer.steps:
-        case (Encode() as encode, Linear() as linear, *_):
-            shares = np.zeros_like(values)
-            for feature, term in zip(
-                encode.features, _terms(encode, linear, values).T, strict=True
-            ):
-                for factor in feature.factors:
-                    shares[:, factor.column] += term / len(feature.factors)
-            baseline = linear.intercept + float(linear.weights @ linear.typical)
-            return Explanations(
-                "points" if linear.gives == "points" else "log-odds", baseline, shares
-            )
-    return Explanations("risk", 0, values)
+    steps: list[Step] = [step for step in scorer.steps if not isinstance(step, Calibrate)]
+    if not steps:
+        return Explanations("risk", 0, values)
+    *preparing, last = steps
+    if not isinstance(last, Linear | Trees):
+        return sampled(lambda rows: run(steps, rows)[:, 0], values, scorer.prototypes)
+    features = run(preparing, values)
+    if isinstance(last, Trees):
+        from gravida.models.tree_shap import tree_contributions
+
+        found = Explanations(last.scale, *tree_contributions(last, features))
+    else:
+        baseline = last.intercept + float(last.weights @ last.typical)
+        found = Explanations(
+            explained_on(scorer), baseline, (features - last.typical) * last.weights
+        )
+    shares = found.contributions
+    for position, step in reversed(list(enumerate(preparing))):
+        if isinstance(step, Encode):
+            shares = _by_column(step, shares, run(preparing[:position], values[:1]).shape[1])
+    return Explanations(found.scale, found.baseline, shares)
+
+
+def sampled(
+    risk_of: Callable[[Floats], Floats], values: Floats, prototypes: Floats
+) -> Explanations:
+    """Shapley values by turning each prototype into her, in one seeded order and in its reverse."""
+    rng, width = np.random.default_rng(0), values.shape[1]
+    shares = np.zeros_like(values)
+    at_a_time = max(1, _CELLS_AT_A_TIME // width**2)
+    for prototype in prototypes:
+        forwards = rng.permutation(width)
+        for turn in (forwards, width - 1 - forwards):
+            is_hers = turn < np.arange(width + 1)[:, None]
+            for start in range(0, len(values), at_a_time):
+                mixed = np.where(is_hers, values[start : start + at_a_time, None], prototype)
+                risks = risk_of(mixed.reshape(-1, width)).reshape(-1, width + 1)
+                shares[start : start + at_a_time] += np.diff(risks)[:, turn]
+    return Explanations("risk", float(risk_of(prototypes).mean()), shares / (2 * len(prototypes)))
 
 
 def fewest_points(scorer: Scorer, values: Floats) -> Floats:
     """The least that each woman could score, whatever her missing inputs are. NaN if unbounded."""
     match scorer.steps:
         case (Encode() as encode, Linear(gives="points") as linear, *_):
-            terms = _terms(encode, linear, values) + linear.weights * linear.typical
+            terms = run([encode], values) * linear.weights
             indicators = [feature.is_indicator for feature in encode.features]
             least = np.where(indicators, np.minimum(linear.weights, 0), np.nan)
             total: Floats = np.where(np.isnan(terms), least, terms).sum(axis=1) + linear.intercept
@@ -50,6 +94,10 @@ def fewest_points(scorer: Scorer, values: Floats) -> Floats:
     return np.full(len(values), np.nan)
 
 
-def _terms(encode: Encode, linear: Linear, values: Floats) -> Floats:
-    with np.errstate(all="ignore"):
-        return (encode(values) - linear.typical) * linear.weights
+def _by_column(encode: Encode, by_feature: Floats, width: int) -> Floats:
+    """A product's contribution is shared equally among its factors."""
+    shares = np.zeros((len(by_feature), width))
+    for feature, contribution in zip(encode.features, by_feature.T, strict=True):
+        for factor in feature.factors:
+            shares[:, factor.column] += contribution / len(feature.factors)
+    return shares

@@ -9,7 +9,8 @@ from pydantic import Field, model_validator
 from gravida.clinical.definitions import Definition
 from gravida.clinical.inputs import InputSpec
 from gravida.clinical.quantities import SCALES
-from gravida.models.steps import Calibrate, Linear, Step
+from gravida.models.arrays import Numbers
+from gravida.models.steps import Calibrate, Combine, Linear, Step, check_chain
 from gravida.stats.arrays import Codes, Floats
 from gravida.stats.estimates import Estimate
 
@@ -47,7 +48,8 @@ class Scorer(Definition):
     """A published score or a fitted model. With no steps, its one input is the risk itself.
 
     Bands divide its points, if it has any, and else its risks. `unfit` is why it must not be used
-    on a woman. `held_out` are its figures on rows that it was not fitted to.
+    on a woman. `held_out` are its figures on rows that it was not fitted to. `importance` is each
+    input's share in a fitted model. `prototypes` are each the average of ten women or more.
     """
 
     name: str
@@ -62,14 +64,17 @@ class Scorer(Definition):
     inputs: Annotated[tuple[InputSpec, ...], Field(min_length=1)]
     steps: tuple[Step, ...]
     bands: tuple[Band, ...] = ()
+    importance: tuple[float, ...] = ()
+    prototypes: Numbers = Field(default_factory=lambda: np.zeros((0, 0)))
 
     @model_validator(mode="after")
     def _fits_together(self) -> Self:
-        width = len(self.inputs)
-        for step in self.steps:
-            width = step.width_after(width)
-        if width != 1:
-            raise ValueError("the steps do not end in a single figure")
+        check_chain(self.steps, len(self.inputs))
+        has_prototypes = self.prototypes.shape[1:] == (len(self.inputs),) and len(self.prototypes)
+        if any(isinstance(step, Combine) for step in self.steps) and not has_prototypes:
+            raise ValueError("an ensemble needs prototypes to be explained by")
+        if len(self.importance) not in (0, len(self.inputs)):
+            raise ValueError("the importances do not match the inputs")
         starts = [band.start for band in self.bands[1:]]
         if None in starts or (np.diff(np.array(starts, float)) <= 0).any():
             raise ValueError("each band after the first must start above the one before it")

@@ -1,15 +1,23 @@
 """Each woman's result: her risk or points, her band and what drove them, or why there is none."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from gravida.clinical.measured import Measured
 from gravida.errors import InputError
-from gravida.models.explaining import explanations, fewest_points
-from gravida.models.scorers import Scorer
-from gravida.stats.arrays import Flags, Floats
+from gravida.models.explaining import (
+    Explanations,
+    explanations,
+    fewest_points,
+    has_exact_explanations,
+)
+from gravida.models.scorers import Predictions, Scorer
+from gravida.stats.arrays import Flags, Floats, expit
+
+# Where more of a model than this is unknown, filling the gaps would make her look average.
+MOST_IMPUTED = 1 / 3
 
 
 @dataclass(frozen=True)
@@ -17,6 +25,16 @@ class Driver:
     input: str
     text: str
     contribution: float
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """The baseline and drivers add up to `total` on `scale`. `calibration` moves her risk."""
+
+    scale: str
+    baseline: float
+    total: float
+    calibration: float | None
 
 
 @dataclass(frozen=True)
@@ -30,6 +48,8 @@ class Score:
     advice: str = ""
     unscored: str | None = None
     drivers: tuple[Driver, ...] = ()
+    warnings: tuple[str, ...] = ()
+    explanation: Explanation | None = None
 
 
 def matrix(inputs: Sequence[Measured]) -> Floats:
@@ -49,10 +69,24 @@ def refuse_real_women(scorer: Scorer, simulated: Flags) -> None:
         )
 
 
-def scores(scorer: Scorer, ids: Sequence[str], inputs: Sequence[Measured]) -> list[Score]:
+def predictions(scorer: Scorer, inputs: Sequence[Measured]) -> Predictions:
+    """A model may fill small gaps. It may not paper over a value that was given but is wrong."""
+    found = scorer.predict(matrix(inputs))
+    if not scorer.importance or found.risk is None:
+        return found
+    unknown = np.array(scorer.importance) @ np.array([~measured.known for measured in inputs])
+    refused = (unknown > MOST_IMPUTED) | np.any([measured.unusable for measured in inputs], axis=0)
+    return Predictions(np.where(refused, np.nan, found.risk), found.points)
+
+
+def scores(
+    scorer: Scorer, ids: Sequence[str], inputs: Sequence[Measured], explain: bool = False
+) -> list[Score]:
+    """An ensemble is slow to explain, so it has drivers only if `explain` is set."""
     values = matrix(inputs)
-    predicted, floor = scorer.predict(values), fewest_points(scorer, values)
-    contributions = explanations(scorer, values).contributions
+    predicted, floor = predictions(scorer, inputs), fewest_points(scorer, values)
+    explained = explanations(scorer, values) if explain or has_exact_explanations(scorer) else None
+    contributions = explained.contributions if explained else np.zeros_like(values)
     scored = predicted.scored
     positions = scorer.band_positions(np.where(scored, predicted.rank, floor))
 
@@ -83,6 +117,32 @@ def scores(scorer: Scorer, ids: Sequence[str], inputs: Sequence[Measured]) -> li
             band=band and band.name,
             advice=band.advice if band else "",
             drivers=drivers(row),
+            warnings=tuple(_warnings(inputs, row)),
+            explanation=_explanation(explained, predicted, row) if explain and explained else None,
         )
 
     return [score(row) if scored[row] else unscored(row) for row in range(len(ids))]
+
+
+def _warnings(inputs: Sequence[Measured], row: int) -> Iterator[str]:
+    for measured in inputs:
+        spec, value = measured.spec, measured.values[row]
+        if not measured.known[row]:
+            yield f"{spec.shown} is missing, and was imputed"
+        elif spec.fitted and not spec.fitted[0] <= value <= spec.fitted[1]:
+            fitted = f"{spec.fitted[0]:g} to {spec.fitted[1]:g} {spec.unit}".rstrip()
+            yield (
+                f"{measured.described(row)} is outside the range that the model was fitted "
+                f"on ({fitted})"
+            )
+        elif spec.otherwise and list(spec.choices)[int(value)] == spec.otherwise:
+            yield f"{spec.shown} has a value that the model met rarely or never"
+
+
+def _explanation(explained: Explanations, predicted: Predictions, row: int) -> Explanation:
+    total = explained.baseline + float(explained.contributions[row].sum())
+    if predicted.risk is None or explained.scale == "points":
+        return Explanation(explained.scale, explained.baseline, total, None)
+    uncalibrated = float(expit(np.array(total))) if explained.scale == "log-odds" else total
+    moved = round(float(predicted.risk[row]) - uncalibrated, 12)
+    return Explanation(explained.scale, explained.baseline, total, moved)

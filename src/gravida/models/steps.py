@@ -1,23 +1,17 @@
 """The closed set of steps that a scorer is a chain of. Each takes a matrix and gives one."""
 
-from typing import Annotated, Any, Literal
+from collections.abc import Iterable
+from typing import Annotated, Literal
 
 import numpy as np
-from pydantic import Field, PlainSerializer, PlainValidator
+from pydantic import Field
 
 from gravida.clinical.definitions import Definition
-from gravida.stats.arrays import Floats, expit
+from gravida.models.arrays import Numbers
+from gravida.models.imputing import ChainedImpute
+from gravida.models.trees import Trees
+from gravida.stats.arrays import Floats, expit, logit
 from gravida.stats.maps import RiskMap
-
-
-def _finite_numbers(given: Any) -> Floats:
-    array = np.asarray(given)
-    if array.dtype.kind not in "fiu" or not np.isfinite(array).all():
-        raise ValueError("an array holds something other than numbers")
-    return array.astype(np.float64)
-
-
-Numbers = Annotated[Floats, PlainValidator(_finite_numbers), PlainSerializer(lambda array: array)]
 
 
 class Shape(Definition):
@@ -118,4 +112,46 @@ class Calibrate(Definition):
         return self.map(matrix)
 
 
-Step = Annotated[Encode | Linear | Calibrate, Field(discriminator="kind")]
+class Combine(Definition):
+    """The weighted mean of several chains' risks, or of their log-odds held within `surest`."""
+
+    kind: Literal["combine"] = "combine"
+    scale: Literal["risk", "log-odds"]
+    surest: Annotated[float, Field(gt=0, lt=0.5)] = 0.001
+    members: "tuple[tuple[Step, ...], ...]"
+    weights: Numbers
+
+    def width_after(self, width: int) -> int:
+        # Weights of zero would give everyone a risk of zero.
+        whole = self.weights.shape == (len(self.members),) and abs(self.weights.sum() - 1) < 1e-9
+        if not whole or self.weights.min() < 0:
+            raise ValueError("the members' weights must add up to 1")
+        for member in self.members:
+            check_chain(member, width)
+        return 1
+
+    def __call__(self, matrix: Floats) -> Floats:
+        risks = np.hstack([run(member, matrix) for member in self.members])
+        if self.scale == "risk":
+            return np.asarray((risks * self.weights).sum(axis=1, keepdims=True))
+        log_odds = logit(risks.clip(self.surest, 1 - self.surest))
+        return expit((log_odds * self.weights).sum(axis=1, keepdims=True))
+
+
+Step = Annotated[
+    Encode | ChainedImpute | Linear | Trees | Combine | Calibrate, Field(discriminator="kind")
+]
+
+
+def run(steps: Iterable[Step], matrix: Floats) -> Floats:
+    with np.errstate(all="ignore"):
+        for step in steps:
+            matrix = step(matrix)
+    return matrix
+
+
+def check_chain(steps: Iterable[Step], width: int) -> None:
+    for step in steps:
+        width = step.width_after(width)
+    if width != 1:
+        raise ValueError("the steps do not end in a single figure")

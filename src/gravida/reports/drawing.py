@@ -24,6 +24,7 @@ _STYLE: dict[Any, Any] = {
     "legend.frameon": False,
     "legend.fontsize": 8,
     "lines.linewidth": 1.5,
+    "savefig.dpi": 200,
     "svg.fonttype": "none",
     "pdf.fonttype": 42,
     # A column's name may hold dollar signs.

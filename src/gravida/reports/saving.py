@@ -1,6 +1,10 @@
 """Writing a file whole or not at all: half a list would look like a short one."""
 
+import signal
 import tempfile
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
 from gravida.errors import InputError
@@ -21,3 +25,34 @@ def write_file(path: Path, content: str | bytes, encoding: str = "utf-8") -> Non
             draft.replace(path.resolve())
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}. Choose another place.") from None
+
+
+def write_together(folder: Path, files: Mapping[str, bytes]) -> None:
+    """Nothing in the folder changes until every file is ready, and then all of them do."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with _uninterrupted(), tempfile.TemporaryDirectory(dir=folder, prefix=".") as drafts:
+            for name, content in files.items():
+                Path(drafts, name).write_bytes(content)
+            for name in files:
+                Path(drafts, name).replace(folder / name)
+    except OSError as error:
+        raise InputError(
+            f"Cannot write to {folder}: {error.strerror}. Choose another place."
+        ) from None
+
+
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """Ctrl-C, or a request to stop, takes effect afterwards."""
+    caught: list[int] = []
+    is_main = threading.current_thread() is threading.main_thread()
+    stops = (signal.SIGINT, signal.SIGTERM) if is_main else ()
+    before = [signal.signal(stop, lambda number, _: caught.append(number)) for stop in stops]
+    try:
+        yield
+    finally:
+        for stop, handler in zip(stops, before, strict=True):
+            signal.signal(stop, handler)
+        for number in caught:
+            signal.raise_signal(number)

@@ -42,19 +42,31 @@ def as_text(scorer: Scorer, width: int) -> str:
     return "\n".join([*heading, *(f"  {line}" for line in columns)]) + "\n"
 
 
+def term_names(scorer: Scorer) -> list[str]:
+    """What each weight of a linear scorer multiplies. Empty for any other kind."""
+    names: list[str] = []
+    for step in scorer.steps:
+        if isinstance(step, Linear):
+            return names
+        if isinstance(step, Encode):
+            parts = [
+                [names[f.column] if names else _factor(f, scorer.inputs) for f in feature.factors]
+                for feature in step.features
+            ]
+            names = [" * ".join(factors) for factors in parts]
+    return []
+
+
 def equation(scorer: Scorer) -> list[str]:
     """Empty where there is none to print."""
     lines = []
-    match scorer.steps:
-        case (Encode() as encode, Linear() as linear, *_):
-            lines.append(
-                f"{'points' if linear.gives == 'points' else 'log-odds'} = {linear.intercept:.6g}"
-            )
-            for feature, weight in zip(encode.features, linear.weights, strict=True):
-                term = " * ".join(_factor(f, scorer.inputs) for f in feature.factors)
-                lines.append(f"  {'-' if weight < 0 else '+'} {abs(weight):.6g} * {term}")
     for step in scorer.steps:
-        if isinstance(step, Calibrate):
+        if isinstance(step, Linear):
+            total = "points" if step.gives == "points" else "log-odds"
+            lines.append(f"{total} = {step.intercept:.6g}")
+            terms = zip(term_names(scorer), step.weights, strict=True)
+            lines += [f"  {'-' if w < 0 else '+'} {abs(w):.6g} * {name}" for name, w in terms if w]
+        elif isinstance(step, Calibrate) and (lines or len(scorer.steps) == 1):
             lines += _calibration(step.map)
     return lines
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from gravida.models.explaining import explained_on
 from gravida.models.scorers import Scorer
 from gravida.models.scoring import Score
 from gravida.reports.evidence.numbers import percent
@@ -21,12 +22,17 @@ def score_as_dict(score: Score, scorer: Scorer) -> dict[str, Any]:
         if score.points is not None and score.points % 1 == 0
         else score.points,
         "drivers": [vars(driver) for driver in score.drivers],
+        "explanation": score.explanation and vars(score.explanation),
         "source": scorer.source,
     }
 
 
 def as_frame(scores: Sequence[Score], scorer: Scorer) -> pd.DataFrame:
-    frame = pd.DataFrame([vars(score) | {"drivers": _drivers(score)} for score in scores])
+    texts = ({"drivers": _drivers(s), "warnings": "; ".join(s.warnings)} for s in scores)
+    frame = pd.DataFrame([vars(s) | text for s, text in zip(scores, texts, strict=True)])
+    frame = frame.drop(columns="explanation")
+    if any(score.explanation for score in scores):
+        frame = frame.join(pd.DataFrame(map(_explained, scores)))
     return frame.astype({"risk": float, "points": float}).assign(source=scorer.source)
 
 
@@ -40,15 +46,24 @@ def as_text(scores: Sequence[Score], scorer: Scorer, width: int) -> str:
             "risk": "" if score.risk is None else percent(score.risk),
             "band": score.band or ("cannot be scored" if score.unscored else ""),
         }
-        why = "\n".join(filter(None, (score.unscored, _drivers(score), score.advice)))
+        why = "\n".join(
+            filter(None, (score.unscored, _drivers(score), *score.warnings, score.advice))
+        )
         rows.append([*(cells[name] for name in header), why])
-    last = "why" if scorer.gives_points else "why (log-odds)"
+    last = f"why (in {explained_on(scorer)})"
     heading = textwrap.wrap(about(scorer), min(width, 100))
     return "\n".join([*heading, "", *text_table([*header, last], rows, width)]) + "\n"
+
+
+def _explained(score: Score) -> dict[str, Any]:
+    parts = {f"from_{driver.input}": driver.contribution for driver in score.drivers}
+    return vars(score.explanation) | parts if score.explanation else {}
 
 
 def _drivers(score: Score) -> str:
     largest = sorted(score.drivers, key=lambda driver: -abs(driver.contribution))[:_DRIVERS_SHOWN]
     return "; ".join(
-        f"{d.text} ({round(d.contribution, 2):+zg})" for d in score.drivers if d in largest
+        f"{d.text} ({round(d.contribution, 2 + (abs(d.contribution) < 0.1)):+zg})"
+        for d in score.drivers
+        if d in largest
     )

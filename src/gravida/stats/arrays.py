@@ -17,3 +17,15 @@ def logit(risk: Floats) -> Floats:
 def expit(log_odds: Floats) -> Floats:
     smaller = np.exp(-np.abs(log_odds))
     return np.asarray(np.where(log_odds >= 0, 1, smaller) / (1 + smaller))
+
+
+def rounded_outwards(lowest: Floats, highest: Floats) -> tuple[Floats, Floats]:
+    """A range, to about a tenth of its width, so that neither end is one woman's exact value."""
+    width = np.where(highest > lowest, highest - lowest, 1)
+    step = 10 ** np.floor(np.log10(width) - 1)
+    return (np.floor(lowest / step) * step).round(12), (np.ceil(highest / step) * step).round(12)
+
+
+def log_losses(outcome: Flags, risk: Floats) -> Floats:
+    """For each row. A sure and wrong risk costs as much as one of 1 in 100,000."""
+    return np.asarray(-np.log(np.where(outcome, risk, 1 - risk).clip(1e-5, 1)))

@@ -73,7 +73,7 @@ def judged_rows(outcome: Floats, predictions: Mapping[str, Predicted]) -> Flags:
 
 
 def assess(
-    sample: Sample, predictions: Mapping[str, Predicted], compared: Sequence[str]
+    sample: Sample, predictions: Mapping[str, Predicted], compared: Sequence[tuple[str, str]]
 ) -> Assessment:
     """`predictions` have a value for every row of the sample, NaN where there is none."""
     known, rows = ~np.isnan(sample.outcome), judged_rows(sample.outcome, predictions)
@@ -91,7 +91,7 @@ def assess(
         Flow(len(rows), int((~known).sum()), int(unscored.sum()), int(had[unscored].sum())),
         None if resamples.groups is None else len(np.unique(resamples.groups)),
         {name: evaluate(outcome, predicted, resamples) for name, predicted in judged.items()},
-        comparisons(outcome, {name: judged[name] for name in compared}, resamples),
+        comparisons(outcome, judged, compared, resamples),
         tuple(breakdowns),
         baseline_table(sample.described, [known, had, known & ~had, ~known], [(1, 2), (0, 3)]),
     )

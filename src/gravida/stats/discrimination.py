@@ -67,3 +67,9 @@ def _error(cases: Floats, controls: Floats) -> float:
     if min(len(cases), len(controls)) < 2:
         return np.inf
     return float(np.sqrt(cases.var(ddof=1) / len(cases) + controls.var(ddof=1) / len(controls)))
+
+
+def beats_chance(found: float, cases: int, controls: int, tests: int) -> bool:
+    """At 5%, shared among the tests by Bonferroni's rule, with Mann and Whitney's error."""
+    error = np.sqrt((cases + controls + 1) / (12 * cases * controls))
+    return found > 0.5 and two_sided_p(found - 0.5, error) < 0.05 / tests

@@ -1,8 +1,7 @@
 """Everything that is asked of one set of predictions, and how two sets compare."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import combinations
 
 import numpy as np
 
@@ -85,10 +84,12 @@ def auc_interval(outcome: Flags, rank: Floats, resamples: Resamples) -> Estimate
 
 
 def comparisons(
-    outcome: Flags, predictions: Mapping[str, Predicted], resamples: Resamples
+    outcome: Flags,
+    predictions: Mapping[str, Predicted],
+    pairs: Sequence[tuple[str, str]],
+    resamples: Resamples,
 ) -> tuple[Comparison, ...]:
     ranks = {name: predicted.rank for name, predicted in predictions.items()}
-    pairs = list(combinations(ranks, 2))
     if resamples.groups is None or not pairs:
         return tuple(Comparison(a, b, delong_paired(outcome, ranks[a], ranks[b])) for a, b in pairs)
     resampled = {name: resampled_aucs(outcome, rank, resamples) for name, rank in ranks.items()}

@@ -2,10 +2,12 @@
 
 import numpy as np
 
-from gravida.stats.arrays import Codes
+from gravida.stats.arrays import Codes, Flags
 
 
-def stratified_folds(strata: Codes, count: int, seed: int, groups: Codes | None = None) -> Codes:
+def stratified_folds(
+    strata: Codes | Flags, count: int, seed: int, groups: Codes | None = None
+) -> Codes:
     """Each row's fold: shuffled, with the strata spread evenly and every group kept whole.
 
     A group belongs to the highest stratum among its rows.

@@ -9,9 +9,11 @@ from gravida.errors import InputError
 from gravida.intake import variables
 from gravida.intake.cohorts import Cohort
 from gravida.intake.columns import Column
+from gravida.intake.headers import mentions
 from gravida.stats.arrays import Codes, Flags, Floats
 from gravida.stats.baseline import Variable
 
+_FEWEST_GROUPS = 20
 _MOST_DESCRIBED = 40
 _MOST_LEVELS_DESCRIBED = 12
 
@@ -23,12 +25,26 @@ def groups(cohort: Cohort, header: str | None) -> Codes:
         cells = cohort.headed(header, "--group").map(str)
         labels = [cell or f"\0{id_}" for cell, id_ in zip(cells, cohort.ids, strict=True)]
     numbers: dict[str, int] = {}
-    return np.array([numbers.setdefault(label.casefold(), len(numbers)) for label in labels])
+    found = np.array([numbers.setdefault(label.casefold(), len(numbers)) for label in labels])
+    if len(numbers) < min(_FEWEST_GROUPS, len(found) / 2):
+        raise InputError(
+            f"{cohort.name}: {header or 'the id'} has only {len(numbers)} values, too few to stand "
+            "for women. Check --group, or leave out an id that is not hers with --column "
+            "ignore=HEADER. To compare sites, use --subgroup."
+        )
+    return found
 
 
 def subgroups(cohort: Cohort, headers: Sequence[str]) -> list[Variable]:
     columns = [cohort.headed(header, "--subgroup") for header in headers]
     return [variables.subgroups(c, cohort.options.missing, cohort.where(c)) for c in columns]
+
+
+def ethnicity(cohort: Cohort) -> list[Variable]:
+    """The subgroups that fairness asks for first, where the table has them."""
+    columns = [column for column in cohort.columns if mentions(column.header, ("ethnic",))]
+    found = [variables.variable(column, cohort.options.missing) for column in columns[:1]]
+    return [variable for variable in found if 1 < len(variable.levels) <= variables.MOST_LEVELS]
 
 
 def period(cohort: Cohort, header: str | None) -> Variable | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import combinations
 
 import numpy as np
 
@@ -10,8 +11,8 @@ from gravida.errors import InputError
 from gravida.intake.cohorts import Cohort
 from gravida.intake.columns import Column
 from gravida.intake.variables import points_input, risk_input
+from gravida.models import scoring
 from gravida.models.scorers import Scorer
-from gravida.models.scoring import matrix, refuse_real_women
 from gravida.models.steps import Calibrate, Encode, Feature, Linear
 from gravida.reports.evidence.validation import Validated
 from gravida.stats.assessment import Sample, assess, judged_rows
@@ -71,7 +72,7 @@ def validated(cohort: Cohort, plan: Plan) -> Validated:
         predictions[f"{name}+{plan.recalibrate}"] = replace(
             given, risk=risk, rank=given.rank if given.in_points else risk
         )
-    found = assess(sample, predictions, compared=list(scorers))
+    found = assess(sample, predictions, list(combinations(scorers, 2)))
 
     simulated = bool(cohort.simulated.any())
     for name, update in chosen.items():
@@ -93,7 +94,7 @@ def validated(cohort: Cohort, plan: Plan) -> Validated:
 
 
 def predicted(scorer: Scorer, inputs: Sequence[Measured]) -> Predicted:
-    given = scorer.predict(matrix(inputs))
+    given = scoring.predictions(scorer, inputs)
     return Predicted(given.rank, given.risk, in_points=scorer.gives_points)
 
 
@@ -104,7 +105,7 @@ def _read_inputs(
     found: list[tuple[Scorer, list[Measured]]] = []
     used: list[Column | None] = []
     for scorer in plan.scorers:
-        refuse_real_women(scorer, cohort.simulated)
+        scoring.refuse_real_women(scorer, cohort.simulated)
         cohort.require(scorer.inputs)
         found.append((scorer, [cohort.measured(spec) for spec in scorer.inputs]))
         used += map(cohort.table.column, scorer.inputs)

@@ -3,12 +3,14 @@
 import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from gravida.reports.drawing import Drawing
 from gravida.reports.evidence import disclosure
 from gravida.reports.evidence.tables import Table
 from gravida.reports.evidence.verdicts import Verdict
 from gravida.reports.pages import render
+from gravida.reports.saving import write_file
 from gravida.reports.terminal import text_table
 
 
@@ -38,12 +40,13 @@ class Document:
     remarks: Sequence[str]
     sections: Sequence[Section]
 
-    @property
-    def drawings(self) -> list[Drawing]:
-        return [block for s in self.sections for block in s.blocks if isinstance(block, Drawing)]
-
     def as_html(self) -> str:
         return render("report.html", report=self, key=disclosure.KEY)
+
+    def save_figures(self, folder: Path) -> None:
+        for block in (block for section in self.sections for block in section.blocks):
+            if isinstance(block, Drawing):
+                write_file(folder / f"{block.name}.pdf", block.pdf())
 
     def as_text(self, tables: Sequence[Table], width: int) -> str:
         """The opening, and the tables that matter most."""

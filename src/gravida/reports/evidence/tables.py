@@ -134,13 +134,16 @@ def subgroups(breakdown: Breakdown) -> Table:
     # One more group's counts go, or the totals would give a small one's away. Its figures stay.
     telling = [g for g, s in zip(groups, small, strict=True) if s and g.level != NOT_RECORDED]
     others = [g for g, is_hidden in zip(groups, small, strict=True) if not is_hidden]
-    cover = min(others, key=lambda g: g.n, default=None) if len(telling) == 1 else None
+    cover = min(others, key=lambda g: g.n, default=None) if telling else None
     rows = []
     for group, is_hidden in zip(groups, small, strict=True):
         observed = f"{group.events:,} ({percent(group.events / group.n)})"
         if is_hidden or group is cover:
             observed = count_text(group.events, hidden=True)
         lead = [group.level, count_text(group.n, group is cover), observed]
+        if is_small(group.n):
+            # Its very name could identify a woman.
+            lead = ["a rare value", lead[1], WITHHELD]
         for name, f in group.models.items():
             estimates = map(interval, (f.auc, f.calibration_intercept, f.calibration_slope))
             figures = [WITHHELD] * 4 if is_hidden else [percent(f.mean_risk), *estimates]

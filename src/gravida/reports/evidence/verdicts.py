@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from gravida.reports.evidence.disclosure import SMALLEST_SHOWN, count_text, is_small
+from gravida.reports.evidence.disclosure import SMALLEST_SHOWN, count_text
 from gravida.reports.evidence.numbers import p_value, percent
 from gravida.stats.assessment import Assessment
 from gravida.stats.calibration import Calibration
@@ -39,13 +39,14 @@ def too_few_to_show(found: Assessment) -> bool:
     return min(found.events, found.n - found.events) < SMALLEST_SHOWN
 
 
-def level(mean_risk: float, observed: float, intercept: Estimate | None) -> Level:
+def level(mean_risk: float, observed: Estimate, intercept: Estimate | None) -> Level:
     """By the mean risk against the share with the outcome."""
+    direction: Level = "under-predicts" if mean_risk < observed.value else "over-predicts"
     if intercept is None:
-        return "uncertain"
+        return "uncertain" if observed.low <= mean_risk <= observed.high else direction
     differs = intercept.low > 0 or intercept.high < 0
     if differs and abs(intercept.value) > _LEVEL_THAT_MATTERS:
-        return "under-predicts" if mean_risk < observed else "over-predicts"
+        return direction
     return "agrees" if max(-intercept.low, intercept.high) < _WIDEST_AGREEMENT else "uncertain"
 
 
@@ -124,10 +125,8 @@ _LEVELS: dict[Level, str] = {
 
 
 def _overall_level(fit: Calibration, observed: Estimate) -> Level:
-    if fit.certain_but_wrong and not observed.low <= fit.mean_risk <= observed.high:
-        # The intercept leaves out the very rows that are most wrong.
-        return "under-predicts" if fit.mean_risk < observed.value else "over-predicts"
-    return level(fit.mean_risk, observed.value, fit.intercept)
+    # The intercept leaves out risks of 0 and 1, which may be the very ones that are most wrong.
+    return level(fit.mean_risk, observed, None if fit.certain_but_wrong else fit.intercept)
 
 
 def _shape(fit: Calibration, judged: Level) -> Iterator[str]:
@@ -168,16 +167,14 @@ def _usefulness(found: Assessment, name: str) -> Iterator[str]:
 
 
 def _subgroups(found: Assessment, name: str) -> Iterator[str]:
-    overall = found.models[name].calibration
-    already_said = overall and _overall_level(overall, found.prevalence) == "under-predicts"
-    for breakdown in () if already_said else found.breakdowns:
-        for group in breakdown.subgroups:
-            figures, share = group.models[name], group.events / group.n
-            if (
-                figures.mean_risk is None
-                or is_small(group.events)
-                or is_small(group.n - group.events)
-            ):
-                continue
-            if level(figures.mean_risk, share, figures.calibration_intercept) == "under-predicts":
-                yield f"It under-predicts where {breakdown.column} is {group.level}."
+    for breakdown in found.breakdowns:
+        wronged = [
+            group.level
+            for group in breakdown.subgroups
+            if (f := group.models[name]).mean_risk is not None
+            and group.n >= SMALLEST_SHOWN
+            and level(f.mean_risk, Estimate.share(group.events, group.n), f.calibration_intercept)
+            == "under-predicts"
+        ]
+        if wronged:
+            yield f"It under-predicts where {breakdown.column} is {' or '.join(wronged)}."

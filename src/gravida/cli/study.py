@@ -1,0 +1,101 @@
+"""`gravida study`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+import gravida
+from gravida.cli import options, output
+
+_PREDICTORS = "Predictors"
+
+
+def _columns(text: str) -> Any:
+    return Option(metavar="COLUMN", help=f"{text} May be repeated.", rich_help_panel=_PREDICTORS)
+
+
+@options.reads_a_cohort
+def study(
+    question: Annotated[str, Argument(help="postpartum, or a study's TOML file.")],
+    files: Annotated[
+        list[Path] | None, Argument(metavar="FILE", help="A row for each woman.")
+    ] = None,
+    out: Annotated[
+        Path | None, Option(help="The folder for the report, results and model.")
+    ] = None,
+    outcome: Annotated[str | None, Option(metavar="COLUMN", help="Whether she had it.")] = None,
+    positive: options.Positive = None,
+    criteria: Annotated[
+        str | None, Option(help="Derive the outcome from postnatal results by these.")
+    ] = None,
+    predictor: Annotated[
+        list[str] | None, _columns("Use only these, and not every other column.")
+    ] = None,
+    exclude: Annotated[list[str] | None, _columns("Leave this out.")] = None,
+    categorical: Annotated[
+        list[str] | None, _columns("Its numbers are codes for categories.")
+    ] = None,
+    keep_zeros: Annotated[list[str] | None, _columns("Its zeros are real.")] = None,
+    group: options.Group = None,
+    subgroup: options.Subgroups = None,
+    external: Annotated[
+        Path | None, Option(help="Women from elsewhere, to try the model on.")
+    ] = None,
+    model: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Compare only these. May be repeated.")
+    ] = None,
+    as_published: Annotated[
+        bool | None,
+        Option("--as-published", help="Show the paper's method too, and save no model."),
+    ] = None,
+    stand_in: Annotated[
+        bool | None,
+        Option("--stand-in", help="Label the report: these are not the intended women."),
+    ] = None,
+    figures: Annotated[
+        Path | None, Option(help="Write each figure to this folder as a PDF.")
+    ] = None,
+    seed: Annotated[
+        int | None, Option(help="The same seed gives the same result.", show_default="0")
+    ] = None,
+    jobs: Annotated[
+        int | None, Option(help="Processes to fit in.", show_default="every core")
+    ] = None,
+    output_format: output.FormatOption = None,
+    **reader: Any,
+) -> None:
+    """Fit and compare models on your own data, and write a report and a model file."""
+    if out is None and not any(
+        str(name).lower().endswith(".toml") for name in [question, *(files or [])]
+    ):
+        raise gravida.InputError("Name a folder for the results with --out.")
+    done = gravida.study(
+        question,
+        files or [],
+        out=out,
+        outcome=outcome,
+        positive=positive,
+        criteria=criteria,
+        predictor=predictor,
+        exclude=exclude,
+        categorical=categorical,
+        keep_zeros=keep_zeros,
+        group=group,
+        subgroup=subgroup,
+        external=external,
+        model=model,
+        as_published=as_published,
+        stand_in=stand_in,
+        seed=seed,
+        jobs=jobs,
+        progress=True,
+        **reader,
+    )
+    output.show(done, output_format, None)
+    if figures:
+        done.save_figures(figures)
+    folder = done.settings.out
+    output.tell(
+        f"Wrote {Path(folder, 'report.html')}" if folder else "Nothing was saved. Use --out."
+    )

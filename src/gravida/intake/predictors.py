@@ -1,0 +1,177 @@
+"""An analyst's own columns as a model's inputs: what each holds, and what is wrong with it."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gravida.clinical.catalogue import known_inputs
+from gravida.clinical.inputs import NO, YES, InputSpec
+from gravida.clinical.measured import Measured
+from gravida.clinical.problems import Finding
+from gravida.clinical.quantities import SCALES, converted, split_unit
+from gravida.intake.cohorts import Cohort
+from gravida.intake.columns import Column, quoted
+from gravida.intake.numbers import Numbers, read_numbers
+from gravida.intake.values import YES_OR_NO, choice_key
+from gravida.intake.variables import MOST_LEVELS, categories
+from gravida.stats.arrays import Floats, rounded_outwards
+
+RARE = "rarer values"
+_FEWEST_IN_A_LEVEL = 5
+_ANY_NUMBER = (-1e15, 1e15)
+_CODES = (77, 88, 99, 777, 888, 999, 7777, 8888, 9999, 77777, 99999)
+_NEGATIVE_CODES = (-1, -9, -99, -999, -9999)
+_ZERO_IS_REAL = re.compile(
+    r"dose|units\b|count|number|\bper\b|/ ?(?:d|day|wk|week)\b|duration", re.I
+)
+# Only glucose converts between mmol/L and mg/dL by glucose's factor.
+_NAMED_BY = {"glucose": r"gluc|sugar|ogtt|\bf[pb][gs]\b", "hba1c": r"a1c", "share": r"$^"}
+
+
+@dataclass(frozen=True)
+class Predictor:
+    """`measured` is None where the column cannot be used."""
+
+    measured: Measured | None
+    findings: list[Finding]
+
+
+def read_predictor(
+    cohort: Cohort, column: Column, as_category: bool, keep_zeros: bool
+) -> Predictor:
+    numbers = read_numbers(column, cohort.options.missing)
+    share = (~np.isnan(numbers.value)).sum() / max((~numbers.missing).sum(), 1)
+    is_number = share >= (0.5 if len(column.distinct) > MOST_LEVELS else 0.9) and not as_category
+    findings = []
+    if is_number:
+        codes = _missing_codes(
+            numbers.value, keep_zeros or bool(_ZERO_IS_REAL.search(column.header))
+        )
+        findings += [_coded(column.header, code, numbers.value) for code in codes]
+        numbers = replace(
+            numbers, value=np.where(np.isin(numbers.value, codes), np.nan, numbers.value)
+        )
+        spec = _amount(cohort, column, numbers)
+        spec = replace(spec, missing=(*cohort.options.missing, *(f"{code:g}" for code in codes)))
+    elif (category := _category(column, cohort.options.missing)) is not None:
+        spec = category
+    else:
+        return _unusable(
+            column, f"holds over {MOST_LEVELS} different texts, such as dates or notes"
+        )
+    measured = cohort.read(column, spec)
+    if measured.objections:
+        example = next(iter(measured.objections.values())).split(" is ", 1)[-1]
+        message = f"{quoted(column.header)} has values that are {example}. They count as missing."
+        findings.append(Finding("implausible_values", column.header, message))
+    if len(np.unique(measured.values[measured.known])) < 2:
+        return _unusable(column, "is empty, or the same for nearly everyone")
+    return Predictor(
+        replace(measured, spec=_as_fitted(spec, measured.values[measured.known])), findings
+    )
+
+
+def _unusable(column: Column, why: str) -> Predictor:
+    message = f"{quoted(column.header)} {why}, and was left out."
+    return Predictor(None, [Finding("unusable_column", column.header, message)])
+
+
+def _missing_codes(values: Floats, keep_zeros: bool) -> list[float]:
+    """Values such as 999 and 0 that stand far from all the others."""
+    counts = Counter(values[~np.isnan(values)].tolist())
+    rest = np.array(sorted(counts.keys() - {*_CODES, *_NEGATIVE_CODES}))
+    if len(rest) < 2:
+        return []
+    found = [c for c in _CODES if counts[c] and c > rest[-1] * (1.5 if counts[c] > 2 else 3)]
+    found += [c for c in _NEGATIVE_CODES if counts[c] and rest[0] >= (1 if c == -1 else 0)]
+    if set(rest.tolist()) - {7, 9} in ({1, 2}, {0, 1}, {1, 2, 3}):
+        # Surveys put "refused" and "don't know" beside yes and no in this way.
+        found += [c for c in (7, 9) if counts[c]]
+    lowest = rest[1:21]
+    if (
+        not keep_zeros
+        and rest[0] == 0
+        and len(lowest) >= 10
+        and lowest[0] > 4 * np.median(np.diff(lowest))
+    ):
+        found += [0] if lowest[0] > 0.02 * np.median(values[values > 0]) else []
+    return [float(code) for code in found]
+
+
+def _coded(header: str, code: float, values: Floats) -> Finding:
+    share = (values == code).mean()
+    said = (
+        f"{share:.0%} of"
+        if (values == code).sum() >= _FEWEST_IN_A_LEVEL and share >= 0.01
+        else "a few"
+    )
+    what, remedy = (
+        ("zeros", " If they are real, use --keep-zeros.") if code == 0 else (f"{code:g}", "")
+    )
+    message = (
+        f"{quoted(header)} has {what} in {said} rows, far from its other values. "
+        f"They were taken to stand for missing.{remedy}"
+    )
+    return Finding("implausible_values", header, message)
+
+
+def _amount(cohort: Cohort, column: Column, numbers: Numbers) -> InputSpec:
+    known = numbers.value[~np.isnan(numbers.value)]
+    label, unit = split_unit(column.header)
+    label = re.sub(r"[(\[]\s*[)\]]", "", label).strip(" ,_([") or column.header
+    if np.isin(known, [0, 1]).all():
+        choices = {"0": YES_OR_NO[NO], "1": YES_OR_NO[YES]}
+        return InputSpec(column.header, header=column.header, choices=choices)
+    for spec in known_inputs().values():
+        is_named = spec.ranges and any(other is column for other in cohort.table.all_named(spec))
+        if (
+            is_named
+            and unit in (None, *spec.ranges)
+            and any(spec.fits(known, u).mean() > 0.5 for u in spec.ranges)
+        ):
+            return replace(spec, header=column.header, label=label)
+    unit = unit or max(numbers.unit.texts, key=lambda text: numbers.unit.equals(text).sum())
+    for quantity, scales in SCALES.items():
+        if unit in scales and re.search(_NAMED_BY.get(quantity, ""), label, re.IGNORECASE):
+            ranges = dict.fromkeys([unit, *scales], _ANY_NUMBER)
+            return InputSpec(label, ranges=ranges, header=column.header, quantity=quantity)
+    return InputSpec(label, ranges={unit: _ANY_NUMBER}, header=column.header)
+
+
+def _category(column: Column, missing: tuple[str, ...]) -> InputSpec | None:
+    """The commonest level comes first. Rare ones are pooled: their names could identify a woman."""
+    found = categories(column, missing)
+    if {choice_key(level) for level in found.levels} <= {*YES_OR_NO[NO], *YES_OR_NO[YES]}:
+        return InputSpec(
+            column.header, header=column.header, choices={NO: (), YES: ()}, missing=missing
+        )
+    counts = np.bincount(found.values[~np.isnan(found.values)].astype(int))
+    common = [
+        found.levels[i]
+        for i in np.argsort(-counts, kind="stable")
+        if counts[i] >= _FEWEST_IN_A_LEVEL
+    ]
+    if len(common) > MOST_LEVELS or counts[counts < _FEWEST_IN_A_LEVEL].sum() > counts.sum() / 2:
+        return None
+    otherwise = RARE if len(common) < len(counts) else None
+    choices = dict.fromkeys(filter(None, [*common, otherwise]), ())
+    return InputSpec(
+        column.header, header=column.header, choices=choices, missing=missing, otherwise=otherwise
+    )
+
+
+def _as_fitted(spec: InputSpec, values: Floats) -> InputSpec:
+    """With the range that was met. Failing a plausible range, one three times as wide serves."""
+    if spec.choices:
+        return spec
+    low, high = map(float, rounded_outwards(values.min(), values.max()))
+    if spec.ranges[spec.unit] != _ANY_NUMBER:
+        return replace(spec, fitted=(low, high))
+    wide = (low / 3, high * 3) if low >= 0 else (3 * low - 2 * high, 3 * high - 2 * low)
+    ranges = {}
+    for unit in spec.ranges:
+        least, most = (converted(end, spec.quantity or "", spec.unit, unit) for end in wide)
+        ranges[unit] = (float(f"{least:.4g}"), float(f"{most:.4g}"))
+    return replace(spec, fitted=(low, high), ranges=ranges)

@@ -1,0 +1,67 @@
+"""What every classifier here shares: scikit-learn's checks, and a risk for the second class."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags, get_tags
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, has_fit_parameter, validate_data
+
+from gravida.stats.arrays import Codes, Flags, Floats
+
+# scikit-learn has no type for "anything with fit".
+Estimator = Any
+
+
+class RiskModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """A subclass gives `fit` and `_risk`. It takes missing values if it has an `imputer`."""
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        tags.input_tags.allow_nan = getattr(self, "imputer", None) is not None
+        return tags
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        check_is_fitted(self)
+        risk = self._risk(validate_data(self, X, reset=False, **self._checks()))
+        return np.column_stack([1 - risk, risk])
+
+    def predict(self, X: ArrayLike) -> Any:
+        flagged = self.predict_proba(X)[:, 1] > 0.5
+        return self.classes_[flagged.astype(int)]
+
+    def _risk(self, matrix: Floats) -> Floats:
+        raise NotImplementedError
+
+    def _training_data(self, X: ArrayLike, y: ArrayLike) -> tuple[Floats, Flags]:
+        matrix, labels = validate_data(self, X, y, **self._checks())
+        check_classification_targets(labels)
+        self.classes_ = np.unique(labels)
+        if len(self.classes_) > 2:
+            raise ValueError("Only binary classification is supported.")
+        if len(self.classes_) < 2:
+            raise ValueError("There is only one class to learn from.")
+        return matrix, labels == self.classes_[1]
+
+    def _checks(self) -> dict[str, Any]:
+        finite = "allow-nan" if get_tags(self).input_tags.allow_nan else True
+        return {"dtype": np.float64, "ensure_all_finite": finite}
+
+
+def fitted(estimator: Estimator, matrix: Floats, outcome: Flags, groups: Codes | None) -> Estimator:
+    """An estimator that splits its rows again is told which are one woman's."""
+    extra = {"groups": groups} if has_fit_parameter(estimator, "groups") else {}
+    return estimator.fit(matrix, outcome.astype(int), **extra)
+
+
+def risks(estimator: Estimator, matrix: Floats) -> Floats:
+    return np.asarray(estimator.predict_proba(matrix)[:, 1], dtype=float)
+
+
+def seed_of(random_state: Any) -> int:
+    if isinstance(random_state, int | np.integer):
+        return int(random_state)
+    return int((random_state or np.random).randint(2**31))

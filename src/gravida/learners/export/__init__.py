@@ -1,0 +1,1 @@
+"""Fitted estimators as the steps of a model file."""

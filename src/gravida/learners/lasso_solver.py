@@ -1,0 +1,141 @@
+"""The logistic lasso by proximal Newton steps, with warm starts and strong rules.
+
+A design has a row for each predictor, and a first row of ones. Weights add up to 1. A woman with no
+weight is held out, and her log-odds are kept up to date with everyone else's.
+"""
+
+import numpy as np
+from numba import njit
+
+from gravida.stats.arrays import Codes, Floats
+
+_MOST_STEPS, _MOST_SWEEPS = 200, 2_000
+_LONGEST_STEP = 3.0
+# As glmnet clips held-out risks.
+_SUREST = np.log(1e5 - 1)
+
+
+@njit(cache=True, fastmath=True)
+def standardised(matrix: Floats, weights: Floats) -> tuple[Floats, Floats, Floats]:
+    """The design, and each predictor's weighted mean and spread. A constant one becomes 0."""
+    rows, width = matrix.shape
+    design, means, spreads = np.ones((width + 1, rows)), np.empty(width), np.ones(width)
+    design[1:] = matrix.T
+    for j in range(width):
+        values = design[j + 1]
+        means[j] = np.dot(values, weights)
+        values -= means[j]
+        spread = np.sqrt(np.dot(values * values, weights))
+        if spread > 1e-12 * max(abs(means[j]), 1e-12):
+            spreads[j] = spread
+            values /= spread
+        else:
+            values[:] = 0
+    return design, means, spreads
+
+
+@njit(cache=True)
+def start(design: Floats, outcome: Floats, weights: Floats) -> tuple[Floats, Floats, Floats]:
+    """The coefficients, log-odds and gradient of the model with an intercept alone."""
+    share = min(max(np.dot(outcome, weights), 1e-9), 1 - 1e-9)
+    coefficients = np.zeros(len(design))
+    coefficients[0] = np.log(share / (1 - share))
+    gradient = design @ (weights * (outcome - share))
+    return coefficients, np.full(len(outcome), coefficients[0]), gradient
+
+
+@njit(cache=True, fastmath=True)
+def advance(
+    design: Floats,
+    outcome: Floats,
+    weights: Floats,
+    state: tuple[Floats, Floats, Floats],
+    penalty: float,
+    last_penalty: float,
+    tolerance: float,
+) -> None:
+    """Move the state of `start`, in place, to the solution at a smaller penalty."""
+    coefficients, log_odds, gradient = state
+    working = (coefficients != 0) | (np.abs(gradient) > 2 * penalty - last_penalty)
+    working[0] = True
+    for _ in range(_MOST_STEPS):
+        used = np.flatnonzero(working)
+        risk = 1 / (1 + np.exp(-log_odds))
+        scaled = design[used] * np.sqrt(weights * np.maximum(risk * (1 - risk), 1e-6))
+        hessian = scaled @ scaled.T
+        # The Hessian is the costly part, and serves for several steps.
+        for _ in range(3):
+            step = _descend(hessian, gradient[used], coefficients[used], penalty, tolerance / 4)
+            _take(design, used, step, coefficients, log_odds)
+            gradient[:] = design @ (weights * (outcome - 1 / (1 + np.exp(-log_odds))))
+            overlooked = ~working & (np.abs(gradient) > penalty)
+            if overlooked.any():
+                working |= overlooked
+                break
+            if _violation(gradient, coefficients, used, penalty) < tolerance:
+                return
+
+
+@njit(cache=True, fastmath=True)
+def held_out_loss(
+    log_odds: Floats, outcome: Floats, weights: Floats, rows: Codes, count_errors: bool
+) -> float:
+    """The weighted mean deviance, or the plain share put on the wrong side of one half."""
+    total = weight = 0.0
+    for row in rows:
+        towards = min(max(log_odds[row], -_SUREST), _SUREST) * (2 * outcome[row] - 1)
+        own = 1.0 if count_errors else weights[row]
+        total += own * (1.0 * (towards <= 0) if count_errors else 2 * np.log1p(np.exp(-towards)))
+        weight += own
+    return total / weight
+
+
+@njit(cache=True, fastmath=True)
+def _descend(
+    hessian: Floats, gradient: Floats, coefficients: Floats, penalty: float, tolerance: float
+) -> Floats:
+    """The step that minimises the quadratic model, by coordinate descent."""
+    step = np.zeros(len(gradient))
+    for _ in range(_MOST_SWEEPS):
+        largest = 0.0
+        for j in range(len(step)):
+            if hessian[j, j] <= 0:
+                continue
+            pull = gradient[j] + hessian[j, j] * (coefficients[j] + step[j])
+            kept = max(abs(pull) - (penalty if j else 0.0), 0.0)
+            wanted = np.sign(pull) * kept / hessian[j, j] - coefficients[j]
+            change = wanted - step[j]
+            if change != 0:
+                step[j] = wanted
+                largest = max(largest, abs(change) * hessian[j, j])
+                for k in range(len(step)):
+                    gradient[k] -= change * hessian[j, k]
+        if largest < tolerance:
+            break
+    return step
+
+
+@njit(cache=True, fastmath=True)
+def _take(
+    design: Floats, used: Codes, step: Floats, coefficients: Floats, log_odds: Floats
+) -> None:
+    """A long step is shortened, as the quadratic model holds only nearby."""
+    length = min(1.0, _LONGEST_STEP / max(np.abs(step).sum(), 1e-300))
+    for position, j in enumerate(used):
+        change = length * step[position]
+        if change != 0:
+            coefficients[j] += change
+            for row in range(len(log_odds)):
+                log_odds[row] += change * design[j, row]
+
+
+@njit(cache=True)
+def _violation(gradient: Floats, coefficients: Floats, used: Codes, penalty: float) -> float:
+    """How far the optimality conditions are from holding."""
+    worst = abs(gradient[0])
+    for j in used[1:]:
+        if coefficients[j]:
+            worst = max(worst, abs(gradient[j] - penalty * np.sign(coefficients[j])))
+        else:
+            worst = max(worst, abs(gradient[j]) - penalty)
+    return float(worst)

@@ -1,0 +1,99 @@
+"""Library classifiers, set up as the papers use them. Every leaf holds at least ten rows."""
+
+from importlib import import_module
+from typing import Any
+
+from imblearn.ensemble import BalancedBaggingClassifier, BalancedRandomForestClassifier
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.tree import DecisionTreeClassifier
+from xgboost import XGBClassifier
+
+from gravida.learners.base import Estimator
+from gravida.learners.export.chains import FEWEST_ROWS_IN_A_LEAF as LEAF
+
+Grid = dict[str, list[Any]]
+Rival = tuple[Estimator, Grid]
+
+# XGBoost limits a leaf's summed curvature, to which a row adds a quarter at most.
+LEAF_CURVATURE = LEAF / 4
+
+
+def logistic() -> Estimator:
+    """With a ridge so slight that it matters only where predictors outnumber the cases."""
+    return make_pipeline(StandardScaler(), LogisticRegression(C=10, max_iter=2_000))
+
+
+def balanced_tree(seed: int) -> Rival:
+    tree = DecisionTreeClassifier(class_weight="balanced", random_state=seed)
+    grid = {"max_leaf_nodes": [3, 6, 16], "min_samples_leaf": [LEAF, 3 * LEAF]}
+    return tree, grid | {"criterion": ["gini", "entropy"]}
+
+
+def balanced_bagging(seed: int) -> Rival:
+    tree = DecisionTreeClassifier(min_samples_leaf=LEAF)
+    return _bag(tree, 40, seed), {"estimator__max_leaf_nodes": [4, 16], "estimator__criterion": ["gini", "entropy"]}
+
+
+def balanced_forest(seed: int) -> Rival:
+    forest = BalancedRandomForestClassifier(
+        100, min_samples_leaf=LEAF, replacement=False, bootstrap=True, random_state=seed
+    )
+    return forest, {"max_leaf_nodes": [4, 32], "max_features": ["sqrt", 0.5]}
+
+
+def balanced_bagged_boosting(seed: int) -> Rival:
+    booster = HistGradientBoostingClassifier(
+        max_iter=30, min_samples_leaf=LEAF, max_bins=63, early_stopping=False
+    )
+    return _bag(booster, 10, seed), {"estimator__max_depth": [1, 3], "estimator__l2_regularization": [1, 10]}
+
+
+def xgboost(seed: int) -> Rival:
+    booster = XGBClassifier(
+        learning_rate=0.05, min_child_weight=LEAF_CURVATURE, n_jobs=1, random_state=seed
+    )
+    return booster, {"max_depth": [1, 2, 4], "n_estimators": [50, 150]}
+
+
+def lightgbm(seed: int) -> Rival | None:
+    # It estimates a leaf's rows from their curvature, so it is asked for more than are needed.
+    fixed = {"min_child_samples": 2 * LEAF, "min_child_weight": LEAF_CURVATURE, "n_jobs": 1}
+    booster = _optional(
+        "lightgbm", "LGBMClassifier", learning_rate=0.05, verbose=-1, random_state=seed, **fixed
+    )
+    return (
+        None
+        if booster is None
+        else (booster, {"num_leaves": [2, 4, 16], "n_estimators": [50, 150]})
+    )
+
+
+def catboost(seed: int) -> Rival | None:
+    quiet = {"verbose": False, "allow_writing_files": False, "thread_count": 1}
+    booster = _optional(
+        "catboost",
+        "CatBoostClassifier",
+        iterations=150,
+        learning_rate=0.04,
+        random_seed=seed,
+        **quiet,
+    )
+    return None if booster is None else (booster, {"depth": [2, 4]})
+
+
+def _bag(member: Estimator, count: int, seed: int) -> Estimator:
+    """Drawn without replacement, so that ten rows in a leaf are ten different rows."""
+    return BalancedBaggingClassifier(
+        member, count, max_samples=0.8, bootstrap=False, random_state=seed
+    )
+
+
+def _optional(module: str, name: str, **settings: Any) -> Estimator:
+    """None unless the `boosters` extra is installed."""
+    try:
+        return getattr(import_module(module), name)(**settings)
+    except (ImportError, OSError):
+        return None

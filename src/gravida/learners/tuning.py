@@ -1,0 +1,96 @@
+"""Any classifier, with its imputing, tuning and recalibration all inside its training rows."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import clone
+from sklearn.model_selection import ParameterGrid
+
+from gravida.learners.base import Estimator, RiskModel, fitted, risks, seed_of
+from gravida.learners.lasso import Path
+from gravida.stats.arrays import Codes, Flags, Floats, log_losses
+from gravida.stats.folds import stratified_folds
+from gravida.stats.maps import LogisticMap, linear_scale
+
+
+class Tuned(RiskModel):
+    """The point of `grid` with the least loss on held-out folds, fitted again on all rows.
+
+    With `calibrate`, those held-out risks also fit a logistic correction, which undoes class
+    weights and balanced sampling. With no grid and no correction there are no folds.
+    """
+
+    def __init__(
+        self,
+        learner: Estimator,
+        grid: Mapping[str, Sequence[Any]] | None = None,
+        *,
+        imputer: Estimator = None,
+        calibrate: bool = False,
+        cv: int = 4,
+        loss: Literal["deviance", "errors"] = "deviance",
+        random_state: Any = 0,
+    ) -> None:
+        self.learner = learner
+        self.grid = grid
+        self.imputer = imputer
+        self.calibrate = calibrate
+        self.cv = cv
+        self.loss = loss
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: Codes | None = None) -> Self:
+        matrix, outcome = self._training_data(X, y)
+        points = list(ParameterGrid(self.grid or {}))
+        self.chosen_: dict[str, Any] = points[0]
+        self.correction_: LogisticMap | None = None
+        if len(points) > 1 or self.calibrate:
+            held_out = self._held_out_risks(matrix, outcome, groups, points)
+            maps = [_correction(outcome, risk) if self.calibrate else None for risk in held_out]
+            corrected = [m(risk) if m else risk for m, risk in zip(maps, held_out, strict=True)]
+            best = int(np.argmin([self._loss(outcome, risk) for risk in corrected]))
+            self.chosen_, self.correction_ = points[best], maps[best]
+        self.imputer_ = None if self.imputer is None else clone(self.imputer).fit(matrix)
+        learner = clone(self.learner).set_params(**self.chosen_)
+        self.learner_ = fitted(learner, _filled(self.imputer_, matrix), outcome, groups)
+        return self
+
+    def _risk(self, matrix: Floats) -> Floats:
+        risk = risks(self.learner_, _filled(self.imputer_, matrix))
+        return self.correction_(risk) if self.correction_ else risk
+
+    def _loss(self, outcome: Flags, risk: Floats) -> float:
+        wrong = (risk > 0.5) != outcome
+        return float((wrong if self.loss == "errors" else log_losses(outcome, risk)).mean())
+
+    def _held_out_risks(
+        self, matrix: Floats, outcome: Flags, groups: Codes | None, points: list[dict[str, Any]]
+    ) -> Floats:
+        folds = stratified_folds(outcome, self.cv, seed_of(self.random_state), groups)
+        held_out = np.empty((len(points), len(outcome)))
+        for fold in np.unique(folds):
+            seen = folds != fold
+            imputer = None if self.imputer is None else clone(self.imputer).fit(matrix[seen])
+            filled, inner = _filled(imputer, matrix), None if groups is None else groups[seen]
+            for risk, point in zip(held_out, points, strict=True):
+                learner = clone(self.learner).set_params(**point)
+                risk[~seen] = risks(
+                    fitted(learner, filled[seen], outcome[seen], inner), filled[~seen]
+                )
+        return held_out
+
+
+def _filled(imputer: Estimator, matrix: Floats) -> Floats:
+    return matrix if imputer is None else np.asarray(imputer.transform(matrix))
+
+
+def _correction(outcome: Flags, risk: Floats) -> LogisticMap:
+    """Where held-out risks point the wrong way, everyone gets the overall risk."""
+    path = Path(linear_scale(risk, "risk")[:, None], outcome, np.ones(len(risk)), 1e-8)
+    level = LogisticMap(float(path.coefficients[0]), 0.0)
+    # A slight penalty keeps the slope finite where the risks separate the outcomes.
+    path.move_to(0.1 / len(risk))
+    intercept, slope = path.coefficients.tolist()
+    return LogisticMap(intercept, slope) if slope > 0 else level

@@ -1,0 +1,43 @@
+"""Steps that fill in missing values, from the woman's own other values alone."""
+
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import Field
+
+from gravida.clinical.definitions import Definition
+from gravida.models.arrays import Numbers, WholeNumbers
+from gravida.stats.arrays import Floats
+
+
+class ChainedImpute(Definition):
+    """Gaps start at the mean, and are revised `rounds` times by a regression for each column."""
+
+    kind: Literal["impute-chained"] = "impute-chained"
+    rounds: Annotated[int, Field(ge=0, le=100)]
+    means: Numbers
+    sources: WholeNumbers
+    weights: Numbers
+    intercepts: Numbers
+    lowest: Numbers
+    highest: Numbers
+
+    def width_after(self, width: int) -> int:
+        by_column = self.means, self.intercepts, self.lowest, self.highest
+        whole = all(array.shape == (width,) for array in by_column) and self.sources.ndim == 2
+        whole = whole and self.sources.shape == self.weights.shape and len(self.sources) == width
+        if not whole or ((self.sources < 0) | (self.sources >= width)).any():
+            raise ValueError("the imputer does not match the features")
+        return width
+
+    def __call__(self, matrix: Floats) -> Floats:
+        missing = np.isnan(matrix)
+        filled = np.where(missing, self.means, matrix)
+        gaps = [(j, np.flatnonzero(missing[:, j])) for j in np.flatnonzero(missing.any(axis=0))]
+        for j, rows in gaps * self.rounds:
+            # Added in the estimator's order: the last bit can decide a tree's split.
+            guess = np.full(len(rows), self.intercepts[j])
+            for source, weight in zip(self.sources[j], self.weights[j], strict=True):
+                guess += weight * filled[rows, source]
+            filled[rows, j] = guess.clip(self.lowest[j], self.highest[j])
+        return filled

@@ -1,0 +1,15 @@
+"""What a question is."""
+
+import re
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Question:
+    """`day_one` names its published score. `too_late` matches headers of what is not yet known."""
+
+    name: str
+    asked: str
+    day_one: str
+    too_late: re.Pattern[str]
+    caution: str

@@ -1,0 +1,253 @@
+"""A study's report, in the order that TRIPOD+AI asks for."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from gravida.models.scoring import MOST_IMPUTED
+from gravida.reports import scorers
+from gravida.reports.drawing import Drawing
+from gravida.reports.evidence import influence, sections, study, tables, verdicts
+from gravida.reports.evidence.baseline import baseline
+from gravida.reports.evidence.disclosure import count_text
+from gravida.reports.evidence.document import Block, Document, Listing, Section
+from gravida.reports.evidence.numbers import decimal, interval, p_value, percent
+from gravida.reports.evidence.study import AS_PUBLISHED, Studied
+from gravida.reports.evidence.tables import Table
+from gravida.reports.evidence.validation import SIMULATED
+from gravida.stats.assessment import Assessment
+from gravida.stats.sample_size import riley
+
+_MOST_DRAWN = 4
+
+
+def as_text(done: Studied, width: int) -> str:
+    shown = [_audit(done), _standings(done, brief=True), *_side_by_side(done)]
+    return _opening(done, []).as_text([table for table in shown if table.rows], width)
+
+
+def document(done: Studied) -> Document:
+    found, name, extras = done.assessment, done.choice.name, done.extras
+    about = (
+        f"The data is {done.file}. The question is {done.question.name}, asked "
+        f"{done.question.asked}. "
+        "Add the setting, the dates and who was eligible: a file cannot say."
+    )
+    choosing = (
+        f"{len(found.models)} models were compared, each on women whom it had not seen. "
+        "The one kept "
+        "is the simplest whose log loss is within one standard error of the best."
+    )
+    parts = [
+        Section(
+            "Audit of the data", [_audit(done) if done.findings else "Nothing was found amiss."]
+        ),
+        Section("Source of the data", [about, *done.notes]),
+        Section("Participants", [tables.flow(found), baseline(found), *extras.women]),
+        Section("Outcome", [done.definition, *extras.outcome]),
+        Section("Predictors", [_predictors(done)]),
+        Section("Sample size", [_enough(done), *extras.sample_size, *sections.power(found, name)]),
+        Section("Missing data", [_missing(done)]),
+        Section("Analysis", [*extras.analysis, choosing, sections.methods(found)]),
+        Section(
+            "Class imbalance",
+            [f"{percent(found.prevalence.value)} had the outcome.", *extras.imbalance],
+        ),
+        Section("Fairness", [_fairness(found)]),
+        Section("The model", [_standings(done), *_model(done), *extras.model]),
+        Section("Performance", list(_performance(done))),
+        sections.cutoffs(found, [name]),
+        sections.subgroups(_only(found, [name])),
+        Section("External validation", list(_external(done))),
+        Section("Updating", [_UPDATING]),
+        Section("Limitations", list(_limitations(done))),
+    ]
+    return _opening(done, parts)
+
+
+_UPDATING = (
+    "The model has not been updated. As outcomes arrive, check it with gravida validate --model "
+    "model.gravida, which can also recalibrate it."
+)
+
+
+def _opening(done: Studied, parts: list[Section]) -> Document:
+    warnings = [SIMULATED] * done.simulated
+    if done.stand_in:
+        warnings.append(
+            "A stand-in cohort: these are not the women, or the outcome, of this question."
+        )
+    if any(finding.kind == "small_sample" for finding in done.findings):
+        warnings.append("The sample is too small for this many predictors.")
+    remarks = [*done.extras.remarks, *_day_one(done)] if not done.scorer.unfit else []
+    if isinstance(done.external, str):
+        remarks.append(f"There is no external validation. {done.external}")
+    if done.as_published:
+        remarks.append("The paper's own method is shown beside this one, and no model was saved.")
+    title = f"A {done.question.name} study of {done.file}: predicting {done.outcome}"
+    return Document(title, warnings, study.verdicts(done), remarks, parts)
+
+
+def _only(found: Assessment, names: list[str]) -> Assessment:
+    breakdowns = tuple(
+        replace(
+            b,
+            subgroups=tuple(
+                replace(g, models={n: g.models[n] for n in names}) for g in b.subgroups
+            ),
+        )
+        for b in found.breakdowns
+    )
+    return replace(found, breakdowns=breakdowns)
+
+
+def _audit(done: Studied) -> Table:
+    rows = [[finding.kind.replace("_", " "), finding.message] for finding in done.findings]
+    return Table("What was found before fitting.", ["Kind", "Finding"], rows, labels=2)
+
+
+def _standings(done: Studied, brief: bool = False) -> Table:
+    rows = []
+    for name, s in done.choice.standings.items():
+        model = done.assessment.models.get(name)
+        marks = ["chosen"] * (name == done.choice.name) + ["best"] * (name == done.choice.best)
+        behind = "" if model is None else f"{decimal(s.behind, 3)} ({decimal(s.error, 3)})"
+        figures = [interval(model.auc if model else None), decimal(s.loss, 3), behind]
+        remark = ", ".join(marks) or s.remark
+        about = f"{s.description}; {s.validation}"
+        rows.append([name, *figures, remark] if brief else [name, about, remark, *figures])
+    header = ["AUC", "Log loss", "Behind the best (error)"]
+    header = ["", *header, ""] if brief else ["", "What it is", "", *header]
+    return Table("The models compared, simplest first.", header, rows, labels=3)
+
+
+def _side_by_side(done: Studied) -> Iterator[Table]:
+    models, rows = done.assessment.models, []
+    for name in (name for name in models if name + AS_PUBLISHED in models):
+        pair = models[name + AS_PUBLISHED], models[name]
+        risks = (
+            percent(model.calibration.mean_risk if model.calibration else None) for model in pair
+        )
+        rows.append([name, *(interval(model.auc) for model in pair), *risks])
+    if rows:
+        header = [
+            "",
+            "AUC as published",
+            "AUC corrected",
+            "Mean risk as published",
+            "Mean risk corrected",
+        ]
+        share = percent(done.assessment.prevalence.value)
+        yield Table(
+            f"The paper's method beside the corrected one. {share} had the outcome.", header, rows
+        )
+
+
+def _predictors(done: Studied) -> str:
+    names = ", ".join(spec.shown for spec in done.inputs)
+    return f"{len(done.inputs)} candidates make {done.parameters} parameters: {names}."
+
+
+def _enough(done: Studied) -> str:
+    found = done.assessment
+    needed = riley(done.parameters, found.prevalence.value)
+    return (
+        f"By Riley's criteria, {done.parameters} parameters need {needed.n:,} women, "
+        "taking R² as 15% "
+        f"of the largest possible. There are {found.women or found.n:,}."
+    )
+
+
+def _missing(done: Studied) -> str:
+    known = [row.summaries[0] for row in done.assessment.baseline]
+    share = sum(s.missing for s in known) / sum(s.known + s.missing for s in known)
+    unusable = f" Cells that could not be used count as missing: {count_text(len(done.problems))}."
+    return (
+        f"{percent(share)} of the predictors' values are "
+        f"missing.{unusable * bool(done.problems)} They are "
+        "imputed inside each fold, and a row with no outcome is never fitted to. The saved "
+        "model imputes "
+        f"too, but gives no score where the missing inputs carry over {MOST_IMPUTED:.0%} "
+        "of its weight."
+    )
+
+
+def _fairness(found: Assessment) -> str:
+    columns = ", ".join(breakdown.column for breakdown in found.breakdowns)
+    checked = f"Performance is reported by {columns}." if columns else "No subgroup was checked."
+    return f"{checked} Nothing was done to equalise it between groups."
+
+
+def _model(done: Studied) -> Iterator[Block]:
+    scorer = done.scorer
+    yield f"The model kept is {scorer.name}: {scorer.title}, fitted again on all the women."
+    if lines := scorers.equation(scorer):
+        yield Listing([*lines, "risk = 1 / (1 + exp(-log-odds))"])
+    if len(scorer.inputs) > 2 and not scorer.unfit:
+        shares = sorted(
+            zip(scorer.importance, (s.shown for s in scorer.inputs), strict=True), reverse=True
+        )
+        sizes = {scorer.name: {label: share for share, label in shares}}
+        yield influence.bars(
+            "importance", f"What {scorer.name} leans on.", "Share of its contributions", sizes
+        )
+
+
+def _day_one(done: Studied) -> Iterator[str]:
+    if isinstance(done.day_one, str):
+        return
+    (comparison,) = done.day_one.comparisons
+    ours, theirs = (model.auc.value for model in done.day_one.models.values())
+    p = comparison.difference.p
+    judged = (
+        "little difference"
+        if p >= 0.05 or abs(ours - theirs) < 0.02
+        else f"the {'local' if ours > theirs else 'published'} one is better"
+    )
+    yield (
+        f"Where the published score {comparison.second} can be worked out, its AUC is {theirs:.2f} "
+        f"against {ours:.2f}: {judged} (p {p_value(p)})."
+    )
+
+
+def _performance(done: Studied) -> Iterator[Block]:
+    found, choice = done.assessment, done.choice
+    by_auc = sorted(found.models, key=lambda name: -found.models[name].auc.value)
+    theirs = [name for name in found.models if name.endswith(AS_PUBLISHED)][:1]
+    drawn = list(dict.fromkeys([choice.name, *theirs, choice.best, *by_auc]))[:_MOST_DRAWN]
+    yield from _side_by_side(done)
+    yield from sections.performance(found, drawn).blocks
+    yield from done.extras.performance
+    if isinstance(done.day_one, str):
+        yield done.day_one
+    else:
+        share = percent(done.day_one.prevalence.value)
+        caption = (
+            f"Beside the published score, where its inputs are known. {share} had the outcome."
+        )
+        yield replace(tables.performance(done.day_one), caption=caption, note="")
+
+
+def _external(done: Studied) -> Iterator[Block]:
+    if not isinstance(done.external, Assessment):
+        yield done.external or "None was done. Give --external a file from another site or period."
+    elif verdicts.too_few_to_show(done.external):
+        yield tables.flow(done.external)
+    else:
+        yield tables.flow(done.external)
+        for block in sections.performance(done.external, [done.choice.name]).blocks[:3]:
+            yield (
+                replace(block, name=f"external-{block.name}")
+                if isinstance(block, Drawing)
+                else block
+            )
+
+
+def _limitations(done: Studied) -> Iterator[str]:
+    yield from verdicts.cautions(done.assessment)
+    yield (
+        f"The model was chosen from {len(done.assessment.models)} by these same held-out "
+        "figures, so "
+        "they flatter it slightly. They show how it does on women like these, not "
+        "elsewhere or later."
+    )
+    yield done.question.caution

@@ -1,0 +1,157 @@
+"""Checks before fitting: what gives the outcome away, what is repeated, and what is too few."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+from sklearn.tree import DecisionTreeClassifier
+
+from gravida.clinical.measured import Measured
+from gravida.clinical.problems import Finding
+from gravida.intake.columns import quoted
+from gravida.learners.rivals import logistic
+from gravida.reports.evidence.disclosure import count_text
+from gravida.stats.arrays import Codes, Flags, Floats
+from gravida.stats.discrimination import auc, beats_chance
+from gravida.stats.folds import stratified_folds
+from gravida.stats.sample_size import riley
+
+# No one measurement made beforehand comes near these.
+LEAKY_NUMBER, LEAKY_CATEGORY, LEAKY_MISSINGNESS = 0.95, 0.9, 0.9
+LEAKY_ORDER = 0.75
+_FOLDS, _BINS, _FEWEST = 5, 12, 5
+
+
+def leaks(inputs: Sequence[Measured], outcome: Floats, groups: Codes) -> Iterator[Finding]:
+    known = ~np.isnan(outcome)
+    had, women = outcome[known] == 1, groups[known]
+    folds = stratified_folds(had, _FOLDS, 0, women)
+    for measured in inputs:
+        if why := _gives_it_away(measured, known, had, folds, len(inputs)):
+            header = measured.spec.header
+            message = (
+                f"{quoted(header)} gives the outcome away: {why}. It was probably recorded with or "
+                "after the outcome. Leave it out with --exclude."
+            )
+            yield Finding("leaky_column", header, message)
+    yield from _missingness(inputs, known, had, folds)
+    if (found := _alone(np.arange(len(had), dtype=float), had, folds, tests=1)) >= LEAKY_ORDER:
+        message = (
+            f"Row order alone reaches an AUC of {found:.2f}. If the file was sorted by "
+            "outcome, that "
+            "does no harm, as folds are shuffled. If it was pasted together from "
+            "different sources, "
+            "a model may learn the source."
+        )
+        yield Finding("leaky_order", None, message)
+
+
+def repeated_rows(values: Floats, groups: Codes) -> tuple[Codes, list[Finding]]:
+    """Rows too alike for chance are taken as one woman's, so that no split parts them."""
+    filled = np.nan_to_num(values, nan=np.inf)
+    _, first, row = np.unique(filled, axis=0, return_index=True, return_inverse=True)
+    luck = np.zeros(len(values))
+    for column in filled.T:
+        _, level, counts = np.unique(column, return_inverse=True, return_counts=True)
+        # Gaps come together, so sharing them is no sign of being the same woman.
+        luck += np.where(np.isinf(column), 0, np.log(counts[level] / len(values)))
+    twin = np.where(luck + 2 * np.log(len(values)) < 0, first[row], np.arange(len(values)))
+    repeats = int((twin != np.arange(len(values))).sum())
+    if not repeats:
+        return groups, []
+    size = int(groups.max()) + 1
+    links = coo_array((np.ones(len(groups)), (groups, groups[twin])), shape=(size, size))
+    message = (
+        f"Rows that repeat an earlier one in every predictor: {count_text(repeats)}. "
+        "Each stays on the same side of every split as its twin."
+    )
+    return connected_components(links)[1][groups], [Finding("duplicates", None, message)]
+
+
+def repeated_columns(inputs: Sequence[Measured]) -> dict[int, Finding]:
+    """By position, each number that is an earlier one again, perhaps in another unit."""
+    values = np.column_stack([measured.values for measured in inputs])
+    scaled = np.nan_to_num(values - np.nanmean(values, axis=0))
+    scaled /= np.linalg.norm(scaled, axis=0)
+    is_number = np.array([not measured.spec.choices for measured in inputs])
+    same = np.tril(scaled.T @ scaled > 0.9999, -1) & is_number & is_number[:, None]
+    found = {}
+    for later in np.flatnonzero(same.any(axis=1)).tolist():
+        header, earlier = inputs[later].spec.header, inputs[same[later].argmax()].spec.header
+        message = f"{quoted(header)} repeats {quoted(earlier)}, and was left out."
+        found[later] = Finding("duplicates", header, message)
+    return found
+
+
+def sample_size(parameters: int, prevalence: float, women: int) -> Iterator[Finding]:
+    needed = riley(parameters, prevalence)
+    if women < needed.n:
+        message = (
+            f"The sample is too small. By Riley's criteria, {parameters} candidate parameters need "
+            f"about {needed.n:,} women, {needed.events:,} of them with the outcome; there are "
+            f"{women:,}. Expect a model that changes from sample to sample."
+        )
+        yield Finding("small_sample", None, message)
+
+
+def _gives_it_away(
+    measured: Measured, known: Flags, had: Flags, folds: Codes, tests: int
+) -> str | None:
+    given = measured.known[known]
+    values, had = measured.values[known][given], had[given]
+    is_category = bool(measured.spec.choices)
+    found = _alone(values, had, folds[given], tests, is_category)
+    if found >= (LEAKY_CATEGORY if is_category else LEAKY_NUMBER):
+        return f"alone it reaches an AUC of {found:.2f}"
+    if is_category and (~had).sum() >= had.sum() / 2:
+        rows, cases = (np.bincount(values.astype(int), weights) for weights in (None, had))
+        if ((cases >= max(0.3 * had.sum(), 20)) & (cases >= 0.99 * rows)).any():
+            return "every woman with one of its values, or nearly, had the outcome"
+    return None
+
+
+def _alone(
+    values: Floats, had: Flags, folds: Codes, tests: int, is_category: bool = False
+) -> float:
+    """One column's AUC: rising, falling or by bins on held-out rows. 0.5 if chance explains it."""
+    if min(had.sum(), (~had).sum()) < _FEWEST:
+        return 0.5
+    edges = np.quantile(values, np.arange(1, _BINS) / _BINS)
+    bins = values.astype(int) if is_category else edges.searchsorted(values)
+    rows, cases = (np.zeros((_FOLDS, bins.max() + 1)) for _ in range(2))
+    np.add.at(rows, (folds, bins), 1)
+    np.add.at(cases, (folds, bins), had)
+    rate = (cases.sum(axis=0) - cases + had.mean()) / (rows.sum(axis=0) - rows + 1)
+    found = max(0.5 + abs(auc(had, values) - 0.5), auc(had, rate[folds, bins]))
+    return found if beats_chance(found, int(had.sum()), int((~had).sum()), 10 * tests) else 0.5
+
+
+def _missingness(
+    inputs: Sequence[Measured], known: Flags, had: Flags, folds: Codes
+) -> Iterator[Finding]:
+    gappy = [measured for measured in inputs if not measured.known[known].all()]
+    if not gappy:
+        return
+    gaps = np.column_stack([~measured.known[known] for measured in gappy])
+    found = 0.5
+    for learner in (
+        logistic(),
+        DecisionTreeClassifier(max_depth=6, min_samples_leaf=10, random_state=0),
+    ):
+        risk = np.empty(len(had))
+        for fold in np.unique(folds):
+            seen = folds != fold
+            risk[~seen] = learner.fit(gaps[seen], had[seen]).predict_proba(gaps[~seen])[:, -1]
+        found = max(found, auc(had, risk))
+    if found >= LEAKY_MISSINGNESS:
+        apart = np.abs(gaps[had].mean(axis=0) - gaps[~had].mean(axis=0))
+        worst = [
+            gappy[i].spec.header for i in np.argsort(-apart)[:4] if apart[i] >= apart.max() / 2
+        ]
+        message = (
+            f"Which cells are empty gives the outcome away: alone, the pattern reaches an AUC of "
+            f"{found:.2f}, above all in {', '.join(map(quoted, worst))}. Find out why, and leave "
+            "those columns out with --exclude."
+        )
+        yield Finding("leaky_missingness", worst[0], message)

@@ -1,0 +1,164 @@
+"""A cohort made ready for fitting: its outcome, its audited predictors and their matrix."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from gravida.clinical.measured import Measured
+from gravida.clinical.problems import Finding
+from gravida.errors import InputError
+from gravida.intake.cohorts import Cohort
+from gravida.intake.columns import Column, quoted
+from gravida.intake.predictors import read_predictor
+from gravida.intake.variables import is_identifier
+from gravida.models.scoring import matrix
+from gravida.models.steps import Encode, Feature
+from gravida.questions.question import Question
+from gravida.stats.arrays import Codes, Flags, Floats
+from gravida.studies import audit, samples
+from gravida.studies.settings import Settings
+
+FEWEST_OF_EACH_OUTCOME = 10
+MOST_PARAMETERS = 1_000
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """`values` are 1, 0 or NaN. `columns` are those that it came from."""
+
+    values: Floats
+    name: str
+    definition: str
+    columns: tuple[Column, ...] = ()
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """`inputs` and `groups` cover every row; `features`, `had` and `women`, those `learnt`."""
+
+    cohort: Cohort
+    outcome: Outcome
+    inputs: tuple[Measured, ...]
+    groups: Codes
+    learnt: Flags
+    findings: tuple[Finding, ...] = ()
+
+    @cached_property
+    def values(self) -> Floats:
+        return matrix(self.inputs)
+
+    @cached_property
+    def encode(self) -> Encode:
+        """A number as it is, and a category as an indicator for each level but its first."""
+        features: list[Feature] = []
+        for column, measured in enumerate(self.inputs):
+            levels = range(1, len(measured.spec.choices))
+            features += [Feature(column=column, codes=(c,)) for c in levels] or [
+                Feature(column=column)
+            ]
+        return Encode(features=tuple(features))
+
+    @cached_property
+    def features(self) -> Floats:
+        return self.encode(self.values[self.learnt])
+
+    @cached_property
+    def had(self) -> Flags:
+        return np.asarray(self.outcome.values[self.learnt] == 1)
+
+    @cached_property
+    def women(self) -> Codes:
+        return self.groups[self.learnt]
+
+    @property
+    def women_by_outcome(self) -> tuple[int, int]:
+        """How many had it, on any row, and how many did not."""
+        cases = len(np.unique(self.women[self.had]))
+        return cases, len(np.unique(self.women)) - cases
+
+    @property
+    def is_enough(self) -> bool:
+        return min(self.women_by_outcome) >= FEWEST_OF_EACH_OUTCOME
+
+    def with_outcome(self, outcome: Outcome) -> "Dataset":
+        return replace(self, outcome=outcome, learnt=~np.isnan(outcome.values))
+
+
+def read_dataset(
+    cohort: Cohort, outcome: Outcome, question: Question, settings: Settings
+) -> Dataset:
+    known = ~np.isnan(outcome.values)
+    samples.refuse_one_outcome(outcome.values, known, cohort.name)
+    columns, findings = _candidate_columns(cohort, outcome, question, settings)
+    inputs = _read(cohort, columns, settings, findings)
+    groups, repeated = audit.repeated_rows(matrix(inputs), samples.groups(cohort, settings.group))
+    data = Dataset(cohort, outcome, tuple(inputs), groups, known)
+    parameters = len(data.encode.features)
+    if not data.is_enough:
+        raise InputError(
+            f"{cohort.name} is too small to study: it needs at least {FEWEST_OF_EACH_OUTCOME} "
+            "women who had the outcome, and as many who did not."
+        )
+    if parameters > MOST_PARAMETERS:
+        raise InputError(
+            f"{cohort.name} gives {parameters:,} parameters, past the limit of "
+            f"{MOST_PARAMETERS:,}. "
+            "Choose fewer with --predictor or --exclude."
+        )
+    small = audit.sample_size(parameters, float(data.had.mean()), sum(data.women_by_outcome))
+    found = (*audit.leaks(inputs, outcome.values, groups), *small, *repeated, *findings)
+    return replace(data, findings=found)
+
+
+def _among(column: Column, others: Sequence[Column | None]) -> bool:
+    return any(column is other for other in others)
+
+
+def _candidate_columns(
+    cohort: Cohort, outcome: Outcome, question: Question, settings: Settings
+) -> tuple[list[Column], list[Finding]]:
+    """The columns that the analyst lists, or else all that could fairly be known."""
+    aside = [*outcome.columns, *(cohort.headed(header, "--exclude") for header in settings.exclude)]
+    listed = [cohort.headed(header, "--predictor") for header in settings.predictor]
+    group = cohort.headed(settings.group, "--group") if settings.group else None
+    kept, findings = [], []
+    for column in cohort.columns:
+        if _among(column, aside) or (listed and not _among(column, listed)):
+            continue
+        name = quoted(column.header)
+        if not listed and (_among(column, [cohort.id_column, group]) or is_identifier(column)):
+            findings.append(
+                Finding("identifier", column.header, f"{name} is an identifier, and was left out.")
+            )
+        elif not listed and question.too_late.search(column.header):
+            message = f"{name} is not known {question.asked}, and was left out."
+            findings.append(Finding("too_late", column.header, message))
+        else:
+            kept.append(column)
+    return kept, findings
+
+
+def _read(
+    cohort: Cohort, columns: list[Column], settings: Settings, findings: list[Finding]
+) -> list[Measured]:
+    categorical = [cohort.headed(header, "--categorical") for header in settings.categorical]
+    real_zeros = [cohort.headed(header, "--keep-zeros") for header in settings.keep_zeros]
+    headers = [column.header.casefold() for column in columns]
+    inputs: dict[str, Measured] = {}
+    for column in columns:
+        if headers.count(column.header.casefold()) > 1:
+            raise InputError(f"{cohort.name} has two columns {quoted(column.header)}. Rename one.")
+        found = read_predictor(
+            cohort, column, _among(column, categorical), _among(column, real_zeros)
+        )
+        findings += found.findings
+        if measured := found.measured:
+            name = column.header if measured.spec.name in inputs else measured.spec.name
+            inputs[name] = replace(measured, spec=replace(measured.spec, name=name))
+    if not inputs:
+        raise InputError(f"{cohort.name} has no column that can be a predictor.")
+    repeats = audit.repeated_columns(list(inputs.values()))
+    findings += repeats.values()
+    return [measured for i, measured in enumerate(inputs.values()) if i not in repeats]

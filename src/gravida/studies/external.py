@@ -1,0 +1,45 @@
+"""The chosen model, tried once on women who played no part in making it."""
+
+import numpy as np
+
+from gravida.errors import InputError
+from gravida.intake.cohorts import Cohort
+from gravida.models import scoring
+from gravida.models.scorers import Scorer
+from gravida.stats.arrays import Floats
+from gravida.stats.assessment import Assessment, Sample, assess, judged_rows
+from gravida.studies import samples
+from gravida.studies.dataset import Dataset
+from gravida.studies.packaging import input_positions
+from gravida.studies.validation import predicted
+
+
+def externally(
+    scorer: Scorer, cohort: Cohort, outcome: Floats, data: Dataset, seed: int
+) -> Assessment | str:
+    """Or why it could not be judged there, which is no reason to lose the study."""
+    try:
+        scoring.refuse_real_women(scorer, cohort.simulated)
+        cohort.require(scorer.inputs)
+        inputs = [cohort.measured(spec) for spec in scorer.inputs]
+        studied = set(_keys(data.cohort.ids, data.values[:, input_positions(scorer, data)]))
+        again = np.array([key in studied for key in _keys(cohort.ids, scoring.matrix(inputs))])
+        if again.mean() > 0.5:
+            return f"{cohort.name} holds the women of the study itself, so it is not external."
+        if again.any():
+            cohort.notes.append(f"{cohort.name}: women who are also in the study were left out.")
+        outcome = np.where(again, np.nan, outcome)
+        predictions = {scorer.name: predicted(scorer, inputs)}
+        samples.refuse_one_outcome(outcome, judged_rows(outcome, predictions), cohort.name)
+        described = list(map(samples.as_variable, inputs))
+        return assess(
+            Sample(outcome, samples.groups(cohort, None), described, seed=seed), predictions, []
+        )
+    except InputError as error:
+        return str(error)
+
+
+def _keys(ids: list[str], values: Floats) -> list[tuple[str, bytes]]:
+    """Two sites may both number from 1, so an id marks the same woman only with her values."""
+    rows = np.nan_to_num(values, nan=np.inf).round(6)
+    return [(id_.casefold(), row.tobytes()) for id_, row in zip(ids, rows, strict=True)]

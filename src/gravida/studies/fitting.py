@@ -1,0 +1,114 @@
+"""Every candidate's folds and final fit, with the same result for any number of jobs."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+
+import numpy as np
+from joblib import Parallel, delayed
+from rich.console import Console
+from rich.progress import track
+from sklearn import config_context
+from sklearn.base import clone
+from threadpoolctl import ThreadpoolController
+
+from gravida.learners.base import Estimator, fitted, risks
+from gravida.stats.arrays import Codes, Flags, Floats
+from gravida.studies.dataset import Dataset
+from gravida.studies.splitting import Splits
+
+_BATCHES_OF_SINGLE_FOLDS = 16
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A recipe lists these from the simplest up. `columns` limits it to some of the features.
+
+    One that is not `eligible` is only compared, and gets no final fit.
+    """
+
+    name: str
+    description: str
+    estimator: Estimator
+    splits: Splits
+    columns: Codes | None = None
+    eligible: bool = True
+
+    def features(self, data: Dataset) -> Floats:
+        return data.features if self.columns is None else data.features[:, self.columns]
+
+
+@dataclass
+class Trial:
+    """`risk` is held out. `kept` has, for each fold, the features that a sparse model kept."""
+
+    candidate: Candidate
+    risk: Floats
+    final: Estimator = None
+    kept: list[Flags] = field(default_factory=list)
+    failure: str | None = None
+
+
+def trials(
+    candidates: Sequence[Candidate], data: Dataset, jobs: int | None, progress: bool
+) -> dict[str, Trial]:
+    found = {c.name: Trial(c, np.full(len(data.had), np.nan)) for c in candidates}
+    # The slowest go first, so that no core is left to finish alone.
+    tasks = [(c, folds) for c in reversed(candidates) for folds in _batches(c)]
+    parts = Parallel(jobs or -1, return_as="generator")(
+        delayed(_run)(c, c.features(data), data.had, data.women, folds) for c, folds in tasks
+    )
+    console = Console(stderr=True)
+    for part in track(parts, "Fitting", len(tasks), console=console, disable=not progress):
+        trial = found[part.candidate.name]
+        trial.risk = np.where(np.isnan(part.risk), trial.risk, part.risk)
+        trial.final = trial.final if part.final is None else part.final
+        trial.failure = trial.failure or part.failure
+        trial.kept += part.kept
+    return found
+
+
+def _batches(candidate: Candidate) -> Iterator[Codes | None]:
+    """None stands for the final fit, on all rows."""
+    if candidate.eligible:
+        yield None
+    count = len(candidate.splits)
+    yield from np.array_split(np.arange(count), min(count, _BATCHES_OF_SINGLE_FOLDS))
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+def _run(
+    candidate: Candidate, features: Floats, had: Flags, women: Codes, folds: Codes | None
+) -> Trial:
+    part = Trial(candidate, np.full(len(had), np.nan))
+    sides = [] if folds is None else list(candidate.splits.rows(folds, women))
+    # Threads add up in an order that depends on their number.
+    with (
+        _thread_pools().limit(limits=1),
+        warnings.catch_warnings(),
+        config_context(skip_parameter_validation=True),
+    ):
+        warnings.simplefilter("ignore")
+        try:
+            if folds is None:
+                part.final = fitted(clone(candidate.estimator), features, had, women)
+            for seen, unseen in sides:
+                model = fitted(clone(candidate.estimator), features[seen], had[seen], women[seen])
+                part.risk[unseen] = _checked(risks(model, features[unseen]))
+                if hasattr(model, "support_"):
+                    part.kept.append(model.support_)
+        except Exception as error:  # an analyst's own estimator may raise anything
+            part.failure = f"{type(error).__name__}: {str(error).partition(chr(10))[0][:160]}"
+    return part
+
+
+def _checked(risk: Floats) -> Floats:
+    if not ((risk >= 0) & (risk <= 1)).all():
+        raise ValueError("it gave risks that are not numbers from 0 to 1")
+    # Binary noise must not rank women whom a model cannot tell apart.
+    return risk.round(10)

@@ -1,0 +1,95 @@
+"""From a fitted estimator to a scorer that takes the analyst's own columns."""
+
+import numpy as np
+
+from gravida.learners.export.chains import FEWEST_ROWS_IN_A_LEAF, exported
+from gravida.models.explaining import explanations
+from gravida.models.scorers import Band, Scorer
+from gravida.models.steps import Encode
+from gravida.questions.question import Question
+from gravida.stats.arrays import Codes, Floats, expit, logit
+from gravida.studies.dataset import Dataset
+from gravida.studies.fitting import Trial
+
+_PROTOTYPE_SPLITS = 3
+_ROWS_EXPLAINED = 150
+
+
+def as_scorer(trial: Trial, data: Dataset, question: Question) -> Scorer:
+    """It asks only for the inputs that it uses. Raises `CannotExportError`."""
+    candidate = trial.candidate
+    chain = exported(trial.final, candidate.features(data))
+    wanted = chain.columns if candidate.columns is None else candidate.columns[chain.columns]
+    features = [data.encode.features[i] for i in wanted]
+    used = sorted({feature.column for feature in features})
+    renumbered = (f.model_copy(update={"column": used.index(f.column)}) for f in features)
+    is_simulated = data.cohort.simulated.any()
+    return Scorer(
+        name=candidate.name,
+        title=candidate.description,
+        question=question.name,
+        predicts=data.outcome.name,
+        source=f"a study of {sum(data.women_by_outcome):,} {'simulated ' * int(is_simulated)}women",
+        caution=question.caution,
+        origin="simulated" if is_simulated else "local",
+        inputs=tuple(data.inputs[column].spec for column in used),
+        steps=(Encode(features=tuple(renumbered)), *chain.steps),
+        bands=_bands(float(data.had.mean())),
+        prototypes=prototypes(data)[:, used],
+    )
+
+
+def explained_rows(data: Dataset) -> Floats:
+    """Enough rows to show what a model leans on."""
+    values = data.values[data.learnt]
+    return values[np.random.default_rng(0).permutation(len(values))[:_ROWS_EXPLAINED]]
+
+
+def input_positions(scorer: Scorer, data: Dataset) -> list[int]:
+    names = [measured.spec.name for measured in data.inputs]
+    return [names.index(spec.name) for spec in scorer.inputs]
+
+
+def importance(scorer: Scorer, data: Dataset) -> tuple[float, ...]:
+    rows = explained_rows(data)[:, input_positions(scorer, data)]
+    sizes = np.abs(explanations(scorer, rows).contributions).mean(axis=0) + 1e-12
+    return tuple((sizes / sizes.sum()).tolist())
+
+
+def prototypes(data: Dataset) -> Floats:
+    """Averages of equal parts of ten women or more, made by halving along the main axis."""
+    _, one_row_each = np.unique(data.women, return_index=True)
+    values, features = data.values[data.learnt][one_row_each], data.features[one_row_each]
+    known = np.ma.masked_invalid(features)
+    scaled = ((known - known.mean(axis=0)) / known.std(axis=0)).filled(0)
+    parts: list[Codes] = [np.arange(len(values))]
+    for _ in range(_PROTOTYPE_SPLITS):
+        if min(map(len, parts)) >= 2 * FEWEST_ROWS_IN_A_LEAF:
+            parts = [half for part in parts for half in _halves(part, scaled[part])]
+    is_choice = [bool(measured.spec.choices) for measured in data.inputs]
+    return np.array(
+        [
+            [_typical(v[part], v, c) for v, c in zip(values.T, is_choice, strict=True)]
+            for part in parts
+        ]
+    )
+
+
+def _halves(rows: Codes, scaled: Floats) -> list[Codes]:
+    centred = scaled - scaled.mean(axis=0)
+    axis = np.linalg.eigh(centred.T @ centred)[1][:, -1]
+    return np.array_split(rows[np.argsort(centred @ axis, kind="stable")], 2)
+
+
+def _typical(own: Floats, everyone: Floats, is_choice: bool) -> float:
+    for values in (own[~np.isnan(own)], everyone[~np.isnan(everyone)]):
+        if len(values) >= FEWEST_ROWS_IN_A_LEAF:
+            return float(np.bincount(values.astype(int)).argmax() if is_choice else values.mean())
+    return 0
+
+
+def _bands(prevalence: float) -> tuple[Band, ...]:
+    """At half, once and twice the cohort's own odds."""
+    starts = expit(logit(np.array(prevalence)) + np.log([0.5, 1, 2])).round(6).tolist()
+    names = ("well below average", "below average", "above average", "well above average")
+    return tuple(Band(name=n, start=start) for n, start in zip(names, [None, *starts], strict=True))

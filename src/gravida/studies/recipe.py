@@ -1,0 +1,44 @@
+"""What a question adds to the engine."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from gravida.clinical.inputs import InputSpec
+from gravida.intake.cohorts import Cohort
+from gravida.models.scorers import Scorer
+from gravida.questions.question import Question
+from gravida.reports.evidence.study import Choice, Extras
+from gravida.studies.dataset import Dataset, Outcome
+from gravida.studies.fitting import Candidate, Trial
+from gravida.studies.settings import Settings
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """The study so far. `scorers` are the candidates that can be saved; `run` tries more."""
+
+    settings: Settings
+    data: Dataset
+    trials: Mapping[str, Trial]
+    scorers: Mapping[str, Scorer]
+    choice: Choice
+    run: Callable[[Sequence[Candidate], Dataset], Mapping[str, Trial]]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """`inputs` are the columns that it knows by name."""
+
+    question: Question
+    inputs: Sequence[InputSpec]
+    outcome: Callable[[Cohort, Settings], Outcome]
+    candidates: Callable[[Dataset, Settings], list[Candidate]]
+    extras: Callable[[Fitted], Extras]
+
+
+def outcome_column(cohort: Cohort, header: str, settings: Settings) -> Outcome:
+    column = cohort.headed(header, "--outcome")
+    values = cohort.outcomes(column, settings.positive)
+    return Outcome(
+        values, column.header, f"The outcome is the column '{column.header}'.", (column,)
+    )

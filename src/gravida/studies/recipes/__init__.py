@@ -1,0 +1,1 @@
+"""A recipe for each question: its outcome, its learners and its own figures."""

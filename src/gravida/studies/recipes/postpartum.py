@@ -1,0 +1,199 @@
+"""The postpartum paper: a sparse logistic model against balanced tree ensembles."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from gravida.clinical.catalogue import known_inputs, postnatal
+from gravida.clinical.diagnosis import INCOMPLETE, NORMAL, load_criteria
+from gravida.errors import InputError
+from gravida.intake.cohorts import Cohort
+from gravida.intake.headers import says
+from gravida.learners import rivals
+from gravida.learners.chained import ChainedImputer
+from gravida.learners.lasso import Lasso
+from gravida.learners.tuning import Tuned
+from gravida.questions import postpartum
+from gravida.reports.evidence import influence
+from gravida.reports.evidence.disclosure import count_text, hidden_cells
+from gravida.reports.evidence.document import Block
+from gravida.reports.evidence.numbers import interval
+from gravida.reports.evidence.study import AS_PUBLISHED, Extras
+from gravida.reports.evidence.tables import Table
+from gravida.stats.assessment import Sample
+from gravida.stats.estimates import Estimate
+from gravida.stats.evaluation import auc_interval
+from gravida.stats.sample_size import cohens_d, group_sizes
+from gravida.studies import descriptions
+from gravida.studies.dataset import Dataset, Outcome
+from gravida.studies.fitting import Candidate
+from gravida.studies.recipe import Fitted, Recipe, outcome_column
+from gravida.studies.settings import Settings
+from gravida.studies.splitting import in_folds, leaving_one_out
+
+_TESTS = [known_inputs()[name] for name in ("fasting", "two_hour", "hba1c")]
+_POSTNATAL = [postnatal(spec) for spec in _TESTS]
+_SCHEMES = (postpartum.PAPERS_CRITERIA, "nice-postnatal", "who-postnatal", "ada-postnatal")
+_RIVALS = {
+    "tree": ("Balanced decision tree", rivals.balanced_tree),
+    "bagging": ("Balanced bagging of trees", rivals.balanced_bagging),
+    "forest": ("Balanced random forest", rivals.balanced_forest),
+    "xgboost": ("XGBoost", rivals.xgboost),
+    "lightgbm": ("LightGBM", rivals.lightgbm),
+    "catboost": ("CatBoost", rivals.catboost),
+    "bagged-boosting": ("Balanced bagging of histogram boosting", rivals.balanced_bagged_boosting),
+}
+_ANALYSIS = (
+    "Gaps are imputed by chained equations. The lasso's penalty and each rival's "
+    "settings are tuned "
+    "on four inner folds, with imputing and scaling done again inside each. The rivals "
+    "are fitted on "
+    "three quarters of the women at a time, which handicaps them slightly."
+)
+_IMBALANCE = (
+    "The logistic models use no class weights. The balanced rivals do, so a logistic correction, "
+    "fitted on inner folds, brings every rival's risks back to the right level."
+)
+_AS_PUBLISHED = (
+    "As published, the lasso has balanced class weights, all tuning is for accuracy, no risk is "
+    "corrected and each woman is left out alone. Weights raise every risk. Leaving one out alone "
+    "biases a pooled AUC downwards, most where there is little signal."
+)
+
+
+def _outcome(cohort: Cohort, settings: Settings) -> Outcome:
+    given = [column for column in cohort.columns if says(column.header, ("outcome",))]
+    if settings.outcome or (given and not settings.criteria):
+        return outcome_column(cohort, settings.outcome or given[0].header, settings)
+    criteria = load_criteria(settings.criteria or postpartum.PAPERS_CRITERIA)
+    if not criteria.postnatal:
+        raise InputError(f"Choose --criteria for after birth: {', '.join(_SCHEMES)}.")
+    if not postpartum.has_postnatal_results(cohort, criteria):
+        raise InputError(
+            f"{cohort.name} has no outcome. Name its column with --outcome, or add postnatal "
+            "results under headers such as 'postnatal fasting (mmol/L)'."
+        )
+    definition = (
+        f"The outcome is prediabetes or diabetes in the postnatal results, by {criteria.name}."
+    )
+    sources = [*given, *(column for spec in _POSTNATAL for column in cohort.table.all_named(spec))]
+    return Outcome(
+        postpartum.outcome(cohort, criteria), "prediabetes or diabetes", definition, tuple(sources)
+    )
+
+
+def _sparse(data: Dataset, seed: int) -> Candidate:
+    lasso = Lasso(rule="1se", refit=True, imputer=ChainedImputer(), random_state=seed)
+    about = "Logistic regression on the few predictors that a lasso keeps"
+    return Candidate("sparse-logistic", about, lasso, leaving_one_out(data, seed))
+
+
+def _candidates(data: Dataset, settings: Settings) -> list[Candidate]:
+    seed = settings.seed
+    singly, quarters = leaving_one_out(data, seed), in_folds(data, 4, seed)
+    shared: dict[str, Any] = {"imputer": ChainedImputer(), "random_state": seed}
+    ours = [
+        _sparse(data, seed),
+        Candidate("lasso", "Lasso logistic regression", Lasso(**shared), singly),
+        Candidate(
+            "logistic",
+            "Logistic regression on every predictor",
+            Tuned(rivals.logistic(), **shared),
+            singly,
+        ),
+    ]
+    balanced = Lasso(balanced=True, loss="errors", patience=None, **shared)
+    alone = leaving_one_out(data, seed, balanced=False)
+    theirs = [
+        Candidate(
+            f"lasso{AS_PUBLISHED}", "Lasso with balanced weights", balanced, alone, eligible=False
+        )
+    ]
+    for name, (about, make) in _RIVALS.items():
+        if rival := make(seed):
+            ours.append(Candidate(name, about, Tuned(*rival, calibrate=True, **shared), quarters))
+            uncorrected = Tuned(*rival, loss="errors", **shared)
+            splits = alone if name == "tree" else quarters
+            theirs.append(
+                Candidate(name + AS_PUBLISHED, about, uncorrected, splits, eligible=False)
+            )
+    return ours + theirs * settings.as_published
+
+
+def _extras(study: Fitted) -> Extras:
+    data = study.data
+    lassos = {
+        n: descriptions.selection(t, data)
+        for n, t in study.trials.items()
+        if t.kept and not t.failure
+    }
+    sparse = study.scorers.get("sparse-logistic")
+    model: list[Block] = (
+        [*descriptions.odds_ratios(sparse, data)] if sparse and study.choice.beats_chance else []
+    )
+    model += [influence.selection(lassos)] if lassos else []
+    fasting_only = _fasting_only(study)
+    return Extras(
+        outcome=list(_categories(data.cohort)),
+        sample_size=list(_power(study)),
+        analysis=[_ANALYSIS, *[_AS_PUBLISHED] * study.settings.as_published],
+        imbalance=[_IMBALANCE],
+        model=[*model, *descriptions.shap_summary(study, list(_RIVALS))],
+        performance=[
+            "For a postnatal fasting glucose of 5.6 mmol/L or more alone, the sparse model's "
+            f"held-out AUC is {interval(fasting_only)}."
+        ]
+        * bool(fasting_only),
+        results={"selection": lassos, "fasting_only_auc": fasting_only},
+    )
+
+
+def _categories(cohort: Cohort) -> Iterator[Table]:
+    """The paper's Table 1, on these women."""
+    schemes = list(map(load_criteria, _SCHEMES))
+    if not postpartum.has_postnatal_results(cohort, schemes[0]):
+        return
+    results, rows = (NORMAL, "prediabetes", "diabetes", INCOMPLETE), []
+    for scheme in schemes:
+        counts = Counter(postpartum.postnatal_categories(cohort, scheme))
+        line = [counts[result] for result in results]
+        rows.append([scheme.title, *map(count_text, line, hidden_cells([line])[0])])
+    yield Table("Postnatal results under each scheme.", ["", *results], rows)
+
+
+def _power(study: Fitted) -> Iterator[Table]:
+    """The paper's power analysis, for each number that the chosen model leans on."""
+    data, rows = study.data, []
+    used = [spec.name for spec in study.scorers[study.choice.name].inputs if not spec.choices]
+    for measured in (m for m in data.inputs if m.spec.name in used):
+        values, known = measured.values[data.learnt], measured.known[data.learnt]
+        effect = cohens_d(values[known & data.had], values[known & ~data.had])
+        if effect and abs(effect) >= 0.2:
+            size = group_sizes(abs(effect), float(data.had.sum() / (~data.had).sum()))
+            rows.append([measured.spec.shown, f"{effect:.2f}", f"{size.first:,} + {size.second:,}"])
+    if rows:
+        header = ["", "Cohen's d", "Without + with the outcome"]
+        yield Table("Women needed to find each difference, with 90% power.", header, rows[:10])
+
+
+def _fasting_only(study: Fitted) -> Estimate | None:
+    fasting = study.data.cohort.measured(_POSTNATAL[0])
+    rule = next(
+        r for r in load_criteria(postpartum.PAPERS_CRITERIA).rules if r.result == "prediabetes"
+    )
+    raised = rule.model_copy(update={"limits": {"fasting": rule.limits["fasting"]}}).reached(
+        {"fasting": fasting}
+    )
+    data = study.data.with_outcome(
+        Outcome(np.where(fasting.known, raised["fasting"], np.nan), "", "")
+    )
+    if not data.is_enough:
+        return None
+    (trial,) = study.run([_sparse(data, study.settings.seed)], data).values()
+    resamples = Sample(data.outcome.values, data.groups).resamples(data.learnt)
+    return None if trial.failure else auc_interval(data.had, trial.risk, resamples)
+
+
+RECIPE = Recipe(postpartum.QUESTION, [*_TESTS, *_POSTNATAL], _outcome, _candidates, _extras)

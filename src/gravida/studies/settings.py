@@ -1,0 +1,70 @@
+"""A study's settings, and the TOML file that runs it again."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import tomli_w
+from pydantic import BeforeValidator, Field
+
+from gravida.clinical.definitions import Definition, checked, read_toml
+from gravida.intake.options import ReadOptions, several
+
+Texts = Annotated[tuple[str, ...], BeforeValidator(several)]
+_PATHS = ("files", "external", "out")
+
+
+class Settings(Definition):
+    """As the command's options. `made_by` and `checksums` record the run that wrote the file."""
+
+    question: str
+    files: Texts = ()
+    out: str | None = None
+    outcome: str | None = None
+    positive: Texts = ()
+    criteria: str | None = None
+    predictor: Texts = ()
+    exclude: Texts = ()
+    categorical: Texts = ()
+    keep_zeros: Texts = ()
+    group: str | None = None
+    subgroup: Texts = ()
+    external: str | None = None
+    model: Texts = ()
+    as_published: bool = False
+    stand_in: bool = False
+    seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
+    jobs: Annotated[int, Field(ge=1, le=1024)] | None = None
+    unit: Texts = ()
+    dates: str | None = None
+    timezone: str | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+    columns: dict[str, Texts] = {}
+    missing: Texts = ()
+    made_by: str | None = None
+    checksums: Texts = ()
+
+    @property
+    def read_options(self) -> ReadOptions:
+        names = {"unit", "dates", "timezone", "encoding", "sheet", "columns", "missing"}
+        return ReadOptions.checked(**self.model_dump(include=names))
+
+    def as_toml(self) -> str:
+        """Without `out` and `jobs`, which change no result."""
+        kept = self.model_dump(exclude={"out", "jobs"}, exclude_defaults=True) | {"seed": self.seed}
+        return (
+            f"# Run this again with: gravida study study.toml --out FOLDER\n{tomli_w.dumps(kept)}"
+        )
+
+
+def stored_settings(path: Path) -> dict[str, Any]:
+    """Paths in the file are taken from its own folder."""
+    stored = read_toml(path, "Name a study's TOML file")
+    for key in stored.keys() & _PATHS:
+        paths = [str(path.parent / name) for name in several(stored[key])]
+        stored[key] = paths if key == "files" else "".join(paths[:1]) or None
+    return stored
+
+
+def checked_settings(given: dict[str, Any], source: str) -> Settings:
+    return checked(Settings, given, source, "gravida study --help")
