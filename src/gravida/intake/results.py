@@ -45,18 +45,17 @@ def read_results(cohort: Cohort, criteria: Criteria) -> dict[str, Measured]:
             _refuse_near_miss(cohort, name, criteria.postnatal, is_labelled)
     results = {n: replace(cohort.measured(s), spec=known_inputs()[n]) for n, s in specs.items()}
     if WEEKS in specs and not cohort.has(specs[WEEKS]):
-        results[WEEKS] = _weeks_by_header(cohort, specs["hba1c"], criteria)
+        results[WEEKS] = _weeks_by_header(cohort, specs["hba1c"])
     return results
 
 
-def _weeks_by_header(cohort: Cohort, hba1c: InputSpec, criteria: Criteria) -> Measured:
+def _weeks_by_header(cohort: Cohort, hba1c: InputSpec) -> Measured:
     """For a table with no column of weeks."""
     column = cohort.table.column(hba1c)
     stated = column and re.search(r"(\d+)[ _-]*(?:weeks?|wks?|w\b)", column.header, re.IGNORECASE)
     if column and not stated:
         cohort.notes.append(
-            f"{cohort.name} has no {WEEKS} column, so each HbA1c is taken to be from after "
-            f"{criteria.hba1c_after_weeks:g} weeks."
+            f"{cohort.name} has no {WEEKS} column, so each HbA1c is taken to be late enough."
         )
     weeks = float(stated[1]) if stated else np.inf
     return Measured.of(known_inputs()[WEEKS], np.full(len(cohort), weeks))

@@ -98,17 +98,16 @@ class Lasso(RiskModel):
             path.move_to(penalty)
         coefficients = path.coefficients
         self.support_ = coefficients[1:] != 0
-        if self.refit and self.support_.any():
-            plain = Path(filled[:, self.support_], outcome, weights, self.tol / 100)
+        kept, self.imputer_ = matrix[:, self.support_], None
+        if self.imputer is not None and kept.size:
+            self.imputer_ = clone(self.imputer).fit(kept)
+            kept = self.imputer_.transform(kept)
+        if self.refit and kept.size:
+            plain = Path(kept, outcome, weights, self.tol / 100)
             plain.move_to(_REFIT_PENALTY)
             coefficients[np.append(True, self.support_)] = plain.coefficients
-        self.intercept_, self.coef_, self.means_ = (
-            coefficients[:1],
-            coefficients[None, 1:],
-            path.means,
-        )
-        needs_one = self.imputer is not None and self.support_.any()
-        self.imputer_ = clone(self.imputer).fit(matrix[:, self.support_]) if needs_one else None
+        self.intercept_, self.coef_ = coefficients[:1], coefficients[None, 1:]
+        self.means_ = path.means
         return self
 
     def _risk(self, matrix: Floats) -> Floats:

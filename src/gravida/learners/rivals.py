@@ -34,7 +34,10 @@ def balanced_tree(seed: int) -> Rival:
 
 def balanced_bagging(seed: int) -> Rival:
     tree = DecisionTreeClassifier(min_samples_leaf=LEAF)
-    return _bag(tree, 40, seed), {"estimator__max_leaf_nodes": [4, 16], "estimator__criterion": ["gini", "entropy"]}
+    return _bag(tree, 40, seed), {
+        "estimator__max_leaf_nodes": [4, 16],
+        "estimator__criterion": ["gini", "entropy"],
+    }
 
 
 def balanced_forest(seed: int) -> Rival:
@@ -48,7 +51,10 @@ def balanced_bagged_boosting(seed: int) -> Rival:
     booster = HistGradientBoostingClassifier(
         max_iter=30, min_samples_leaf=LEAF, max_bins=63, early_stopping=False
     )
-    return _bag(booster, 10, seed), {"estimator__max_depth": [1, 3], "estimator__l2_regularization": [1, 10]}
+    return _bag(booster, 10, seed), {
+        "estimator__max_depth": [1, 3],
+        "estimator__l2_regularization": [1, 10],
+    }
 
 
 def xgboost(seed: int) -> Rival:

@@ -12,7 +12,7 @@ from gravida.learners.base import Estimator, RiskModel, fitted, risks, seed_of
 from gravida.learners.lasso import Path
 from gravida.stats.arrays import Codes, Flags, Floats, log_losses
 from gravida.stats.folds import stratified_folds
-from gravida.stats.maps import LogisticMap, linear_scale
+from gravida.stats.maps import NEAREST_TO_CERTAIN, LogisticMap, linear_scale
 
 
 class Tuned(RiskModel):
@@ -88,9 +88,12 @@ def _filled(imputer: Estimator, matrix: Floats) -> Floats:
 
 def _correction(outcome: Flags, risk: Floats) -> LogisticMap:
     """Where held-out risks point the wrong way, everyone gets the overall risk."""
-    path = Path(linear_scale(risk, "risk")[:, None], outcome, np.ones(len(risk)), 1e-8)
+    # A tree's pure leaves give 0 and 1, whose log-odds would swamp all the others.
+    doubts = np.minimum(risk, 1 - risk)
+    surest = max(float(doubts[doubts > 0].min(initial=0.1)) / 2, NEAREST_TO_CERTAIN)
+    path = Path(linear_scale(risk, "risk", surest)[:, None], outcome, np.ones(len(risk)), 1e-8)
     level = LogisticMap(float(path.coefficients[0]), 0.0)
     # A slight penalty keeps the slope finite where the risks separate the outcomes.
     path.move_to(0.1 / len(risk))
     intercept, slope = path.coefficients.tolist()
-    return LogisticMap(intercept, slope) if slope > 0 else level
+    return LogisticMap(intercept, slope, surest=surest) if slope > 0 else level

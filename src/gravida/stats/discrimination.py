@@ -70,6 +70,9 @@ def _error(cases: Floats, controls: Floats) -> float:
 
 
 def beats_chance(found: float, cases: int, controls: int, tests: int) -> bool:
-    """At 5%, shared among the tests by Bonferroni's rule, with Mann and Whitney's error."""
-    error = np.sqrt((cases + controls + 1) / (12 * cases * controls))
+    """For a cross-validated AUC, at 5% shared among the tests by Bonferroni's rule.
+
+    Each row both teaches and tests, which doubles Mann and Whitney's variance.
+    """
+    error = np.sqrt(2 * (cases + controls + 1) / (12 * cases * controls))
     return found > 0.5 and two_sided_p(found - 0.5, error) < 0.05 / tests

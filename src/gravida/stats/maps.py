@@ -13,15 +13,16 @@ NEAREST_TO_CERTAIN = 1e-6
 
 @dataclass(frozen=True)
 class LogisticMap:
-    """A straight line on the log-odds scale."""
+    """A straight line on the log-odds scale. Risks are first held `surest` from 0 and 1."""
 
     intercept: float
     slope: float
     takes: Literal["risk", "points"] = "risk"
+    surest: float = NEAREST_TO_CERTAIN
     shape: Literal["logistic"] = "logistic"
 
     def __call__(self, values: Floats) -> Floats:
-        return expit(self.intercept + self.slope * linear_scale(values, self.takes))
+        return expit(self.intercept + self.slope * linear_scale(values, self.takes, self.surest))
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,9 @@ class TableMap:
 RiskMap = LogisticMap | CurveMap | TableMap
 
 
-def linear_scale(values: Floats, takes: Literal["risk", "points"]) -> Floats:
+def linear_scale(
+    values: Floats, takes: Literal["risk", "points"], surest: float = NEAREST_TO_CERTAIN
+) -> Floats:
     if takes == "points":
         return values
-    return logit(values.clip(NEAREST_TO_CERTAIN, 1 - NEAREST_TO_CERTAIN))
+    return logit(values.clip(surest, 1 - surest))

@@ -124,7 +124,7 @@ def _alone(
     np.add.at(cases, (folds, bins), had)
     rate = (cases.sum(axis=0) - cases + had.mean()) / (rows.sum(axis=0) - rows + 1)
     found = max(0.5 + abs(auc(had, values) - 0.5), auc(had, rate[folds, bins]))
-    return found if beats_chance(found, int(had.sum()), int((~had).sum()), 10 * tests) else 0.5
+    return found if beats_chance(found, int(had.sum()), int((~had).sum()), tests) else 0.5
 
 
 def _missingness(

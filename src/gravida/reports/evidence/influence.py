@@ -30,7 +30,9 @@ def bars(
     name: str, caption: str, measure: str, sizes: Mapping[str, Mapping[str, float]]
 ) -> Drawing:
     """A set of bars for each model, in the first one's order."""
-    labels = list(next(iter(sizes.values())))[:_MOST_BARS]
+    by_label = {k: [own[k] for own in sizes.values()] for k in next(iter(sizes.values()))}
+    ordered = sorted(by_label, key=by_label.__getitem__, reverse=True)
+    labels = [label for label in ordered if any(by_label[label])][:_MOST_BARS] or ordered[:1]
 
     def draw(figure: "Figure") -> None:
         axes, height = figure.subplots(), 0.8 / len(sizes)
@@ -80,7 +82,7 @@ def summaries(
                 title=name, xlabel=f"Contribution ({found.scale})", ylim=(len(top) - 0.5, -0.5)
             )
         key = figure.colorbar(
-            dots, ax=figure.axes, ticks=[0, 1], aspect=15 * rows, label="Her value"
+            dots, ax=figure.axes, ticks=[0, 1], shrink=1 / rows, label="Her value"
         )
         key.set_ticklabels(["low", "high"])
 
