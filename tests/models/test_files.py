@@ -3,17 +3,21 @@
 import io
 import json
 import zipfile
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import gravida
 from gravida import InputError
 from gravida.models import files
 from gravida.models.files import load_scorer, model_bytes
 from gravida.models.published import SCORES
 
+KEPT = Path(__file__).parents[1] / "samples"
 WHOLE = model_bytes(load_scorer("postpartum"))
 
 
@@ -78,3 +82,13 @@ def test_a_file_past_the_limit_is_not_unpacked(save, monkeypatch):
     monkeypatch.setattr(files, "UNPACKED_BYTES", 1000)
     with pytest.raises(InputError, match="was not opened"):
         load_scorer(save(WHOLE, "m.gravida"))
+
+
+@pytest.mark.parametrize(
+    "path", sorted(KEPT.glob("format-*/*.gravida")), ids=lambda path: path.stem
+)
+def test_a_file_of_every_format_still_gives_the_risks_it_gave(path):
+    """Users hold files like these. Never make them again: migrate in the loader."""
+    women = pd.read_csv(path.parent / "simulated-women.csv")
+    risks = gravida.score(path, women, explain=True).to_frame()["risk"]
+    assert risks.tolist() == pytest.approx(women[path.stem].tolist(), abs=1e-12)
