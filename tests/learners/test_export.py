@@ -13,7 +13,10 @@ from gravida.learners import rivals
 from gravida.learners.chained import ChainedImputer
 from gravida.learners.export.chains import CannotExportError, exported
 from gravida.learners.export.trees import as_trees
+from gravida.learners.forests import Forest, ForestImputer
 from gravida.learners.lasso import Lasso
+from gravida.learners.selection import OnTopPredictors
+from gravida.learners.stepwise import Stepwise
 from gravida.learners.tuning import Tuned
 from gravida.models.explaining import explanations
 from gravida.models.files import load_scorer, model_bytes
@@ -21,6 +24,7 @@ from gravida.models.scorers import Scorer
 from gravida.models.steps import Calibrate, run
 from gravida.models.tree_shap import tree_contributions
 from gravida.stats.arrays import logit
+from gravida.studies.recipes.medication import super_learner
 
 TREES = "balanced_tree balanced_bagging balanced_forest balanced_bagged_boosting xgboost lightgbm"
 
@@ -36,6 +40,12 @@ def women(size, seed):
 def learner(name):
     if name == "lasso":
         return Lasso(rule="1se", imputer=ChainedImputer())
+    if name == "simple":
+        return OnTopPredictors(
+            Stepwise(start="pairs"), Forest(20), count=4, imputer=ForestImputer()
+        )
+    if name in ("log-likelihood", "least-squares"):
+        return Tuned(super_learner(0).set_params(method=name, cv=2), imputer=ForestImputer())
     if name == "logistic":
         return Tuned(rivals.logistic(), imputer=ChainedImputer())
     estimator, grid = getattr(rivals, name)(0) or pytest.skip(f"{name} is not installed")
@@ -43,7 +53,9 @@ def learner(name):
     return Tuned(estimator, largest, imputer=ChainedImputer(), calibrate=True, cv=2)
 
 
-@pytest.mark.parametrize("name", ["lasso", "logistic", *TREES.split()])
+@pytest.mark.parametrize(
+    "name", ["lasso", "logistic", "simple", "log-likelihood", "least-squares", *TREES.split()]
+)
 def test_the_file_predicts_as_the_estimator_does_and_its_explanations_add_up(name, save):
     (matrix, outcome), (new, _) = women(400, 0), women(300, 1)
     estimator = learner(name).fit(matrix, outcome)

@@ -163,7 +163,7 @@ def test_her_columns_are_taken_as_they_are():
         booked=["13/03/2025", *(f"{1 + n % 28}/0{1 + n % 5}/2024" for n in range(199))],
         ward="A",
         smoker=["Yes", "no", "NO", "unknown"] * 50,
-        job=["astronaut", *["nurse", "Nurse ", "chef"] * 66, "diver"],
+        job=[*(f"astronaut {n}" for n in range(20)), *["nurse", "Nurse ", "chef"] * 60],
         pulse=[999] * 5 + [0] * 5 + list(range(60, 98)) * 5,
         **{"b again": lambda t: t["b"] * 18, "postnatal weight": lambda t: t["c"] + t["d"]},
     )

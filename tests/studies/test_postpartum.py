@@ -28,7 +28,10 @@ def test_it_finds_the_two_true_predictors_and_the_right_level(women):
     assert means == pytest.approx([92 / 394] * 5, abs=0.02)
     assert found["models"]["postpartum"]["n"] < 394
     assert 0.55 < found["fasting_only_auc"]["value"] < 0.85
-    assert (done.scorer.origin, done.predictions["risk"].count()) == ("simulated", 607)
+    assert (done.scorer.origin, len(done.predictions)) == ("simulated", 607)
+    away = women["outcome"].isna()
+    scored = gravida.score(done.scorer, women[away]).to_frame()["risk"]
+    assert scored.equals(done.predictions["risk"][away])
 
     page = done.to_html()
     assert re.findall("<h2>(.*?)</h2>", page)[:12] == [

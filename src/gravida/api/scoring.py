@@ -6,9 +6,9 @@ from typing import Any, Unpack
 
 import pandas as pd
 
+from gravida.api.cohorts import Readings, cohort_for
 from gravida.api.reading import CohortArguments
 from gravida.clinical.problems import Problem
-from gravida.intake.cohorts import Cohort
 from gravida.intake.options import ReadOptions
 from gravida.intake.tables import Source
 from gravida.models.files import load_scorer
@@ -50,6 +50,7 @@ def score(
     scorer: ScorerSource,
     source: Source,
     *,
+    readings: Readings = (),
     explain: bool = False,
     **reader: Unpack[CohortArguments],
 ) -> Scores:
@@ -59,7 +60,7 @@ def score(
     """
     loaded = load_scorer(scorer)
     refuse_unfit(loaded)
-    cohort = Cohort(source, ReadOptions.checked(**reader), loaded.inputs)
+    cohort = cohort_for([loaded], source, readings, ReadOptions.checked(**reader))
     refuse_real_women(loaded, cohort.simulated)
     cohort.require(loaded.inputs)
     found = scores(loaded, cohort.ids, [cohort.measured(spec) for spec in loaded.inputs], explain)

@@ -8,11 +8,12 @@ import pandas as pd
 from gravida.errors import InputError
 from gravida.simulation import postpartum
 from gravida.simulation.clinic import SimulatedClinic, simulate_clinic
+from gravida.simulation.medication import SimulatedCohort, simulate_medication
 
 LARGEST_SIZE = 100_000
 # A fixed day, so that a seed gives the same files on any day.
 DEFAULT_LAST_DAY = date(2025, 3, 11)
-_USUAL_SIZES = {"clinic": 300, "postpartum": postpartum.PAPERS_SIZE}
+_USUAL_SIZES = {"clinic": 300, "medication": 2_000, "postpartum": postpartum.PAPERS_SIZE}
 
 
 @overload
@@ -25,11 +26,15 @@ def simulate(
 ) -> pd.DataFrame: ...
 @overload
 def simulate(
+    what: Literal["medication"], *, size: int | None = ..., seed: int = ...
+) -> SimulatedCohort: ...
+@overload
+def simulate(
     what: str, *, size: int | None = ..., seed: int = ..., until: date | None = ...
-) -> SimulatedClinic | pd.DataFrame: ...
+) -> SimulatedClinic | SimulatedCohort | pd.DataFrame: ...
 def simulate(
     what: str, *, size: int | None = None, seed: int = 0, until: date | None = None
-) -> SimulatedClinic | pd.DataFrame:
+) -> SimulatedClinic | SimulatedCohort | pd.DataFrame:
     """Simulated data, the same for the same seed. `until` is a clinic's last day of readings."""
     what = what.lower()
     if what not in _USUAL_SIZES:
@@ -39,4 +44,6 @@ def simulate(
         raise InputError(f"Choose a size from 1 to {LARGEST_SIZE:,} and a seed of 0 or more.")
     if what == "clinic":
         return simulate_clinic(size, seed, until or DEFAULT_LAST_DAY)
+    if what == "medication":
+        return simulate_medication(size, seed)
     return postpartum.simulate_postpartum(size, seed)

@@ -5,6 +5,7 @@ import json
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
@@ -12,7 +13,7 @@ from typing import Any
 
 import pandas as pd
 
-from gravida.api.reading import flattened
+from gravida.api.reading import flattened, local_time
 from gravida.errors import InputError
 from gravida.intake.tables import Source
 from gravida.learners.base import Estimator
@@ -24,9 +25,9 @@ from gravida.reports.spreadsheets import as_csv
 from gravida.reports.terminal import terminal_width
 from gravida.studies.engine import run_study
 from gravida.studies.recipe import Recipe
-from gravida.studies.settings import Settings, checked_settings, stored_settings
+from gravida.studies.settings import OWN_TO_A_QUESTION, Settings, checked_settings, stored_settings
 
-QUESTIONS = ("postpartum",)
+QUESTIONS = ("medication", "postpartum")
 _MODEL, _PREDICTIONS = "model.gravida", "predictions.csv"
 
 
@@ -70,39 +71,33 @@ class Study(report.Studied):
 def study(
     question: str | os.PathLike[str],
     *sources: Source | Sequence[Source],
-    external: Source | None = None,
+    external: Source | Sequence[Source] = (),
     estimators: Mapping[str, Estimator] | None = None,
     progress: bool = False,
+    now: datetime | None = None,
     **options: Any,
 ) -> Study:
     """Fit and compare models for a question, and judge them on held-out women.
 
-    `question` is its name, or a study's TOML file. `options` are the command's, and override the
-    file's; with `out`, the files are written. `estimators` are your own scikit-learn
-    classifiers, by name, to be compared too. Raises `InputError` where the input cannot be used.
+    `question` is its name, or a study's TOML file. `sources` are a table of women, and then any
+    files of their readings; so is `external`. `options` are the command's, and override the file's;
+    with `out`, the files are written. `estimators` are your own scikit-learn classifiers, by name,
+    to be compared too. Raises `InputError` where the input cannot be used.
     """
-    tables = flattened(sources)
-    settings = _settings(os.fspath(question), tables, external, options)
-    if settings.question not in QUESTIONS:
-        raise InputError(f"There is no question '{settings.question}'. Use {', '.join(QUESTIONS)}.")
-    tables = tables if any(isinstance(t, pd.DataFrame) for t in tables) else list(settings.files)
-    if len(tables) != 1:
-        raise InputError("A study takes one table, with a row for each woman.")
+    tables, others = _unfolded(sources), _unfolded([external])
+    settings = _settings(os.fspath(question), tables, others, options)
+    tables, others = _given(tables, settings.files), _given(others, settings.external)
+    recipe = _recipe(settings, tables, others)
     if settings.out:
         _check_folder(Path(settings.out), settings)
-    recipe: Recipe = import_module(f"gravida.studies.recipes.{settings.question}").RECIPE
-    elsewhere = external if isinstance(external, pd.DataFrame) else settings.external
-    found = run_study(recipe, settings, tables[0], elsewhere, estimators or {}, progress)
+    own, moment = estimators or {}, local_time(now, settings.read_options)
+    found = run_study(recipe, settings, tables, others, own, moment, progress)
 
-    this_run = _stamped(
-        settings, [n for n in found.choice.standings if n not in (estimators or {})]
-    )
-    if settings.checksums and (settings.checksums, settings.made_by) != (
-        this_run.checksums,
-        this_run.made_by,
-    ):
+    this_run = _stamped(settings, [name for name in found.choice.standings if name not in own])
+    is_same = settings.checksums == this_run.checksums and settings.made_by == this_run.made_by
+    if settings.checksums and not is_same:
         changed = (
-            "The data, or Gravida's version, is not that of the first run, so results may differ."
+            "The data or Gravida's version has changed, so this run may differ from the first."
         )
         found = replace(found, notes=(*found.notes, changed))
     done = Study(**vars(found), settings=this_run)
@@ -111,15 +106,31 @@ def study(
     return done
 
 
+def _unfolded(sources: Sequence[Source | Sequence[Source]]) -> list[Source]:
+    """A folder stands for its CSV files, in order of name."""
+    found: list[Source] = []
+    for source in flattened(sources):
+        is_folder = not isinstance(source, pd.DataFrame) and Path(source).is_dir()
+        found += sorted(Path(str(source)).glob("*.csv")) if is_folder else [source]
+    return found
+
+
+def _paths(tables: list[Source]) -> list[str]:
+    return [os.fspath(table) for table in tables if not isinstance(table, pd.DataFrame)]
+
+
+def _given(tables: list[Source], named: Sequence[str]) -> list[Source]:
+    return tables if len(_paths(tables)) < len(tables) else list(named)
+
+
 def _settings(
-    question: str, tables: list[Source], external: Source | None, options: dict[str, Any]
+    question: str, tables: list[Source], external: list[Source], options: dict[str, Any]
 ) -> Settings:
-    paths = [os.fspath(table) for table in tables if not isinstance(table, pd.DataFrame)]
-    stored = next((p for p in [question, *paths] if p.lower().endswith(".toml")), None)
+    stored = next((p for p in [question, *_paths(tables)] if p.lower().endswith(".toml")), None)
     given = options | {
         "question": None if question == stored else question.lower(),
-        "files": [path for path in paths if path != stored],
-        "external": None if isinstance(external, pd.DataFrame) else external,
+        "files": [path for path in _paths(tables) if path != stored],
+        "external": _paths(external),
     }
     given = {k: os.fspath(v) if isinstance(v, os.PathLike) else v for k, v in given.items()}
     overrides = {key: value for key, value in given.items() if value not in (None, [], {})}
@@ -128,19 +139,32 @@ def _settings(
     )
 
 
+def _recipe(settings: Settings, tables: list[Source], external: list[Source]) -> Recipe:
+    name = settings.question
+    if name not in QUESTIONS:
+        raise InputError(f"There is no question '{name}'. Use {', '.join(QUESTIONS)}.")
+    recipe: Recipe = import_module(f"gravida.studies.recipes.{name}").RECIPE
+    if not tables or (max(len(tables), len(external)) > 1 and not recipe.takes_readings):
+        raise InputError(f"A {name} study takes one table, with a row for each woman.")
+    for option in OWN_TO_A_QUESTION:
+        if getattr(settings, option) and option not in recipe.options:
+            raise InputError(f"A {name} study has no setting '{option}'.")
+    return recipe
+
+
 def _stamped(settings: Settings, models: list[str]) -> Settings:
     """With all that a rerun needs, from any folder and whatever extras are installed."""
     files = [Path(name).resolve() for name in settings.files]
-    external = Path(settings.external).resolve() if settings.external else None
+    external = [Path(name).resolve() for name in settings.external]
     checksums = []
-    for path in filter(None, [*files, external]):
+    for path in (*files, *external):
         with path.open("rb") as file:
             checksums.append(hashlib.file_digest(file, "sha256").hexdigest())
     return settings.model_copy(
         update={
             "files": tuple(map(str, files)),
-            "external": external and str(external),
-            "model": tuple(name for name in models if not name.endswith(report.AS_PUBLISHED)),
+            "external": tuple(map(str, external)),
+            "model": tuple(dict.fromkeys(map(report.family, models))),
             "made_by": f"gravida {version('gravida')}",
             "checksums": tuple(checksums),
         }
@@ -151,7 +175,7 @@ def _check_folder(folder: Path, settings: Settings) -> None:
     nearest = next(path for path in (folder, *folder.resolve().parents) if path.exists())
     if not nearest.is_dir() or not os.access(nearest, os.W_OK):
         raise InputError(f"Cannot write to {folder}. Give --out a folder.")
-    inputs = filter(None, [*settings.files, settings.external])
+    inputs = (*settings.files, *settings.external)
     if any(Path(name).resolve() == (folder / _PREDICTIONS).resolve() for name in inputs):
         raise InputError(f"Writing to {folder} would overwrite the input. Choose another --out.")
     if settings.as_published and (folder / _MODEL).exists():

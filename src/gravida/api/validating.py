@@ -8,10 +8,10 @@ from typing import Any, Unpack
 
 import pandas as pd
 
+from gravida.api.cohorts import Readings, cohort_for
 from gravida.api.reading import CohortArguments
 from gravida.api.scoring import ScorerSource
 from gravida.errors import InputError
-from gravida.intake.cohorts import Cohort
 from gravida.intake.options import ReadOptions, several
 from gravida.intake.tables import Source
 from gravida.models.files import load_scorer, model_bytes
@@ -64,6 +64,7 @@ def validate(
     risk: Names = None,
     points: Names = None,
     model: ScorerSource | Sequence[ScorerSource] = (),
+    readings: Readings = (),
     positive: object = None,
     subgroup: Names = None,
     group: str | None = None,
@@ -97,10 +98,8 @@ def validate(
             f"Name from 1 to {MOST_PREDICTIONS} predictions to judge, with --risk COLUMN, "
             "--points COLUMN or --model NAME."
         )
-    specs = [spec for scorer in plan.scorers for spec in scorer.inputs]
-    cohort = Cohort(
-        source, ReadOptions.checked(**reader), specs, [outcome, *plan.risks, *plan.points]
-    )
+    headers = [outcome, *plan.risks, *plan.points]
+    cohort = cohort_for(plan.scorers, source, readings, ReadOptions.checked(**reader), headers)
     done = Validation(**vars(validated(cohort, plan)))
     if save:
         done.save(save)

@@ -20,6 +20,10 @@ CohortFile = Annotated[
     Path, Argument(metavar="FILE", help="A row for each woman: CSV, TSV, xlsx, xls or Parquet.")
 ]
 Out = Annotated[Path | None, Option(help="Write to this file. Its ending sets the format.")]
+Readings = Annotated[
+    list[Path] | None,
+    Option(metavar="FILE", help="For a model that uses her first week. May be repeated."),
+]
 Seed = Annotated[int, Option(min=0, help="The same seed gives the same result.")]
 Positive = Annotated[
     list[str] | None,
@@ -65,7 +69,7 @@ def _with_options(added: dict[str, Any]) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
         @wraps(command)
         def with_reader(columns: list[str] | None, **given: Any) -> None:
-            command(**given, columns=_headers_by_name(columns or []))
+            command(**given, columns=headers_by_name(columns or [], "--column"))
 
         *own, _ = inspect.signature(command).parameters.values()
         extra = [
@@ -83,11 +87,11 @@ reads_files = _with_options(_READER)
 reads_a_cohort = _with_options(_READER | {"missing": _MISSING})
 
 
-def _headers_by_name(pairs: list[str]) -> dict[str, list[str]]:
+def headers_by_name(pairs: list[str], option: str) -> dict[str, list[str]]:
     columns = defaultdict(list)
     for pair in pairs:
         name, _, header = pair.partition("=")
         if not header:
-            raise InputError(f"--column takes NAME=HEADER, such as glucose=Result, not '{pair}'.")
+            raise InputError(f"{option} takes NAME=HEADER, not '{pair}'.")
         columns[name].append(header)
     return columns

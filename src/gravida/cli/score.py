@@ -17,6 +17,7 @@ def score(
         Argument(metavar="NAME|MODEL", help="A score's name, FILE.toml or a model file."),
     ] = None,
     file: Annotated[Path | None, Argument(metavar="FILE", help="A row for each woman.")] = None,
+    readings: options.Readings = None,
     explain: Annotated[
         bool, Option("--explain", help="Add contributions that sum to each result.")
     ] = False,
@@ -28,9 +29,13 @@ def score(
 
     Alone, list the scores and their columns. With a name and no file, print that score's TOML.
     """
-    output.refuse_to_overwrite(out, [file, Path(scorer) if scorer else None])
+    output.refuse_to_overwrite(out, [file, *(readings or []), Path(scorer) if scorer else None])
     if scorer and file:
-        output.show(gravida.score(scorer, file, explain=explain, **reader), output_format, out)
+        output.show(
+            gravida.score(scorer, file, readings=readings or (), explain=explain, **reader),
+            output_format,
+            out,
+        )
     else:
         _describe(scorer, output_format, out)
 

@@ -12,8 +12,8 @@ from gravida.errors import InputError
 
 
 def simulate(
-    what: Annotated[str, Argument(help="clinic or postpartum.")],
-    out: Annotated[Path, Option(help="A folder for a clinic, or a CSV file for a cohort.")],
+    what: Annotated[str, Argument(help="clinic, medication or postpartum.")],
+    out: Annotated[Path, Option(help="A folder, or for a question a CSV file.")],
     size: Annotated[int | None, Option(help="How many women.")] = None,
     seed: Annotated[int, Option(help="The same seed gives the same data.")] = 0,
     until: Annotated[
@@ -27,12 +27,14 @@ def simulate(
     from gravida.reports.spreadsheets import as_csv
 
     made = gravida.simulate(what, size=size, seed=seed, until=until.date() if until else None)
-    if not isinstance(made, pd.DataFrame):
-        tables = {out / "readings.csv": made.readings, out / "pregnancies.csv": made.pregnancies}
-    elif out.is_dir() or out.suffix.lower() in ("", ".csv"):
-        tables = {out / f"{what.lower()}.csv" if out.is_dir() else out: made}
+    parts = {what.lower(): made} if isinstance(made, pd.DataFrame) else vars(made)
+    if out.is_dir() or (len(parts) > 1 and not out.suffix) or what.lower() == "clinic":
+        paths = [out / f"{name}.csv" for name in parts]
+    elif out.suffix.lower() in ("", ".csv"):
+        paths = [out, *(out.with_stem(f"{out.stem}_{name}") for name in list(parts)[1:])]
     else:
-        raise InputError(f"Cannot write {out.suffix}. Use .csv.")
+        raise InputError(f"Cannot write {out.suffix}. Use .csv, or a folder.")
+    tables = dict(zip(paths, parts.values(), strict=True))
     for path in tables:
         _refuse_to_overwrite_real_data(path)
     for path, table in tables.items():

@@ -17,9 +17,10 @@ def _columns(text: str) -> Any:
 
 @options.reads_a_cohort
 def study(
-    question: Annotated[str, Argument(help="postpartum, or a study's TOML file.")],
+    question: Annotated[str, Argument(help="medication or postpartum, or a study's TOML file.")],
     files: Annotated[
-        list[Path] | None, Argument(metavar="FILE", help="A row for each woman.")
+        list[Path] | None,
+        Argument(metavar="FILE...", help="A row for each woman; then any readings."),
     ] = None,
     out: Annotated[
         Path | None, Option(help="The folder for the report, results and model.")
@@ -40,7 +41,18 @@ def study(
     group: options.Group = None,
     subgroup: options.Subgroups = None,
     external: Annotated[
-        Path | None, Option(help="Women from elsewhere, to try the model on.")
+        list[Path] | None, Option(help="Women from elsewhere; repeat it for their readings.")
+    ] = None,
+    level: Annotated[
+        list[str] | None,
+        Option(
+            metavar="N=COLUMN",
+            help="When it is known, from 1 to 4. * matches anything. May be repeated.",
+            rich_help_panel=_PREDICTORS,
+        ),
+    ] = None,
+    at_diagnosis: Annotated[
+        bool | None, Option("--at-diagnosis", help="Predict medication without waiting for a week.")
     ] = None,
     model: Annotated[
         list[str] | None, Option(metavar="NAME", help="Compare only these. May be repeated.")
@@ -83,7 +95,9 @@ def study(
         keep_zeros=keep_zeros,
         group=group,
         subgroup=subgroup,
-        external=external,
+        external=external or (),
+        levels=options.headers_by_name(level or [], "--level"),
+        at_diagnosis=at_diagnosis,
         model=model,
         as_published=as_published,
         stand_in=stand_in,

@@ -29,6 +29,7 @@ def validate(
             metavar="NAME|MODEL", help="A score's name, FILE.toml or a model file. May be repeated."
         ),
     ] = None,
+    readings: options.Readings = None,
     positive: options.Positive = None,
     subgroup: options.Subgroups = None,
     group: options.Group = None,
@@ -54,7 +55,7 @@ def validate(
         raise gravida.InputError(
             f"validate takes one file; '{more_risks[0]}' needs an option before it."
         )
-    inputs = [file, *map(Path, model or [])]
+    inputs = [file, *(readings or []), *map(Path, model or [])]
     output.refuse_to_overwrite(out, [*inputs, save])
     output.refuse_to_overwrite(save, inputs)
     done = gravida.validate(
@@ -63,6 +64,7 @@ def validate(
         risk=[*(risk or []), *(more_risks or [])],
         points=points,
         model=model or (),
+        readings=readings or (),
         positive=positive,
         subgroup=subgroup,
         group=group,

@@ -26,7 +26,12 @@ SCALES = {
     "glucose": {"mmol/L": Scale(decimals=1), "mg/dL": Scale(MG_DL_PER_MMOL_L, decimals=0)},
     "hba1c": {"mmol/mol": Scale(decimals=0), "%": Scale(0.09148, 2.152, decimals=1)},
     "length": {"cm": Scale(), "m": Scale(0.01), "in": Scale(1 / 2.54)},
-    "mass": {"kg": Scale(), "g": Scale(1000), "lb": Scale(1 / 0.45359237)},
+    "mass": {
+        "kg": Scale(),
+        "g": Scale(1000),
+        "lb": Scale(1 / 0.45359237),
+        "st": Scale(1 / 6.35029318),
+    },
     "duration": {"weeks": Scale(), "days": Scale(7)},
     "share": {"": Scale(), "%": Scale(100)},
 }
@@ -42,6 +47,7 @@ _SPELLINGS = {
     "kg": r"kgs?|kilo(?:gram)?s?",
     "g": r"g|grams?",
     "lb": r"lbs?|pounds?",
+    "st": r"st|stones?",
     "years": r"years?|yrs?",
     "months": r"months?",
     "weeks": r"weeks?|wks?",
@@ -51,6 +57,7 @@ _NAMES = tuple(_SPELLINGS)
 _ANY = "|".join(f"({pattern})" for pattern in _SPELLINGS.values())
 # At the end alone: "in" and "days" are ordinary words elsewhere.
 _AT_THE_END = re.compile(rf"(?:\bin |(?<![a-z/])|(?=%))(?:{_ANY})[\W_]*$", re.IGNORECASE)
+_NUMBER_LAST = re.compile(r"(?<![a-z])\d+$", re.IGNORECASE)
 _IN_BRACKETS = re.compile(rf"[(\[] ?(?:{_ANY}) ?[)\],]", re.IGNORECASE)
 
 
@@ -62,6 +69,18 @@ def split_unit(text: str) -> tuple[str, str | None]:
     if match is None or match.lastindex is None:
         return text, None
     return (text[: match.start()] + text[match.end() :]).strip(), _NAMES[match.lastindex - 1]
+
+
+def split_header(header: str) -> tuple[str, str | None]:
+    """As `split_unit`, but after a number it says when or how: "HbA1c (36 weeks)"."""
+    rest, unit = split_unit(header.replace("_", " "))
+    is_aside = (
+        not find_unit(header) and not _IN_BRACKETS.search(header) and _NUMBER_LAST.search(rest)
+    )
+    if unit is None or is_aside or not re.search(r"\w", rest):
+        return header, None
+    own = split_unit(header)
+    return re.sub(r" ?[(\[]\s*[)\]]", "", own[0] if own[1] else rest).strip(" ,_(["), unit
 
 
 def converted(amount: Amount, quantity: str, source: str, target: str) -> Amount:

@@ -12,8 +12,9 @@ from gravida.clinical.inputs import ID, YES, InputSpec
 from gravida.clinical.measured import Measured
 from gravida.clinical.pregnancies import SIMULATED_PREFIX
 from gravida.clinical.problems import Problem
+from gravida.clinical.quantities import split_unit
 from gravida.errors import InputError
-from gravida.intake import limits
+from gravida.intake import layouts, limits
 from gravida.intake.columns import Column, Mask, quoted
 from gravida.intake.headers import key, names_input, same_header, says
 from gravida.intake.ids import refuse_rounded_ids
@@ -38,7 +39,7 @@ _UNIT = ("unit", "units")
 class Cohort:
     """`specs` and `headers` are what will be asked for; they tell the header row from a title.
 
-    `problems` and `notes` grow as columns are read.
+    `problems` and `notes` grow as columns are read. `derived` holds inputs made from other files.
     """
 
     def __init__(
@@ -47,8 +48,12 @@ class Cohort:
         options: ReadOptions,
         specs: Sequence[InputSpec] = (),
         headers: Sequence[str] = (),
+        with_readings: bool = False,
     ) -> None:
-        options.check_column_names(spec.name for spec in (ID, *specs))
+        names = [spec.name for spec in (ID, *specs)]
+        options.check_column_names([*names, *layouts.NAMES] if with_readings else names)
+        options = options.for_another_file() if with_readings else options
+        self.derived: dict[str, Measured] = {}
         try:
             table = open_table(source, _layout(specs, headers), options)
         except NoHeaderError:
@@ -90,7 +95,9 @@ class Cohort:
         return [column for column in (*named, *self.table.columns) if column.header]
 
     def sorted_problems(self) -> tuple[Problem, ...]:
-        return tuple(sorted(dict.fromkeys(self.problems), key=lambda problem: problem.row))
+        return tuple(
+            sorted(dict.fromkeys(self.problems), key=lambda p: (p.file != self.name, p.file, p.row))
+        )
 
     def report(self, column: Column | None, objections: Mapping[int, str], remedy: str) -> None:
         header = None if column is None else column.header
@@ -126,17 +133,27 @@ class Cohort:
         )
 
     def require(self, specs: Iterable[InputSpec]) -> None:
-        if absent := [spec.name for spec in specs if not self.has(spec)]:
+        """A column that is plainly one input's cannot stand in for another."""
+        specs = list(specs)
+        claimed = {spec.header.casefold() for spec in specs} - {""}
+
+        def is_borrowed(spec: InputSpec) -> bool:
+            headers = {column.header.casefold() for column in self.table.all_named(spec)}
+            return bool(headers & (claimed - {spec.header.casefold()}))
+
+        if absent := [spec.name for spec in specs if not self.has(spec) or is_borrowed(spec)]:
             raise InputError(
                 f"{self.name} has no column for {', '.join(absent)} among {listed(self.columns)}. "
                 f"Add what is missing, or name it with --column {absent[0]}=HEADER."
             )
 
     def has(self, spec: InputSpec) -> bool:
-        return bool(self.table.all_named(spec) or self._implying(spec))
+        return bool(spec.name in self.derived or self.table.all_named(spec) or self._implying(spec))
 
     def measured(self, spec: InputSpec) -> Measured:
         """All missing, if the table has no such column."""
+        if spec.name in self.derived:
+            return replace(self.derived[spec.name], spec=spec)
         column = self.table.column(spec)
         if column is None:
             found = Measured.of(spec, np.full(len(self), np.nan))
@@ -158,8 +175,8 @@ class Cohort:
         given = np.where(implied.given == yes, yes, in_doubt)
         return replace(found, given=given, objections={**implied.objections, **found.objections})
 
-    def read(self, column: Column, spec: InputSpec) -> Measured:
-        missing, where = (*self.options.missing, *spec.missing), self.where(column)
+    def read(self, column: Column, spec: InputSpec, codes: Sequence[str] = ()) -> Measured:
+        missing, where = (*self.options.missing, *codes), self.where(column)
         if spec.choices:
             found = read_choices(column, spec, missing)
         else:
@@ -191,7 +208,11 @@ class Cohort:
         own = tuple(f"{name} {word}" for name in (column.header, spec.name) for word in _UNIT)
         for names in (own, (*_UNIT, "glucose unit") if spec.quantity == "glucose" else ()):
             for other in self.table.columns:
-                if says(other.header, names):
+                # "Unit" may as well be the maternity unit.
+                if (
+                    says(other.header, names)
+                    and other.map(lambda t: bool(split_unit(t)[1]), bool).any()
+                ):
                     return other
         return None
 

@@ -6,12 +6,14 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 
 from gravida.clinical.inputs import InputSpec
-from gravida.clinical.quantities import split_unit
+from gravida.clinical.quantities import split_header, split_unit
 from gravida.clinical.units import UNIT_PATTERN
 
 Recogniser = Callable[[str], bool]
 
 ROWS_SEARCHED = 50
+# How a header says when its value becomes known.
+LEVEL = re.compile(r" ?[(\[]level[ _]?([1-4])[)\]]", re.IGNORECASE)
 _BRACKETS = re.compile(r"[(\[][^()\[\]]*[)\]]")
 _DATE_HINT = re.compile(r"\b(?:dd?|mm?|yy(?:yy)?|hh)(?:[\W_](?:dd?|mm?|yy(?:yy)?|ss))+\b|\butc\b")
 _DATA = re.compile(r"[<>+-]?\d[\d\W]*(?:T[\d\W]+Z?)?")
@@ -34,8 +36,9 @@ def _keys(names: tuple[str, ...]) -> frozenset[str]:
 
 @lru_cache(maxsize=4096)
 def _spellings(header: str) -> tuple[str, ...]:
+    header = LEVEL.sub("", header)
     bare = _DATE_HINT.sub(" ", without_unit(header).casefold())
-    unitless = key(split_unit(header.replace("_", " "))[0]) or key(bare)
+    unitless = key(split_header(header)[0])
     return key(bare), key(_BRACKETS.sub(" ", bare)), unitless
 
 

@@ -10,16 +10,17 @@ from gravida.clinical.catalogue import known_inputs
 from gravida.clinical.inputs import NO, YES, InputSpec
 from gravida.clinical.measured import Measured
 from gravida.clinical.problems import Finding
-from gravida.clinical.quantities import SCALES, converted, split_unit
+from gravida.clinical.quantities import SCALES, converted, split_header
 from gravida.intake.cohorts import Cohort
 from gravida.intake.columns import Column, quoted
+from gravida.intake.headers import LEVEL
 from gravida.intake.numbers import Numbers, read_numbers
 from gravida.intake.values import YES_OR_NO, choice_key
 from gravida.intake.variables import MOST_LEVELS, categories
-from gravida.stats.arrays import Floats, rounded_outwards
+from gravida.stats.arrays import Codes, Floats, rounded_outwards
 
 RARE = "rarer values"
-_FEWEST_IN_A_LEVEL = 5
+_FEWEST_IN_A_LEVEL, _FEWEST_POOLED = 5, 20
 _ANY_NUMBER = (-1e15, 1e15)
 _CODES = (77, 88, 99, 777, 888, 999, 7777, 8888, 9999, 77777, 99999)
 _NEGATIVE_CODES = (-1, -9, -99, -999, -9999)
@@ -39,13 +40,11 @@ class Predictor:
 
 
 def read_predictor(
-    cohort: Cohort, column: Column, as_category: bool, keep_zeros: bool
+    cohort: Cohort, column: Column, women: Codes, as_category: bool, keep_zeros: bool
 ) -> Predictor:
-    numbers = read_numbers(column, cohort.options.missing)
-    share = (~np.isnan(numbers.value)).sum() / max((~numbers.missing).sum(), 1)
-    is_number = share >= (0.5 if len(column.distinct) > MOST_LEVELS else 0.9) and not as_category
-    findings = []
-    if is_number:
+    numbers, told = read_numbers(column, cohort.options.missing), cohort.options.missing
+    findings, codes = [], []
+    if _holds_numbers(column, numbers) and not as_category:
         codes = _missing_codes(
             numbers.value, keep_zeros or bool(_ZERO_IS_REAL.search(column.header))
         )
@@ -54,23 +53,44 @@ def read_predictor(
             numbers, value=np.where(np.isin(numbers.value, codes), np.nan, numbers.value)
         )
         spec = _amount(cohort, column, numbers)
-        spec = replace(spec, missing=(*cohort.options.missing, *(f"{code:g}" for code in codes)))
-    elif (category := _category(column, cohort.options.missing)) is not None:
+    elif (category := _category(column, told, women)) is not None:
         spec = category
     else:
-        return _unusable(
-            column, f"holds over {MOST_LEVELS} different texts, such as dates or notes"
-        )
-    measured = cohort.read(column, spec)
+        return _unusable(column, "holds too many different texts, such as dates or notes")
+    missing = (*told, *(f"{code:g}" for code in codes))
+    measured = cohort.read(column, spec, missing)
     if measured.objections:
-        example = next(iter(measured.objections.values())).split(" is ", 1)[-1]
-        message = f"{quoted(column.header)} has values that are {example}. They count as missing."
+        what = "that too few women share" if spec.choices else "that are unreadable or implausible"
+        message = (
+            f"{quoted(column.header)} has values {what}. They count as missing, and get no score."
+        )
         findings.append(Finding("implausible_values", column.header, message))
-    if len(np.unique(measured.values[measured.known])) < 2:
-        return _unusable(column, "is empty, or the same for nearly everyone")
+    values = measured.values[measured.known]
+    if len(np.unique(values)) < 2:
+        is_ticks = len(values) and column.blank.any()
+        return _unusable(
+            column,
+            "has one value and blanks (if a blank means no, write it in)"
+            if is_ticks
+            else "is empty, or the same for everyone",
+        )
     return Predictor(
-        replace(measured, spec=_as_fitted(spec, measured.values[measured.known])), findings
+        replace(measured, spec=as_fitted(replace(spec, missing=missing), values)), findings
     )
+
+
+def _holds_numbers(column: Column, numbers: Numbers) -> bool:
+    """A few values that include a common one such as "4+" are categories."""
+    share = (~np.isnan(numbers.value)).sum() / max((~numbers.missing).sum(), 1)
+    if len(column.distinct) > MOST_LEVELS:
+        return bool(share >= 0.5)
+    return bool(
+        share >= 0.9 and np.bincount(column.codes, numbers.unreadable).max() < _FEWEST_IN_A_LEVEL
+    )
+
+
+def _name(column: Column) -> str:
+    return LEVEL.sub("", column.header).strip() or column.header
 
 
 def _unusable(column: Column, why: str) -> Predictor:
@@ -119,11 +139,10 @@ def _coded(header: str, code: float, values: Floats) -> Finding:
 
 def _amount(cohort: Cohort, column: Column, numbers: Numbers) -> InputSpec:
     known = numbers.value[~np.isnan(numbers.value)]
-    label, unit = split_unit(column.header)
-    label = re.sub(r"[(\[]\s*[)\]]", "", label).strip(" ,_([") or column.header
+    label, unit = split_header(_name(column))
     if np.isin(known, [0, 1]).all():
         choices = {"0": YES_OR_NO[NO], "1": YES_OR_NO[YES]}
-        return InputSpec(column.header, header=column.header, choices=choices)
+        return InputSpec(_name(column), header=column.header, choices=choices)
     for spec in known_inputs().values():
         is_named = spec.ranges and any(other is column for other in cohort.table.all_named(spec))
         if (
@@ -131,7 +150,9 @@ def _amount(cohort: Cohort, column: Column, numbers: Numbers) -> InputSpec:
             and unit in (None, *spec.ranges)
             and any(spec.fits(known, u).mean() > 0.5 for u in spec.ranges)
         ):
-            return replace(spec, header=column.header, label=label)
+            # "HbA1c (booking)" is not just any HbA1c.
+            own = replace(spec, name=label, synonyms=()) if re.search(r"[(\[]", label) else spec
+            return replace(own, header=column.header, label=label)
     unit = unit or max(numbers.unit.texts, key=lambda text: numbers.unit.equals(text).sum())
     for quantity, scales in SCALES.items():
         if unit in scales and re.search(_NAMED_BY.get(quantity, ""), label, re.IGNORECASE):
@@ -140,29 +161,32 @@ def _amount(cohort: Cohort, column: Column, numbers: Numbers) -> InputSpec:
     return InputSpec(label, ranges={unit: _ANY_NUMBER}, header=column.header)
 
 
-def _category(column: Column, missing: tuple[str, ...]) -> InputSpec | None:
+def _category(column: Column, missing: tuple[str, ...], women: Codes) -> InputSpec | None:
     """The commonest level comes first. Rare ones are pooled: their names could identify a woman."""
     found = categories(column, missing)
     if {choice_key(level) for level in found.levels} <= {*YES_OR_NO[NO], *YES_OR_NO[YES]}:
         return InputSpec(
-            column.header, header=column.header, choices={NO: (), YES: ()}, missing=missing
+            _name(column), header=column.header, choices={NO: (), YES: ()}, missing=missing
         )
-    counts = np.bincount(found.values[~np.isnan(found.values)].astype(int))
+    known = ~np.isnan(found.values)
+    counts = np.bincount(np.unique([found.values[known].astype(int), women[known]], axis=1)[0])
     common = [
         found.levels[i]
         for i in np.argsort(-counts, kind="stable")
         if counts[i] >= _FEWEST_IN_A_LEVEL
     ]
-    if len(common) > MOST_LEVELS or counts[counts < _FEWEST_IN_A_LEVEL].sum() > counts.sum() / 2:
+    rare = counts[counts < _FEWEST_IN_A_LEVEL].sum()
+    if len(common) > MOST_LEVELS or rare > counts.sum() / 2:
         return None
-    otherwise = RARE if len(common) < len(counts) else None
+    # A handful of women must not set the risk for every value that the model has not met.
+    otherwise = RARE if rare >= _FEWEST_POOLED else None
     choices = dict.fromkeys(filter(None, [*common, otherwise]), ())
     return InputSpec(
-        column.header, header=column.header, choices=choices, missing=missing, otherwise=otherwise
+        _name(column), header=column.header, choices=choices, missing=missing, otherwise=otherwise
     )
 
 
-def _as_fitted(spec: InputSpec, values: Floats) -> InputSpec:
+def as_fitted(spec: InputSpec, values: Floats) -> InputSpec:
     """With the range that was met. Failing a plausible range, one three times as wide serves."""
     if spec.choices:
         return spec

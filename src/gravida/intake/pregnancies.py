@@ -165,7 +165,7 @@ def _limits(column: Column, spec: InputSpec, where: str, notes: list[str]) -> li
     return limits
 
 
-def _treatment(text: str) -> Treatment | _Bad:
+def treatment_named(text: str) -> Treatment | _Bad:
     words = set(re.findall(r"[^\W\d_]+", text.casefold())) - set(_HARMLESS_WORDS.split())
     named = [_TREATMENTS[word] for word in words if word in _TREATMENTS]
     negated = words & {"no", "not", "off", "stopped", "declined"}
@@ -191,7 +191,7 @@ _PARSERS: dict[str, Callable[[str], Any]] = {
     "name": str,
     "phone": str,
     "pinned": lambda text: None if text.casefold() in {"no", "n", "false", "0"} else text,
-    "treatment": _treatment,
+    "treatment": treatment_named,
     "hours_after_meal": _whole_number(1, 2),
     "tests_per_day": _whole_number(0, 12),
 }

@@ -23,7 +23,7 @@ _MAY_HOLD = {
     "hba1c": r"a1c",
 }
 _ABOUT_A_RESULT = ("date", "time")
-_AFTER_BIRTH = ("postnatal", "postpartum")
+_AFTER_BIRTH = ("postnatal", "postpartum", "after birth", "after delivery")
 
 
 def result_specs(criteria: Criteria) -> list[InputSpec]:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from gravida.clinical.inputs import NO, YES, InputSpec
 from gravida.clinical.measured import Measured
-from gravida.clinical.quantities import split_unit
+from gravida.clinical.quantities import split_header, split_unit
 from gravida.errors import InputError
 from gravida.intake.columns import Column, Mask, quoted
 from gravida.intake.headers import key
@@ -43,7 +43,7 @@ def read_choices(column: Column, spec: InputSpec, missing_codes: Sequence[str]) 
         # Where the codes are 1 and 2, either may be the yes.
         del positions["1"]
     given = column.map(lambda text: positions.get(choice_key(text), np.nan), float)
-    unknown = np.isnan(given) & ~missing_cells(column, missing_codes)
+    unknown = np.isnan(given) & ~missing_cells(column, [*missing_codes, *spec.missing])
     if spec.otherwise in spec.choices:
         given[unknown], unknown[:] = list(spec.choices).index(str(spec.otherwise)), False
     allowed = ", ".join(list(spec.choices)[:_CHOICES_NAMED])
@@ -63,8 +63,10 @@ def read_amounts(
     where: str,
 ) -> tuple[Measured, str | None]:
     """The values, and the unit that was inferred, if one had to be."""
-    numbers, units = read_numbers(column, missing_codes), list(spec.ranges)
-    known = ~np.isnan(numbers.value)
+    codes = read_numbers(Column.from_texts(spec.missing)).value if spec.missing else np.empty(0)
+    words = [code for code, number in zip(spec.missing, codes, strict=True) if np.isnan(number)]
+    numbers, units = read_numbers(column, [*missing_codes, *words]), list(spec.ranges)
+    known = ~np.isnan(numbers.value) & ~np.isin(numbers.value, codes)
     stated = (
         numbers.unit if unit_cells is None else numbers.unit.where(~numbers.unit.blank, unit_cells)
     )
@@ -95,6 +97,12 @@ def read_amounts(
     for position, name in enumerate(units):
         objections |= _implausible(numbers.value, known & (unit == position), spec, name)
     given = numbers.value.copy()
+    # A model's own codes hold in its own unit, and never hide what could be a real value.
+    for row in np.flatnonzero(np.isin(given, codes)).tolist():
+        if not spec.fits(given[row], units[max(unit[row], 0)]) or unit[row] == _FOREIGN:
+            given[row] = np.nan
+        elif unit[row] == 0:
+            objections[row] = f"{given[row]:g} stood for missing when the model was fitted"
     given[list(objections)] = np.nan
     return Measured(spec, given, np.maximum(unit, 0), objections), inferred
 
@@ -106,13 +114,19 @@ def _position(unit: str, units: list[str]) -> int:
 
 
 def _header_unit(header: str, spec: InputSpec, where: str) -> str | None:
-    rest, unit = split_unit(header.replace("_", " "))
-    # After a number it says when or how the test was done: "2 h (75 g)".
-    if unit and spec.unit and unit not in spec.ranges and re.search(r"[^\d\s]\s*$", rest):
+    _, unit = split_header(header)
+    if unit is None or unit in spec.ranges:
+        return unit
+    if spec.unit:
         raise InputError(
             f"{where}: {spec.shown} cannot be in {unit}. Give it in {' or '.join(spec.ranges)}."
         )
-    return unit if unit in spec.ranges else None
+    if spec.fitted:
+        raise InputError(
+            f"{where}: the model was fitted on {quoted(spec.header)}, with no unit. If that was in "
+            f"{unit} too, give this column the same header."
+        )
+    return None
 
 
 def _inferred(values: NDArray[np.float64], spec: InputSpec, where: str) -> str:

@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from gravida.clinical.inputs import ID, InputSpec
-from gravida.clinical.quantities import split_unit
+from gravida.clinical.quantities import split_header
 from gravida.errors import InputError
 from gravida.intake.columns import Column
 from gravida.intake.headers import names_input
@@ -28,14 +28,21 @@ _NAMES_A_PERSON = re.compile(
     r"(?:case|record|serial|row|hospital|patient|study|subject|s)[ _.]*(?:number|num|no))"
     r"(?![a-z]))|(?<=[a-z])(?:ID|Id)\b"
 )
+_SMALL_ANSWER = r"^(?:\d\d?(?:\.0)?|y|n|yes|no|true|false)$"
+_NUMBERS_A_WOMAN = re.compile(
+    r"^(?!.*(?:site|clinic|cent(?:re|er)|practice|ward|team|midwife|doctor|gp|batch|device))"
+    r".*(?:(?<![a-z])(?:id|mrn|nhs|chi)(?![a-z])|(?:mother|woman|patient|hospital)[\W_]*(?:id|num|no))",
+    re.IGNORECASE,
+)
 _FEWEST_TO_TELL = 20
 
 
 def is_identifier(column: Column) -> bool:
     """By its header, or by a different whole number or text in nearly every row."""
-    if names_input(column.header, ID) or _NAMES_A_PERSON.search(column.header):
-        return True
     filled = column.take(~missing_cells(column))
+    if names_input(column.header, ID) or _NAMES_A_PERSON.search(column.header):
+        # "Midwife-led care" and "GP visits" name nobody.
+        return len(filled.distinct) > MOST_LEVELS or not filled.matches(_SMALL_ANSWER).all()
     if len(filled) < _FEWEST_TO_TELL or len(filled.distinct) < 0.9 * len(filled):
         return False
     numbers = read_numbers(filled).value
@@ -45,6 +52,11 @@ def is_identifier(column: Column) -> bool:
     # Birth weights in grams are whole and nearly all differ, but they do not run on one by one.
     runs_on = np.median(np.diff(np.sort(known))) <= 1 and len(filled.distinct) == len(filled)
     return bool((known % 1 == 0).all() and (runs_on or known.min() >= 1e5))
+
+
+def numbers_a_woman(column: Column) -> bool:
+    """An identifier that may stay the same from one of her rows to the next."""
+    return bool(_NUMBERS_A_WOMAN.search(column.header)) and len(column.distinct) >= _FEWEST_TO_TELL
 
 
 def variable(column: Column, missing_codes: Sequence[str]) -> Variable:
@@ -95,15 +107,23 @@ def periods(column: Column, options: ReadOptions, where: str) -> Variable:
     values = numbers.value
     if numbers.unreadable.any():
         (days,) = read_days([column], options, where)
-        values = np.where(np.isnat(days), np.nan, days.astype("datetime64[Y]").astype(float) + 1970)
+        values = _year(days)
     found = _numbered(column.header, values)
     if not 1 <= len(found.levels) <= _MOST_PERIODS:
         raise InputError(f"{where} must hold dates, or up to {_MOST_PERIODS} years or numbers.")
     return found
 
 
+def years(name: str, days: np.typing.NDArray[np.datetime64]) -> Variable:
+    return _numbered(name, _year(days))
+
+
+def _year(days: np.typing.NDArray[np.datetime64]) -> np.typing.NDArray[np.float64]:
+    return np.where(np.isnat(days), np.nan, days.astype("datetime64[Y]").astype(float) + 1970)
+
+
 def risk_input(header: str) -> InputSpec:
-    name = split_unit(header)[0] or header
+    name = split_header(header)[0]
     return InputSpec(name, ranges={"": (0, 1), "%": (0, 100)}, header=header, quantity="share")
 
 

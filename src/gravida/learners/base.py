@@ -1,10 +1,10 @@
-"""What every classifier here shares: scikit-learn's checks, and a risk for the second class."""
+"""What the classifiers and imputers here share: scikit-learn's checks and conventions."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter, validate_data
@@ -13,6 +13,9 @@ from gravida.stats.arrays import Codes, Flags, Floats
 
 # scikit-learn has no type for "anything with fit".
 Estimator = Any
+
+# So that no leaf of a saved tree stands for one woman.
+FEWEST_ROWS_IN_A_LEAF = 10
 
 
 class RiskModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -51,6 +54,30 @@ class RiskModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return {"dtype": np.float64, "ensure_all_finite": finite}
 
 
+class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """A subclass gives `fit`, and `_filled`, which may write on the matrix that it is given."""
+
+    CHECKS: ClassVar[dict[str, Any]] = {
+        "dtype": np.float64,
+        "ensure_all_finite": "allow-nan",
+        "order": "C",
+    }
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def transform(self, X: ArrayLike) -> Floats:
+        check_is_fitted(self)
+        return self._filled(
+            validate_data(self, X, reset=False, copy=True, force_writeable=True, **self.CHECKS)
+        )
+
+    def _filled(self, matrix: Floats) -> Floats:
+        raise NotImplementedError
+
+
 def fitted(estimator: Estimator, matrix: Floats, outcome: Flags, groups: Codes | None) -> Estimator:
     """An estimator that splits its rows again is told which are one woman's."""
     extra = {"groups": groups} if has_fit_parameter(estimator, "groups") else {}
@@ -58,7 +85,15 @@ def fitted(estimator: Estimator, matrix: Floats, outcome: Flags, groups: Codes |
 
 
 def risks(estimator: Estimator, matrix: Floats) -> Floats:
-    return np.asarray(estimator.predict_proba(matrix)[:, 1], dtype=float)
+    risk = np.asarray(estimator.predict_proba(matrix)[:, 1], dtype=float)
+    if not ((risk >= 0) & (risk <= 1)).all():
+        raise ValueError("it gave risks that are not numbers from 0 to 1")
+    return risk
+
+
+def failure(error: Exception) -> str:
+    first_line, *_ = str(error).strip().split("\n")
+    return f"{type(error).__name__}: {first_line[:160]}"
 
 
 def seed_of(random_state: Any) -> int:

@@ -5,16 +5,13 @@ from typing import Any, Self
 import numpy as np
 from numba import njit
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
-from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import validate_data
 
+from gravida.learners.base import Imputer
 from gravida.stats.arrays import Codes, Flags, Floats, rounded_outwards
 
-_CHECKS = {"dtype": np.float64, "ensure_all_finite": "allow-nan", "order": "C"}
 
-
-class ChainedImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
+class ChainedImputer(Imputer):
     """Each column is a ridge regression on the `sources` columns most correlated with it.
 
     Missing values start at the mean and are revised `rounds` times. An empty column becomes 0.
@@ -25,13 +22,8 @@ class ChainedImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # 
         self.sources = sources
         self.ridge = ridge
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        return tags
-
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
-        matrix = validate_data(self, X, **_CHECKS)
+        matrix = validate_data(self, X, **self.CHECKS)
         missing = np.isnan(matrix)
         known = np.maximum(len(matrix) - missing.sum(axis=0), 1)
         self.means_ = np.where(missing, 0, matrix).sum(axis=0) / known
@@ -55,12 +47,10 @@ class ChainedImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # 
         self.intercepts_ = self.means_ + intercepts * spread - from_sources
         return self
 
-    def transform(self, X: ArrayLike) -> Floats:
-        check_is_fitted(self)
-        matrix = validate_data(self, X, reset=False, copy=True, force_writeable=True, **_CHECKS)
+    def _filled(self, matrix: Floats) -> Floats:
         fitted = self.means_, self.sources_, self.intercepts_, self.weights_
         _fill(matrix, *fitted, self.lowest_, self.highest_, self.rounds)
-        return np.asarray(matrix)
+        return matrix
 
 
 @njit(cache=True)

@@ -11,14 +11,12 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 from xgboost import XGBClassifier
 
+from gravida.learners.base import FEWEST_ROWS_IN_A_LEAF as LEAF
 from gravida.learners.base import Estimator
-from gravida.learners.export.chains import FEWEST_ROWS_IN_A_LEAF as LEAF
+from gravida.learners.boosters import LEAF_CURVATURE
 
 Grid = dict[str, list[Any]]
 Rival = tuple[Estimator, Grid]
-
-# XGBoost limits a leaf's summed curvature, to which a row adds a quarter at most.
-LEAF_CURVATURE = LEAF / 4
 
 
 def logistic() -> Estimator:

@@ -20,6 +20,7 @@ class Tuned(RiskModel):
 
     With `calibrate`, those held-out risks also fit a logistic correction, which undoes class
     weights and balanced sampling. With no grid and no correction there are no folds.
+    A costly imputer can be fitted once for all folds, with `impute_once`: it sees no outcome.
     """
 
     def __init__(
@@ -29,6 +30,7 @@ class Tuned(RiskModel):
         *,
         imputer: Estimator = None,
         calibrate: bool = False,
+        impute_once: bool = False,
         cv: int = 4,
         loss: Literal["deviance", "errors"] = "deviance",
         random_state: Any = 0,
@@ -37,6 +39,7 @@ class Tuned(RiskModel):
         self.grid = grid
         self.imputer = imputer
         self.calibrate = calibrate
+        self.impute_once = impute_once
         self.cv = cv
         self.loss = loss
         self.random_state = random_state
@@ -46,15 +49,18 @@ class Tuned(RiskModel):
         points = list(ParameterGrid(self.grid or {}))
         self.chosen_: dict[str, Any] = points[0]
         self.correction_: LogisticMap | None = None
+        self.imputer_ = None if self.imputer is None else clone(self.imputer).fit(matrix, None)
+        filled = _filled(self.imputer_, matrix)
         if len(points) > 1 or self.calibrate:
-            held_out = self._held_out_risks(matrix, outcome, groups, points)
+            held_out = self._held_out_risks(
+                filled if self.impute_once else matrix, outcome, groups, points
+            )
             maps = [_correction(outcome, risk) if self.calibrate else None for risk in held_out]
             corrected = [m(risk) if m else risk for m, risk in zip(maps, held_out, strict=True)]
             best = int(np.argmin([self._loss(outcome, risk) for risk in corrected]))
             self.chosen_, self.correction_ = points[best], maps[best]
-        self.imputer_ = None if self.imputer is None else clone(self.imputer).fit(matrix)
         learner = clone(self.learner).set_params(**self.chosen_)
-        self.learner_ = fitted(learner, _filled(self.imputer_, matrix), outcome, groups)
+        self.learner_ = fitted(learner, filled, outcome, groups)
         return self
 
     def _risk(self, matrix: Floats) -> Floats:
@@ -72,7 +78,8 @@ class Tuned(RiskModel):
         held_out = np.empty((len(points), len(outcome)))
         for fold in np.unique(folds):
             seen = folds != fold
-            imputer = None if self.imputer is None else clone(self.imputer).fit(matrix[seen])
+            has_gaps = self.imputer is not None and np.isnan(matrix).any()
+            imputer = clone(self.imputer).fit(matrix[seen], None) if has_gaps else None
             filled, inner = _filled(imputer, matrix), None if groups is None else groups[seen]
             for risk, point in zip(held_out, points, strict=True):
                 learner = clone(self.learner).set_params(**point)

@@ -1,5 +1,6 @@
 """Steps that fill in missing values, from the woman's own other values alone."""
 
+from collections.abc import Callable
 from typing import Annotated, Literal
 
 import numpy as np
@@ -7,6 +8,7 @@ from pydantic import Field
 
 from gravida.clinical.definitions import Definition
 from gravida.models.arrays import Numbers, WholeNumbers
+from gravida.models.trees import Trees
 from gravida.stats.arrays import Floats
 
 
@@ -41,3 +43,32 @@ class ChainedImpute(Definition):
                 guess += weight * filled[rows, source]
             filled[rows, j] = guess.clip(self.lowest[j], self.highest[j])
         return filled
+
+
+class ForestImpute(Definition):
+    """Gaps start at the mean. Those in `columns` are revised `rounds` times, by a forest each."""
+
+    kind: Literal["impute-forest"] = "impute-forest"
+    rounds: Annotated[int, Field(ge=0, le=100)]
+    means: Numbers
+    columns: WholeNumbers
+    forests: tuple[Trees, ...]
+
+    def width_after(self, width: int) -> int:
+        whole = self.means.shape == (width,) and self.columns.shape == (len(self.forests),)
+        if not whole or ((self.columns < 0) | (self.columns >= width)).any():
+            raise ValueError("the imputer does not match the features")
+        for forest in self.forests:
+            forest.width_after(width)
+        return width
+
+    def filled(self, matrix: Floats, totals: Callable[[Trees, Floats], Floats]) -> Floats:
+        missing = np.isnan(matrix)
+        filled = np.where(missing, self.means, matrix)
+        for j, forest in list(zip(self.columns, self.forests, strict=True)) * self.rounds:
+            if (rows := np.flatnonzero(missing[:, j])).size:
+                filled[rows, j] = totals(forest, filled[rows])
+        return filled
+
+    def __call__(self, matrix: Floats) -> Floats:
+        return self.filled(matrix, Trees.totals)

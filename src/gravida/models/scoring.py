@@ -18,6 +18,7 @@ from gravida.stats.arrays import Flags, Floats, expit
 
 # Where more of a model than this is unknown, filling the gaps would make her look average.
 MOST_IMPUTED = 1 / 3
+_GAPS_NAMED = 8
 
 
 @dataclass(frozen=True)
@@ -99,6 +100,7 @@ def scores(
 
     def unscored(row: int) -> Score:
         gaps = [measured.described(row) for measured in inputs if not measured.known[row]]
+        gaps[_GAPS_NAMED:] = [f"and {len(gaps) - _GAPS_NAMED} more"] * (len(gaps) > _GAPS_NAMED)
         why = "; ".join(gaps) or "the scorer gives no number for these values"
         if np.isnan(floor[row]) or not positions[row]:
             return Score(ids[row], unscored=why)

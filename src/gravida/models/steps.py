@@ -8,7 +8,7 @@ from pydantic import Field
 
 from gravida.clinical.definitions import Definition
 from gravida.models.arrays import Numbers
-from gravida.models.imputing import ChainedImpute
+from gravida.models.imputing import ChainedImpute, ForestImpute
 from gravida.models.trees import Trees
 from gravida.stats.arrays import Floats, expit, logit
 from gravida.stats.maps import RiskMap
@@ -139,7 +139,8 @@ class Combine(Definition):
 
 
 Step = Annotated[
-    Encode | ChainedImpute | Linear | Trees | Combine | Calibrate, Field(discriminator="kind")
+    Encode | ChainedImpute | ForestImpute | Linear | Trees | Combine | Calibrate,
+    Field(discriminator="kind"),
 ]
 
 

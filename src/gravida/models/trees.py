@@ -69,12 +69,14 @@ class Trees(Definition):
         """Few enough rows at a time to keep memory small."""
         return np.array_split(matrix, 1 + len(matrix) * len(self.roots) // _CELLS_AT_A_TIME)
 
+    def totals(self, matrix: Floats) -> Floats:
+        """Added tree by tree, as the growers do: an imputed value's last bit can decide a split."""
+        sums = [self.value[self.leaves(part)].cumsum(axis=1)[:, -1] for part in self.parts(matrix)]
+        return np.asarray(np.concatenate(sums) + self.intercept)
+
     def __call__(self, matrix: Floats) -> Floats:
-        sums = [self.value[self.leaves(part)].sum(axis=1) for part in self.parts(matrix)]
-        total = np.concatenate(sums)[:, None] + self.intercept
+        total = self.totals(matrix)[:, None]
+        if self.scale == "log-odds":
+            return expit(total)
         # Adding shares of 1 can overshoot it by binary noise.
-        return (
-            expit(total)
-            if self.scale == "log-odds"
-            else np.where(np.isclose(total, 1, 0, 1e-12), 1, total)
-        )
+        return np.where(np.isclose(total, 1, 0, 1e-12), 1, total)

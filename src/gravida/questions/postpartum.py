@@ -15,7 +15,9 @@ QUESTION = Question(
     asked="before she leaves maternity care",
     day_one="postpartum",
     too_late=re.compile(
-        r"^(?!.*(?:prev|prior|history)).*(?:post[\W_]?(?:natal|partum)|^pn[\W_])", re.I
+        r"^(?!prev|prior|past|history).*(?:post[\W_]?(?:natal|partum)|after[\W_](?:birth|delivery)|"
+        r"follow[\W_]?up|(?<![a-z])pn(?![a-z]))",
+        re.IGNORECASE,
     ),
     caution="Every woman still needs her postnatal test, whatever her risk.",
 )

@@ -42,18 +42,20 @@ def as_text(scorer: Scorer, width: int) -> str:
     return "\n".join([*heading, *(f"  {line}" for line in columns)]) + "\n"
 
 
+def feature_names(encode: Encode, specs: Sequence[InputSpec]) -> list[str]:
+    return [" * ".join(_factor(f, specs) for f in feature.factors) for feature in encode.features]
+
+
 def term_names(scorer: Scorer) -> list[str]:
     """What each weight of a linear scorer multiplies. Empty for any other kind."""
     names: list[str] = []
     for step in scorer.steps:
         if isinstance(step, Linear):
             return names
-        if isinstance(step, Encode):
-            parts = [
-                [names[f.column] if names else _factor(f, scorer.inputs) for f in feature.factors]
-                for feature in step.features
-            ]
-            names = [" * ".join(factors) for factors in parts]
+        if isinstance(step, Encode) and names:
+            names = [" * ".join(names[f.column] for f in term.factors) for term in step.features]
+        elif isinstance(step, Encode):
+            names = feature_names(step, scorer.inputs)
     return []
 
 

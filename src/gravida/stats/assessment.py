@@ -26,6 +26,16 @@ class Sample:
     period: Variable | None = None
     seed: int = 0
 
+    def take(self, rows: Flags) -> "Sample":
+        return Sample(
+            self.outcome[rows],
+            None if self.groups is None else self.groups[rows],
+            [variable.take(rows) for variable in self.described],
+            [variable.take(rows) for variable in self.subgroups],
+            self.period and self.period.take(rows),
+            self.seed,
+        )
+
     def resamples(self, rows: Flags) -> Resamples:
         groups = None if self.groups is None else self.groups[rows]
         repeats = groups is not None and len(np.unique(groups)) < len(groups)

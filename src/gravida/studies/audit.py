@@ -3,8 +3,6 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 from sklearn.tree import DecisionTreeClassifier
 
 from gravida.clinical.measured import Measured
@@ -16,6 +14,7 @@ from gravida.stats.arrays import Codes, Flags, Floats
 from gravida.stats.discrimination import auc, beats_chance
 from gravida.stats.folds import stratified_folds
 from gravida.stats.sample_size import riley
+from gravida.studies.samples import linked
 
 # No one measurement made beforehand comes near these.
 LEAKY_NUMBER, LEAKY_CATEGORY, LEAKY_MISSINGNESS = 0.95, 0.9, 0.9
@@ -60,13 +59,11 @@ def repeated_rows(values: Floats, groups: Codes) -> tuple[Codes, list[Finding]]:
     repeats = int((twin != np.arange(len(values))).sum())
     if not repeats:
         return groups, []
-    size = int(groups.max()) + 1
-    links = coo_array((np.ones(len(groups)), (groups, groups[twin])), shape=(size, size))
     message = (
         f"Rows that repeat an earlier one in every predictor: {count_text(repeats)}. "
         "Each stays on the same side of every split as its twin."
     )
-    return connected_components(links)[1][groups], [Finding("duplicates", None, message)]
+    return linked(groups, twin), [Finding("duplicates", None, message)]
 
 
 def repeated_columns(inputs: Sequence[Measured]) -> dict[int, Finding]:
@@ -104,8 +101,9 @@ def _gives_it_away(
     found = _alone(values, had, folds[given], tests, is_category)
     if found >= (LEAKY_CATEGORY if is_category else LEAKY_NUMBER):
         return f"alone it reaches an AUC of {found:.2f}"
-    if is_category and (~had).sum() >= had.sum() / 2:
-        rows, cases = (np.bincount(values.astype(int), weights) for weights in (None, had))
+    levels, level = np.unique(values, return_inverse=True)
+    if (is_category or len(levels) <= _FEWEST) and (~had).sum() >= had.sum() / 2:
+        rows, cases = (np.bincount(level, weights) for weights in (None, had))
         if ((cases >= max(0.3 * had.sum(), 20)) & (cases >= 0.99 * rows)).any():
             return "every woman with one of its values, or nearly, had the outcome"
     return None

@@ -1,7 +1,7 @@
 """A cohort made ready for fitting: its outcome, its audited predictors and their matrix."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,12 +11,15 @@ from gravida.clinical.problems import Finding
 from gravida.errors import InputError
 from gravida.intake.cohorts import Cohort
 from gravida.intake.columns import Column, quoted
-from gravida.intake.predictors import read_predictor
+from gravida.intake.predictors import as_fitted, read_predictor
 from gravida.intake.variables import is_identifier
 from gravida.models.scoring import matrix
 from gravida.models.steps import Encode, Feature
 from gravida.questions.question import Question
 from gravida.stats.arrays import Codes, Flags, Floats
+from gravida.stats.assessment import Sample
+from gravida.stats.baseline import Variable
+from gravida.stats.bootstrap import Resamples
 from gravida.studies import audit, samples
 from gravida.studies.settings import Settings
 
@@ -26,12 +29,19 @@ MOST_PARAMETERS = 1_000
 
 @dataclass(frozen=True)
 class Outcome:
-    """`values` are 1, 0 or NaN. `columns` are those that it came from."""
+    """`values` are 1, 0 or NaN. `columns` are those that it came from, which cannot be predictors.
+
+    `left_out` has, by reason, the rows of which the question is not asked at this `moment`.
+    """
 
     values: Floats
     name: str
     definition: str
     columns: tuple[Column, ...] = ()
+    left_out: Mapping[str, Flags] = field(default_factory=dict)
+    years: Variable | None = None
+    moment: str = ""
+    findings: tuple[Finding, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -42,8 +52,47 @@ class Dataset:
     outcome: Outcome
     inputs: tuple[Measured, ...]
     groups: Codes
-    learnt: Flags
     findings: tuple[Finding, ...] = ()
+
+    @cached_property
+    def asked(self) -> Flags:
+        return np.asarray(
+            ~np.any([np.zeros(len(self.groups), bool), *self.outcome.left_out.values()], axis=0)
+        )
+
+    @cached_property
+    def later(self) -> Flags:
+        """The latest year, held back if it and the rest both have enough women."""
+        known, years = self.asked & ~np.isnan(self.outcome.values), self.outcome.years
+        if years is None or np.isnan(years.values[known]).all():
+            return np.zeros_like(known)
+        latest = known & (years.values == np.nanmax(years.values[known]))
+        earlier = known & ~np.isin(self.groups, self.groups[latest])
+        counts = [
+            (self.outcome.values[rows] == y).sum() for rows in (latest, earlier) for y in (0, 1)
+        ]
+        return np.asarray(
+            latest & (min(counts) >= FEWEST_OF_EACH_OUTCOME and latest.sum() <= earlier.sum())
+        )
+
+    @cached_property
+    def learnt(self) -> Flags:
+        """Without the earlier pregnancies of the women held back."""
+        known = self.asked & ~np.isnan(self.outcome.values)
+        return np.asarray(known & ~np.isin(self.groups, self.groups[self.later]))
+
+    @property
+    def left_out(self) -> dict[str, int]:
+        counts = {why: int(rows.sum()) for why, rows in self.outcome.left_out.items()}
+        known = self.asked & ~np.isnan(self.outcome.values)
+        counts["a later pregnancy of hers is held back"] = int(
+            (known & ~self.learnt & ~self.later).sum()
+        )
+        return {why: count for why, count in counts.items() if count}
+
+    @property
+    def resamples(self) -> Resamples:
+        return Sample(self.outcome.values, self.groups).resamples(self.learnt)
 
     @cached_property
     def values(self) -> Floats:
@@ -82,9 +131,6 @@ class Dataset:
     def is_enough(self) -> bool:
         return min(self.women_by_outcome) >= FEWEST_OF_EACH_OUTCOME
 
-    def with_outcome(self, outcome: Outcome) -> "Dataset":
-        return replace(self, outcome=outcome, learnt=~np.isnan(outcome.values))
-
 
 def read_dataset(
     cohort: Cohort, outcome: Outcome, question: Question, settings: Settings
@@ -92,9 +138,10 @@ def read_dataset(
     known = ~np.isnan(outcome.values)
     samples.refuse_one_outcome(outcome.values, known, cohort.name)
     columns, findings = _candidate_columns(cohort, outcome, question, settings)
-    inputs = _read(cohort, columns, settings, findings)
-    groups, repeated = audit.repeated_rows(matrix(inputs), samples.groups(cohort, settings.group))
-    data = Dataset(cohort, outcome, tuple(inputs), groups, known)
+    women = samples.groups(cohort, settings.group)
+    inputs = _read(cohort, columns, women, settings, findings)
+    groups, repeated = audit.repeated_rows(matrix(inputs), women)
+    data = Dataset(cohort, outcome, tuple(inputs), groups)
     parameters = len(data.encode.features)
     if not data.is_enough:
         raise InputError(
@@ -108,7 +155,13 @@ def read_dataset(
             "Choose fewer with --predictor or --exclude."
         )
     small = audit.sample_size(parameters, float(data.had.mean()), sum(data.women_by_outcome))
-    found = (*audit.leaks(inputs, outcome.values, groups), *small, *repeated, *findings)
+    found = (
+        *audit.leaks(inputs, np.where(data.learnt, outcome.values, np.nan), groups),
+        *small,
+        *outcome.findings,
+        *repeated,
+        *findings,
+    )
     return replace(data, findings=found)
 
 
@@ -130,18 +183,24 @@ def _candidate_columns(
         name = quoted(column.header)
         if not listed and (_among(column, [cohort.id_column, group]) or is_identifier(column)):
             findings.append(
-                Finding("identifier", column.header, f"{name} is an identifier, and was left out.")
+                Finding(
+                    "identifier",
+                    column.header,
+                    f"{name} looks like an identifier, and was left out.",
+                )
             )
-        elif not listed and question.too_late.search(column.header):
-            message = f"{name} is not known {question.asked}, and was left out."
+        elif question.too_late.search(column.header):
+            done = "was kept, as you listed it" if listed else "was left out"
+            message = f"{name} seems not to be known {question.asked}, and {done}."
             findings.append(Finding("too_late", column.header, message))
+            kept += [column] * bool(listed)
         else:
             kept.append(column)
     return kept, findings
 
 
 def _read(
-    cohort: Cohort, columns: list[Column], settings: Settings, findings: list[Finding]
+    cohort: Cohort, columns: list[Column], women: Codes, settings: Settings, findings: list[Finding]
 ) -> list[Measured]:
     categorical = [cohort.headed(header, "--categorical") for header in settings.categorical]
     real_zeros = [cohort.headed(header, "--keep-zeros") for header in settings.keep_zeros]
@@ -151,12 +210,16 @@ def _read(
         if headers.count(column.header.casefold()) > 1:
             raise InputError(f"{cohort.name} has two columns {quoted(column.header)}. Rename one.")
         found = read_predictor(
-            cohort, column, _among(column, categorical), _among(column, real_zeros)
+            cohort, column, women, _among(column, categorical), _among(column, real_zeros)
         )
         findings += found.findings
         if measured := found.measured:
             name = column.header if measured.spec.name in inputs else measured.spec.name
             inputs[name] = replace(measured, spec=replace(measured.spec, name=name))
+    for name, derived in cohort.derived.items():
+        values = derived.values[derived.known]
+        if len(np.unique(values)) > 1:
+            inputs[name] = replace(derived, spec=as_fitted(derived.spec, values))
     if not inputs:
         raise InputError(f"{cohort.name} has no column that can be a predictor.")
     repeats = audit.repeated_columns(list(inputs.values()))

@@ -1,97 +1,93 @@
 """The one path of every study: read, audit, split, fit, choose, evaluate."""
 
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from datetime import datetime
 from functools import partial
 
-import numpy as np
-import pandas as pd
 from sklearn.base import clone
 
 from gravida.errors import InputError
 from gravida.intake.cohorts import Cohort
+from gravida.intake.options import ReadOptions
 from gravida.intake.tables import Source
 from gravida.learners.base import Estimator
 from gravida.learners.chained import ChainedImputer
 from gravida.learners.export.chains import CannotExportError
 from gravida.learners.tuning import Tuned
-from gravida.models.published import load_score
 from gravida.models.scorers import Scorer
-from gravida.reports.evidence.study import AS_PUBLISHED, Choice, Studied
-from gravida.stats.arrays import Floats
-from gravida.stats.assessment import Assessment, Sample, assess, judged_rows
-from gravida.stats.evaluation import Predicted
-from gravida.studies import packaging, samples
+from gravida.reports.evidence.study import Choice, Studied, family
+from gravida.stats.assessment import Assessment
+from gravida.studies import judging, packaging
 from gravida.studies.choosing import choose
-from gravida.studies.dataset import Dataset, read_dataset
+from gravida.studies.dataset import Dataset, Outcome, read_dataset
 from gravida.studies.external import externally
 from gravida.studies.fitting import Candidate, Trial, trials
 from gravida.studies.recipe import Fitted, Recipe
 from gravida.studies.settings import Settings
 from gravida.studies.splitting import in_folds
-from gravida.studies.validation import predicted
 
 
 def run_study(
     recipe: Recipe,
     settings: Settings,
-    source: Source,
-    external: Source | None,
+    sources: Sequence[Source],
+    external: Sequence[Source],
     estimators: Mapping[str, Estimator],
+    now: datetime,
     progress: bool,
 ) -> Studied:
-    headers = [settings.outcome or "outcome", *settings.predictor]
-    cohort = Cohort(source, settings.read_options, recipe.inputs, headers)
-    data = read_dataset(cohort, recipe.outcome(cohort, settings), recipe.question, settings)
-    described = list(map(samples.as_variable, data.inputs))
-    subgroups = samples.subgroups(cohort, settings.subgroup) or samples.ethnicity(cohort)
-    sample = Sample(data.outcome.values, data.groups, described, subgroups, seed=settings.seed)
+    """`sources` and `external` are each a table of women, and then any files of their readings."""
+
+    def read(tables: Sequence[Source], options: ReadOptions) -> tuple[Cohort, Outcome]:
+        headers = [settings.outcome or "outcome", *settings.predictor]
+        cohort = Cohort(tables[0], options, recipe.inputs, headers, with_readings=len(tables) > 1)
+        return cohort, recipe.outcome(cohort, settings, tables[1:], now)
+
+    data = read_dataset(*read(sources, settings.read_options), recipe.question, settings)
+    sample = judging.sample(data, settings)
     # Read now, so that a slip in its name costs no waiting.
-    elsewhere = (
-        None
-        if external is None
-        else Cohort(external, cohort.options.for_another_file(), recipe.inputs, headers)
-    )
-    outcome_elsewhere = elsewhere and recipe.outcome(elsewhere, settings)
+    elsewhere = read(external, settings.read_options.for_another_file()) if external else None
 
     run = partial(trials, jobs=settings.jobs, progress=progress)
     tried = run(_candidates(recipe, data, settings, estimators), data)
     scorers, barred = _scorers(tried, data, recipe)
     choice = choose(tried, barred, data)
 
-    held_out = {
-        n: Predicted.risks(_on_every_row(t, data)) for n, t in tried.items() if not t.failure
-    }
-    found = assess(
-        sample, held_out, [(choice.name, name) for name in held_out if name != choice.name]
-    )
+    held_out = judging.held_out(tried, data)
+    found = judging.in_discovery(sample, held_out, choice.name, data)
     scorer = _finished(scorers[choice.name], data, found, choice)
-    checked = None
-    if elsewhere and outcome_elsewhere:
-        checked = externally(scorer, elsewhere, outcome_elsewhere.values, data, settings.seed)
-    day_one = _against_day_one(recipe, data, sample, choice.name, held_out[choice.name])
-    extras = recipe.extras(Fitted(settings, data, tried, scorers, choice, run))
-    read = [cohort, *([elsewhere] if elsewhere else [])]
+    later = judging.in_later_year(sample, held_out, data)
+    checked = externally(scorer, *elsewhere, data, settings.seed) if elsewhere else None
+    day_one = judging.against_day_one(recipe.question, sample, held_out, choice.name, data)
+    extras = recipe.extras(Fitted(settings, data, tried, scorers, choice, later, run))
+    cohorts = [data.cohort, *(elsewhere or ())[:1]]
     return Studied(
         question=recipe.question,
-        file=cohort.name,
+        moment=data.outcome.moment or recipe.question.asked,
+        file=data.cohort.name,
         outcome=data.outcome.name,
         definition=data.outcome.definition,
-        simulated=bool(cohort.simulated.any()),
+        simulated=bool(data.cohort.simulated.any()),
         stand_in=settings.stand_in,
         as_published=settings.as_published,
         inputs=tuple(measured.spec for measured in data.inputs),
         parameters=len(data.encode.features),
         findings=data.findings,
+        left_out=data.left_out,
         choice=choice,
         scorer=scorer,
         assessment=found,
-        predictions=_predictions(data, scorer, held_out[choice.name].rank),
+        predictions=judging.predictions(held_out[choice.name], scorer, data),
+        years=judging.by_year(sample, held_out, choice.name, data),
+        later=later,
+        updates=judging.corrections(
+            later.assessment if later else found, choice.name, sample, data
+        ),
         day_one=day_one,
         external=checked,
         extras=extras,
-        problems=tuple(problem for table in read for problem in table.sorted_problems()),
-        notes=tuple(dict.fromkeys(note for table in read for note in table.notes)),
+        problems=tuple(problem for cohort in cohorts for problem in cohort.sorted_problems()),
+        notes=tuple(dict.fromkeys(note for cohort in cohorts for note in cohort.notes)),
     )
 
 
@@ -99,29 +95,25 @@ def _candidates(
     recipe: Recipe, data: Dataset, settings: Settings, estimators: Mapping[str, Estimator]
 ) -> list[Candidate]:
     offered = recipe.candidates(data, settings)
-    names = list(dict.fromkeys(c.name.removesuffix(AS_PUBLISHED) for c in offered))
+    names = list(dict.fromkeys(family(candidate.name) for candidate in offered))
     for name in settings.model:
         if name not in names:
-            raise InputError(
-                f"There is no model '{name}' here. Use {', '.join(names)}. "
-                "LightGBM and CatBoost need the boosters extra."
-            )
-    wanted = [c for c in offered if c.name.removesuffix(AS_PUBLISHED) in (settings.model or names)]
+            extra = " It needs the boosters extra." * (name in ("lightgbm", "catboost"))
+            raise InputError(f"There is no model '{name}' here. Use {', '.join(names)}.{extra}")
+    wanted = [c for c in offered if family(c.name) in (settings.model or names)]
     for name, estimator in estimators.items():
-        if name in names or not hasattr(estimator, "predict_proba"):
+        if family(name) in names or not hasattr(estimator, "predict_proba"):
             raise InputError(f"The estimator '{name}' needs a name of its own, and predict_proba.")
-        unseeded = [
-            k for k, v in estimator.get_params().items() if k.endswith("random_state") and v is None
-        ]
-        own = Tuned(
-            clone(estimator).set_params(**dict.fromkeys(unseeded, settings.seed)),
-            imputer=ChainedImputer(),
-        )
-        splits = in_folds(data, 10, settings.seed)
-        wanted.append(
-            Candidate(name, f"Your own {type(estimator).__name__}", own, splits, eligible=False)
-        )
+        own = Tuned(_seeded(estimator, settings.seed), imputer=ChainedImputer())
+        about, splits = f"Your own {type(estimator).__name__}", in_folds(data, 10, settings.seed)
+        wanted.append(Candidate(name, about, own, splits, eligible=False))
     return wanted
+
+
+def _seeded(estimator: Estimator, seed: int) -> Estimator:
+    settings = estimator.get_params().items()
+    unseeded = [name for name, value in settings if name.endswith("random_state") and value is None]
+    return clone(estimator).set_params(**dict.fromkeys(unseeded, seed))
 
 
 def _scorers(
@@ -140,12 +132,6 @@ def _scorers(
     return scorers, barred
 
 
-def _on_every_row(trial: Trial, data: Dataset) -> Floats:
-    risk = np.full(len(data.learnt), np.nan)
-    risk[data.learnt] = trial.risk
-    return risk
-
-
 def _finished(scorer: Scorer, data: Dataset, found: Assessment, choice: Choice) -> Scorer:
     reasons = [finding.message.split(". ")[0] for finding in data.findings if finding.is_leak]
     if not choice.beats_chance:
@@ -158,37 +144,3 @@ def _finished(scorer: Scorer, data: Dataset, found: Assessment, choice: Choice) 
             "importance": packaging.importance(scorer, data),
         }
     )
-
-
-def _predictions(data: Dataset, scorer: Scorer, held_out: Floats) -> pd.DataFrame:
-    """A row with no outcome played no part in the final fit, so that serves for her."""
-    unseen = scorer.predict(data.values[:, packaging.input_positions(scorer, data)]).rank
-    columns = {
-        "id": data.cohort.ids,
-        "outcome": pd.Series(data.outcome.values).astype("Int8").array,
-        "risk": np.where(data.learnt, held_out, unseen),
-    }
-    return pd.DataFrame(columns, data.cohort.index)
-
-
-def _against_day_one(
-    recipe: Recipe, data: Dataset, sample: Sample, name: str, held_out: Predicted
-) -> Assessment | str:
-    """On the rows that have the published score's inputs, or else why not."""
-    score = load_score(recipe.question.day_one)
-    if absent := [spec.name for spec in score.inputs if not data.cohort.has(spec)]:
-        return (
-            f"The published score {score.name} was not compared, as there is no column for "
-            f"{', '.join(absent)}."
-        )
-    try:
-        both = {
-            name: held_out,
-            score.name: predicted(score, list(map(data.cohort.measured, score.inputs))),
-        }
-        samples.refuse_one_outcome(
-            sample.outcome, judged_rows(sample.outcome, both), data.cohort.name
-        )
-    except InputError as error:
-        return f"The published score {score.name} was not compared. {error}"
-    return assess(replace(sample, described=(), subgroups=()), both, [(name, score.name)])

@@ -9,13 +9,13 @@ from gravida.models.scorers import Scorer
 from gravida.stats.arrays import Floats
 from gravida.stats.assessment import Assessment, Sample, assess, judged_rows
 from gravida.studies import samples
-from gravida.studies.dataset import Dataset
+from gravida.studies.dataset import Dataset, Outcome
 from gravida.studies.packaging import input_positions
 from gravida.studies.validation import predicted
 
 
 def externally(
-    scorer: Scorer, cohort: Cohort, outcome: Floats, data: Dataset, seed: int
+    scorer: Scorer, cohort: Cohort, found: Outcome, data: Dataset, seed: int
 ) -> Assessment | str:
     """Or why it could not be judged there, which is no reason to lose the study."""
     try:
@@ -28,7 +28,7 @@ def externally(
             return f"{cohort.name} holds the women of the study itself, so it is not external."
         if again.any():
             cohort.notes.append(f"{cohort.name}: women who are also in the study were left out.")
-        outcome = np.where(again, np.nan, outcome)
+        outcome = np.where(np.any([again, *found.left_out.values()], axis=0), np.nan, found.values)
         predictions = {scorer.name: predicted(scorer, inputs)}
         samples.refuse_one_outcome(outcome, judged_rows(outcome, predictions), cohort.name)
         described = list(map(samples.as_variable, inputs))

@@ -13,7 +13,7 @@ from sklearn import config_context
 from sklearn.base import clone
 from threadpoolctl import ThreadpoolController
 
-from gravida.learners.base import Estimator, fitted, risks
+from gravida.learners.base import Estimator, failure, fitted, risks
 from gravida.stats.arrays import Codes, Flags, Floats
 from gravida.studies.dataset import Dataset
 from gravida.studies.splitting import Splits
@@ -25,7 +25,7 @@ _BATCHES_OF_SINGLE_FOLDS = 16
 class Candidate:
     """A recipe lists these from the simplest up. `columns` limits it to some of the features.
 
-    One that is not `eligible` is only compared, and gets no final fit.
+    One that is not `eligible` is only compared.
     """
 
     name: str
@@ -35,16 +35,20 @@ class Candidate:
     columns: Codes | None = None
     eligible: bool = True
 
-    def features(self, data: Dataset) -> Floats:
-        return data.features if self.columns is None else data.features[:, self.columns]
+    def among(self, features: Floats) -> Floats:
+        return features if self.columns is None else features[:, self.columns]
 
 
 @dataclass
 class Trial:
-    """`risk` is held out. `kept` has, for each fold, the features that a sparse model kept."""
+    """`risk` is by fold, for the rows learnt, and `others` by the final fit, for the rest.
+
+    `kept` has, for each fold, the features that a sparse model kept.
+    """
 
     candidate: Candidate
     risk: Floats
+    others: Floats = field(default_factory=lambda: np.empty(0))
     final: Estimator = None
     kept: list[Flags] = field(default_factory=list)
     failure: str | None = None
@@ -56,14 +60,16 @@ def trials(
     found = {c.name: Trial(c, np.full(len(data.had), np.nan)) for c in candidates}
     # The slowest go first, so that no core is left to finish alone.
     tasks = [(c, folds) for c in reversed(candidates) for folds in _batches(c)]
+    others = data.encode(data.values[~data.learnt])
     parts = Parallel(jobs or -1, return_as="generator")(
-        delayed(_run)(c, c.features(data), data.had, data.women, folds) for c, folds in tasks
+        delayed(_run)(c, data.features, others, data.had, data.women, folds) for c, folds in tasks
     )
     console = Console(stderr=True)
     for part in track(parts, "Fitting", len(tasks), console=console, disable=not progress):
         trial = found[part.candidate.name]
         trial.risk = np.where(np.isnan(part.risk), trial.risk, part.risk)
-        trial.final = trial.final if part.final is None else part.final
+        if part.final is not None:
+            trial.final, trial.others = part.final, part.others
         trial.failure = trial.failure or part.failure
         trial.kept += part.kept
     return found
@@ -71,8 +77,7 @@ def trials(
 
 def _batches(candidate: Candidate) -> Iterator[Codes | None]:
     """None stands for the final fit, on all rows."""
-    if candidate.eligible:
-        yield None
+    yield None
     count = len(candidate.splits)
     yield from np.array_split(np.arange(count), min(count, _BATCHES_OF_SINGLE_FOLDS))
 
@@ -83,9 +88,15 @@ def _thread_pools() -> ThreadpoolController:
 
 
 def _run(
-    candidate: Candidate, features: Floats, had: Flags, women: Codes, folds: Codes | None
+    candidate: Candidate,
+    features: Floats,
+    others: Floats,
+    had: Flags,
+    women: Codes,
+    folds: Codes | None,
 ) -> Trial:
     part = Trial(candidate, np.full(len(had), np.nan))
+    features = candidate.among(features)
     sides = [] if folds is None else list(candidate.splits.rows(folds, women))
     # Threads add up in an order that depends on their number.
     with (
@@ -97,18 +108,18 @@ def _run(
         try:
             if folds is None:
                 part.final = fitted(clone(candidate.estimator), features, had, women)
+                if len(others):
+                    part.others = _risks(part.final, candidate.among(others))
             for seen, unseen in sides:
                 model = fitted(clone(candidate.estimator), features[seen], had[seen], women[seen])
-                part.risk[unseen] = _checked(risks(model, features[unseen]))
+                part.risk[unseen] = _risks(model, features[unseen])
                 if hasattr(model, "support_"):
                     part.kept.append(model.support_)
         except Exception as error:  # an analyst's own estimator may raise anything
-            part.failure = f"{type(error).__name__}: {str(error).partition(chr(10))[0][:160]}"
+            part.failure = failure(error)
     return part
 
 
-def _checked(risk: Floats) -> Floats:
-    if not ((risk >= 0) & (risk <= 1)).all():
-        raise ValueError("it gave risks that are not numbers from 0 to 1")
+def _risks(model: Estimator, features: Floats) -> Floats:
     # Binary noise must not rank women whom a model cannot tell apart.
-    return risk.round(10)
+    return risks(model, features).round(10)

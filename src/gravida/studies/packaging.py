@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from gravida.learners.export.chains import FEWEST_ROWS_IN_A_LEAF, exported
-from gravida.models.explaining import explanations
+from gravida.learners.base import FEWEST_ROWS_IN_A_LEAF
+from gravida.learners.export.chains import exported
+from gravida.models.explaining import explanations, has_exact_explanations
 from gravida.models.scorers import Band, Scorer
 from gravida.models.steps import Encode
 from gravida.questions.question import Question
@@ -12,13 +13,13 @@ from gravida.studies.dataset import Dataset
 from gravida.studies.fitting import Trial
 
 _PROTOTYPE_SPLITS = 3
-_ROWS_EXPLAINED = 150
+_ROWS_EXPLAINED, _CELLS_SAMPLED = 150, 3_000
 
 
 def as_scorer(trial: Trial, data: Dataset, question: Question) -> Scorer:
     """It asks only for the inputs that it uses. Raises `CannotExportError`."""
     candidate = trial.candidate
-    chain = exported(trial.final, candidate.features(data))
+    chain = exported(trial.final, candidate.among(data.features))
     wanted = chain.columns if candidate.columns is None else candidate.columns[chain.columns]
     features = [data.encode.features[i] for i in wanted]
     used = sorted({feature.column for feature in features})
@@ -28,7 +29,7 @@ def as_scorer(trial: Trial, data: Dataset, question: Question) -> Scorer:
         name=candidate.name,
         title=candidate.description,
         question=question.name,
-        predicts=data.outcome.name,
+        predicts=", asked ".join(filter(None, (data.outcome.name, data.outcome.moment))),
         source=f"a study of {sum(data.women_by_outcome):,} {'simulated ' * int(is_simulated)}women",
         caution=question.caution,
         origin="simulated" if is_simulated else "local",
@@ -52,6 +53,8 @@ def input_positions(scorer: Scorer, data: Dataset) -> list[int]:
 
 def importance(scorer: Scorer, data: Dataset) -> tuple[float, ...]:
     rows = explained_rows(data)[:, input_positions(scorer, data)]
+    if not has_exact_explanations(scorer):
+        rows = rows[: max(30, _CELLS_SAMPLED // rows.shape[1])]
     sizes = np.abs(explanations(scorer, rows).contributions).mean(axis=0) + 1e-12
     return tuple((sizes / sizes.sum()).tolist())
 

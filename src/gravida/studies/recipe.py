@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
 from gravida.clinical.inputs import InputSpec
 from gravida.intake.cohorts import Cohort
+from gravida.intake.tables import Source
 from gravida.models.scorers import Scorer
 from gravida.questions.question import Question
-from gravida.reports.evidence.study import Choice, Extras
+from gravida.reports.evidence.study import Choice, Extras, LaterYear
 from gravida.studies.dataset import Dataset, Outcome
 from gravida.studies.fitting import Candidate, Trial
 from gravida.studies.settings import Settings
@@ -22,18 +24,21 @@ class Fitted:
     trials: Mapping[str, Trial]
     scorers: Mapping[str, Scorer]
     choice: Choice
+    later: LaterYear | None
     run: Callable[[Sequence[Candidate], Dataset], Mapping[str, Trial]]
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """`inputs` are the columns that it knows by name."""
+    """`inputs` are the columns that it knows by name, and `options` its own settings."""
 
     question: Question
     inputs: Sequence[InputSpec]
-    outcome: Callable[[Cohort, Settings], Outcome]
+    outcome: Callable[[Cohort, Settings, Sequence[Source], datetime], Outcome]
     candidates: Callable[[Dataset, Settings], list[Candidate]]
     extras: Callable[[Fitted], Extras]
+    options: Sequence[str] = ()
+    takes_readings: bool = False
 
 
 def outcome_column(cohort: Cohort, header: str, settings: Settings) -> Outcome:

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from gravida.clinical.measured import Measured
 from gravida.errors import InputError
@@ -10,6 +12,7 @@ from gravida.intake import variables
 from gravida.intake.cohorts import Cohort
 from gravida.intake.columns import Column
 from gravida.intake.headers import mentions
+from gravida.intake.numbers import missing_cells
 from gravida.stats.arrays import Codes, Flags, Floats
 from gravida.stats.baseline import Variable
 
@@ -19,13 +22,19 @@ _MOST_LEVELS_DESCRIBED = 12
 
 
 def groups(cohort: Cohort, header: str | None) -> Codes:
-    """Rows that share an id, or a value in the named column, are one woman's."""
-    labels = cohort.ids
-    if header:
-        cells = cohort.headed(header, "--group").map(str)
-        labels = [cell or f"\0{id_}" for cell, id_ in zip(cells, cohort.ids, strict=True)]
-    numbers: dict[str, int] = {}
-    found = np.array([numbers.setdefault(label.casefold(), len(numbers)) for label in labels])
+    """Rows are one woman's if they share an id, or a value in the named column or one like it."""
+    others = (
+        [cohort.headed(header, "--group")]
+        if header
+        else filter(variables.numbers_a_woman, cohort.columns)
+    )
+    found: Codes = np.unique([id_.casefold() for id_ in cohort.ids], return_inverse=True)[1]
+    for column in others:
+        _, first, value = np.unique(
+            column.map(str.casefold).astype(str), return_index=True, return_inverse=True
+        )
+        found = linked(found, np.where(missing_cells(column), np.arange(len(found)), first[value]))
+    numbers = np.unique(found)
     if len(numbers) < min(_FEWEST_GROUPS, len(found) / 2):
         raise InputError(
             f"{cohort.name}: {header or 'the id'} has only {len(numbers)} values, too few to stand "
@@ -33,6 +42,13 @@ def groups(cohort: Cohort, header: str | None) -> Codes:
             "ignore=HEADER. To compare sites, use --subgroup."
         )
     return found
+
+
+def linked(groups: Codes, twin: Codes) -> Codes:
+    """With each row's group joined to that of its twin row."""
+    size = int(groups.max()) + 1
+    links = coo_array((np.ones(len(groups)), (groups, groups[twin])), shape=(size, size))
+    return np.asarray(connected_components(links)[1][groups])
 
 
 def subgroups(cohort: Cohort, headers: Sequence[str]) -> list[Variable]:

@@ -1,7 +1,7 @@
 """A study's settings, and the TOML file that runs it again."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import tomli_w
 from pydantic import BeforeValidator, Field
@@ -10,7 +10,12 @@ from gravida.clinical.definitions import Definition, checked, read_toml
 from gravida.intake.options import ReadOptions, several
 
 Texts = Annotated[tuple[str, ...], BeforeValidator(several)]
+OWN_TO_A_QUESTION = ("criteria", "levels", "at_diagnosis")
 _PATHS = ("files", "external", "out")
+
+
+def _text_keys(given: Any) -> Any:
+    return {str(key): value for key, value in given.items()} if isinstance(given, dict) else given
 
 
 class Settings(Definition):
@@ -28,7 +33,9 @@ class Settings(Definition):
     keep_zeros: Texts = ()
     group: str | None = None
     subgroup: Texts = ()
-    external: str | None = None
+    external: Texts = ()
+    levels: Annotated[dict[Literal["1", "2", "3", "4"], Texts], BeforeValidator(_text_keys)] = {}
+    at_diagnosis: bool = False
     model: Texts = ()
     as_published: bool = False
     stand_in: bool = False
@@ -62,7 +69,7 @@ def stored_settings(path: Path) -> dict[str, Any]:
     stored = read_toml(path, "Name a study's TOML file")
     for key in stored.keys() & _PATHS:
         paths = [str(path.parent / name) for name in several(stored[key])]
-        stored[key] = paths if key == "files" else "".join(paths[:1]) or None
+        stored[key] = paths if key != "out" else "".join(paths[:1]) or None
     return stored
 
 

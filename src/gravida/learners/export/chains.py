@@ -3,22 +3,28 @@
 from dataclasses import dataclass
 
 import numpy as np
+from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import BaggingClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 
-from gravida.learners.base import Estimator, risks
+from gravida.learners.base import FEWEST_ROWS_IN_A_LEAF, Estimator, risks
+from gravida.learners.boosters import BoosterGrid
 from gravida.learners.chained import ChainedImputer
 from gravida.learners.export.trees import as_trees, merged
+from gravida.learners.forests import ForestImputer
 from gravida.learners.lasso import Lasso
+from gravida.learners.selection import OnTopPredictors
+from gravida.learners.stepwise import Stepwise, Term
+from gravida.learners.super_learner import SuperLearner
 from gravida.learners.tuning import Tuned
 from gravida.models.imputing import ChainedImpute
-from gravida.models.steps import Calibrate, Combine, Linear, Step, run
+from gravida.models.steps import Calibrate, Combine, Encode, Feature, Linear, Step, run
 from gravida.models.trees import LEAF, Trees
-from gravida.stats.arrays import Codes, Floats
+from gravida.stats.arrays import Codes, Floats, logit
+from gravida.stats.stacking import SUREST
 
-FEWEST_ROWS_IN_A_LEAF = 10
 TOLERANCE = 1e-6
 _ROWS_CHECKED = 2_000
 
@@ -37,10 +43,7 @@ class Exported:
 
 def exported(estimator: Estimator, matrix: Floats) -> Exported:
     """`matrix` is what it was fitted on. The chain is checked against the estimator there."""
-    if isinstance(estimator, Lasso):
-        found = _lasso(estimator)
-    else:
-        found = Exported(np.arange(matrix.shape[1]), tuple(_steps(estimator, matrix)))
+    found = _chain(estimator, matrix)
     rows = matrix[:: 1 + len(matrix) // _ROWS_CHECKED]
     gap = np.abs(run(found.steps, rows[:, found.columns])[:, 0] - risks(estimator, rows)).max()
     if not gap <= TOLERANCE:
@@ -48,42 +51,100 @@ def exported(estimator: Estimator, matrix: Floats) -> Exported:
     return found
 
 
-def _lasso(lasso: Lasso) -> Exported:
-    # A scorer needs an input, even one that keeps no predictor.
-    kept = np.flatnonzero(lasso.support_) if lasso.support_.any() else np.zeros(1, int)
-    imputer = lasso.imputer_ or ChainedImputer().fit(np.zeros((1, len(kept))))
-    linear = Linear(
-        gives="risk",
-        intercept=lasso.intercept_[0],
-        weights=lasso.coef_[0, kept],
-        typical=lasso.means_[kept],
-    )
-    needs_imputer = lasso.imputer is not None
-    return Exported(kept, (_impute(imputer), linear) if needs_imputer else (linear,))
+def _chain(estimator: Estimator, matrix: Floats) -> Exported:
+    match estimator:
+        case Lasso():
+            return _lasso(estimator)
+        case OnTopPredictors():
+            kept, first = np.flatnonzero(estimator.support_), _imputing(estimator.imputer_)
+            return Exported(
+                kept, (*first, *_steps(estimator.learner_, run(first, matrix[:, kept])))
+            )
+        case Tuned():
+            first = _imputing(estimator.imputer_)
+            last = [Calibrate(map=estimator.correction_)] if estimator.correction_ else []
+            steps = [*first, *_steps(estimator.learner_, run(first, matrix)), *last]
+        case _:
+            steps = _predictor(estimator, matrix)
+    return Exported(np.arange(matrix.shape[1]), tuple(steps))
 
 
 def _steps(estimator: Estimator, matrix: Floats) -> list[Step]:
+    """A chain that takes every column."""
+    chain = _chain(estimator, matrix)
+    if len(chain.columns) == matrix.shape[1]:
+        return list(chain.steps)
+    return [_products([(j,) for j in chain.columns.tolist()]), *chain.steps]
+
+
+def _predictor(estimator: Estimator, matrix: Floats) -> list[Step]:
     match estimator:
-        case Tuned():
-            first = [] if estimator.imputer_ is None else [_impute(estimator.imputer_)]
-            last = [Calibrate(map=estimator.correction_)] if estimator.correction_ else []
-            return [*first, *_steps(estimator.learner_, run(first, matrix)), *last]
         case Pipeline(steps=[(_, StandardScaler() as scaler), (_, LogisticRegression() as linear)]):
             weights = linear.coef_[0] / scaler.scale_
-            intercept = linear.intercept_[0] - weights @ scaler.mean_
+            return [_linear(linear.intercept_[0] - weights @ scaler.mean_, weights, scaler.mean_)]
+        case Stepwise(terms_=[_, *_]):
+            terms = _products(estimator.terms_)
             return [
-                Linear(gives="risk", intercept=intercept, weights=weights, typical=scaler.mean_)
+                terms,
+                _linear(estimator.intercept_[0], estimator.coef_[0], terms(matrix).mean(axis=0)),
             ]
+        case Stepwise() | DummyClassifier():
+            nothing = np.zeros(matrix.shape[1])
+            return [_linear(float(logit(risks(estimator, matrix[:1]))[0]), nothing, nothing)]
+        case SuperLearner():
+            return [_ensemble(estimator, matrix)]
         case BaggingClassifier():
             return [_bag(estimator, matrix)]
     return [_trees(estimator, matrix)]
 
 
-def _impute(imputer: Estimator) -> Step:
-    if not isinstance(imputer, ChainedImputer):
-        raise CannotExportError(f"a model file cannot hold a {type(imputer).__name__}")
-    names = ("means", "sources", "weights", "intercepts", "lowest", "highest")
-    return ChainedImpute(rounds=imputer.rounds, **{n: getattr(imputer, f"{n}_") for n in names})
+def _linear(intercept: float, weights: Floats, typical: Floats) -> Linear:
+    return Linear(gives="risk", intercept=intercept, weights=weights, typical=typical)
+
+
+def _products(terms: list[Term]) -> Encode:
+    def feature(term: Term) -> Feature:
+        return Feature(column=term[0], times=feature(term[1:]) if term[1:] else None)
+
+    return Encode(features=tuple(map(feature, terms)))
+
+
+def _lasso(lasso: Lasso) -> Exported:
+    # A scorer needs an input, even one that keeps no predictor.
+    kept = np.flatnonzero(lasso.support_) if lasso.support_.any() else np.zeros(1, int)
+    imputer = lasso.imputer and (lasso.imputer_ or ChainedImputer().fit(np.zeros((1, 1))))
+    linear = _linear(lasso.intercept_[0], lasso.coef_[0, kept], lasso.means_[kept])
+    return Exported(kept, (*_imputing(imputer), linear))
+
+
+def _imputing(imputer: Estimator) -> list[Step]:
+    match imputer:
+        case None:
+            return []
+        case ForestImputer():
+            return [imputer.step_]
+        case ChainedImputer():
+            names = ("means", "sources", "weights", "intercepts", "lowest", "highest")
+            return [
+                ChainedImpute(
+                    rounds=imputer.rounds, **{n: getattr(imputer, f"{n}_") for n in names}
+                )
+            ]
+    raise CannotExportError(f"a model file cannot hold a {type(imputer).__name__}")
+
+
+def _ensemble(ensemble: SuperLearner, matrix: Floats) -> Step:
+    used, members = [member for member in ensemble.members_ if member.weight], []
+    for member in used:
+        model = ensemble.fitted_[member.entry]
+        own = model.member(member.position) if isinstance(model, BoosterGrid) else model
+        members.append(tuple(_steps(own, matrix)))
+    return Combine(
+        scale="risk" if ensemble.method == "least-squares" else "log-odds",
+        surest=SUREST,
+        members=tuple(members),
+        weights=np.array([member.weight for member in used]),
+    )
 
 
 def _bag(bag: Estimator, matrix: Floats) -> Step:

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
-from xgboost import XGBClassifier
+from xgboost import Booster, XGBClassifier
 
 from gravida.learners.base import Estimator
+from gravida.learners.forests import Forest
 from gravida.models.trees import LEAF, Trees
 from gravida.stats.arrays import logit
 
@@ -20,6 +21,8 @@ _HIGHEST = np.finfo(float).max
 
 def as_trees(estimator: Estimator) -> Trees | None:
     match estimator:
+        case Forest():
+            return estimator.forest_
         case DecisionTreeClassifier():
             return _cart(estimator.tree_)
         case RandomForestClassifier():
@@ -29,7 +32,9 @@ def as_trees(estimator: Estimator) -> Trees | None:
             members = [_histogram_tree(grown.nodes) for (grown,) in estimator._predictors]
             return merged(members, intercept=estimator._baseline_prediction.item())
         case XGBClassifier():
-            return _xgboost(json.loads(estimator.get_booster().save_raw("json"))["learner"])
+            return as_trees(estimator.get_booster())
+        case Booster():
+            return _xgboost(json.loads(estimator.save_raw("json"))["learner"])
     if type(estimator).__name__ == "LGBMClassifier":
         grown = estimator.booster_.dump_model()["tree_info"]
         return merged([_lightgbm_tree(tree["tree_structure"]) for tree in grown])

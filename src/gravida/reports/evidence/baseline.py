@@ -29,6 +29,22 @@ def baseline(found: Assessment) -> Table:
     )
 
 
+def beside_later_year(rows: Sequence[BaselineRow], year: str) -> Table:
+    sizes = [count_text(s.known + s.missing) for s in rows[0].summaries]
+    lines = []
+    for row in rows:
+        means = ["" if row.levels else _mean(summary) for summary in row.summaries]
+        lines.append([row.name, *means, p_value(row.p_values[0])])
+        lines += [[INDENT + label, *cells, ""] for label, cells in _levels(row, whole=[0, 1])]
+    header = ["", f"Discovery ({sizes[0]})", f"{year} ({sizes[1]})", "p"]
+    return Table(
+        f"The women of discovery and of {year}.",
+        header,
+        lines,
+        "By Welch's t test and the chi-squared test.",
+    )
+
+
 def _in_order(by_set: Sequence[str], by_pair: Sequence[str]) -> list[str]:
     return [*by_set[:3], by_pair[0], by_set[3], by_pair[1]]
 
@@ -36,21 +52,24 @@ def _in_order(by_set: Sequence[str], by_pair: Sequence[str]) -> list[str]:
 def _described(row: BaselineRow) -> Iterator[list[str]]:
     means = ["" if row.levels else _mean(summary) for summary in row.summaries]
     yield [row.name, *_in_order(means, list(map(p_value, row.p_values)))]
-    if row.levels:
-        yield from _levels(row)
+    for label, cells in _levels(row, whole=[0, 3]):
+        yield [INDENT + label, *_in_order(cells, ["", ""])]
     known, _, _, unknown = (count_text(summary.missing) for summary in row.summaries)
     if any(summary.missing for summary in row.summaries):
         yield [f"{INDENT}missing", *_in_order([known, "", "", unknown], ["", ""])]
 
 
-def _levels(row: BaselineRow) -> Iterator[list[str]]:
+def _levels(row: BaselineRow, whole: list[int]) -> Iterator[tuple[str, list[str]]]:
+    """The sets in `whole` hold everyone between them. Any others divide the first."""
+    if not row.levels:
+        return
     counts = np.array([summary.counts for summary in row.summaries]).T
     # The very name of a rare level could identify a woman.
-    rare = counts[:, 0] + counts[:, 3] < SMALLEST_SHOWN
+    rare = counts[:, whole].sum(axis=1) < SMALLEST_SHOWN
     labels = [*compress(row.levels, ~rare), "rarer values"]
     counts = np.vstack([counts[~rare], counts[rare].sum(axis=0)])
-    known, unknown = hidden_cells(counts[:, :1]), hidden_cells(counts[:, 3:])
-    hidden = np.hstack([known, hidden_cells(counts[:, 1:3], known), unknown])
+    first, last = (hidden_cells(counts[:, [position]]) for position in whole)
+    hidden = np.hstack([first, hidden_cells(counts[:, 1:-1], first), last])
     for label, line, covered in zip(labels, counts.tolist(), hidden, strict=True):
         cells = [
             count_text(count, hide)
@@ -58,7 +77,7 @@ def _levels(row: BaselineRow) -> Iterator[list[str]]:
             for count, hide, s in zip(line, covered, row.summaries, strict=True)
         ]
         if any(line):
-            yield [INDENT + label, *_in_order(cells, ["", ""])]
+            yield label, cells
 
 
 def _mean(summary: Summary) -> str:

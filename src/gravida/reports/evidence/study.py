@@ -16,8 +16,26 @@ from gravida.reports.evidence.document import Block
 from gravida.reports.evidence.verdicts import Verdict, verdict
 from gravida.reports.problems import problem_as_dict
 from gravida.stats.assessment import Assessment
+from gravida.stats.baseline import BaselineRow
+from gravida.stats.recalibration import Method
+from gravida.stats.subgroups import Breakdown
+from gravida.stats.updating import Update
 
 AS_PUBLISHED = "-as-published"
+
+
+def family(name: str) -> str:
+    """A model's name without its levels: "lasso" for "lasso:1-3"."""
+    return name.removesuffix(AS_PUBLISHED).partition(":")[0]
+
+
+@dataclass(frozen=True)
+class LaterYear:
+    """`baseline` sets its women beside those of discovery."""
+
+    year: str
+    assessment: Assessment
+    baseline: tuple[BaselineRow, ...]
 
 
 @dataclass(frozen=True)
@@ -51,9 +69,9 @@ class Extras:
     remarks: Sequence[str] = ()
     outcome: Sequence[Block] = ()
     sample_size: Sequence[Block] = ()
+    missing: Sequence[Block] = ()
     analysis: Sequence[Block] = ()
     imbalance: Sequence[Block] = ()
-    women: Sequence[Block] = ()
     model: Sequence[Block] = ()
     performance: Sequence[Block] = ()
     results: Mapping[str, Any] = field(default_factory=dict)
@@ -64,6 +82,7 @@ class Studied:
     """`day_one` and `external` are a sentence where they could not be judged."""
 
     question: Question
+    moment: str
     file: str
     outcome: str
     definition: str
@@ -73,10 +92,14 @@ class Studied:
     inputs: tuple[InputSpec, ...]
     parameters: int
     findings: tuple[Finding, ...]
+    left_out: Mapping[str, int]
     choice: Choice
     scorer: Scorer
     assessment: Assessment
     predictions: pd.DataFrame
+    years: Breakdown | None
+    later: LaterYear | None
+    updates: Mapping[Method, Update | str]
     day_one: Assessment | str
     external: Assessment | str | None
     extras: Extras
@@ -97,6 +120,8 @@ def verdicts(done: Studied) -> dict[str, Verdict]:
         )
         return {"Nothing was found:": Verdict(headline)}
     said = {name: verdict(done.assessment, name)}
+    if done.later:
+        said[f"In {done.later.year}, held back, {name}"] = verdict(done.later.assessment, name)
     if isinstance(done.external, Assessment):
         said[f"On the external women, {name}"] = verdict(done.external, name)
     return said
@@ -126,6 +151,10 @@ def as_dict(done: Studied) -> dict[str, Any]:
         "external": results.as_dict(external)
         if isinstance(external, Assessment)
         else external and {"refused": external},
+        "left_out": dict(done.left_out),
+        "later_year": done.later
+        and {"year": done.later.year, **results.as_dict(done.later.assessment)},
+        "trend": done.years and done.years.trend,
         **done.extras.results,
         "simulated": done.simulated,
         "stand_in": done.stand_in,

@@ -59,7 +59,7 @@ def flow(found: Assessment) -> Table:
         "Outcome known, but no prediction": counts.unscored,
         "Judged": found.n,
     }
-    rows = [["In the file", count_text(counts.rows, any(map(is_small, parts.values())))]]
+    rows = [["All", count_text(counts.rows, any(map(is_small, parts.values())))]]
     rows += [[INDENT + label, count_text(count)] for label, count in parts.items()]
     split = [found.events, found.n - found.events]
     hidden = any(map(is_small, split))

@@ -7,7 +7,7 @@ from gravida.models.scoring import MOST_IMPUTED
 from gravida.reports import scorers
 from gravida.reports.drawing import Drawing
 from gravida.reports.evidence import influence, sections, study, tables, verdicts
-from gravida.reports.evidence.baseline import baseline
+from gravida.reports.evidence.baseline import baseline, beside_later_year
 from gravida.reports.evidence.disclosure import count_text
 from gravida.reports.evidence.document import Block, Document, Listing, Section
 from gravida.reports.evidence.numbers import decimal, interval, p_value, percent
@@ -27,9 +27,10 @@ def as_text(done: Studied, width: int) -> str:
 
 def document(done: Studied) -> Document:
     found, name, extras = done.assessment, done.choice.name, done.extras
+    latest = done.later.assessment if done.later else found
     about = (
         f"The data is {done.file}. The question is {done.question.name}, asked "
-        f"{done.question.asked}. "
+        f"{done.moment}. "
         "Add the setting, the dates and who was eligible: a file cannot say."
     )
     choosing = (
@@ -42,11 +43,11 @@ def document(done: Studied) -> Document:
             "Audit of the data", [_audit(done) if done.findings else "Nothing was found amiss."]
         ),
         Section("Source of the data", [about, *done.notes]),
-        Section("Participants", [tables.flow(found), baseline(found), *extras.women]),
+        Section("Participants", list(_participants(done))),
         Section("Outcome", [done.definition, *extras.outcome]),
         Section("Predictors", [_predictors(done)]),
         Section("Sample size", [_enough(done), *extras.sample_size, *sections.power(found, name)]),
-        Section("Missing data", [_missing(done)]),
+        Section("Missing data", [_missing(done), *extras.missing]),
         Section("Analysis", [*extras.analysis, choosing, sections.methods(found)]),
         Section(
             "Class imbalance",
@@ -57,8 +58,11 @@ def document(done: Studied) -> Document:
         Section("Performance", list(_performance(done))),
         sections.cutoffs(found, [name]),
         sections.subgroups(_only(found, [name])),
+        Section("The later year", list(_later(done))),
         Section("External validation", list(_external(done))),
-        Section("Updating", [_UPDATING]),
+        Section(
+            "Updating", [_UPDATING, tables.recalibration(name, latest.models[name], done.updates)]
+        ),
         Section("Limitations", list(_limitations(done))),
     ]
     return _opening(done, parts)
@@ -98,6 +102,34 @@ def _only(found: Assessment, names: list[str]) -> Assessment:
         for b in found.breakdowns
     )
     return replace(found, breakdowns=breakdowns)
+
+
+def _participants(done: Studied) -> Iterator[Block]:
+    for why, count in done.left_out.items():
+        yield f"Left out, as {why}: {count_text(count)}."
+    if done.later:
+        yield (
+            f"The {done.later.assessment.n:,} rows of {done.later.year} were held back. The rest "
+            "are discovery, below."
+        )
+    yield from (tables.flow(done.assessment), baseline(done.assessment))
+
+
+def _later(done: Studied) -> Iterator[Block]:
+    if done.later:
+        yield (
+            f"{done.later.year} played no part in fitting or choosing. Picking a model by this "
+            "table would spoil that."
+        )
+        yield from _elsewhere(done.later.assessment, done.choice.name, "later")
+        yield beside_later_year(done.later.baseline, done.later.year)
+    if done.years:
+        yield tables.subgroups(done.years)
+
+
+def _elsewhere(found: Assessment, name: str, prefix: str) -> Iterator[Block]:
+    for block in sections.performance(found, [name]).blocks[:3]:
+        yield replace(block, name=f"{prefix}-{block.name}") if isinstance(block, Drawing) else block
 
 
 def _audit(done: Studied) -> Table:
@@ -234,12 +266,7 @@ def _external(done: Studied) -> Iterator[Block]:
         yield tables.flow(done.external)
     else:
         yield tables.flow(done.external)
-        for block in sections.performance(done.external, [done.choice.name]).blocks[:3]:
-            yield (
-                replace(block, name=f"external-{block.name}")
-                if isinstance(block, Drawing)
-                else block
-            )
+        yield from _elsewhere(done.external, done.choice.name, "external")
 
 
 def _limitations(done: Studied) -> Iterator[str]:

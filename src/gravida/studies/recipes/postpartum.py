@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from gravida.clinical.catalogue import known_inputs, postnatal
 from gravida.clinical.diagnosis import INCOMPLETE, NORMAL, load_criteria
 from gravida.errors import InputError
 from gravida.intake.cohorts import Cohort
-from gravida.intake.headers import says
+from gravida.intake.headers import key
 from gravida.learners import rivals
 from gravida.learners.chained import ChainedImputer
 from gravida.learners.lasso import Lasso
@@ -22,7 +23,6 @@ from gravida.reports.evidence.document import Block
 from gravida.reports.evidence.numbers import interval
 from gravida.reports.evidence.study import AS_PUBLISHED, Extras
 from gravida.reports.evidence.tables import Table
-from gravida.stats.assessment import Sample
 from gravida.stats.estimates import Estimate
 from gravida.stats.evaluation import auc_interval
 from gravida.stats.sample_size import cohens_d, group_sizes
@@ -63,8 +63,8 @@ _AS_PUBLISHED = (
 )
 
 
-def _outcome(cohort: Cohort, settings: Settings) -> Outcome:
-    given = [column for column in cohort.columns if says(column.header, ("outcome",))]
+def _outcome(cohort: Cohort, settings: Settings, *_: object) -> Outcome:
+    given = [column for column in cohort.columns if key(column.header) == "outcome"]
     if settings.outcome or (given and not settings.criteria):
         return outcome_column(cohort, settings.outcome or given[0].header, settings)
     criteria = load_criteria(settings.criteria or postpartum.PAPERS_CRITERIA)
@@ -186,14 +186,15 @@ def _fasting_only(study: Fitted) -> Estimate | None:
     raised = rule.model_copy(update={"limits": {"fasting": rule.limits["fasting"]}}).reached(
         {"fasting": fasting}
     )
-    data = study.data.with_outcome(
-        Outcome(np.where(fasting.known, raised["fasting"], np.nan), "", "")
+    data = replace(
+        study.data, outcome=Outcome(np.where(fasting.known, raised["fasting"], np.nan), "", "")
     )
     if not data.is_enough:
         return None
     (trial,) = study.run([_sparse(data, study.settings.seed)], data).values()
-    resamples = Sample(data.outcome.values, data.groups).resamples(data.learnt)
-    return None if trial.failure else auc_interval(data.had, trial.risk, resamples)
+    return None if trial.failure else auc_interval(data.had, trial.risk, data.resamples)
 
 
-RECIPE = Recipe(postpartum.QUESTION, [*_TESTS, *_POSTNATAL], _outcome, _candidates, _extras)
+RECIPE = Recipe(
+    postpartum.QUESTION, [*_TESTS, *_POSTNATAL], _outcome, _candidates, _extras, ["criteria"]
+)

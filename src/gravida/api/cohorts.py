@@ -1,0 +1,36 @@
+"""Opening the table that scorers are applied to."""
+
+from collections.abc import Sequence
+
+from gravida.api.reading import flattened, local_time
+from gravida.errors import InputError
+from gravida.intake.cohorts import Cohort
+from gravida.intake.options import ReadOptions
+from gravida.intake.tables import Source
+from gravida.models.scorers import Scorer
+from gravida.questions import first_week, medication
+
+Readings = Source | Sequence[Source]
+
+
+def cohort_for(
+    scorers: Sequence[Scorer],
+    source: Source,
+    readings: Readings,
+    options: ReadOptions,
+    headers: Sequence[str] = (),
+) -> Cohort:
+    """With first-week inputs made from `readings`, if a scorer takes any."""
+    specs, files = [spec for scorer in scorers for spec in scorer.inputs], flattened([readings])
+    weekly = [spec for spec in specs if spec.name.startswith(first_week.PREFIX)]
+    dates = medication.INPUTS if weekly else ()
+    cohort = Cohort(source, options, [*specs, *dates], headers, with_readings=bool(files))
+    if weekly and files:
+        medication.add_first_week(
+            cohort, medication.read_course(cohort), files, local_time(None, options)
+        )
+    elif not all(map(cohort.has, weekly)):
+        raise InputError(
+            "This model needs each woman's first week of readings. Add --readings FILE."
+        )
+    return cohort

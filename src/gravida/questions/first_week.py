@@ -1,0 +1,104 @@
+"""Her readings on days 1 to 7 after diagnosis, as predictors, for fitting and for scoring alike."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from gravida.clinical.inputs import GLUCOSE, InputSpec
+from gravida.clinical.measured import Measured
+from gravida.clinical.pregnancies import Pregnancy
+from gravida.clinical.slots import SLOTS
+from gravida.clinical.targets import load_targets
+from gravida.monitoring import judging
+from gravida.stats.arrays import Codes, Floats
+
+Days = NDArray[np.datetime64]
+
+DAYS = 7
+PREFIX = "week1_"
+# Fixed, so that a feature means the same in every clinic and for every woman.
+TARGETS = "nice"
+_MEASURES = {
+    "tests": "tests",
+    "mean": "mean",
+    "highest": "highest",
+    "highs": "highs",
+    "share_high": "share high",
+}
+
+
+def week_is_over(diagnosed_on: Days, as_of: datetime) -> NDArray[np.bool_]:
+    return np.asarray(diagnosed_on + DAYS < np.datetime64(as_of.date()))
+
+
+def features(
+    readings: pd.DataFrame,
+    ids: Sequence[str],
+    diagnosed_on: Days,
+    medicated_on: Days,
+    as_of: datetime,
+) -> list[Measured]:
+    """For each slot and for all together, from finger-pricks before the day that medication began.
+
+    All are unknown until her week is over. With no test in a slot, all but the count are unknown.
+    """
+    women, woman = np.unique(np.array(ids, dtype=str), return_inverse=True)
+    rows = judging.in_order(judging.unjudged_rows(readings, women.tolist(), as_of))
+    rows = rows[rows["in_patterns"]]
+    judging.judge(rows, [Pregnancy(id_) for id_ in women.tolist()], load_targets(TARGETS))
+    is_over = week_is_over(diagnosed_on, as_of)
+    until = np.fmin(diagnosed_on + DAYS + 1, medicated_on)
+    owner, kept = _between(rows, woman, diagnosed_on + 1, np.where(is_over, until, diagnosed_on))
+    slot, high, value = rows["slot_code"][kept], rows["high"][kept], judging.mmol_l(rows)[kept]
+
+    found = []
+    for name, within in [
+        *((s.value, slot == code) for code, s in enumerate(SLOTS)),
+        ("all", slot >= 0),
+    ]:
+        figures = _summaries(owner[within], value[within], high[within], len(ids))
+        for (measure, words), values in zip(_MEASURES.items(), figures, strict=True):
+            found.append(
+                Measured.of(_spec(name, measure, words), np.where(is_over, values, np.nan))
+            )
+    return found
+
+
+def _between(rows: judging.Rows, woman: Codes, since: Days, until: Days) -> tuple[Codes, Codes]:
+    """Each pregnancy's readings in its own days. One id may have several pregnancies."""
+
+    def keys(women: Codes, days: Days) -> Codes:
+        day = np.where(np.isnat(days), 0, days.view(np.int64))
+        return np.asarray((women.astype(np.int64) << 32) + day)
+
+    ordered = keys(rows["woman"], rows["time"].astype("datetime64[D]"))
+    starts, stops = (ordered.searchsorted(keys(woman, days)) for days in (since, until))
+    sizes = np.maximum(stops - starts, 0)
+    return np.arange(len(woman)).repeat(sizes), np.arange(sizes.sum()) + (
+        starts + sizes - sizes.cumsum()
+    ).repeat(sizes)
+
+
+def _summaries(owner: Codes, value: Floats, high: NDArray[np.bool_], size: int) -> list[Floats]:
+    """HI and LO count as the ends of the meter's scale."""
+    value = value.clip(*GLUCOSE.ranges["mmol/L"])
+    tests = np.bincount(owner, minlength=size).astype(float)
+    some = np.where(tests > 0, tests, np.nan)
+    highest = np.full(size, np.nan)
+    np.fmax.at(highest, owner, value)
+    share = np.bincount(owner, high, size) / some
+    return [tests, np.bincount(owner, value, size) / some, highest, (share * tests).round(), share]
+
+
+def _spec(slot: str, measure: str, words: str) -> InputSpec:
+    name, is_glucose = f"{PREFIX}{slot}_{measure}", measure in ("mean", "highest")
+    return InputSpec(
+        name,
+        ranges=GLUCOSE.ranges if is_glucose else {"": (0, 1 if measure == "share_high" else 1_000)},
+        header=name,
+        label=f"week 1, {slot.replace('_', ' ')}: {words}",
+        quantity="glucose" if is_glucose else None,
+    )

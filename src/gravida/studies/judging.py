@@ -1,0 +1,107 @@
+"""Held-out predictions judged: in discovery, in the later year, and beside the published score."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from gravida.errors import InputError
+from gravida.models.published import load_score
+from gravida.models.scorers import Scorer
+from gravida.questions.question import Question
+from gravida.reports.evidence.study import LaterYear
+from gravida.stats.assessment import Assessment, Sample, assess, judged_rows
+from gravida.stats.baseline import baseline_table
+from gravida.stats.evaluation import Predicted
+from gravida.stats.recalibration import Method
+from gravida.stats.subgroups import Breakdown, breakdown, with_trend
+from gravida.stats.updating import Update, updates
+from gravida.studies import samples
+from gravida.studies.dataset import Dataset
+from gravida.studies.fitting import Trial
+from gravida.studies.packaging import input_positions
+from gravida.studies.settings import Settings
+from gravida.studies.validation import predicted
+
+HeldOut = Mapping[str, Predicted]
+
+
+def sample(data: Dataset, settings: Settings) -> Sample:
+    subgroups = samples.subgroups(data.cohort, settings.subgroup) or samples.ethnicity(data.cohort)
+    described = list(map(samples.as_variable, data.inputs))
+    return Sample(data.outcome.values, data.groups, described, subgroups, seed=settings.seed)
+
+
+def held_out(tried: Mapping[str, Trial], data: Dataset) -> HeldOut:
+    """For every row: from its fold if it was fitted to, and else from the final fit."""
+    found = {}
+    for name, trial in tried.items():
+        if not trial.failure:
+            risk = np.empty(len(data.learnt))
+            risk[data.learnt], risk[~data.learnt] = trial.risk, trial.others
+            found[name] = Predicted.risks(risk)
+    return found
+
+
+def in_discovery(whole: Sample, risks: HeldOut, chosen: str, data: Dataset) -> Assessment:
+    rows = data.learnt | (data.asked & np.isnan(whole.outcome))
+    pairs = [(chosen, name) for name in risks if name != chosen]
+    return assess(whole.take(rows), {name: risk.take(rows) for name, risk in risks.items()}, pairs)
+
+
+def in_later_year(whole: Sample, risks: HeldOut, data: Dataset) -> LaterYear | None:
+    if data.outcome.years is None or not data.later.any():
+        return None
+    own = {name: risk.take(data.later) for name, risk in risks.items()}
+    found = assess(replace(whole.take(data.later), described=(), subgroups=()), own, [])
+    year = data.outcome.years.levels[int(data.outcome.years.values[data.later][0])]
+    return LaterYear(
+        year, found, baseline_table(whole.described, [data.learnt, data.later], [(0, 1)])
+    )
+
+
+def by_year(whole: Sample, risks: HeldOut, chosen: str, data: Dataset) -> Breakdown | None:
+    if data.outcome.years is None:
+        return None
+    rows = data.learnt | data.later
+    own, years = {chosen: risks[chosen].take(rows)}, data.outcome.years.take(rows)
+    return with_trend(breakdown(whole.outcome[rows] == 1, own, years, whole.resamples(rows)))
+
+
+def corrections(
+    found: Assessment, chosen: str, whole: Sample, data: Dataset
+) -> dict[Method, Update | str]:
+    rows = data.later if data.later.any() else data.learnt
+    return updates(found.outcome, found.models[chosen].predicted, whole.resamples(rows))
+
+
+def against_day_one(
+    question: Question, whole: Sample, risks: HeldOut, chosen: str, data: Dataset
+) -> Assessment | str:
+    """On the rows that have the published score's inputs, or else why not."""
+    score, cohort, rows = load_score(question.day_one), data.cohort, data.learnt
+    try:
+        if absent := [spec.name for spec in score.inputs if not cohort.has(spec)]:
+            raise InputError(f"There is no column for {', '.join(absent)}.")
+        published = predicted(score, list(map(cohort.measured, score.inputs)))
+        both, own = (
+            {chosen: risks[chosen].take(rows), score.name: published.take(rows)},
+            whole.take(rows),
+        )
+        samples.refuse_one_outcome(own.outcome, judged_rows(own.outcome, both), cohort.name)
+    except InputError as error:
+        return f"The published score {score.name} was not compared. {error}"
+    return assess(replace(own, described=(), subgroups=()), both, [(chosen, score.name)])
+
+
+def predictions(risk: Predicted, scorer: Scorer, data: Dataset) -> pd.DataFrame:
+    """A woman with no outcome yet has the risk that `score` would give her, or none."""
+    scored = predicted(scorer, [data.inputs[i] for i in input_positions(scorer, data)])
+    outcome = pd.Series(data.outcome.values).astype("Int8").array
+    columns = {
+        "id": data.cohort.ids,
+        "outcome": outcome,
+        "risk": np.where(outcome.isna(), scored.rank, risk.rank),
+    }
+    return pd.DataFrame(columns, data.cohort.index).loc[data.asked]

@@ -1,0 +1,216 @@
+"""The medication paper: Super Learners and a simple model, on four levels of predictors."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+from fnmatch import fnmatch
+
+import numpy as np
+from sklearn.compose import ColumnTransformer
+from sklearn.dummy import DummyClassifier
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import make_pipeline
+from sklearn.tree import DecisionTreeClassifier
+
+from gravida.clinical.problems import Finding
+from gravida.errors import InputError
+from gravida.intake import variables
+from gravida.intake.cohorts import Cohort
+from gravida.intake.headers import LEVEL, key, same_header, says
+from gravida.intake.tables import Source
+from gravida.learners import rivals
+from gravida.learners.base import FEWEST_ROWS_IN_A_LEAF, Estimator
+from gravida.learners.boosters import BoosterGrid
+from gravida.learners.forests import Forest, ForestImputer
+from gravida.learners.lasso import Lasso
+from gravida.learners.selection import OnTopPredictors, most_important, permutation_importance
+from gravida.learners.stepwise import Stepwise
+from gravida.learners.super_learner import SuperLearner
+from gravida.learners.tuning import Tuned
+from gravida.models.published import load_score
+from gravida.questions import first_week, medication
+from gravida.reports.evidence.study import AS_PUBLISHED
+from gravida.stats.arrays import Codes
+from gravida.stats.baseline import Variable
+from gravida.studies.dataset import Dataset, Outcome
+from gravida.studies.fitting import Candidate
+from gravida.studies.recipe import Recipe, outcome_column
+from gravida.studies.recipes.medication_report import extras
+from gravida.studies.settings import Settings
+from gravida.studies.splitting import in_folds
+
+AT_DIAGNOSIS, AFTER_A_WEEK = 3, 4
+_STARTED = "medication had begun by the moment of prediction"
+_SIMPLE_PREDICTORS = 6
+
+
+def _outcome(
+    cohort: Cohort, settings: Settings, readings: Sequence[Source], now: datetime
+) -> Outcome:
+    course = medication.read_course(cohort)
+    given = [column.header for column in cohort.columns if key(column.header) == "outcome"]
+    if settings.outcome or given:
+        found = outcome_column(cohort, settings.outcome or given[0], settings)
+    elif not np.isnan(course.medicated).all():
+        found = Outcome(course.medicated, "medication", "The outcome is any treatment beyond diet.")
+    else:
+        raise InputError(
+            f"{cohort.name} has no outcome. Name its column with --outcome, or add a "
+            "treatment column."
+        )
+    course = replace(
+        course, medicated_on=np.where(found.values == 0, np.datetime64("NaT"), course.medicated_on)
+    )
+    levels = [level for column in cohort.columns if (level := _level(column.header, settings))]
+    waits = not settings.at_diagnosis and bool(readings or AFTER_A_WEEK in levels)
+    left_out = {_STARTED: course.medicated_by(first_week.DAYS if waits else 0)}
+    if waits and readings:
+        medication.add_first_week(cohort, course, readings, now)
+        is_over = first_week.week_is_over(course.diagnosed_on, now)
+        left_out["her first week is not over, or has no date"] = ~is_over & ~left_out[_STARTED]
+    undated = (found.values == 1) & (np.isnat(course.medicated_on) | np.isnat(course.diagnosed_on))
+    warning = (
+        "For some or all of the medicated women it is not known when medication began, so "
+        "it may have "
+        "shaped their first week. Add diagnosed_on and treatment_since."
+    )
+    used = [column for spec in medication.INPUTS for column in cohort.table.all_named(spec)]
+    too_late = [
+        c for c in cohort.columns if not waits and _level(c.header, settings) == AFTER_A_WEEK
+    ]
+    return replace(
+        found,
+        columns=(*found.columns, *used, *too_late),
+        left_out=left_out,
+        years=_years(cohort, course),
+        moment="a week after diagnosis" if waits else "at diagnosis",
+        findings=(Finding("too_late", None, warning),) * bool(waits and undated.any()),
+    )
+
+
+def _years(cohort: Cohort, course: medication.Course) -> Variable | None:
+    if (column := cohort.table.column(medication.YEAR)) is not None:
+        return variables.periods(column, cohort.options, cohort.where(column))
+    return (
+        None
+        if np.isnat(course.diagnosed_on).all()
+        else variables.years("year", course.diagnosed_on)
+    )
+
+
+def _level(header: str, settings: Settings) -> int | None:
+    for level, patterns in settings.levels.items():
+        if any(
+            says(header, (p,)) or same_header(header, p) or fnmatch(header.lower(), p.lower())
+            for p in patterns
+        ):
+            return int(level)
+    if header.startswith(first_week.PREFIX):
+        return AFTER_A_WEEK
+    return int(tagged[1]) if (tagged := LEVEL.search(header)) else None
+
+
+def _level_sets(data: Dataset, settings: Settings) -> dict[str, Codes]:
+    """The features of levels 1, 1-2, 1-3 and 1-4, where each adds any. The default level is 3."""
+    for level, patterns in settings.levels.items():
+        for pattern in patterns:
+            alone = settings.model_copy(update={"levels": {level: (pattern,)}})
+            if not any(_level(c.header, alone) == int(level) for c in data.cohort.columns):
+                raise InputError(f"{data.cohort.name} has no column '{pattern}'. Check --level.")
+    by_input = [_level(measured.spec.header, settings) or AT_DIAGNOSIS for measured in data.inputs]
+    levels = np.array([by_input[feature.column] for feature in data.encode.features])
+    present = np.unique(levels).tolist()
+    names = (
+        [":1" if level == 1 else f":1-{level}" for level in present] if len(present) > 1 else [""]
+    )
+    return {
+        name: np.flatnonzero(levels <= level) for name, level in zip(names, present, strict=True)
+    }
+
+
+def _cart(seed: int) -> Estimator:
+    return DecisionTreeClassifier(
+        max_depth=6, min_samples_leaf=2 * FEWEST_ROWS_IN_A_LEAF, random_state=seed
+    )
+
+
+def super_learner(seed: int, complex_library: bool = True) -> SuperLearner:
+    library = [
+        ("mean", DummyClassifier()),
+        ("lasso", Lasso(rule="1se", random_state=seed)),
+        ("cart", _cart(seed)),
+    ]
+    more = [("forest", Forest(random_state=seed)), ("xgboost", BoosterGrid(random_state=seed))]
+    return SuperLearner(library + more * complex_library, random_state=seed)
+
+
+def _learners(seed: int, imputer: Estimator) -> dict[str, tuple[str, Estimator]]:
+    def imputed(learner: Estimator, calibrate: bool = False) -> Estimator:
+        return Tuned(
+            learner, imputer=imputer, calibrate=calibrate, impute_once=True, random_state=seed
+        )
+
+    stepwise, ranker = Stepwise(keep_main=True, ridge=1), Forest(60, depth=8, random_state=seed)
+    simple = OnTopPredictors(
+        stepwise, ranker, count=_SIMPLE_PREDICTORS, imputer=imputer, random_state=seed
+    )
+    return {
+        "simple-logistic": ("Logistic regression on the top predictors, with pairs by AIC", simple),
+        "lasso": (
+            "Lasso at one standard error",
+            imputed(Lasso(rule="1se", cv=10, random_state=seed)),
+        ),
+        "logistic": ("Logistic regression on every predictor", imputed(rivals.logistic())),
+        "cart": ("Decision tree of depth 6", imputed(_cart(seed), calibrate=True)),
+        "super-learner-simple": (
+            "Super Learner of mean, lasso and tree",
+            imputed(super_learner(seed, False)),
+        ),
+        "super-learner": (
+            "Super Learner with a forest and 54 XGBoosts too",
+            imputed(super_learner(seed)),
+        ),
+    }
+
+
+def _candidates(data: Dataset, settings: Settings) -> list[Candidate]:
+    seed, years = settings.seed, data.outcome.years
+    strata = None if years is None else np.nan_to_num(years.values[data.learnt]).astype(int)
+    folds, imputer = in_folds(data, 10, seed, strata), ForestImputer(random_state=seed)
+    sets = _level_sets(data, settings)
+    ours = [
+        Candidate(name + level, about, learner, folds, columns)
+        for level, columns in sets.items()
+        for name, (about, learner) in _learners(seed, imputer).items()
+    ]
+    if not settings.as_published:
+        return ours
+    # The paper imputes everyone first, and picks the simple model's predictors on all of discovery.
+    everyone, top = data.encode(data.values), list(sets)[-1]
+    frozen = FrozenEstimator(ForestImputer(random_state=seed).fit(everyone))
+    ranked = permutation_importance(
+        super_learner(seed), frozen.transform(data.features), data.had, data.women, seed
+    )
+    kept = np.flatnonzero(most_important(ranked, _SIMPLE_PREDICTORS)).tolist()
+    picked = make_pipeline(
+        ColumnTransformer([("top", "passthrough", kept)]), Stepwise(keep_main=True, ridge=1)
+    )
+    theirs = _learners(seed, frozen)
+    theirs["simple-logistic"] = theirs["simple-logistic"][0], Tuned(picked, imputer=frozen)
+    theirs["cart"] = theirs["cart"][0], Tuned(_cart(seed), imputer=frozen)
+    del theirs["logistic"]
+    return ours + [
+        Candidate(name + top + AS_PUBLISHED, *model, folds, eligible=False)
+        for name, model in theirs.items()
+    ]
+
+
+RECIPE = Recipe(
+    medication.QUESTION,
+    [*medication.INPUTS, *load_score(medication.QUESTION.day_one).inputs],
+    _outcome,
+    _candidates,
+    extras,
+    options=("levels", "at_diagnosis"),
+    takes_readings=True,
+)

@@ -1,0 +1,150 @@
+"""The medication question: her first week, who is left out, the levels and the later year."""
+
+from datetime import datetime
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import gravida
+from gravida import InputError
+from gravida.questions import first_week
+
+QUICK = {"model": ["simple-logistic", "cart"], "jobs": 1}
+
+
+def week(rows, medicated="NaT", as_of="2025-04-01"):
+    table = pd.DataFrame(rows, columns=["date", "slot", "glucose"]).assign(id="a")
+    days = [np.array([day], "datetime64[D]") for day in ("2025-03-01", medicated)]
+    found = first_week.features(
+        gravida.read(table, unit="mmol/L").readings, ["a"], *days, datetime.fromisoformat(as_of)
+    )
+    return {measured.spec.name.removeprefix("week1_"): measured.values[0] for measured in found}
+
+
+def test_the_first_week_by_hand():
+    found = week(
+        [
+            ("2025-03-01", "fasting", 9.0),
+            ("2025-03-02", "fasting", 5.0),
+            ("2025-03-05", "fasting", "95 mg/dL"),
+            ("2025-03-08", "fasting", 5.8),
+            ("2025-03-08", "after_lunch", "HI"),
+            ("2025-03-09", "fasting", 9.0),
+        ]
+    )
+    fasting = [
+        found[f"fasting_{name}"] for name in ("tests", "mean", "highest", "highs", "share_high")
+    ]
+    assert fasting == pytest.approx([3, (10.8 + 95 / 18.016) / 3, 5.8, 2, 2 / 3])
+    assert (found["after_lunch_highest"], found["all_highs"], found["bedtime_tests"]) == (
+        33.3,
+        3,
+        0,
+    )
+    assert np.isnan([found["bedtime_highs"], found["bedtime_share_high"]]).all()
+
+
+def test_nothing_enters_from_the_day_medication_starts_or_before_the_week_is_over():
+    rows = [(f"2025-03-0{day}", "fasting", 5.0) for day in range(2, 9)]
+    assert week(rows, medicated="2025-03-05")["fasting_tests"] == 3
+    assert np.isnan(list(week(rows, as_of="2025-03-08T23:00").values())).all()
+    assert week(rows, as_of="2025-03-09T00:00")["fasting_tests"] == 7
+
+
+@pytest.fixture(scope="module")
+def simulated():
+    return gravida.simulate("medication", size=900)
+
+
+@pytest.fixture(scope="module")
+def done(simulated):
+    return gravida.study("medication", simulated.cohort, simulated.readings, **QUICK)
+
+
+def waited(cohort):
+    return (
+        pd.to_datetime(cohort["treatment_since"]) - pd.to_datetime(cohort["diagnosed_on"])
+    ).dt.days
+
+
+def test_levels_the_later_year_and_those_left_out(done, simulated):
+    found, cohort = done.to_dict(), simulated.cohort
+    early, in_2017 = waited(cohort) <= 7, cohort["diagnosed_on"] >= "2017"
+    assert list(found["left_out"].values()) == [early.sum()]
+    assert (found["n"], found["later_year"]["n"]) == (
+        (~early & ~in_2017).sum(),
+        (~early & in_2017).sum(),
+    )
+    aucs = [
+        found["models"][f"simple-logistic:{levels}"]["auc"]["value"]
+        for levels in ("1", "1-3", "1-4")
+    ]
+    assert (aucs == sorted(aucs), found["chosen"]) == (True, "simple-logistic:1-4")
+    assert found["gain_from_waiting"]["estimate"]["value"] == pytest.approx(aucs[2] - aucs[1])
+    assert "barnes" in found["models"]
+    assert all(text in done.to_html() for text in ("Waiting for a week", "Mann-Kendall", "of 2017"))
+
+
+def test_the_later_year_plays_no_part_in_the_model(done, simulated):
+    cohort = simulated.cohort.copy()
+    later = cohort["diagnosed_on"] >= "2017"
+    cohort.loc[later & ~(waited(cohort) <= 7), ["outcome", "treatment_since"]] = [np.nan, ""]
+    cohort.loc[later & cohort["outcome"].isna(), "outcome"] = (
+        np.arange(1000)[: (later & cohort["outcome"].isna()).sum()] % 2
+    )
+    again = gravida.study("medication", cohort, simulated.readings, model="simple-logistic", jobs=1)
+    assert again.to_dict()["equation"] == done.to_dict()["equation"]
+
+
+def test_scoring_makes_the_same_features_and_refuses_a_week_that_does_not_count(done, simulated):
+    cohort = simulated.cohort
+    scored = gravida.score(done.scorer, cohort, readings=simulated.readings).to_frame()
+    later = scored["risk"][cohort["diagnosed_on"] >= "2017"].dropna()
+    assert later.to_numpy() == pytest.approx(done.predictions["risk"][later.index].to_numpy())
+    assert scored["unscored"][waited(cohort) <= 7].str.contains("began medication").all()
+    assert scored["risk"][~cohort["id"].isin(simulated.readings["id"])].isna().all()
+    with pytest.raises(InputError, match="--readings"):
+        gravida.score(done.scorer, cohort)
+
+
+def test_at_diagnosis_keeps_the_women_medicated_early(command, tmp_path):
+    assert command("simulate", "medication", "--size", 400, "--out", tmp_path / "data").status == 0
+    options = [
+        "--at-diagnosis",
+        "--model",
+        "cart",
+        "--level",
+        "1=*level 2*",
+        "--jobs",
+        1,
+        "--format",
+        "json",
+    ]
+    found = command(
+        "study", "medication", tmp_path / "data", *options, "--out", tmp_path / "out"
+    ).json
+    assert (found["left_out"], list(found["models"])) == ({}, ["cart:1", "cart:1-3", "barnes"])
+
+
+def test_as_published_beside_the_default(simulated):
+    cohort = simulated.cohort.rename(columns=lambda header: header.partition(" [")[0]).drop(
+        columns="outcome"
+    )
+    found = gravida.study("medication", cohort, as_published=True, **QUICK)
+    assert list(found.assessment.models) == [
+        "simple-logistic",
+        "cart",
+        "simple-logistic-as-published",
+        "cart-as-published",
+    ]
+    assert "The paper's rule picks on the later year" in " ".join(str(found).split())
+
+
+def test_pima_runs_as_one_level_under_cross_validation(public_data):
+    found = gravida.study(
+        "medication", public_data("pima.csv"), outcome="Diagnosis", stand_in=True, **QUICK
+    )
+    said = " ".join(str(found).split())
+    assert all(text in said for text in ("stand-in", "all of one level", "no later year"))
+    assert found.scorer.held_out["auc"].value > 0.81
