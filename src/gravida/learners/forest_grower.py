@@ -8,6 +8,10 @@ from gravida.models.trees import LEAF, Trees
 from gravida.stats.arrays import Codes, Floats
 
 BINS = 64
+# A bin's rows, weight and rounded total share one 64-bit word, so that a row costs one addition.
+_FIELD = 21
+MOST_ROWS = (1 << _FIELD) - 1
+_ROWS_WALKED_TOGETHER = 512
 Bins = NDArray[np.uint8]
 # For each node: its column, last bin on the left and left child; then its value and weight.
 _Nodes = tuple[Codes, Floats]
@@ -42,9 +46,15 @@ def grow(
     seed: int,
 ) -> tuple[Trees, Floats]:
     """The forest, and each row's mean over the trees that did not draw it (NaN if all did)."""
+    if len(target) > MOST_ROWS:
+        raise ValueError(f"A forest takes up to {MOST_ROWS:,} rows.")
+    steps = MOST_ROWS // len(target) / (np.ptp(target) or 1)
+    rounded = np.rint((target - target.min()) * steps).astype(np.int64)
     seeds = np.random.default_rng(seed).integers(2**31, size=trees)
     unseen = np.zeros((2, len(target)))
-    grown = [_tree(bins, target, columns.copy(), tried, leaf, depth, s, unseen) for s in seeds]
+    grown = [
+        _tree(bins, target, rounded, columns.copy(), tried, leaf, depth, s, unseen) for s in seeds
+    ]
     sizes = [len(links) for links, _ in grown]
     roots = np.cumsum([0, *sizes[:-1]], dtype=np.int32)
     (column, last_bin, left), (value, weight) = (
@@ -77,12 +87,28 @@ def _totals(
     matrix: Floats, roots: Codes, column: Codes, threshold: Floats, left: Codes, value: Floats
 ) -> Floats:
     sums = np.zeros(len(matrix))
-    for root in roots:
-        for row in range(len(matrix)):
-            node = root
-            while column[node] != LEAF:
-                node = left[node] + (matrix[row, column[node]] > threshold[node])
-            sums[row] += value[node]
+    nodes, moving = (
+        np.empty(_ROWS_WALKED_TOGETHER, np.int32),
+        np.empty(_ROWS_WALKED_TOGETHER, np.int32),
+    )
+    for start in range(0, len(matrix), _ROWS_WALKED_TOGETHER):
+        block = matrix[start : start + _ROWS_WALKED_TOGETHER]
+        for root in roots:
+            # A level at a time, so that one row's wait for memory does not hold up the next.
+            count = len(block) * (column[root] != LEAF)
+            for row in range(len(block)):
+                nodes[row], moving[row] = root, row
+            while count:
+                still = 0
+                for i in range(count):
+                    row = moving[i]
+                    node = nodes[row]
+                    node = left[node] + (block[row, column[node]] > threshold[node])
+                    nodes[row], moving[still] = node, row
+                    still += column[node] != LEAF
+                count = still
+            for row in range(len(block)):
+                sums[start + row] += value[nodes[row]]
     return sums
 
 
@@ -90,6 +116,7 @@ def _totals(
 def _tree(
     bins: Bins,
     target: Floats,
+    rounded: Codes,
     columns: Codes,
     tried: int,
     leaf: int,
@@ -104,21 +131,21 @@ def _tree(
     links, figures = np.full((most, 3), LEAF, np.int32), np.empty((most, 2))
     spans, count = np.empty((most, 3), np.int64), 1
     spans[0] = 0, len(rows), 0
-    gathered, tallies = np.empty((len(rows), 2)), np.zeros((BINS, 3))
+    gathered, tallies = np.empty(len(rows), np.int64), np.zeros(BINS, np.int64)
+    packed = 1 + (drawn << _FIELD) + (drawn * rounded << 2 * _FIELD)
     for node in range(most):
         if node == count:
             break
         start, stop, level = spans[node]
-        own, weight, total = rows[start:stop], 0.0, 0.0
+        own, whole, total = rows[start:stop], 0, 0.0
         for i, row in enumerate(own):
-            gathered[i, 0], gathered[i, 1] = drawn[row], drawn[row] * target[row]
-            weight, total = weight + gathered[i, 0], total + gathered[i, 1]
+            gathered[i] = packed[row]
+            whole, total = whole + packed[row], total + drawn[row] * target[row]
+        weight = _unpacked(whole)[1]
         figures[node] = total / weight, weight
-        if level == depth or len(own) < 2 * leaf or total == 0:
+        if level == depth or len(own) < 2 * leaf or _unpacked(whole)[2] == 0:
             continue
-        column, last_bin = _best_split(
-            bins, own, gathered, weight, total, columns, tried, leaf, tallies
-        )
+        column, last_bin = _best_split(bins, own, gathered, whole, columns, tried, leaf, tallies)
         if column != LEAF:
             middle = start + _partition(own, bins[column], last_bin)
             links[node] = column, last_bin, count
@@ -133,42 +160,41 @@ def _tree(
     return links[:count].copy(), figures[:count].copy()
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True)
+def _unpacked(word: int) -> tuple[int, float, float]:
+    return word & MOST_ROWS, float(word >> _FIELD & MOST_ROWS), float(word >> 2 * _FIELD)
+
+
+@njit(cache=True, fastmath=True, error_model="numpy")
 def _best_split(
     bins: Bins,
     rows: Codes,
-    gathered: Floats,
-    weight: float,
-    total: float,
+    gathered: Codes,
+    whole: int,
     columns: Codes,
     tried: int,
     leaf: int,
-    tallies: Floats,
+    tallies: Codes,
 ) -> tuple[int, int]:
     """Among `tried` columns drawn at random. A leaf needs `leaf` different rows."""
+    _, weight, total = _unpacked(whole)
     best, best_column, best_bin = total * total / weight * (1 + 1e-10), LEAF, 0
     for turn in range(min(tried, len(columns))):
         other = np.random.randint(turn, len(columns))
         columns[turn], columns[other] = columns[other], columns[turn]
-        values, top = bins[columns[turn]], 0
+        values, below = bins[columns[turn]], 0
         for i in range(len(rows)):
-            at = values[rows[i]]
-            tallies[at, 0] += 1
-            tallies[at, 1] += gathered[i, 0]
-            tallies[at, 2] += gathered[i, 1]
-            top = max(top, at)
-        count = left_weight = left_total = 0.0
-        for at in range(top):
-            count += tallies[at, 0]
-            left_weight += tallies[at, 1]
-            left_total += tallies[at, 2]
-            if tallies[at, 0] > 0 and leaf <= count <= len(rows) - leaf:
-                merit = left_total**2 / left_weight + (total - left_total) ** 2 / (
-                    weight - left_weight
-                )
+            tallies[values[rows[i]]] += gathered[i]
+        for at in range(BINS):
+            below += tallies[at]
+            count, own_weight, own = _unpacked(below)
+            if count > len(rows) - leaf:
+                break
+            if count >= leaf:
+                merit = own**2 / own_weight + (total - own) ** 2 / (weight - own_weight)
                 if merit > best:
                     best, best_column, best_bin = merit, columns[turn], at
-        tallies[: top + 1] = 0
+        tallies[:] = 0
     return best_column, best_bin
 
 

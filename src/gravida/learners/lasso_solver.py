@@ -61,8 +61,7 @@ def advance(
     for _ in range(_MOST_STEPS):
         used = np.flatnonzero(working)
         risk = 1 / (1 + np.exp(-log_odds))
-        scaled = design[used] * np.sqrt(weights * np.maximum(risk * (1 - risk), 1e-6))
-        hessian = scaled @ scaled.T
+        hessian = _hessian(design, used, np.sqrt(weights * np.maximum(risk * (1 - risk), 1e-6)))
         # The Hessian is the costly part, and serves for several steps.
         for _ in range(3):
             step = _descend(hessian, gradient[used], coefficients[used], penalty, tolerance / 4)
@@ -88,6 +87,16 @@ def held_out_loss(
         total += own * (1.0 * (towards <= 0) if count_errors else 2 * np.log1p(np.exp(-towards)))
         weight += own
     return total / weight
+
+
+@njit(cache=True, fastmath=True)
+def _hessian(design: Floats, used: Codes, root: Floats) -> Floats:
+    """In single precision: it only steers, and the exact gradient decides where the search ends."""
+    scaled = np.empty((len(used), len(root)), np.float32)
+    for position, j in enumerate(used):
+        for row in range(len(root)):
+            scaled[position, row] = design[j, row] * root[row]
+    return (scaled @ scaled.T).astype(np.float64)
 
 
 @njit(cache=True, fastmath=True)
