@@ -33,6 +33,7 @@ bench: .venv/installed-dev
 	$(BIN)/python benchmarks/triage_speed.py
 	$(BIN)/python benchmarks/validation_speed.py
 	$(BIN)/python benchmarks/lasso_speed.py
+	$(BIN)/python benchmarks/super_learner_speed.py
 	$(BIN)/python benchmarks/noise.py
 	$(BIN)/python benchmarks/team.py
 	$(BIN)/python benchmarks/forecast_accuracy.py

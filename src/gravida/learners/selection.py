@@ -68,12 +68,19 @@ class OnTopPredictors(RiskModel):
         filled = matrix if self.imputer is None else clone(self.imputer).fit_transform(matrix)
         seed = seed_of(self.random_state)
         self.importances_ = permutation_importance(self.ranker, filled, outcome, groups, seed)
-        self.support_ = most_important(self.importances_, self.count)
+        self._fit_on(most_important(self.importances_, self.count), matrix, outcome, groups)
+        used = getattr(self.learner_, "support_", np.ones(1, bool))
+        if used.any() and not used.all():
+            narrower = np.isin(np.arange(len(self.support_)), np.flatnonzero(self.support_)[used])
+            self._fit_on(narrower, matrix, outcome, groups)
+        return self
+
+    def _fit_on(self, support: Flags, matrix: Floats, outcome: Flags, groups: Codes | None) -> None:
+        self.support_ = support
         self.imputer_ = (
             None if self.imputer is None else clone(self.imputer).fit(matrix[:, self.support_])
         )
         self.learner_ = fitted(clone(self.learner), self._kept(matrix), outcome, groups)
-        return self
 
     def _kept(self, matrix: Floats) -> Floats:
         kept = matrix[:, self.support_]

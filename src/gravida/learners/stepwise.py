@@ -49,6 +49,7 @@ class Stepwise(RiskModel):
         raw = _unscaled(fit, means, spreads)
         self.intercept_ = np.array([raw.pop(())])
         self.terms_ = sorted(raw, key=len)
+        self.support_ = np.isin(np.arange(len(means)), [term[0] for term in self.terms_])
         self.coef_ = np.array([[raw[term] for term in self.terms_]])
         return self
 

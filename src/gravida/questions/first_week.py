@@ -99,6 +99,6 @@ def _spec(slot: str, measure: str, words: str) -> InputSpec:
         name,
         ranges=GLUCOSE.ranges if is_glucose else {"": (0, 1 if measure == "share_high" else 1_000)},
         header=name,
-        label=f"week 1, {slot.replace('_', ' ')}: {words}",
+        label=f"week-1 {slot.replace('_', ' ').replace('all', 'overall')} {words}",
         quantity="glucose" if is_glucose else None,
     )

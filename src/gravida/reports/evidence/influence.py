@@ -45,7 +45,7 @@ def bars(
                 label=model,
                 **look,
             )
-        axes.set_yticks(np.arange(len(labels)) + 0.4 - height / 2, map(short, labels))
+        axes.set_yticks(np.arange(len(labels)) + 0.4 - height / 2, [short(k, 44) for k in labels])
         axes.set(xlabel=measure, ylim=(len(labels), -0.5))
         if len(sizes) > 1:
             figure.legend(loc="outside right upper")

@@ -211,7 +211,7 @@ def _fairness(found: Assessment) -> str:
 
 def _model(done: Studied) -> Iterator[Block]:
     scorer = done.scorer
-    yield f"The model kept is {scorer.name}, fitted again on all the women."
+    yield f"The model kept is {scorer.name}, fitted again on all the women of discovery."
     if lines := scorers.equation(scorer):
         yield Listing([*lines, "risk = 1 / (1 + exp(-log-odds))"])
     if len(scorer.inputs) > 2 and not scorer.unfit:

@@ -150,7 +150,12 @@ def _learners(seed: int, imputer: Estimator) -> dict[str, tuple[str, Estimator]]
             learner, imputer=imputer, calibrate=calibrate, impute_once=True, random_state=seed
         )
 
-    stepwise, ranker = Stepwise(keep_main=True, ridge=1), Forest(60, depth=8, random_state=seed)
+    # A light Super Learner: a forest alone ranks near-copies of one predictor all highly.
+    light = [
+        ("lasso", Lasso(random_state=seed)),
+        ("forest", Forest(40, depth=8, random_state=seed)),
+    ]
+    stepwise, ranker = Stepwise(ridge=1), SuperLearner(light, cv=3, random_state=seed)
     simple = OnTopPredictors(
         stepwise, ranker, count=_SIMPLE_PREDICTORS, imputer=imputer, random_state=seed
     )
@@ -192,9 +197,7 @@ def _candidates(data: Dataset, settings: Settings) -> list[Candidate]:
         super_learner(seed), frozen.transform(data.features), data.had, data.women, seed
     )
     kept = np.flatnonzero(most_important(ranked, _SIMPLE_PREDICTORS)).tolist()
-    picked = make_pipeline(
-        ColumnTransformer([("top", "passthrough", kept)]), Stepwise(keep_main=True, ridge=1)
-    )
+    picked = make_pipeline(ColumnTransformer([("top", "passthrough", kept)]), Stepwise(ridge=1))
     theirs = _learners(seed, frozen)
     theirs["simple-logistic"] = theirs["simple-logistic"][0], Tuned(picked, imputer=frozen)
     theirs["cart"] = theirs["cart"][0], Tuned(_cart(seed), imputer=frozen)

@@ -102,10 +102,9 @@ def _remarks(
             "women still on diet then."
         )
     if simplicity:
-        yield (
-            "Using the simple model instead of the full Super Learner loses "
-            f"{interval(simplicity.estimate, 3)} of AUC."
-        )
+        lead, is_clear = interval(simplicity.estimate, 3), simplicity.estimate.low > 0
+        cost = "loses AUC" if is_clear else "loses nothing that these data can show"
+        yield f"The simple model {cost}: the full Super Learner leads it by {lead}."
     if grid.levels[-1] == _WEEK:
         yield (
             "This model is for a week after diagnosis. For one to use at diagnosis, run again "
@@ -224,9 +223,7 @@ def _imputation_errors(study: Fitted) -> dict[str, float]:
 
 def _imputation(errors: dict[str, float]) -> str:
     said = {
-        "numbers": lambda e: (
-            f"misses a number by {e:.2f} of its standard deviation, where guessing the mean gives 1"
-        ),
+        "numbers": lambda e: f"misses a number by {e:.2f} standard deviations",
         "categories": lambda e: f"misjudges {percent(e)} of category indicators",
     }
     return (
