@@ -36,7 +36,8 @@ bench: .venv/installed-dev
 	$(BIN)/python benchmarks/super_learner_speed.py
 	$(BIN)/python benchmarks/noise.py
 	$(BIN)/python benchmarks/team.py
-	$(BIN)/python benchmarks/forecast_accuracy.py
+	$(BIN)/python benchmarks/forecast_designs.py
+	$(BIN)/python benchmarks/forecast_speed.py
 
 # Needs uv.
 lock:

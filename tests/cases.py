@@ -8,8 +8,8 @@ import pandas as pd
 from gravida.clinical.pregnancies import Pregnancy, Treatment
 from gravida.clinical.readings import merged, readings_table
 from gravida.clinical.targets import load_targets
+from gravida.monitoring.forecast import Forecast
 from gravida.monitoring.worklist import worklist
-from gravida.stats.estimates import Estimate
 
 MMOL, MG = "mmol/L", "mg/dL"
 NOW = datetime(2025, 3, 20, 23, 0)
@@ -81,7 +81,7 @@ class FixedForecast:
 
     def predict(self, histories):
         values = [(self.by_id or {}).get(h.pregnancy.id, self.value) for h in histories]
-        return [None if value is None else Estimate(value, 0, 1) for value in values]
+        return [None if value is None else Forecast(value, 0, 1) for value in values]
 
 
 def listing(rows, pregnancies=None, reviews=None, problems=(), **options):

@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
-from cases import NICE, diary, listing, reading
+from cases import diary, listing, reading
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gravida.monitoring.forecast import BuiltInForecast, _interval
+from gravida.monitoring.forecast import BuiltInForecast, interval
 from gravida.monitoring.population import Population
 
-PUBLISHED = BuiltInForecast(Population.published(NICE))
+PUBLISHED = BuiltInForecast(Population.published())
 
 
 def forecast(rows, forecaster=PUBLISHED):
@@ -51,7 +51,7 @@ def test_population_figures_move_from_the_papers_to_the_caseloads():
 def test_the_interval_is_a_beta_binomials():
     # With a = b = 1 each of 0 to 12 highs has chance 1/13; with a = 1 and b = 12, the chance of
     # k or more is 1, 0.5, 0.239, 0.109, 0.047, 0.019.
-    low, high = _interval(np.array([0.5, 1 / 13]), np.array([2.0, 13.0]))
+    low, high = interval(np.array([0.5, 1 / 13]), np.array([2.0, 13.0]))
     assert low.tolist() == [0, 0]
     assert high.tolist() == pytest.approx([1, 4 / 12])
 
@@ -61,3 +61,9 @@ def test_it_stays_within_its_interval_and_a_higher_reading_raises_it(values):
     lower, higher = (forecast(diary(fasting=[*values, last])) for last in (4.8, 6.0))
     assert 0 <= lower.low <= lower.value <= lower.high <= 1
     assert higher.value > lower.value
+
+
+def test_its_parts_add_up_and_point_at_the_slot_that_is_high():
+    found = forecast(diary(fasting=[6.0] * 21))
+    assert found.usual + sum(found.parts) == pytest.approx(found.value)
+    assert [part > 0 for part in found.parts[:2]] == [True, False]

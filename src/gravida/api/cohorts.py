@@ -8,7 +8,7 @@ from gravida.intake.cohorts import Cohort
 from gravida.intake.options import ReadOptions
 from gravida.intake.tables import Source
 from gravida.models.scorers import Scorer
-from gravida.questions import first_week, medication
+from gravida.questions import first_week, forecast, medication
 
 Readings = Source | Sequence[Source]
 
@@ -21,6 +21,9 @@ def cohort_for(
     headers: Sequence[str] = (),
 ) -> Cohort:
     """With first-week inputs made from `readings`, if a scorer takes any."""
+    for scorer in scorers:
+        if scorer.question == forecast.NAME:
+            raise InputError(f"{scorer.name} is a forecast. Use it with `gravida triage --model`.")
     specs, files = [spec for scorer in scorers for spec in scorer.inputs], flattened([readings])
     weekly = [spec for spec in specs if spec.name.startswith(first_week.PREFIX)]
     dates = medication.INPUTS if weekly else ()

@@ -7,18 +7,27 @@ import pandas as pd
 
 from gravida.errors import InputError
 from gravida.simulation import postpartum
-from gravida.simulation.clinic import SimulatedClinic, simulate_clinic
+from gravida.simulation.clinic import SimulatedClinic, simulate_clinic, simulate_export
 from gravida.simulation.medication import SimulatedCohort, simulate_medication
 
 LARGEST_SIZE = 100_000
 # A fixed day, so that a seed gives the same files on any day.
 DEFAULT_LAST_DAY = date(2025, 3, 11)
-_USUAL_SIZES = {"clinic": 300, "medication": 2_000, "postpartum": postpartum.PAPERS_SIZE}
+_USUAL_SIZES = {
+    "clinic": 300,
+    "forecast": 300,
+    "medication": 2_000,
+    "postpartum": postpartum.PAPERS_SIZE,
+}
 
 
 @overload
 def simulate(
-    what: Literal["clinic"], *, size: int | None = ..., seed: int = ..., until: date | None = ...
+    what: Literal["clinic", "forecast"],
+    *,
+    size: int | None = ...,
+    seed: int = ...,
+    until: date | None = ...,
 ) -> SimulatedClinic: ...
 @overload
 def simulate(
@@ -44,6 +53,8 @@ def simulate(
         raise InputError(f"Choose a size from 1 to {LARGEST_SIZE:,} and a seed of 0 or more.")
     if what == "clinic":
         return simulate_clinic(size, seed, until or DEFAULT_LAST_DAY)
+    if what == "forecast":
+        return simulate_export(size, seed, until or DEFAULT_LAST_DAY)
     if what == "medication":
         return simulate_medication(size, seed)
     return postpartum.simulate_postpartum(size, seed)

@@ -1,10 +1,9 @@
 """`gravida.study`."""
 
 import hashlib
-import json
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime
 from importlib import import_module
 from importlib.metadata import version
@@ -14,58 +13,19 @@ from typing import Any
 import pandas as pd
 
 from gravida.api.reading import flattened, local_time
+from gravida.api.studied import ForecastStudy, Study, check_folder
 from gravida.errors import InputError
 from gravida.intake.tables import Source
 from gravida.learners.base import Estimator
-from gravida.models.files import model_bytes
-from gravida.reports.evidence import results, tripod
-from gravida.reports.evidence import study as report
-from gravida.reports.saving import write_together
-from gravida.reports.spreadsheets import as_csv
-from gravida.reports.terminal import terminal_width
+from gravida.questions import forecast
+from gravida.reports.evidence.study import family
+from gravida.studies import settings as stored
 from gravida.studies.engine import run_study
+from gravida.studies.forecast.run import Tables, run_forecast_study
 from gravida.studies.recipe import Recipe
-from gravida.studies.settings import OWN_TO_A_QUESTION, Settings, checked_settings, stored_settings
+from gravida.studies.settings import Settings
 
-QUESTIONS = ("medication", "postpartum")
-_MODEL, _PREDICTIONS = "model.gravida", "predictions.csv"
-
-
-@dataclass(frozen=True, repr=False)
-class Study(report.Studied):
-    settings: Settings
-
-    def to_frame(self) -> pd.DataFrame:
-        return results.as_frame(self.assessment)
-
-    def to_dict(self) -> dict[str, Any]:
-        return report.as_dict(self)
-
-    def to_html(self) -> str:
-        return tripod.document(self).as_html()
-
-    def save(self, folder: str | os.PathLike[str]) -> None:
-        """The report, results, predictions, model and settings: all of them, or none."""
-        _check_folder(Path(folder), self.settings)
-        texts = {
-            "report.html": self.to_html(),
-            "results.json": json.dumps(
-                self.to_dict(), indent=1, ensure_ascii=False, allow_nan=False
-            ),
-            _PREDICTIONS: as_csv(self.predictions),
-            "study.toml": self.settings.as_toml(),
-        }
-        files = {name: text.encode(errors="replace") for name, text in texts.items()}
-        write_together(
-            Path(folder), files | ({} if self.as_published else {_MODEL: model_bytes(self.scorer)})
-        )
-
-    def save_figures(self, folder: str | os.PathLike[str]) -> None:
-        """Each of the report's figures as a PDF."""
-        tripod.document(self).save_figures(Path(folder))
-
-    def __repr__(self) -> str:
-        return tripod.as_text(self, terminal_width())
+QUESTIONS = ("medication", forecast.NAME, "postpartum")
 
 
 def study(
@@ -76,31 +36,52 @@ def study(
     progress: bool = False,
     now: datetime | None = None,
     **options: Any,
-) -> Study:
+) -> Study | ForecastStudy:
     """Fit and compare models for a question, and judge them on held-out women.
 
-    `question` is its name, or a study's TOML file. `sources` are a table of women, and then any
-    files of their readings; so is `external`. `options` are the command's, and override the file's;
-    with `out`, the files are written. `estimators` are your own scikit-learn classifiers, by name,
-    to be compared too. Raises `InputError` where the input cannot be used.
+    `question` is its name, or a study's TOML file. `sources` are a table of women and then any
+    files of their readings, or for `forecast` readings alone; so is `external`. `options` are the
+    command's, and override the file's; with `out`, the files are written. `estimators` are your own
+    scikit-learn classifiers, by name, to be compared too. Raises `InputError` for unusable input.
     """
+    frames = {name: given for name, given in options.items() if isinstance(given, pd.DataFrame)}
     tables, others = _unfolded(sources), _unfolded([external])
-    settings = _settings(os.fspath(question), tables, others, options)
+    settings = _settings(
+        os.fspath(question), tables, others, {k: options[k] for k in options.keys() - frames}
+    )
     tables, others = _given(tables, settings.files), _given(others, settings.external)
-    recipe = _recipe(settings, tables, others)
+    if settings.question not in QUESTIONS:
+        raise InputError(f"There is no question '{settings.question}'. Use {', '.join(QUESTIONS)}.")
     if settings.out:
-        _check_folder(Path(settings.out), settings)
+        check_folder(Path(settings.out), settings)
     own, moment = estimators or {}, local_time(now, settings.read_options)
-    found = run_study(recipe, settings, tables, others, own, moment, progress)
 
-    this_run = _stamped(settings, [name for name in found.choice.standings if name not in own])
-    is_same = settings.checksums == this_run.checksums and settings.made_by == this_run.made_by
-    if settings.checksums and not is_same:
+    done: Study | ForecastStudy
+    if settings.question == forecast.NAME:
+        _refuse_foreign(settings, stored.FORECAST_OPTIONS, [*frames, *["estimators"] * bool(own)])
+        here = _with_pregnancies(tables, frames.get("pregnancies", settings.pregnancies))
+        there = _with_pregnancies(
+            others, frames.get("external_pregnancies", settings.external_pregnancies)
+        )
+        forecasted = run_forecast_study(settings, here, there, moment, progress)
+        done = ForecastStudy(**vars(forecasted), settings=_stamped(settings, settings.model))
+    else:
+        recipe: Recipe = import_module(f"gravida.studies.recipes.{settings.question}").RECIPE
+        _refuse_foreign(settings, [*stored.COHORT_OPTIONS, *recipe.options], list(frames))
+        if not tables or (max(len(tables), len(others)) > 1 and not recipe.takes_readings):
+            raise InputError(
+                f"A {settings.question} study takes one table, with a row for each woman."
+            )
+        found = run_study(recipe, settings, tables, others, own, moment, progress)
+        models = [family(name) for name in found.choice.standings if name not in own]
+        done = Study(**vars(found), settings=_stamped(settings, models))
+
+    first, this = ((run.checksums, run.made_by) for run in (settings, done.settings))
+    if settings.checksums and first != this:
         changed = (
             "The data or Gravida's version has changed, so this run may differ from the first."
         )
-        found = replace(found, notes=(*found.notes, changed))
-    done = Study(**vars(found), settings=this_run)
+        done = replace(done, notes=(*done.notes, changed))
     if settings.out:
         done.save(settings.out)
     return done
@@ -123,62 +104,48 @@ def _given(tables: list[Source], named: Sequence[str]) -> list[Source]:
     return tables if len(_paths(tables)) < len(tables) else list(named)
 
 
+def _with_pregnancies(tables: list[Source], pregnancies: Source | None) -> Tables:
+    """A folder's own pregnancies table is not one of its files of readings."""
+    named = [path for path in _paths(tables) if Path(path).stem.lower().endswith("pregnancies")]
+    readings = [t for t in tables if isinstance(t, pd.DataFrame) or os.fspath(t) not in named[:1]]
+    return readings, next(iter(named), None) if pregnancies is None else pregnancies
+
+
 def _settings(
     question: str, tables: list[Source], external: list[Source], options: dict[str, Any]
 ) -> Settings:
-    stored = next((p for p in [question, *_paths(tables)] if p.lower().endswith(".toml")), None)
+    file = next((p for p in [question, *_paths(tables)] if p.lower().endswith(".toml")), None)
     given = options | {
-        "question": None if question == stored else question.lower(),
-        "files": [path for path in _paths(tables) if path != stored],
+        "question": None if question == file else question.lower(),
+        "files": [path for path in _paths(tables) if path != file],
         "external": _paths(external),
     }
     given = {k: os.fspath(v) if isinstance(v, os.PathLike) else v for k, v in given.items()}
     overrides = {key: value for key, value in given.items() if value not in (None, [], {})}
-    return checked_settings(
-        (stored_settings(Path(stored)) if stored else {}) | overrides, stored or "study"
+    return stored.checked_settings(
+        (stored.stored_settings(Path(file)) if file else {}) | overrides, file or "study"
     )
 
 
-def _recipe(settings: Settings, tables: list[Source], external: list[Source]) -> Recipe:
-    name = settings.question
-    if name not in QUESTIONS:
-        raise InputError(f"There is no question '{name}'. Use {', '.join(QUESTIONS)}.")
-    recipe: Recipe = import_module(f"gravida.studies.recipes.{name}").RECIPE
-    if not tables or (max(len(tables), len(external)) > 1 and not recipe.takes_readings):
-        raise InputError(f"A {name} study takes one table, with a row for each woman.")
-    for option in OWN_TO_A_QUESTION:
-        if getattr(settings, option) and option not in recipe.options:
-            raise InputError(f"A {name} study has no setting '{option}'.")
-    return recipe
+def _refuse_foreign(settings: Settings, allowed: Sequence[str], also_given: list[str]) -> None:
+    for option in [
+        *(name for name in stored.OWN_TO_A_QUESTION if getattr(settings, name)),
+        *also_given,
+    ]:
+        if option not in allowed:
+            raise InputError(f"A {settings.question} study has no setting '{option}'.")
 
 
-def _stamped(settings: Settings, models: list[str]) -> Settings:
+def _stamped(settings: Settings, models: Sequence[str]) -> Settings:
     """With all that a rerun needs, from any folder and whatever extras are installed."""
-    files = [Path(name).resolve() for name in settings.files]
-    external = [Path(name).resolve() for name in settings.external]
     checksums = []
-    for path in (*files, *external):
-        with path.open("rb") as file:
+    for name in settings.inputs:
+        with Path(name).open("rb") as file:
             checksums.append(hashlib.file_digest(file, "sha256").hexdigest())
-    return settings.model_copy(
-        update={
-            "files": tuple(map(str, files)),
-            "external": tuple(map(str, external)),
-            "model": tuple(dict.fromkeys(map(report.family, models))),
-            "made_by": f"gravida {version('gravida')}",
-            "checksums": tuple(checksums),
-        }
-    )
-
-
-def _check_folder(folder: Path, settings: Settings) -> None:
-    nearest = next(path for path in (folder, *folder.resolve().parents) if path.exists())
-    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
-        raise InputError(f"Cannot write to {folder}. Give --out a folder.")
-    inputs = (*settings.files, *settings.external)
-    if any(Path(name).resolve() == (folder / _PREDICTIONS).resolve() for name in inputs):
-        raise InputError(f"Writing to {folder} would overwrite the input. Choose another --out.")
-    if settings.as_published and (folder / _MODEL).exists():
-        raise InputError(
-            f"{folder} holds another run's model, and this run makes none. Choose another --out."
-        )
+    made_by = f"gravida {version('gravida')}"
+    record = {
+        "model": tuple(dict.fromkeys(models)),
+        "made_by": made_by,
+        "checksums": tuple(checksums),
+    }
+    return settings.anchored().model_copy(update=record)

@@ -4,22 +4,28 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime, time
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
+import numpy as np
 import pandas as pd
 
 from gravida.api.reading import ReaderArguments, flattened, local_time
+from gravida.clinical.pregnancies import SIMULATED_PREFIX
 from gravida.clinical.targets import TargetSet, load_targets
 from gravida.clinical.units import unit_named
 from gravida.errors import InputError
 from gravida.intake.columns import Column
 from gravida.intake.options import ReadOptions
-from gravida.intake.records import read_records
+from gravida.intake.records import Records, read_records
 from gravida.intake.tables import Source
 from gravida.intake.times import read_times
+from gravida.monitoring.forecast import Model
 from gravida.monitoring.worklist import Worklist, worklist
 from gravida.reports import worklist as report
 from gravida.reports.terminal import terminal_width
+
+if TYPE_CHECKING:
+    from gravida.api.scoring import ScorerSource
 
 _END_OF_DAY = time(23, 59, 59)
 
@@ -49,6 +55,7 @@ def triage(
     pregnancies: Source | None = None,
     as_of: str | date | datetime | None = None,
     targets: str | os.PathLike[str] | TargetSet = "nice",
+    model: "ScorerSource | None" = None,
     display_unit: str | None = None,
     now: datetime | None = None,
     **reader: Unpack[ReaderArguments],
@@ -77,9 +84,23 @@ def triage(
         problems=problems,
         targets=limits,
         as_of=moment,
+        model=None if model is None else _fitted(model, limits, records),
         shown_in=shown_in,
     )
     return Triage(**vars(made), notes=records.notes, made_at=now)
+
+
+def _fitted(source: "ScorerSource", targets: TargetSet, records: Records) -> Model:
+    from gravida.models import files, scoring
+    from gravida.questions.forecast import FittedForecast
+
+    scorer = files.load_scorer(source)
+    model = FittedForecast.checked(scorer, targets)
+    scoring.refuse_unfit(scorer)
+    scoring.refuse_real_women(
+        scorer, np.array([i.startswith(SIMULATED_PREFIX) for i in records.readings["id"].unique()])
+    )
+    return model
 
 
 def _moment(as_of: str | date | datetime, options: ReadOptions, now: datetime) -> datetime:

@@ -17,7 +17,9 @@ def _columns(text: str) -> Any:
 
 @options.reads_a_cohort
 def study(
-    question: Annotated[str, Argument(help="medication or postpartum, or a study's TOML file.")],
+    question: Annotated[
+        str, Argument(help="medication, forecast, postpartum or a study's TOML file.")
+    ],
     files: Annotated[
         list[Path] | None,
         Argument(metavar="FILE...", help="A row for each woman; then any readings."),
@@ -56,6 +58,13 @@ def study(
     ] = None,
     model: Annotated[
         list[str] | None, Option(metavar="NAME", help="Compare only these. May be repeated.")
+    ] = None,
+    pregnancies: Annotated[
+        Path | None, Option(help="For forecast: a row for each pregnancy.")
+    ] = None,
+    external_pregnancies: Annotated[Path | None, Option(help="The same, for --external.")] = None,
+    targets: Annotated[
+        str | None, Option(help="For forecast: what defines a high.", show_default="nice")
     ] = None,
     as_published: Annotated[
         bool | None,
@@ -99,6 +108,9 @@ def study(
         levels=options.headers_by_name(level or [], "--level"),
         at_diagnosis=at_diagnosis,
         model=model,
+        pregnancies=pregnancies,
+        external_pregnancies=external_pregnancies,
+        targets=targets,
         as_published=as_published,
         stand_in=stand_in,
         seed=seed,

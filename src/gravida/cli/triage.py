@@ -23,6 +23,9 @@ def triage(
         str | None, Option(help="A date, a time or 'now'.", show_default="the newest reading")
     ] = None,
     targets: Annotated[str, Option(help="nice, ada, paper or your own FILE.toml.")] = "nice",
+    model: Annotated[
+        Path | None, Option(help="A model file from `gravida study forecast`.")
+    ] = None,
     display_unit: Annotated[
         str | None, Option(help="Word the reasons in mmol/L or mg/dL. No flag changes.")
     ] = None,
@@ -31,12 +34,13 @@ def triage(
     **reader: Any,
 ) -> None:
     """Make the morning list: who needs attention first, and why."""
-    output.refuse_to_overwrite(out, [*files, pregnancies, Path(targets)])
+    output.refuse_to_overwrite(out, [*files, pregnancies, model, Path(targets)])
     worklist = gravida.triage(
         files,
         pregnancies=pregnancies,
         as_of=as_of,
         targets=targets,
+        model=model,
         display_unit=display_unit,
         **reader,
     )

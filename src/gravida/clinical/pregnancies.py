@@ -50,6 +50,8 @@ class Pregnancy:
     ceiling: Ceiling | None = None
     pinned: str | None = None
     inpatient_until: date | None = None
+    age: float | None = None
+    bmi: float | None = None
 
     def treatment_on(self, day: date) -> Treatment | None:
         """None before her present treatment began: what came before it is not recorded."""

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from gravida.clinical.catalogue import known_inputs
 from gravida.clinical.inputs import ID, TARGET, InputSpec
 from gravida.clinical.pregnancies import Ceiling, Pregnancy, Treatment
 from gravida.clinical.problems import Problem
@@ -23,6 +24,7 @@ from gravida.intake.layouts import looks_like_readings
 from gravida.intake.options import ReadOptions
 from gravida.intake.tables import SHIFTED, SHIFTED_REMEDY, Table, listed
 from gravida.intake.times import read_days
+from gravida.intake.values import read_amounts
 
 _EMPTY = re.compile(r"[-\N{EN DASH}?]*|n/?a|nan|nat|null|unknown|not known|tbc", re.IGNORECASE)
 _NO = re.compile(rf"{_EMPTY.pattern}|no?|none|nil|false|0(?:\.0+)?", re.IGNORECASE)
@@ -130,6 +132,10 @@ def _cells(
         if name in names.TARGETS or name == CEILING.name:
             spec = TARGET if name in names.TARGETS else CEILING
             cells[name] = _limits(column, spec, f"{file}, {quoted(column.header)}", notes)
+        elif name in ("age", "bmi"):
+            found, _ = read_amounts(column, known_inputs()[name], None, (), (), file)
+            # Only a fitted forecast uses them, so a slip here need not put her up for review.
+            cells[name] = [None if np.isnan(value) else value for value in found.values.tolist()]
         elif name in _PARSERS:
             cells[name] = column.map(_PARSERS[name]).tolist()
     return {

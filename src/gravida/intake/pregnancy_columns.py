@@ -42,6 +42,8 @@ SPECS = (
     _spec("tests_per_day", "tests a day, daily tests, readings per day"),
     _spec("pinned", "pin, pin reason"),
     _spec("ceiling"),
+    _spec("age", "maternal age, age at booking"),
+    _spec("bmi", "body mass index, booking bmi, bmi at booking"),
     *_PAST_DATES,
     *_OTHER_DATES,
     *_TARGETS.values(),

@@ -78,14 +78,25 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: i
         raise NotImplementedError
 
 
-def fitted(estimator: Estimator, matrix: Floats, outcome: Flags, groups: Codes | None) -> Estimator:
+def fitted(
+    estimator: Estimator,
+    matrix: Floats,
+    outcome: Flags | Floats,
+    groups: Codes | None,
+    weights: Floats | None = None,
+) -> Estimator:
     """An estimator that splits its rows again is told which are one woman's."""
-    extra = {"groups": groups} if has_fit_parameter(estimator, "groups") else {}
-    return estimator.fit(matrix, outcome.astype(int), **extra)
+    offered = {"groups": groups, "sample_weight": weights}
+    extra = {k: v for k, v in offered.items() if v is not None and has_fit_parameter(estimator, k)}
+    return estimator.fit(matrix, outcome.astype(int) if outcome.dtype == bool else outcome, **extra)
 
 
 def risks(estimator: Estimator, matrix: Floats) -> Floats:
-    risk = np.asarray(estimator.predict_proba(matrix)[:, 1], dtype=float)
+    """A classifier's risks, or a regression's shares."""
+    is_classifier = hasattr(estimator, "predict_proba")
+    risk = np.asarray(
+        estimator.predict_proba(matrix)[:, 1] if is_classifier else estimator.predict(matrix), float
+    )
     if not ((risk >= 0) & (risk <= 1)).all():
         raise ValueError("it gave risks that are not numbers from 0 to 1")
     return risk

@@ -12,6 +12,7 @@ from gravida.models.trees import Trees
 from gravida.stats.arrays import Floats
 
 Scale = Literal["points", "log-odds", "risk"]
+_SCALES: dict[str, Scale] = {"risk": "log-odds", "points": "points", "share": "risk"}
 _CELLS_AT_A_TIME = 4_000_000
 
 
@@ -34,7 +35,7 @@ def has_exact_explanations(scorer: Scorer) -> bool:
 def explained_on(scorer: Scorer) -> Scale:
     for step in scorer.steps:
         if isinstance(step, Linear):
-            return "points" if step.gives == "points" else "log-odds"
+            return _SCALES[step.gives]
         if isinstance(step, Trees):
             return step.scale
     return "risk"

@@ -64,6 +64,9 @@ class Scorer(Definition):
     inputs: Annotated[tuple[InputSpec, ...], Field(min_length=1)]
     steps: tuple[Step, ...]
     bands: tuple[Band, ...] = ()
+    # For a forecast: the name of the target set, and its limits that defined the outcome.
+    targets: str | None = None
+    limits: dict[str, tuple[float, float]] = {}
     importance: tuple[float, ...] = ()
     prototypes: Numbers = Field(default_factory=lambda: np.zeros((0, 0)))
 

@@ -79,10 +79,10 @@ class Encode(Definition):
 
 
 class Linear(Definition):
-    """A weighted sum, as points or as log-odds. Explanations start from the `typical` row."""
+    """A weighted sum, as log-odds, points or a share. Explanations start from the `typical` row."""
 
     kind: Literal["linear"] = "linear"
-    gives: Literal["risk", "points"]
+    gives: Literal["risk", "points", "share"]
     intercept: float
     weights: Numbers
     typical: Numbers
@@ -95,6 +95,8 @@ class Linear(Definition):
     def __call__(self, matrix: Floats) -> Floats:
         total = (matrix * self.weights).sum(axis=1, keepdims=True) + self.intercept
         total = np.where(np.isinf(total), np.nan, total)
+        if self.gives == "share":
+            return total.clip(0, 1)
         # Rounding drops binary noise, which would move 140 points over a limit of 140.
         return expit(total) if self.gives == "risk" else total.round(9)
 

@@ -1,7 +1,7 @@
 """The built-in forecast of her share of high readings in the next three days.
 
-It is the mean of two estimates. One counts her highs, with older ones fading. The other models
-her level against target, so that it can tell 5.2 from 4.2 where counting cannot.
+It is a count of her highs in which older ones fade, and a reading near its target counts in part.
+So it can tell 5.2 from 4.2, which plain counting cannot.
 """
 
 from collections.abc import Sequence
@@ -10,32 +10,38 @@ from datetime import timedelta
 from typing import Protocol, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gravida.clinical.slots import SLOTS
-from gravida.clinical.targets import TargetSet
-from gravida.monitoring.history import History
-from gravida.monitoring.judging import ROW, Rows
-from gravida.monitoring.population import Population, levels
-from gravida.monitoring.windows import WINDOW_DAYS
+from gravida.monitoring.history import History, joined_rows
+from gravida.monitoring.judging import Rows
+from gravida.monitoring.population import Population, credits
+from gravida.monitoring.spans import WINDOW
+from gravida.stats.arrays import Floats, expit, logit
 from gravida.stats.estimates import Estimate
-
-Floats = NDArray[np.float64]
 
 STALE_AFTER = timedelta(days=14)
 _REMEMBERED = np.timedelta64(60, "D")
 # The weight that a reading keeps for each window of age.
-_RECENT_DECAY, _HABIT_DECAY = 0.7, 0.93
-_READINGS_IN_PRIOR = 6
-# Of the variance between women, the part that moves all her slots together.
-_SHARED_PART = 0.6
-# The variance that her level gains by the next window, against that of one day's reading.
-_DRIFT = 0.05
+_DECAY = 0.7
+_READINGS_IN_PRIOR = 3
 # However long her record, a window's true share is no surer than this many readings make it.
 _MOST_CERTAINTY = 40
 _TESTS_IN_WINDOW = 12
-# A logistic curve with this slope is the normal one, with the heavier tails that glucose has.
-_LOGISTIC_SLOPE = 1.702
+
+
+@dataclass(frozen=True)
+class Forecast(Estimate):
+    """`usual` and the `parts`, one for each of `SLOTS` and one for all else, add up to the value.
+
+    A model's forecast keeps the `built_in` one, which it may raise but not lower in her flags.
+    `fallback` is why a model gave way to the built-in forecast.
+    """
+
+    usual: float = 0
+    parts: tuple[float, ...] = ()
+    certainty: float = _MOST_CERTAINTY
+    built_in: float | None = None
+    fallback: str | None = None
 
 
 class Forecaster(Protocol):
@@ -44,7 +50,18 @@ class Forecaster(Protocol):
     @property
     def description(self) -> str: ...
 
-    def predict(self, histories: Sequence[History]) -> list[Estimate | None]: ...
+    def predict(self, histories: Sequence[History]) -> list[Forecast | None]: ...
+
+
+class Model(Protocol):
+    """A fitted model, which starts from the built-in forecast and falls back on it."""
+
+    @property
+    def description(self) -> str: ...
+
+    def refine(
+        self, histories: Sequence[History], built_in: Sequence[Forecast | None]
+    ) -> list[Forecast | None]: ...
 
 
 @dataclass(frozen=True)
@@ -52,32 +69,41 @@ class BuiltInForecast:
     population: Population
 
     @classmethod
-    def for_caseload(cls, histories: Sequence[History], targets: TargetSet) -> Self:
-        return cls(Population.published(targets).moved_to(_remembered(histories)[0]))
+    def for_caseload(cls, histories: Sequence[History]) -> Self:
+        return cls(Population.published().moved_to(remembered(histories)[0]))
 
     @property
     def description(self) -> str:
         return f"The built-in forecast starts from {self.population.description}"
 
-    def predict(self, histories: Sequence[History]) -> list[Estimate | None]:
-        rows, windows_old = _remembered(histories)
-        women, population = len(histories), self.population
-        recent = _RECENT_DECAY**windows_old
-        evidence = np.bincount(rows["woman"], recent, women) + _READINGS_IN_PRIOR
-        highs = np.bincount(rows["woman"], recent * rows["high"], women)
-        by_count = (highs + _READINGS_IN_PRIOR * population.share_high) / evidence
-        value = (by_count + _by_level(rows, windows_old, women, population)) / 2
-        low, high = _interval(value, 1 / (1 / evidence + 1 / _MOST_CERTAINTY))
-        scored = np.bincount(rows["woman"], minlength=women) > 0
+    def predict(self, histories: Sequence[History]) -> list[Forecast | None]:
+        (rows, windows_old), usual = remembered(histories), self.population
+        weight, cell = (
+            _DECAY**windows_old,
+            rows["woman"].astype(np.int64) * len(SLOTS) + rows["slot_code"],
+        )
+        above = credits(rows, np.array(usual.day_to_day)) - usual.mean_credit
+        evidence = np.bincount(rows["woman"], weight, len(histories)) + _READINGS_IN_PRIOR
+        by_cell = np.bincount(cell, weight * above, len(histories) * len(SLOTS)).astype(float)
+        parts = by_cell.reshape(-1, len(SLOTS)) / evidence[:, None]
+        gain = parts.sum(axis=1)
+        # Credit is nearer a half than the share of highs is. This takes the one to the other.
+        shift = np.diff(logit(np.array([usual.mean_credit, usual.share_high])))
+        value = expit(logit(usual.mean_credit + gain) + shift)
+        parts *= np.divide(
+            value - usual.share_high, gain, np.ones(len(gain)), where=np.abs(gain) > 1e-9
+        )[:, None]
+        certainty = 1 / (1 / evidence + 1 / _MOST_CERTAINTY)
+        figures = np.column_stack([value, *interval(value, certainty), certainty, parts]).tolist()
         return [
-            Estimate(*figures) if known else None
-            for known, *figures in zip(
-                scored, value.tolist(), low.tolist(), high.tolist(), strict=True
+            Forecast(value, low, high, usual.share_high, (*by_slot, 0), sure) if scored else None
+            for scored, (value, low, high, sure, *by_slot) in zip(
+                evidence > _READINGS_IN_PRIOR, figures, strict=True
             )
         ]
 
 
-def _remembered(histories: Sequence[History]) -> tuple[Rows, Floats]:
+def remembered(histories: Sequence[History]) -> tuple[Rows, Floats]:
     """Recent readings, and their ages in windows.
 
     Age runs from her own latest reading, so that silence cannot wear her highs away.
@@ -88,56 +114,19 @@ def _remembered(histories: Sequence[History]) -> tuple[Rows, Floats]:
         times = history.rows["time"][usable]
         if len(times) and history.as_of - times[-1].item() <= STALE_AFTER:
             latest[position] = times[-1]
-            usable = usable & (history.rows["time"] > times[-1] - _REMEMBERED)
-            kept.append(np.compress(usable, history.rows))
-            kept[-1]["woman"] = position
-    # As bytes, because NumPy is slow to join many arrays of records.
-    rows = np.concatenate([np.zeros(0, np.uint8), *(part.view(np.uint8) for part in kept)]).view(
-        ROW
-    )
-    return rows, (latest[rows["woman"]] - rows["time"]) / np.timedelta64(WINDOW_DAYS, "D")
+        else:
+            usable = np.zeros_like(usable)
+        kept.append(
+            history.rows.compress(usable & (history.rows["time"] > latest[position] - _REMEMBERED))
+        )
+    rows = joined_rows(kept)
+    return rows, (latest[rows["woman"]] - rows["time"]) / WINDOW
 
 
-def _by_level(rows: Rows, windows_old: Floats, women: int, population: Population) -> Floats:
-    """Each slot's chance of a high, averaged over the slots as she tends to test them."""
-    cell = rows["woman"].astype(np.int64) * len(SLOTS) + rows["slot_code"]
-
-    def by_slot(weights: Floats) -> Floats:
-        totals = np.bincount(cell, weights, women * len(SLOTS))
-        return totals.astype(float).reshape(women, len(SLOTS))
-
-    def over_slots(values: Floats) -> Floats:
-        return np.asarray(values.sum(axis=1, keepdims=True))
-
-    means, noise = np.array(population.slot_means), np.array(population.day_to_day_variances)
-    shared = population.between_women_variance * _SHARED_PART
-    per_slot = population.between_women_variance - shared
-    residual = levels(rows) - means[rows["slot_code"]]
-
-    # Her habit: a level of her own and a part for each slot, shrunk towards the population.
-    slow = _HABIT_DECAY**windows_old
-    count, total = by_slot(slow), by_slot(slow * residual)
-    spread = noise + count * per_slot
-    own = over_slots(total / spread) / (over_slots(count / spread) + 1 / shared)
-    habit = own + per_slot * (total - count * own) / spread
-
-    # Her drift: how far the last few days have strayed from that habit.
-    fast = _RECENT_DECAY ** (2 * windows_old)
-    recent, strayed = by_slot(fast), by_slot(fast * residual)
-    precision = over_slots(recent / noise) + 1 / (_DRIFT * noise.mean())
-    drift = over_slots((strayed - recent * habit) / noise) / precision
-
-    doubt = population.between_women_variance * noise / (noise + count * (shared + per_slot))
-    z = (means + habit + drift) / np.sqrt(noise + doubt)
-    chance = 1 / (1 + np.exp(-_LOGISTIC_SLOPE * z))
-    tested = by_slot(_RECENT_DECAY**windows_old)
-    return np.asarray((chance * tested).sum(axis=1) / np.maximum(tested.sum(axis=1), 1e-12))
-
-
-def _interval(value: Floats, certainty: Floats) -> tuple[Floats, Floats]:
+def interval(value: Floats, certainty: Floats) -> tuple[Floats, Floats]:
     """Where the share that she then records should fall, 95 times in 100: a beta-binomial."""
-    highs = np.arange(_TESTS_IN_WINDOW)
-    a, b = (value * certainty)[:, None], ((1 - value) * certainty)[:, None]
+    highs, held = np.arange(_TESTS_IN_WINDOW), value.clip(0.005, 0.995)
+    a, b = (held * certainty)[:, None], ((1 - held) * certainty)[:, None]
     others = _TESTS_IN_WINDOW - highs
     ratios = others * (highs + a) / ((highs + 1) * (others - 1 + b))
     cumulative = np.cumprod(np.column_stack([np.ones(len(value)), ratios]), axis=1).cumsum(axis=1)

@@ -18,6 +18,7 @@ from gravida.clinical.slots import SLOTS, Slot
 from gravida.clinical.targets import TargetSet
 from gravida.monitoring import sensors
 from gravida.monitoring.judging import (
+    ROW,
     Judged,
     Rows,
     as_judged,
@@ -132,6 +133,15 @@ def histories(
             pregnancies, _by_woman(rows, len(pregnancies)), spans, in_range, strict=True
         )
     ]
+
+
+def joined_rows(by_woman: Sequence[Rows]) -> Rows:
+    """One array, with each woman numbered by her position."""
+    # As bytes, because NumPy is slow to join many arrays of records.
+    parts = (np.ascontiguousarray(rows).view(np.uint8) for rows in by_woman)
+    joined = np.concatenate([np.zeros(0, np.uint8), *parts]).view(ROW)
+    joined["woman"] = np.arange(len(by_woman)).repeat([len(rows) for rows in by_woman])
+    return joined
 
 
 def _first_and_last(rows: Rows) -> tuple[datetime | None, datetime | None]:

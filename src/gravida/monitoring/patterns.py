@@ -5,18 +5,18 @@ from itertools import takewhile
 from operator import attrgetter
 
 from gravida.clinical.pregnancies import Treatment
-from gravida.clinical.slots import Slot
+from gravida.clinical.slots import SLOTS, Slot
 from gravida.clinical.targets import Pattern, TargetSet
 from gravida.clinical.units import Unit, format_glucose
 from gravida.monitoring import wording
+from gravida.monitoring.forecast import Forecast
 from gravida.monitoring.groups import Group, Reason
 from gravida.monitoring.history import WEEK, History, mean_mmol_l
 from gravida.monitoring.judging import Judged
-from gravida.stats.estimates import Estimate
 
 
 def pattern_flags(
-    history: History, forecast: Estimate | None, targets: TargetSet, shown_in: Unit | None
+    history: History, forecast: Forecast | None, targets: TargetSet, shown_in: Unit | None
 ) -> Iterator[Reason]:
     grades = {Group.RED: targets.red, Group.AMBER: targets.amber}
     for slot in history.recent_days:
@@ -24,13 +24,33 @@ def pattern_flags(
     yield from _far_over(history, targets, shown_in)
     yield from _untagged_mornings(history, targets, shown_in)
     yield from _falling_on_insulin(history, targets, shown_in)
+    if forecast:
+        yield from _forecast_flag(forecast, grades)
+
+
+def _forecast_flag(forecast: Forecast, grades: dict[Group, Pattern]) -> Iterator[Reason]:
+    """A model can raise her group, but cannot take away what the built-in forecast would flag."""
+    value = max(forecast.value, forecast.built_in or 0)
+    whose = "built-in forecast" if value > forecast.value else "forecast"
     for group, grade in grades.items():
-        if forecast and forecast.value >= grade.forecast:
-            text = (
-                f"forecast: {wording.percent(forecast.value)} of readings high in the next 3 days"
-            )
+        if value >= grade.forecast:
+            text = f"{whose}: {wording.percent(value)} of readings high in the next 3 days"
             yield Reason(f"{group}_forecast", text, group)
-            break
+            return
+
+
+def model_remarks(forecast: Forecast) -> Iterator[Reason]:
+    if forecast.fallback:
+        yield Reason(
+            "built_in_forecast",
+            f"built-in forecast: the model cannot score her, as {forecast.fallback}",
+        )
+    elif forecast.built_in is not None:
+        names = [*(slot.label for slot in SLOTS), "all else"]
+        parts = sorted(zip(forecast.parts, names, strict=True), reverse=True)
+        said = ", ".join(f"{name} {100 * part:+.0f}" for part, name in parts if abs(part) >= 0.005)
+        text = f"forecast by slot, from a usual {forecast.usual:.0%}: {said or 'none stands out'}"
+        yield Reason("forecast_by_slot", text)
 
 
 def _slot_flags(

@@ -1,7 +1,7 @@
 """One woman's group, her reasons and her place within the group."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 
 from gravida.clinical.pregnancies import Pregnancy
@@ -9,13 +9,13 @@ from gravida.clinical.problems import Problem
 from gravida.clinical.targets import TargetSet
 from gravida.clinical.units import Unit
 from gravida.monitoring import wording
+from gravida.monitoring.forecast import Forecast
 from gravida.monitoring.gaps import gap_flags, silence_flag, silent_from
 from gravida.monitoring.groups import Group, Reason, first_group
 from gravida.monitoring.history import History
-from gravida.monitoring.patterns import has_slot_far_over, pattern_flags
+from gravida.monitoring.patterns import has_slot_far_over, model_remarks, pattern_flags
 from gravida.monitoring.reviews import Standing, early_returns, overdue_flags
 from gravida.monitoring.urgent import extremes
-from gravida.stats.estimates import Estimate
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Entry:
 
     group: Group
     reasons: tuple[Reason, ...]
-    forecast: Estimate | None
+    forecast: Forecast | None
     next_review: date | None
     days_unreviewed: int | None
     history: History
@@ -41,10 +41,11 @@ class Entry:
 
 @dataclass(frozen=True)
 class View:
-    """Her readings and her forecast at one moment."""
+    """Her readings and her forecast at one moment. A replay places one view many times over."""
 
     history: History
-    forecast: Estimate | None
+    forecast: Forecast | None
+    seen: list[tuple[list[Reason], bool]] = field(default_factory=list, compare=False, repr=False)
 
 
 @dataclass(frozen=True)
@@ -96,17 +97,25 @@ class Rules:
             (group.rank, *urgent.depth, *self._order(case)),
         )
 
-    def _flags(self, view: View) -> list[Reason]:
-        patterns = pattern_flags(view.history, view.forecast, self.targets, self.shown_in)
-        return [*patterns, *gap_flags(view.history, self.targets)]
+    def flags(self, view: View) -> list[Reason]:
+        """What her readings show, whoever has reviewed them."""
+        return list(self._seen(view)[0])
+
+    def _seen(self, view: View) -> tuple[list[Reason], bool]:
+        if not view.seen:
+            history = view.history
+            patterns = pattern_flags(history, view.forecast, self.targets, self.shown_in)
+            flags = [*patterns, *gap_flags(history, self.targets)]
+            view.seen.append((flags, has_slot_far_over(history, self.targets)))
+        return view.seen[0]
 
     def _sort_flags(self, case: Case) -> tuple[list[Reason], list[Reason]]:
         """The flags that still need someone, and those that a review has dealt with."""
         history, standing = case.now.history, case.standing
-        flags = self._flags(case.now)
+        flags = self.flags(case.now)
         returns: list[Reason] = []
         if case.reviewed:
-            seen = case.reviewed.history, self._flags(case.reviewed)
+            seen = case.reviewed.history, self.flags(case.reviewed)
             returns += early_returns(history, flags, *seen, self.targets, self.shown_in)
         flags += overdue_flags(history, standing, list(flags), self.targets)
         live, cleared = ([], flags) if case.reviewed and not returns else ([*returns, *flags], [])
@@ -146,6 +155,8 @@ class Rules:
         elif cleared and (latest := standing.latest):
             text = f"reviewed on {wording.day(latest.at)}, next on {wording.day(latest.until)}"
             yield Reason("reviewed", text)
+        if forecast := case.now.forecast:
+            yield from model_remarks(forecast)
         if case.registered is False:
             yield Reason("not_registered", "not in the pregnancies table")
         if history.last_reading is None and group is Group.STEADY:
@@ -163,7 +174,7 @@ class Rules:
         return (
             not case.now.history.pregnancy.pinned,
             -days if days >= self.targets.due.unreviewed_days else 0,
-            not has_slot_far_over(case.now.history, self.targets),
+            not self._seen(case.now)[1],
             # Unknown is not low.
             -round(forecast.value, 9) if forecast else -2,
         )

@@ -5,12 +5,11 @@ from statistics import NormalDist
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gravida.clinical.slots import BEFORE_MEALS, SLOTS, Slot
-from gravida.clinical.targets import TargetSet
-from gravida.clinical.units import STEP, Unit
+from gravida.clinical.units import STEP
 from gravida.monitoring.judging import UNITS, Rows
+from gravida.stats.arrays import Flags, Floats, expit
 
 # Machine Learning-Based Risk Stratification for Gestational Diabetes Management (Sensors, 2022),
 # Table A1, in mmol/L: the quartiles of three-day means, then of three-day gradients. Its standard
@@ -24,88 +23,91 @@ _TABLE_A1 = {
 _TABLE_A1_SHARE_HIGH = 0.249
 _QUARTILES_APART = 2 * NormalDist().inv_cdf(0.75)
 
+# How gradually a reading's credit rises through its target, in day-to-day standard deviations.
+SOFTNESS = 0.35
+# The logistic curve with this slope is nearly the normal one.
+_LOGISTIC_SLOPE = 1.702
 # The paper's figures weigh as much as this many of the clinic's own women.
 _WOMEN_IN_PRIOR = 10
 _READINGS_TO_COUNT = 6
-# HI, LO and slips of the finger count as 2.7 times over or under target, and no more.
-_FURTHEST_LEVEL = 1.0
 
 
-def levels(rows: Rows) -> NDArray[np.float64]:
-    """log(reading / target), shifted by half a meter's step so that a high is above zero."""
+def levels(rows: Rows) -> Floats:
+    """log(reading / target), shifted by half a meter's step so that a high is above zero.
+
+    HI, LO and slips of the finger count as 2.7 times over or under target, and no more.
+    """
     half_step = np.array([STEP[unit] / 2 for unit in UNITS])[rows["unit_code"]]
-    bounds = np.exp([-_FURTHEST_LEVEL, _FURTHEST_LEVEL])
-    return np.asarray(np.log(np.clip((rows["value"] + half_step) / rows["target"], *bounds)))
+    return np.asarray(np.log(np.clip((rows["value"] + half_step) / rows["target"], 1 / np.e, np.e)))
+
+
+def credits(rows: Rows, day_to_day: Floats) -> Floats:
+    """How nearly high each reading is: 0 far under its target, a half at it and 1 far over."""
+    return expit(levels(rows) / (SOFTNESS * day_to_day[rows["slot_code"]]))
 
 
 @dataclass(frozen=True)
 class Population:
-    """Figures on the scale of `levels`; the tuples have one for each of `SLOTS`."""
+    """`day_to_day` is the standard deviation of one woman's `levels`, for each of `SLOTS`."""
 
     share_high: float
-    slot_means: tuple[float, ...]
-    day_to_day_variances: tuple[float, ...]
-    between_women_variance: float
+    mean_credit: float
+    day_to_day: tuple[float, ...]
     women: int = 0
 
     @classmethod
-    def published(cls, targets: TargetSet) -> Self:
-        means, within, between = [], [], []
-        for slot in SLOTS:
-            stand_in = Slot.FASTING if slot in BEFORE_MEALS else Slot.AFTER_DINNER
-            (lower, median, upper), (falling, rising) = _TABLE_A1.get(slot, _TABLE_A1[stand_in])
-            limits = targets.high
-            target = limits.before_meal if slot in BEFORE_MEALS else limits.one_hour
-            target = limits.fasting if slot is Slot.FASTING else target
-            means.append(float(np.log((median + STEP[Unit.MMOL_L] / 2) / target.mmol_l)))
+    def published(cls) -> Self:
+        within, overall = {}, {}
+        for slot, ((lower, median, upper), (falling, rising)) in _TABLE_A1.items():
             # A three-day gradient has half the variance of one day's reading; a mean, a third.
-            within.append(2 * ((rising - falling) / _QUARTILES_APART / median) ** 2)
-            between.append((np.log(upper / lower) / _QUARTILES_APART) ** 2 - within[-1] / 3)
-        return cls(_TABLE_A1_SHARE_HIGH, tuple(means), tuple(within), float(np.mean(between)))
+            within[slot] = 2 * ((rising - falling) / _QUARTILES_APART / median) ** 2
+            overall[slot] = (np.log(upper / lower) / _QUARTILES_APART) ** 2 + within[slot] * 2 / 3
+        blur = (SOFTNESS * _LOGISTIC_SLOPE) ** 2 * sum(within.values()) / sum(overall.values())
+        credit = NormalDist().cdf(NormalDist().inv_cdf(_TABLE_A1_SHARE_HIGH) / np.sqrt(1 + blur))
+        like = {slot: Slot.FASTING if slot in BEFORE_MEALS else Slot.AFTER_DINNER for slot in SLOTS}
+        return cls(
+            _TABLE_A1_SHARE_HIGH,
+            credit,
+            tuple(within.get(s, within[like[s]]) ** 0.5 for s in SLOTS),
+        )
 
     def moved_to(self, rows: Rows) -> Self:
         """Towards a caseload's own figures, the further the more women it has."""
         rows = rows[np.bincount(rows["woman"])[rows["woman"]] >= _READINGS_TO_COUNT]
         cell = rows["woman"].astype(np.int64) * len(SLOTS) + rows["slot_code"]
-        size = (int(rows["woman"].max(initial=0)) + 1) * len(SLOTS)
-        level = levels(rows)
-        count, total, squares, highs = (
-            np.bincount(cell, weights, size).reshape(-1, len(SLOTS))
-            for weights in (None, level, level**2, rows["high"])
-        )
-        seen, repeated = count > 0, count > 1
-        mean = total / np.maximum(count, 1)
-        variance = (squares - count * mean**2) / np.maximum(count - 1, 1)
-        means = _blend(np.array(self.slot_means), mean, seen)
-        within = _blend(np.array(self.day_to_day_variances), variance, repeated)
 
-        active = count.sum(axis=1) > 0
-        apart = np.where(seen, (mean - means) ** 2 - within / np.maximum(count, 1), 0)
-        readings = np.maximum(count.sum(axis=1), 1)
-        apart = np.maximum((apart * count).sum(axis=1) / readings, 0)
-        return type(self)(
-            float(_blend(self.share_high, highs.sum(axis=1) / readings, active)),
-            tuple(means.tolist()),
-            tuple(within.tolist()),
-            float(_blend(self.between_women_variance, apart, active)),
-            int(active.sum()),
+        def by_slot(values: Floats | None) -> Floats:
+            size = (int(rows["woman"].max(initial=0)) + 1) * len(SLOTS)
+            return np.bincount(cell, values, size).astype(float).reshape(-1, len(SLOTS))
+
+        level, count = levels(rows), by_slot(None)
+        scatter = by_slot(level**2) - by_slot(level) ** 2 / np.maximum(count, 1)
+        spread = np.sqrt(
+            _blend(np.square(self.day_to_day), scatter / np.maximum(count - 1, 1), count > 1)
         )
+        readings = count.sum(axis=1)
+        share, credit = (
+            float(
+                _blend(prior, by_slot(values).sum(axis=1) / np.maximum(readings, 1), readings > 0)
+            )
+            for prior, values in [
+                (self.share_high, rows["high"]),
+                (self.mean_credit, credits(rows, spread)),
+            ]
+        )
+        return type(self)(share, credit, tuple(spread.tolist()), int((readings > 0).sum()))
 
     @property
     def description(self) -> str:
         own = self.women / (self.women + _WOMEN_IN_PRIOR)
-        usual = ", ".join(
-            f"{slot.label} {np.exp(self.slot_means[SLOTS.index(slot)]):.0%}" for slot in _TABLE_A1
-        )
+        usual = ", ".join(f"{s.label} {self.day_to_day[SLOTS.index(s)]:.0%}" for s in _TABLE_A1)
         return (
-            f"{self.share_high:.0%} of readings high and these usual levels, as a "
-            f"share of target: {usual}. Those figures come {own:.0%} from this caseload "
-            f"({self.women} with enough readings) and {1 - own:.0%} from a published Oxford cohort."
+            f"{self.share_high:.0%} of readings high, and this variation from day to day: {usual}. "
+            f"Those figures come {own:.0%} from this caseload ({self.women} with enough readings) "
+            f"and {1 - own:.0%} from a published Oxford cohort."
         )
 
 
-def _blend(
-    prior: float | NDArray[np.float64], by_woman: NDArray[np.float64], counts: NDArray[np.bool_]
-) -> NDArray[np.float64]:
+def _blend(prior: float | Floats, by_woman: Floats, counts: Flags) -> Floats:
     total = np.where(counts, by_woman, 0).sum(axis=0) + _WOMEN_IN_PRIOR * prior
     return np.asarray(total / (counts.sum(axis=0) + _WOMEN_IN_PRIOR))

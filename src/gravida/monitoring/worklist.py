@@ -14,7 +14,7 @@ from gravida.clinical.problems import Problem
 from gravida.clinical.targets import TargetSet
 from gravida.clinical.units import Unit
 from gravida.monitoring import wording
-from gravida.monitoring.forecast import BuiltInForecast, Forecaster
+from gravida.monitoring.forecast import BuiltInForecast, Forecaster, Model
 from gravida.monitoring.groups import Group
 from gravida.monitoring.history import History, histories
 from gravida.monitoring.placing import Case, Entry, Rules, View
@@ -54,13 +54,14 @@ def worklist(
     targets: TargetSet,
     as_of: datetime,
     forecaster: Forecaster | None = None,
+    model: Model | None = None,
     shown_in: Unit | None = None,
 ) -> Worklist:
     """Every open pregnancy in one group, in order, from what was known at `as_of`.
 
     `readings` is a readings table with no duplicates. Where `reviews` is None, each pregnancy's
     `last_review` stands in for them. With no `forecaster`, the built-in one is used, with this
-    caseload's population figures.
+    caseload's population figures. A `model` refines its forecasts.
     """
     problems = [problem for problem in problems if (problem.known_at or as_of) <= as_of]
     unread = defaultdict(list)
@@ -73,18 +74,18 @@ def worklist(
     listed = [h for h in everyone if _is_open(h, h.pregnancy.id in registered, unread)]
 
     standings = _standings(listed, reviews, targets)
-    forecaster = forecaster or BuiltInForecast.for_caseload(listed, targets)
+    forecaster = forecaster or BuiltInForecast.for_caseload(listed)
     seen = [
         history.as_seen(standing.latest.at)
         for history, standing in zip(listed, standings, strict=True)
         if standing.latest and standing.holds(standing.latest)
     ]
-    reviewed = {view.history.pregnancy.id: view for view in _views(seen, forecaster)}
+    reviewed = {view.history.pregnancy.id: view for view in _views(seen, forecaster, model)}
 
     outage = _outage_since(readings, targets, as_of)
     rules = Rules(targets, outage or as_of, shown_in)
     entries = []
-    for now, standing in zip(_views(listed, forecaster), standings, strict=True):
+    for now, standing in zip(_views(listed, forecaster, model), standings, strict=True):
         id_ = now.history.pregnancy.id
         in_table = None if pregnancies is None else id_ in registered
         case = Case(now, reviewed.get(id_), standing, unread.get(id_, []), in_table)
@@ -94,7 +95,7 @@ def worklist(
         tuple(sorted(entries, key=lambda entry: entry.order)),
         tuple(problems),
         targets,
-        forecaster.description,
+        f"{model.description} {forecaster.description}" if model else forecaster.description,
         tuple(_warnings(everyone, len(unread.get(None, [])), outage)),
         shown_in,
     )
@@ -129,8 +130,10 @@ def _standings(
     return standings
 
 
-def _views(histories: Sequence[History], forecaster: Forecaster) -> list[View]:
+def _views(histories: Sequence[History], forecaster: Forecaster, model: Model | None) -> list[View]:
     forecasts = forecaster.predict(histories) if histories else []
+    if model and histories:
+        forecasts = model.refine(histories, forecasts)
     return [
         # A failed model must read as unknown, and NaN would pass under every cut-off.
         View(history, forecast if forecast and math.isfinite(forecast.value) else None)

@@ -12,7 +12,7 @@ from gravida.clinical.measured import Measured
 from gravida.clinical.pregnancies import Pregnancy
 from gravida.clinical.slots import SLOTS
 from gravida.clinical.targets import load_targets
-from gravida.monitoring import judging
+from gravida.monitoring import judging, spans
 from gravida.stats.arrays import Codes, Floats
 
 Days = NDArray[np.datetime64]
@@ -47,12 +47,13 @@ def features(
     """
     women, woman = np.unique(np.array(ids, dtype=str), return_inverse=True)
     rows = judging.in_order(judging.unjudged_rows(readings, women.tolist(), as_of))
-    rows = rows[rows["in_patterns"]]
     judging.judge(rows, [Pregnancy(id_) for id_ in women.tolist()], load_targets(TARGETS))
     is_over = week_is_over(diagnosed_on, as_of)
     until = np.fmin(diagnosed_on + DAYS + 1, medicated_on)
-    owner, kept = _between(rows, woman, diagnosed_on + 1, np.where(is_over, until, diagnosed_on))
-    slot, high, value = rows["slot_code"][kept], rows["high"][kept], judging.mmol_l(rows)[kept]
+    owner, kept = spans.between(
+        rows, woman, diagnosed_on + 1, np.where(is_over, until, diagnosed_on)
+    )
+    slot, high, value = rows["slot_code"][kept], rows["high"][kept], spans.on_the_scale(rows)[kept]
 
     found = []
     for name, within in [
@@ -67,24 +68,7 @@ def features(
     return found
 
 
-def _between(rows: judging.Rows, woman: Codes, since: Days, until: Days) -> tuple[Codes, Codes]:
-    """Each pregnancy's readings in its own days. One id may have several pregnancies."""
-
-    def keys(women: Codes, days: Days) -> Codes:
-        day = np.where(np.isnat(days), 0, days.view(np.int64))
-        return np.asarray((women.astype(np.int64) << 32) + day)
-
-    ordered = keys(rows["woman"], rows["time"].astype("datetime64[D]"))
-    starts, stops = (ordered.searchsorted(keys(woman, days)) for days in (since, until))
-    sizes = np.maximum(stops - starts, 0)
-    return np.arange(len(woman)).repeat(sizes), np.arange(sizes.sum()) + (
-        starts + sizes - sizes.cumsum()
-    ).repeat(sizes)
-
-
 def _summaries(owner: Codes, value: Floats, high: NDArray[np.bool_], size: int) -> list[Floats]:
-    """HI and LO count as the ends of the meter's scale."""
-    value = value.clip(*GLUCOSE.ranges["mmol/L"])
     tests = np.bincount(owner, minlength=size).astype(float)
     some = np.where(tests > 0, tests, np.nan)
     highest = np.full(size, np.nan)

@@ -51,7 +51,7 @@ def term_names(scorer: Scorer) -> list[str]:
     names: list[str] = []
     for step in scorer.steps:
         if isinstance(step, Linear):
-            return names
+            return names or [spec.shown for spec in scorer.inputs]
         if isinstance(step, Encode) and names:
             names = [" * ".join(names[f.column] for f in term.factors) for term in step.features]
         elif isinstance(step, Encode):
@@ -64,7 +64,7 @@ def equation(scorer: Scorer) -> list[str]:
     lines = []
     for step in scorer.steps:
         if isinstance(step, Linear):
-            total = "points" if step.gives == "points" else "log-odds"
+            total = "log-odds" if step.gives == "risk" else step.gives
             lines.append(f"{total} = {step.intercept:.6g}")
             terms = zip(term_names(scorer), step.weights, strict=True)
             lines += [f"  {'-' if w < 0 else '+'} {abs(w):.6g} * {name}" for name, w in terms if w]

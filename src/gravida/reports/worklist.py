@@ -2,7 +2,6 @@
 
 import textwrap
 from collections.abc import Sequence
-from dataclasses import asdict
 from datetime import date, datetime
 from itertools import groupby
 from typing import Any
@@ -10,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from gravida.clinical.gestation import format_gestation, gestation_days
+from gravida.clinical.slots import SLOTS
 from gravida.clinical.targets import TargetSet
 from gravida.monitoring import wording
 from gravida.monitoring.groups import Group
@@ -191,12 +191,16 @@ def _details(entry: Entry, targets: TargetSet) -> dict[str, Any]:
 
 
 def _entry_as_dict(entry: Entry, targets: TargetSet) -> dict[str, Any]:
-    window = latest_window(entry.history, targets)
+    window, forecast = latest_window(entry.history, targets), entry.forecast
     return {
         "id": entry.id,
         "group": entry.group.value,
         "reasons": [{"code": reason.code, "text": reason.text} for reason in entry.reasons],
-        "forecast": entry.forecast and asdict(entry.forecast),
+        "forecast": forecast and {key: getattr(forecast, key) for key in ("value", "low", "high")},
+        "forecast_by_slot": forecast
+        and dict(
+            zip(("usual", *SLOTS, "all_else"), (forecast.usual, *forecast.parts), strict=False)
+        ),
         **_details(entry, targets),
         "window": {
             "first_day": window.first_day.isoformat(),

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import date
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -24,6 +25,22 @@ def simulate_clinic(size: int, seed: int, until: date) -> SimulatedClinic:
     rng = np.random.default_rng(seed)
     stays = Women.stays(size, rng)
     return under_usual_care(Women(-rng.integers(0, stays), stays, until, rng), rng)
+
+
+def simulate_export(size: int, seed: int, until: date) -> SimulatedClinic:
+    """A year of a clinic's records: most of the women have given birth."""
+    rng = np.random.default_rng(seed)
+    women = Women(-rng.integers(7, 365, size), Women.stays(size, rng), until, rng)
+    clinic = under_usual_care(women, rng)
+    facts: dict[str, Any] = {
+        "ended_on": [women.pregnancy(woman, 0).ended_on for woman in range(size)],
+        # The forecast paper's Table 2. Neither bears on glucose here.
+        "age": rng.normal(33.6, 5.2, size).clip(16, 50).round().astype(int),
+        "bmi": np.where(rng.random(size) < 0.54, rng.lognormal(3.41, 0.21, size).round(1), np.nan),
+    }
+    return SimulatedClinic(
+        clinic.readings, clinic.pregnancies.drop(columns="last_review").assign(**facts)
+    )
 
 
 def under_usual_care(women: Women, rng: np.random.Generator) -> SimulatedClinic:

@@ -21,6 +21,7 @@ from gravida.stats.assessment import Sample
 from gravida.stats.baseline import Variable
 from gravida.stats.bootstrap import Resamples
 from gravida.studies import audit, samples
+from gravida.studies.fitting import Material
 from gravida.studies.settings import Settings
 
 FEWEST_OF_EACH_OUTCOME = 10
@@ -89,6 +90,11 @@ class Dataset:
             (known & ~self.learnt & ~self.later).sum()
         )
         return {why: count for why, count in counts.items() if count}
+
+    @property
+    def material(self) -> Material:
+        others = self.encode(self.values[~self.learnt])
+        return Material(self.features, self.had, self.women, others=others)
 
     @property
     def resamples(self) -> Resamples:

@@ -75,4 +75,4 @@ def shap_summary(study: Fitted, names: Sequence[str]) -> Iterator[Drawing]:
     fitted = [name for name in names if name in study.trials and not study.trials[name].failure]
     if fitted:
         specs = [measured.spec for measured in data.inputs]
-        yield influence.summaries({name: explained(name) for name in fitted}, specs, rows)
+        yield influence.summaries({name: (specs, explained(name), rows) for name in fitted})

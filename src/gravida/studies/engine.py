@@ -49,7 +49,7 @@ def run_study(
     elsewhere = read(external, settings.read_options.for_another_file()) if external else None
 
     run = partial(trials, jobs=settings.jobs, progress=progress)
-    tried = run(_candidates(recipe, data, settings, estimators), data)
+    tried = run(_candidates(recipe, data, settings, estimators), data.material)
     scorers, barred = _scorers(tried, data, recipe)
     choice = choose(tried, barred, data)
 

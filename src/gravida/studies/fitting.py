@@ -15,10 +15,28 @@ from threadpoolctl import ThreadpoolController
 
 from gravida.learners.base import Estimator, failure, fitted, risks
 from gravida.stats.arrays import Codes, Flags, Floats
-from gravida.studies.dataset import Dataset
 from gravida.studies.splitting import Splits
 
 _BATCHES_OF_SINGLE_FOLDS = 16
+
+
+@dataclass(frozen=True)
+class Material:
+    """Rows to fit on. One with a NaN outcome is only predicted; `others` only by the final fit."""
+
+    features: Floats
+    outcome: Flags | Floats
+    women: Codes
+    weights: Floats | None = None
+    others: Floats | None = None
+
+    def fit(self, candidate: "Candidate", rows: Flags) -> Estimator:
+        rows = rows & ~np.isnan(self.outcome)
+        weights = None if self.weights is None else self.weights[rows]
+        features = candidate.among(self.features[rows])
+        return fitted(
+            clone(candidate.estimator), features, self.outcome[rows], self.women[rows], weights
+        )
 
 
 @dataclass(frozen=True)
@@ -55,14 +73,13 @@ class Trial:
 
 
 def trials(
-    candidates: Sequence[Candidate], data: Dataset, jobs: int | None, progress: bool
+    candidates: Sequence[Candidate], material: Material, jobs: int | None, progress: bool
 ) -> dict[str, Trial]:
-    found = {c.name: Trial(c, np.full(len(data.had), np.nan)) for c in candidates}
+    found = {c.name: Trial(c, np.full(len(material.women), np.nan)) for c in candidates}
     # The slowest go first, so that no core is left to finish alone.
     tasks = [(c, folds) for c in reversed(candidates) for folds in _batches(c)]
-    others = data.encode(data.values[~data.learnt])
     parts = Parallel(jobs or -1, return_as="generator")(
-        delayed(_run)(c, data.features, others, data.had, data.women, folds) for c, folds in tasks
+        delayed(_run)(c, material, folds) for c, folds in tasks
     )
     console = Console(stderr=True)
     for part in track(parts, "Fitting", len(tasks), console=console, disable=not progress):
@@ -87,17 +104,9 @@ def _thread_pools() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def _run(
-    candidate: Candidate,
-    features: Floats,
-    others: Floats,
-    had: Flags,
-    women: Codes,
-    folds: Codes | None,
-) -> Trial:
-    part = Trial(candidate, np.full(len(had), np.nan))
-    features = candidate.among(features)
-    sides = [] if folds is None else list(candidate.splits.rows(folds, women))
+def _run(candidate: Candidate, material: Material, folds: Codes | None) -> Trial:
+    part = Trial(candidate, np.full(len(material.women), np.nan))
+    sides = [] if folds is None else list(candidate.splits.rows(folds, material.women))
     # Threads add up in an order that depends on their number.
     with (
         _thread_pools().limit(limits=1),
@@ -107,12 +116,12 @@ def _run(
         warnings.simplefilter("ignore")
         try:
             if folds is None:
-                part.final = fitted(clone(candidate.estimator), features, had, women)
-                if len(others):
-                    part.others = _risks(part.final, candidate.among(others))
+                part.final = material.fit(candidate, np.ones(len(material.women), bool))
+                if material.others is not None and len(material.others):
+                    part.others = _risks(part.final, candidate.among(material.others))
             for seen, unseen in sides:
-                model = fitted(clone(candidate.estimator), features[seen], had[seen], women[seen])
-                part.risk[unseen] = _risks(model, features[unseen])
+                model = material.fit(candidate, seen)
+                part.risk[unseen] = _risks(model, candidate.among(material.features[unseen]))
                 if hasattr(model, "support_"):
                     part.kept.append(model.support_)
         except Exception as error:  # an analyst's own estimator may raise anything

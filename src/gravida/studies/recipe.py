@@ -11,7 +11,7 @@ from gravida.models.scorers import Scorer
 from gravida.questions.question import Question
 from gravida.reports.evidence.study import Choice, Extras, LaterYear
 from gravida.studies.dataset import Dataset, Outcome
-from gravida.studies.fitting import Candidate, Trial
+from gravida.studies.fitting import Candidate, Material, Trial
 from gravida.studies.settings import Settings
 
 
@@ -25,7 +25,7 @@ class Fitted:
     scorers: Mapping[str, Scorer]
     choice: Choice
     later: LaterYear | None
-    run: Callable[[Sequence[Candidate], Dataset], Mapping[str, Trial]]
+    run: Callable[[Sequence[Candidate], Material], Mapping[str, Trial]]
 
 
 @dataclass(frozen=True)

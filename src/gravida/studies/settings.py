@@ -10,12 +10,28 @@ from gravida.clinical.definitions import Definition, checked, read_toml
 from gravida.intake.options import ReadOptions, several
 
 Texts = Annotated[tuple[str, ...], BeforeValidator(several)]
-OWN_TO_A_QUESTION = ("criteria", "levels", "at_diagnosis")
-_PATHS = ("files", "external", "out")
+COHORT_OPTIONS = (
+    "outcome",
+    "positive",
+    "predictor",
+    "exclude",
+    "categorical",
+    "keep_zeros",
+    "group",
+    "subgroup",
+    "missing",
+)
+FORECAST_OPTIONS = ("pregnancies", "external_pregnancies", "targets")
+OWN_TO_A_QUESTION = ("criteria", "levels", "at_diagnosis", *COHORT_OPTIONS, *FORECAST_OPTIONS)
+_PATHS = ("files", "external", "out", "pregnancies", "external_pregnancies")
 
 
 def _text_keys(given: Any) -> Any:
     return {str(key): value for key, value in given.items()} if isinstance(given, dict) else given
+
+
+def _is_toml(name: str) -> bool:
+    return name.lower().endswith(".toml")
 
 
 class Settings(Definition):
@@ -36,6 +52,9 @@ class Settings(Definition):
     external: Texts = ()
     levels: Annotated[dict[Literal["1", "2", "3", "4"], Texts], BeforeValidator(_text_keys)] = {}
     at_diagnosis: bool = False
+    pregnancies: str | None = None
+    external_pregnancies: str | None = None
+    targets: str | None = None
     model: Texts = ()
     as_published: bool = False
     stand_in: bool = False
@@ -56,6 +75,29 @@ class Settings(Definition):
         names = {"unit", "dates", "timezone", "encoding", "sheet", "columns", "missing"}
         return ReadOptions.checked(**self.model_dump(include=names))
 
+    @property
+    def inputs(self) -> list[str]:
+        tables = [*self.files, *self.external, self.pregnancies, self.external_pregnancies]
+        return [*filter(None, tables), *filter(_is_toml, [self.targets or "", self.criteria or ""])]
+
+    def anchored(self) -> "Settings":
+        """With paths that hold from any folder."""
+        paths: dict[str, Any] = {}
+        for name in (
+            "files",
+            "external",
+            "pregnancies",
+            "external_pregnancies",
+            "targets",
+            "criteria",
+        ):
+            given = getattr(self, name)
+            if isinstance(given, tuple):
+                paths[name] = tuple(str(Path(path).resolve()) for path in given)
+            elif given in self.inputs:
+                paths[name] = str(Path(given).resolve())
+        return self.model_copy(update=paths)
+
     def as_toml(self) -> str:
         """Without `out` and `jobs`, which change no result."""
         kept = self.model_dump(exclude={"out", "jobs"}, exclude_defaults=True) | {"seed": self.seed}
@@ -69,7 +111,9 @@ def stored_settings(path: Path) -> dict[str, Any]:
     stored = read_toml(path, "Name a study's TOML file")
     for key in stored.keys() & _PATHS:
         paths = [str(path.parent / name) for name in several(stored[key])]
-        stored[key] = paths if key != "out" else "".join(paths[:1]) or None
+        stored[key] = paths if key in ("files", "external") else "".join(paths[:1]) or None
+    if _is_toml(str(stored.get("targets"))):
+        stored["targets"] = str(path.parent / stored["targets"])
     return stored
 
 

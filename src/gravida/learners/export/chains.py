@@ -16,6 +16,7 @@ from gravida.learners.export.trees import as_trees, merged
 from gravida.learners.forests import ForestImputer
 from gravida.learners.lasso import Lasso
 from gravida.learners.selection import OnTopPredictors
+from gravida.learners.shares import ForestShare, LinearShare
 from gravida.learners.stepwise import Stepwise, Term
 from gravida.learners.super_learner import SuperLearner
 from gravida.learners.tuning import Tuned
@@ -91,6 +92,16 @@ def _predictor(estimator: Estimator, matrix: Floats) -> list[Step]:
         case Stepwise() | DummyClassifier():
             nothing = np.zeros(matrix.shape[1])
             return [_linear(float(logit(risks(estimator, matrix[:1]))[0]), nothing, nothing)]
+        case LinearShare():
+            figures = {
+                "intercept": estimator.intercept_,
+                "weights": estimator.coef_,
+                "typical": estimator.means_,
+            }
+            return [*_imputing(estimator.imputer_), Linear(gives="share", **figures)]
+        case ForestShare():
+            first = _imputing(estimator.imputer_)
+            return [*first, _trees(estimator, run(first, matrix))]
         case SuperLearner():
             return [_ensemble(estimator, matrix)]
         case BaggingClassifier():

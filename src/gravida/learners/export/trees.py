@@ -11,6 +11,7 @@ from xgboost import Booster, XGBClassifier
 
 from gravida.learners.base import Estimator
 from gravida.learners.forests import Forest
+from gravida.learners.shares import BoostedShare, ForestShare
 from gravida.models.trees import LEAF, Trees
 from gravida.stats.arrays import logit
 
@@ -21,7 +22,9 @@ _HIGHEST = np.finfo(float).max
 
 def as_trees(estimator: Estimator) -> Trees | None:
     match estimator:
-        case Forest():
+        case BoostedShare():
+            return as_trees(estimator.booster_)
+        case Forest() | ForestShare():
             return estimator.forest_
         case DecisionTreeClassifier():
             return _cart(estimator.tree_)

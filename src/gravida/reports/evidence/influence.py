@@ -53,14 +53,13 @@ def bars(
     return Drawing(name, caption, draw, (7.2, 0.7 + len(labels) * (0.12 + 0.05 * len(sizes))))
 
 
-def summaries(
-    models: Mapping[str, Explanations], specs: Sequence[InputSpec], values: Floats
-) -> Drawing:
+def summaries(models: Mapping[str, tuple[Sequence[InputSpec], Explanations, Floats]]) -> Drawing:
+    """For each model: its inputs, their contributions and their values."""
     rows = (len(models) + 1) // 2
 
     def draw(figure: "Figure") -> None:
         rng = np.random.default_rng(0)
-        for position, (name, found) in enumerate(models.items(), 1):
+        for position, (name, (specs, found, values)) in enumerate(models.items(), 1):
             axes = figure.add_subplot(rows, 2, position)
             top = np.argsort(-np.abs(found.contributions).mean(axis=0))[:_MOST_SWARMS]
             for line, i in enumerate(top):
@@ -87,9 +86,9 @@ def summaries(
         key.set_ticklabels(["low", "high"])
 
     caption = (
-        "What each rival leans on most, by Shapley values before calibration. A dot is "
-        "one woman of a "
-        "sample; she is left out where her value was imputed. These describe the "
+        "What each model leans on most, by Shapley values before calibration. A dot is "
+        "one row of a "
+        "sample; it is left out where the value is missing. These describe the "
         "models, not causes."
     )
     return Drawing("shap", caption, draw, (7.2, 1.65 * rows))

@@ -1,8 +1,9 @@
 """A study's report, in the order that TRIPOD+AI asks for."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from gravida.clinical.problems import Finding
 from gravida.models.scoring import MOST_IMPUTED
 from gravida.reports import scorers
 from gravida.reports.drawing import Drawing
@@ -13,7 +14,7 @@ from gravida.reports.evidence.document import Block, Document, Listing, Section
 from gravida.reports.evidence.numbers import decimal, interval, p_value, percent
 from gravida.reports.evidence.study import AS_PUBLISHED, Studied
 from gravida.reports.evidence.tables import Table
-from gravida.reports.evidence.validation import SIMULATED
+from gravida.reports.evidence.validation import SIMULATED, STAND_IN
 from gravida.stats.assessment import Assessment
 from gravida.stats.sample_size import riley
 
@@ -21,7 +22,7 @@ _MOST_DRAWN = 4
 
 
 def as_text(done: Studied, width: int) -> str:
-    shown = [_audit(done), _standings(done, brief=True), *_side_by_side(done)]
+    shown = [audit_table(done.findings), _standings(done, brief=True), *_side_by_side(done)]
     return _opening(done, []).as_text([table for table in shown if table.rows], width)
 
 
@@ -40,7 +41,8 @@ def document(done: Studied) -> Document:
     )
     parts = [
         Section(
-            "Audit of the data", [_audit(done) if done.findings else "Nothing was found amiss."]
+            "Audit of the data",
+            [audit_table(done.findings) if done.findings else "Nothing was found amiss."],
         ),
         Section("Source of the data", [about, *done.notes]),
         Section("Participants", list(_participants(done))),
@@ -75,11 +77,7 @@ _UPDATING = (
 
 
 def _opening(done: Studied, parts: list[Section]) -> Document:
-    warnings = [SIMULATED] * done.simulated
-    if done.stand_in:
-        warnings.append(
-            "A stand-in cohort: these are not the women, or the outcome, of this question."
-        )
+    warnings = [SIMULATED] * done.simulated + [STAND_IN] * done.stand_in
     if any(finding.kind == "small_sample" for finding in done.findings):
         warnings.append("The sample is too small for this many predictors.")
     remarks = [*done.extras.remarks, *_day_one(done)] if not done.scorer.unfit else []
@@ -132,8 +130,8 @@ def _elsewhere(found: Assessment, name: str, prefix: str) -> Iterator[Block]:
         yield replace(block, name=f"{prefix}-{block.name}") if isinstance(block, Drawing) else block
 
 
-def _audit(done: Studied) -> Table:
-    rows = [[finding.kind.replace("_", " "), finding.message] for finding in done.findings]
+def audit_table(findings: Sequence[Finding]) -> Table:
+    rows = [[finding.kind.replace("_", " "), finding.message] for finding in findings]
     return Table("What was found before fitting.", ["Kind", "Finding"], rows, labels=2)
 
 

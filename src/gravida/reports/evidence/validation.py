@@ -17,6 +17,7 @@ from gravida.stats.sample_size import ModelSize, cox_snell_from_auc, riley
 from gravida.stats.updating import Update
 
 SIMULATED = "Simulated data: these figures say nothing about real women."
+STAND_IN = "A stand-in cohort: these are not the women, or the outcome, of this question."
 
 
 @dataclass(frozen=True, repr=False)

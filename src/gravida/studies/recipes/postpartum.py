@@ -191,7 +191,7 @@ def _fasting_only(study: Fitted) -> Estimate | None:
     )
     if not data.is_enough:
         return None
-    (trial,) = study.run([_sparse(data, study.settings.seed)], data).values()
+    (trial,) = study.run([_sparse(data, study.settings.seed)], data.material).values()
     return None if trial.failure else auc_interval(data.had, trial.risk, data.resamples)
 
 

@@ -1,0 +1,102 @@
+"""What `gravida.study` returns."""
+
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from gravida.errors import InputError
+from gravida.models.files import model_bytes
+from gravida.models.scorers import Scorer
+from gravida.reports.evidence import forecast, forecast_report, results, study, tripod
+from gravida.reports.evidence.document import Document
+from gravida.reports.saving import write_together
+from gravida.reports.spreadsheets import as_csv
+from gravida.reports.terminal import terminal_width
+from gravida.studies.settings import Settings
+
+_MODEL, _PREDICTIONS = "model.gravida", "predictions.csv"
+
+
+class _Saveable:
+    settings: Settings
+    scorer: Scorer
+    predictions: pd.DataFrame
+
+    def to_dict(self) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def _document(self) -> Document:
+        raise NotImplementedError
+
+    def to_html(self) -> str:
+        return self._document().as_html()
+
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        """The report, results, predictions, model and settings: all of them, or none."""
+        check_folder(Path(folder), self.settings)
+        texts = {
+            "report.html": self.to_html(),
+            "results.json": json.dumps(
+                self.to_dict(), indent=1, ensure_ascii=False, allow_nan=False
+            ),
+            _PREDICTIONS: as_csv(self.predictions),
+            "study.toml": self.settings.as_toml(),
+        }
+        files = {name: text.encode(errors="replace") for name, text in texts.items()}
+        if not self.settings.as_published:
+            files[_MODEL] = model_bytes(self.scorer)
+        write_together(Path(folder), files)
+
+    def save_figures(self, folder: str | os.PathLike[str]) -> None:
+        """Each of the report's figures as a PDF."""
+        self._document().save_figures(Path(folder))
+
+
+@dataclass(frozen=True, repr=False)
+class Study(study.Studied, _Saveable):
+    settings: Settings
+
+    def to_frame(self) -> pd.DataFrame:
+        return results.as_frame(self.assessment)
+
+    def to_dict(self) -> dict[str, Any]:
+        return study.as_dict(self)
+
+    def _document(self) -> Document:
+        return tripod.document(self)
+
+    def __repr__(self) -> str:
+        return tripod.as_text(self, terminal_width())
+
+
+@dataclass(frozen=True, repr=False)
+class ForecastStudy(forecast.Forecasted, _Saveable):
+    settings: Settings
+
+    def to_frame(self) -> pd.DataFrame:
+        return forecast.as_frame(self)
+
+    def to_dict(self) -> dict[str, Any]:
+        return forecast.as_dict(self)
+
+    def _document(self) -> Document:
+        return forecast_report.document(self)
+
+    def __repr__(self) -> str:
+        return forecast_report.as_text(self, terminal_width())
+
+
+def check_folder(folder: Path, settings: Settings) -> None:
+    nearest = next(path for path in (folder, *folder.resolve().parents) if path.exists())
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+        raise InputError(f"Cannot write to {folder}. Give --out a folder.")
+    if any(Path(name).resolve() == (folder / _PREDICTIONS).resolve() for name in settings.inputs):
+        raise InputError(f"Writing to {folder} would overwrite the input. Choose another --out.")
+    if settings.as_published and (folder / _MODEL).exists():
+        raise InputError(
+            f"{folder} holds another run's model, and this run makes none. Choose another --out."
+        )

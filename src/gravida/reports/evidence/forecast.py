@@ -1,0 +1,202 @@
+"""A forecast study's result, its verdict and its JSON."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import pandas as pd
+
+from gravida.clinical.inputs import InputSpec
+from gravida.clinical.problems import Finding, Problem
+from gravida.models.explaining import Explanations
+from gravida.models.scorers import Scorer
+from gravida.questions.forecast import BUILT_IN, NAME
+from gravida.reports.evidence.numbers import decimal, interval, percent
+from gravida.reports.evidence.results import plain
+from gravida.reports.evidence.verdicts import Verdict
+from gravida.reports.problems import problem_as_dict
+from gravida.stats.arrays import Floats
+from gravida.stats.regression import Accuracy
+
+PERSISTENCE, OURS = "persistence", "Gravida's list"
+BAD_SHARE, AIM = 0.3, 0.9
+
+
+@dataclass(frozen=True)
+class Step:
+    rule: str
+    pregnancies: int
+    windows: int | None
+
+
+@dataclass(frozen=True)
+class Judged:
+    """On pairs of windows with enough readings, and then on every pair.
+
+    `coverage` is how often the built-in forecast's interval held.
+    """
+
+    windows: int
+    women: int
+    observed: Floats
+    shares: Mapping[str, Floats]
+    models: Mapping[str, Accuracy]
+    every_window: Mapping[str, Accuracy]
+    ceiling: float | None
+    coverage: float
+
+
+@dataclass(frozen=True)
+class AsPublished:
+    models: Mapping[str, Accuracy]
+    flow: tuple[Step, ...]
+
+
+@dataclass(frozen=True)
+class Worked:
+    """Of the women in a bad spell: the share who had been called, and their longest wait."""
+
+    calls_allowed: int
+    calls_made: float
+    found: float
+    longest_wait_days: int
+
+
+@dataclass(frozen=True)
+class Replay:
+    mornings: int
+    women_in_care: float
+    bad_spells: int
+    share_bad: float
+    lists: Mapping[str, tuple[Worked, ...]]
+
+    def calls_to_find(self, name: str, share: float = AIM) -> int | None:
+        """By a straight line between the numbers that were tried. None if it never does."""
+        for low, high in pairwise([Worked(0, 0, 0, 0), *self.lists[name]]):
+            if high.found >= share:
+                further = (share - low.found) / (high.found - low.found)
+                return math.ceil(
+                    low.calls_allowed + further * (high.calls_allowed - low.calls_allowed) - 1e-9
+                )
+        return None
+
+
+@dataclass(frozen=True, repr=False)
+class Forecasted:
+    simulated: bool
+    stand_in: bool
+    targets: str
+    flow: tuple[Step, ...]
+    findings: tuple[Finding, ...]
+    judged: Judged
+    meal_slots: Judged | None
+    failed: Mapping[str, str]
+    chosen: str
+    scorer: Scorer
+    explained: Mapping[str, tuple[Sequence[InputSpec], Explanations, Floats]]
+    predictions: pd.DataFrame
+    replay: Replay | None
+    external: Judged | str | None
+    published: AsPublished | None
+    problems: tuple[Problem, ...]
+    notes: tuple[str, ...]
+
+
+def verdicts(done: Forecasted) -> dict[str, Verdict]:
+    judged, own = done.judged, done.judged.models[done.chosen]
+    if done.chosen == BUILT_IN:
+        headline = (
+            "is kept: no fitted model was shown to beat it on other women. Its R² is "
+            f"{interval(own.r2)}."
+        )
+    else:
+        headline = (
+            f"beats the built-in forecast on other women: its R² is {interval(own.r2)}, a gain of "
+            f"{interval(own.gain, 3)}."
+        )
+    last = judged.models[PERSISTENCE].r2
+    details = [
+        f"It forecasts {percent(own.mean)} of readings high where "
+        f"{percent(judged.observed.mean())} were, "
+        f"and is typically out by {100 * own.mae.value:.0f} in 100.",
+        f"Repeating the last three days gives {decimal(last.value if last else None)}. Counting so "
+        "few readings "
+        f"holds any forecast to about {decimal(judged.ceiling)}.",
+    ]
+    if isinstance(done.external, Judged):
+        details.append(
+            f"At the external site its R² is {interval(done.external.models[done.chosen].r2)}."
+        )
+    said = {done.chosen: Verdict(headline, tuple(details))}
+    if replay := done.replay:
+        needs = {name: _calls(replay, name) for name in replay.lists}
+        headline = (
+            f"of {replay.women_in_care:.0f} women in care, to find {AIM:.0%} of those "
+            "about to have a "
+            f"bad three days, {OURS} {needs.pop(OURS)}."
+        )
+        said["On past mornings,"] = Verdict(
+            headline, tuple(f"By {name}, it {text}." for name, text in needs.items())
+        )
+    return said
+
+
+def _calls(replay: Replay, name: str) -> str:
+    if calls := replay.calls_to_find(name):
+        return f"takes {calls} call{'s' * (calls > 1)} a day"
+    most = replay.lists[name][-1]
+    return f"never gets there: {most.calls_allowed} calls a day find {percent(most.found)}"
+
+
+def as_dict(done: Forecasted) -> dict[str, Any]:
+    external, replay = done.external, done.replay
+    found = _figures(done.judged) | {
+        "question": NAME,
+        "verdict": " ".join(f"{name} {v.headline}" for name, v in verdicts(done).items()),
+        "chosen": done.chosen,
+        "mean_risk": done.predictions["risk"].mean(),
+        "targets": done.targets,
+        "findings": done.findings,
+        "failed": done.failed,
+        "flow": done.flow,
+        "replay": replay
+        and vars(replay) | {"calls_to_find_90": {n: replay.calls_to_find(n) for n in replay.lists}},
+        "external": _figures(external)
+        if isinstance(external, Judged)
+        else external and {"refused": external},
+        "meal_slots": done.meal_slots and done.meal_slots.models,
+        "as_published": done.published,
+        "simulated": done.simulated,
+        "stand_in": done.stand_in,
+        "problems": list(map(problem_as_dict, done.problems)),
+        "notes": done.notes,
+    }
+    return dict(plain(found))
+
+
+def as_frame(done: Forecasted) -> pd.DataFrame:
+    def row(name: str, found: Accuracy) -> Iterator[tuple[str, Any]]:
+        yield "model", name
+        for measure in ("mse", "mae", "r2"):
+            ends = vars(figure).values() if (figure := getattr(found, measure)) else [math.nan] * 3
+            yield from zip((measure, f"{measure}_low", f"{measure}_high"), ends, strict=True)
+
+    return pd.DataFrame(dict(row(*model)) for model in done.judged.models.items())
+
+
+def _figures(judged: Judged) -> dict[str, Any]:
+    models = judged.models
+    return {
+        "n": judged.windows,
+        "events": (judged.observed >= BAD_SHARE).sum(),
+        "women": judged.women,
+        "models": models,
+        "comparisons": [
+            {"first": n, "second": BUILT_IN, "p": m.p} for n, m in models.items() if n != BUILT_IN
+        ],
+        "every_window": judged.every_window,
+        "ceiling": judged.ceiling,
+        "coverage": judged.coverage,
+    }

@@ -1,0 +1,1 @@
+"""The forecast study, whose rows are windows and whose outcome is a share."""

@@ -1,0 +1,83 @@
+"""Forecasts set against the shares that followed, here and at another site."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from gravida.clinical.targets import TargetSet
+from gravida.errors import InputError
+from gravida.intake.records import Records
+from gravida.learners.base import risks
+from gravida.questions.forecast import BUILT_IN
+from gravida.reports.evidence.forecast import PERSISTENCE, Judged
+from gravida.reports.evidence.study import family
+from gravida.stats.arrays import Flags, Floats
+from gravida.stats.regression import Accuracy, accuracies, ceiling
+from gravida.studies.fitting import Trial
+from gravida.studies.forecast.learners import PAPERS_MODEL
+from gravida.studies.forecast.pairs import ENOUGH_READINGS, Caseload, Pairs
+
+FEWEST_WOMEN = 10
+
+
+def enough(pairs: Pairs) -> Pairs:
+    if (women := len(np.unique(pairs.woman[pairs.full]))) < FEWEST_WOMEN:
+        raise InputError(
+            f"A forecast study needs {FEWEST_WOMEN} pregnancies that each have two "
+            "three-day windows "
+            f"running, with {ENOUGH_READINGS} readings in each. These readings have {women}."
+        )
+    return pairs
+
+
+def judge(pairs: Pairs, shares: Mapping[str, Floats], built_in: Floats, seed: int) -> Judged:
+    def on(rows: Flags, everyone: bool) -> dict[str, Accuracy]:
+        own = {
+            name: share[rows] for name, share in shares.items() if everyone or name == family(name)
+        }
+        return accuracies(pairs.after.share_high[rows], own, BUILT_IN, pairs.woman[rows], seed)
+
+    full, share = pairs.full, pairs.after.share_high
+    inside = (built_in[:, 1] - 1e-9 <= share) & (share <= built_in[:, 2] + 1e-9)
+    return Judged(
+        windows=int(full.sum()),
+        women=len(np.unique(pairs.woman[full])),
+        observed=share[full],
+        shares={name: own[full] for name, own in shares.items()},
+        models=on(full, everyone=True),
+        every_window=on(np.ones_like(full), everyone=False),
+        ceiling=ceiling(share[full], pairs.after.count[full]),
+        coverage=float(inside[full].mean()),
+    )
+
+
+def externally(
+    records: Records, studied: Caseload, tried: Mapping[str, Trial], targets: TargetSet, seed: int
+) -> Judged | str:
+    """The built-in forecast keeps the study's population figures, as a model keeps its own."""
+    known = {
+        (h.pregnancy.id.casefold(), t) for h in studied.histories for t in h.rows["time"].tolist()
+    }
+    everyone = Caseload.of(records, targets).histories
+    others = [
+        h
+        for h in everyone
+        if np.mean([(h.pregnancy.id.casefold(), t) in known for t in h.rows["time"].tolist()]) < 0.5
+    ]
+    if len(others) < len(everyone) / 2:
+        return "Its pregnancies are those of the study itself."
+    try:
+        pairs = enough(Pairs.of(Caseload(others)))
+    except InputError as error:
+        return str(error)
+    forecaster = studied.built_in(np.arange(len(studied.histories)))
+    built_in = pairs.forecasts([forecaster], np.zeros(len(others), int))
+    features = pairs.features(built_in[:, 0])
+    shares = {BUILT_IN: built_in[:, 0], PERSISTENCE: pairs.before.share_high}
+    wanted = {
+        n: t
+        for n, t in tried.items()
+        if t.candidate.eligible or n in (PAPERS_MODEL, "xgboost:tags")
+    }
+    shares |= {name: risks(t.final, t.candidate.among(features)) for name, t in wanted.items()}
+    return judge(pairs, shares, built_in, seed)

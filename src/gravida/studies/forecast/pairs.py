@@ -1,0 +1,108 @@
+"""Readings as rows to learn from: what was known at a window's end, and the next window's highs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from gravida.clinical.pregnancies import SIMULATED_PREFIX, Pregnancy
+from gravida.clinical.targets import TargetSet
+from gravida.intake.records import Records
+from gravida.monitoring.forecast import BuiltInForecast
+from gravida.monitoring.history import History, histories, joined_rows
+from gravida.monitoring.judging import Rows
+from gravida.monitoring.spans import WINDOW, Moments, Windows, window_ends
+from gravida.questions import forecast
+from gravida.stats.arrays import Codes, Floats
+
+# A share of fewer readings is mostly chance. Such windows are forecast, and judged apart.
+ENOUGH_READINGS = 6
+_AT_A_TIME = 4_000
+
+
+@dataclass(frozen=True)
+class Caseload:
+    """Every pregnancy with a test, judged as triage would."""
+
+    histories: Sequence[History]
+
+    @classmethod
+    def of(cls, records: Records, targets: TargetSet) -> Self:
+        listed = {pregnancy.id: pregnancy for pregnancy in records.pregnancies or ()}
+        ids = sorted(records.readings["id"].unique())
+        end = datetime.combine(records.readings["time"].max(), datetime.max.time()).replace(
+            microsecond=0
+        )
+        everyone = histories(
+            records.readings, [listed.get(i) or Pregnancy(i) for i in ids], targets, end
+        )
+        return cls([history for history in everyone if history.rows["in_patterns"].any()])
+
+    @cached_property
+    def rows(self) -> Rows:
+        return joined_rows([history.rows for history in self.histories])
+
+    @property
+    def pregnancies(self) -> list[Pregnancy]:
+        return [history.pregnancy for history in self.histories]
+
+    @property
+    def simulated(self) -> bool:
+        return any(pregnancy.id.startswith(SIMULATED_PREFIX) for pregnancy in self.pregnancies)
+
+    def built_in(self, women: Codes) -> BuiltInForecast:
+        """With these women's population figures, each as of her own last reading."""
+        own = (self.histories[woman] for woman in women)
+        return BuiltInForecast.for_caseload(
+            [replace(h, as_of=h.last_reading or h.as_of) for h in own]
+        )
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """A row for each moment of forecasting: the window before it, and the one after."""
+
+    caseload: Caseload
+    woman: Codes
+    ends: Moments
+
+    @classmethod
+    def of(cls, caseload: Caseload) -> Self:
+        """Each window that has a test and is followed by one that has."""
+        every = cls(caseload, *window_ends(caseload.rows))
+        kept = every.after.count > 0
+        return cls(caseload, every.woman[kept], every.ends[kept])
+
+    @cached_property
+    def before(self) -> Windows:
+        return Windows.ending(self.caseload.rows, self.woman, self.ends)
+
+    @cached_property
+    def after(self) -> Windows:
+        return Windows.ending(self.caseload.rows, self.woman, self.ends + WINDOW)
+
+    @property
+    def full(self) -> np.typing.NDArray[np.bool_]:
+        return np.minimum(self.before.count, self.after.count) >= ENOUGH_READINGS
+
+    def features(self, built_in: Floats) -> Floats:
+        return forecast.features(
+            self.before, self.caseload.pregnancies, self.woman, self.ends, built_in
+        )
+
+    def forecasts(self, forecasters: Sequence[BuiltInForecast], fold_of_woman: Codes) -> Floats:
+        """The value, low and high of each row, from her own fold's forecaster."""
+        found = np.full((len(self.woman), 3), np.nan)
+        for fold, forecaster in enumerate(forecasters):
+            rows = np.flatnonzero(fold_of_woman[self.woman] == fold)
+            for part in np.array_split(rows, 1 + len(rows) // _AT_A_TIME):
+                seen = [
+                    self.caseload.histories[self.woman[i]].as_seen(self.ends[i].item())
+                    for i in part
+                ]
+                for i, own in zip(part, forecaster.predict(seen), strict=True):
+                    found[i] = (own.value, own.low, own.high) if own else np.nan
+        return found

@@ -1,0 +1,207 @@
+"""Past mornings again: with so many calls a day, whom would each way of listing have found?
+
+Gravida's list is made by the worklist's own rules, with each call as a review. A rival list rests a
+woman for as long as a review would.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import date, datetime, time, timedelta
+from functools import cache
+from typing import Self
+
+import numpy as np
+
+from gravida.clinical.pregnancies import Pregnancy, Review
+from gravida.clinical.targets import TargetSet
+from gravida.monitoring.forecast import BuiltInForecast
+from gravida.monitoring.groups import Group
+from gravida.monitoring.placing import Case, Rules, View
+from gravida.monitoring.reviews import Standing
+from gravida.reports.evidence.forecast import BAD_SHARE, OURS, Replay, Worked
+from gravida.stats.arrays import Codes, Floats
+from gravida.studies.forecast.pairs import ENOUGH_READINGS, Caseload, Pairs
+
+FLAGS = "red and amber flags"
+_MORNING, _CALLED_AT = time(8), time(8, 1)
+# The latest mornings that make this many rows are replayed: about twelve weeks for 300 women.
+_MOST_ROWS = 20_000
+_CALLS_TRIED = 10
+_TO_CALL = (Group.URGENT, Group.SILENT, Group.RED, Group.AMBER, Group.DUE)
+_FLAG_RANKS = {"red_run": 2, "amber_run": 1}
+
+# From a morning, and the mornings on which each woman was called, to whom to call, in order.
+Policy = Callable[[int, Mapping[int, tuple[int, ...]]], Sequence[int]]
+
+
+@dataclass(frozen=True)
+class Mornings:
+    """Weekday mornings. `pairs` has a row for each woman in care on each, from `starts`."""
+
+    days: Sequence[date]
+    pairs: Pairs
+    starts: Codes
+
+    @classmethod
+    def of(cls, caseload: Caseload) -> Self:
+        """With no end date, she is in care until her last reading."""
+        spans = [
+            (
+                h.first_reading,
+                h.pregnancy.ended_on or (h.last_reading or h.as_of).date() + timedelta(1),
+            )
+            for h in caseload.histories
+        ]
+        first, gone = np.array(spans, "datetime64[D]").T
+        days = np.arange(
+            first.min() + 1, min(gone.max(), np.datetime64(caseload.histories[0].as_of, "D") + 1)
+        )
+        days = days[np.is_busday(days)]
+        in_care = np.sort(first).searchsorted(days) - np.sort(gone).searchsorted(days, side="right")
+        enough = (in_care[::-1].cumsum()[::-1] <= _MOST_ROWS) | (np.arange(len(days))[::-1] < 15)
+        days = days[enough & (in_care > 0)]
+        morning, woman = np.nonzero((first < days[:, None]) & (days[:, None] < gone))
+        ends = (days[morning] + np.timedelta64(_MORNING.hour, "h")).astype("datetime64[s]")
+        return cls(
+            days.tolist(),
+            Pairs(caseload, woman, ends),
+            morning.searchsorted(np.arange(len(days) + 1)),
+        )
+
+    def rows(self, morning: int) -> range:
+        return range(self.starts[morning], self.starts[morning + 1])
+
+
+class Lists:
+    """Each morning's view of each woman is worked out once, and serves every number of calls."""
+
+    def __init__(self, mornings: Mornings, targets: TargetSet) -> None:
+        self.mornings, self._targets = mornings, targets
+        self._views: list[dict[int, View]] = []
+        histories = [
+            replace(h, pregnancy=_unplanned(h.pregnancy)) for h in mornings.pairs.caseload.histories
+        ]
+        for morning, day in enumerate(mornings.days):
+            women = mornings.pairs.woman[mornings.rows(morning)].tolist()
+            seen = [histories[woman].as_seen(datetime.combine(day, _MORNING)) for woman in women]
+            forecasts = BuiltInForecast.for_caseload(seen).predict(seen)
+            self._views.append(
+                {w: View(h, f) for w, h, f in zip(women, seen, forecasts, strict=True)}
+            )
+        self._placed = cache(self._place)
+
+    def ours(self, morning: int, calls: Mapping[int, tuple[int, ...]]) -> list[int]:
+        orders = {w: self._placed(morning, w, calls.get(w, ())[-2:]) for w in self._views[morning]}
+        return sorted((w for w, order in orders.items() if order), key=orders.__getitem__)
+
+    def by_flags(self) -> Floats:
+        """For each row, 2 for red and 1 for amber; else NaN, as flags list nobody else."""
+        ranks = [
+            max(
+                (_FLAG_RANKS.get(flag.code, 0) for flag in self._rules(view).flags(view)), default=0
+            )
+            for views in self._views
+            for view in views.values()
+        ]
+        return np.where(ranks, ranks, np.nan)
+
+    def by_built_in(self) -> Floats:
+        return np.array(
+            [v.forecast.value if v.forecast else np.nan for vs in self._views for v in vs.values()]
+        )
+
+    def by_score(self, score: Floats) -> Policy:
+        """The highest first, and among equals the longest wait."""
+        days, woman, scores = self.mornings.days, self.mornings.pairs.woman.tolist(), score.tolist()
+
+        def policy(morning: int, calls: Mapping[int, tuple[int, ...]]) -> list[int]:
+            listed = []
+            for row in self.mornings.rows(morning):
+                last = calls.get(woman[row], (-1,))[-1]
+                is_resting = (
+                    last >= 0 and (days[morning] - days[last]).days < self._targets.reviews.days
+                )
+                if not is_resting and scores[row] >= 0:
+                    listed.append((-scores[row], last, woman[row]))
+            return [her for *_, her in sorted(listed)]
+
+        return policy
+
+    def _rules(self, view: View) -> Rules:
+        return Rules(self._targets, view.history.as_of, None)
+
+    def _place(self, morning: int, woman: int, called: tuple[int, ...]) -> tuple[float, ...]:
+        """Her place in the order, or nothing if she needs no call."""
+        view = self._views[morning][woman]
+        at = (datetime.combine(self.mornings.days[day], _CALLED_AT) for day in called)
+        standing = Standing.of(
+            view.history, [Review("", moment) for moment in at], True, self._targets
+        )
+        reviewed = self._views[called[-1]][woman] if standing.holds(standing.latest) else None
+        entry = self._rules(view).place(Case(view, reviewed, standing, (), None))
+        return entry.order if entry.group in _TO_CALL else ()
+
+
+def replay(mornings: Mornings, scores: Mapping[str, Floats], targets: TargetSet) -> Replay | None:
+    """`scores` are rivals' forecasts for each row. None where there is too little to replay."""
+    after, woman = mornings.pairs.after, mornings.pairs.woman
+    morning = np.arange(len(mornings.days)).repeat(np.diff(mornings.starts))
+    day = np.array(mornings.days, "datetime64[D]").astype(int)[morning]
+    rest = targets.reviews.days
+    # In the first week everyone is called once, to stand for the reviews that went before.
+    counted = day >= day.min(initial=2**40) + 2 * rest
+    bad = counted & (after.count >= ENOUGH_READINGS) & (after.share_high >= BAD_SHARE)
+    if not bad.any():
+        return None
+    lists = Lists(mornings, targets)
+    flags = lists.by_flags()
+    rivals = {"built-in forecast alone": lists.by_built_in(), FLAGS: flags, **scores}
+    policies = {OURS: lists.ours, **{name: lists.by_score(score) for name, score in rivals.items()}}
+    caseload = np.diff(mornings.starts)
+    most = max(np.quantile(caseload, 0.9) / 3, 4)
+    capacities = np.unique(np.ceil(np.linspace(0, most, _CALLS_TRIED + 1)[1:]).astype(int)).tolist()
+
+    def worked(policy: Policy, capacity: int) -> Worked:
+        calls: dict[int, tuple[int, ...]] = {}
+        since, last_call, made = {}, np.empty(len(woman)), []
+        for position, today in enumerate(mornings.days):
+            rows = mornings.rows(position)
+            present = woman[rows].tolist()
+            if (today - mornings.days[0]).days < rest:
+                called = [her for her in present if her % 5 == today.weekday()]
+            else:
+                called = list(policy(position, calls)[:capacity])
+                made.append(len(called))
+            for her in called:
+                calls[her], since[her] = (*calls.get(her, ())[-1:], position), day[rows.start]
+            # Her wait runs from her first morning, if she has had no call.
+            last_call[rows] = [since.setdefault(her, day[rows.start] - 0.5) for her in present]
+        waits = day - last_call
+        found = (waits < rest) & (waits % 1 == 0)
+        return Worked(
+            capacity, float(np.mean(made)), float(found[bad].mean()), int(waits[bad].max())
+        )
+
+    results = {
+        name: tuple(worked(policy, n) for n in capacities) for name, policy in policies.items()
+    }
+    share_bad = bad.sum() / (counted & (after.count >= ENOUGH_READINGS)).sum()
+    return Replay(
+        len(np.unique(day[counted])),
+        float(caseload.mean()),
+        int(bad.sum()),
+        float(share_bad),
+        results,
+    )
+
+
+def _unplanned(pregnancy: Pregnancy) -> Pregnancy:
+    """Without today's plans for her, which were not known on those mornings."""
+    return replace(
+        pregnancy,
+        last_review=None,
+        next_review=None,
+        ceiling=None,
+        pinned=None,
+        inpatient_until=None,
+    )
