@@ -92,9 +92,10 @@ def test_accuracy_by_hand():
 
 def test_the_ceiling_is_the_r2_of_knowing_the_truth():
     rng = np.random.default_rng(0)
-    truth = rng.beta(2, 5, 50_000)
-    share = rng.binomial(12, truth) / 12
-    assert ceiling(share, np.full(50_000, 12)) == pytest.approx(
+    rates, counts = rng.beta(0.5, 2, (50_000, 4)), rng.integers(1, 4, (50_000, 4))
+    highs = rng.binomial(counts, rates)
+    share, truth = highs.sum(1) / counts.sum(1), (rates * counts).sum(1) / counts.sum(1)
+    assert ceiling(highs, counts) == pytest.approx(
         1 - ((share - truth) ** 2).mean() / share.var(), abs=0.01
     )
 

@@ -72,10 +72,17 @@ def accuracies(
     return {name: accuracy(predicted) for name, predicted in predictions.items()}
 
 
-def ceiling(share: Floats, count: Floats) -> float | None:
-    """About the R² of knowing each true share: the rest is the chance in a few readings."""
-    noise = np.mean(share * (1 - share) / (count - 1))
-    return float(max(1 - noise / share.var(), 0)) if share.var() > 0 else None
+def ceiling(highs: Floats, counts: Floats) -> float | None:
+    """About the R² of knowing each part's true rate: the rest is the chance in a few readings.
+
+    A row is one share, and a column one of its parts. A lone reading borrows the others' noise.
+    """
+    total, repeated = counts.sum(axis=1), counts > 1
+    each = np.where(repeated, highs * (counts - highs) / np.maximum(counts * (counts - 1), 1), 0)
+    usual = (each * counts).sum() / max((counts * repeated).sum(), 1)
+    noise = (np.where(repeated, each, usual) * counts).sum(axis=1) / total**2
+    spread = (highs.sum(axis=1) / total).var()
+    return float(max(1 - noise.mean() / spread, 0)) if spread > 0 else None
 
 
 def _thirds(values: Floats, tie_break: Floats) -> Codes:

@@ -131,15 +131,19 @@ def verdicts(done: Forecasted) -> dict[str, Verdict]:
         )
     said = {done.chosen: Verdict(headline, tuple(details))}
     if replay := done.replay:
-        needs = {name: _calls(replay, name) for name in replay.lists}
+        others = (f"By {name} it {_calls(replay, name)}." for name in replay.lists if name != OURS)
+        why = (
+            f"{OURS} also spends calls on lows, silence and overdue reviews, which the "
+            "others ignore."
+        )
+        against = replay.calls_to_find(PERSISTENCE)
         headline = (
-            f"of {replay.women_in_care:.0f} women in care, to find {AIM:.0%} of those "
-            "about to have a "
-            f"bad three days, {OURS} {needs.pop(OURS)}."
+            f"with {replay.women_in_care:.0f} women in care on average, to find {AIM:.0%} of "
+            "those about to have a "
+            f"bad three days, {OURS} {_calls(replay, OURS)}"
+            + (f", against {against} by the last three days alone." if against else ".")
         )
-        said["On past mornings,"] = Verdict(
-            headline, tuple(f"By {name}, it {text}." for name, text in needs.items())
-        )
+        said["On past mornings,"] = Verdict(headline, (*others, why))
     return said
 
 

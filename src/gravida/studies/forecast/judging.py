@@ -46,7 +46,7 @@ def judge(pairs: Pairs, shares: Mapping[str, Floats], built_in: Floats, seed: in
         shares={name: own[full] for name, own in shares.items()},
         models=on(full, everyone=True),
         every_window=on(np.ones_like(full), everyone=False),
-        ceiling=ceiling(share[full], pairs.after.count[full]),
+        ceiling=ceiling(pairs.after.highs[full], pairs.after.readings[full]),
         coverage=float(inside[full].mean()),
     )
 

@@ -155,7 +155,7 @@ def replay(mornings: Mornings, scores: Mapping[str, Floats], targets: TargetSet)
         return None
     lists = Lists(mornings, targets)
     flags = lists.by_flags()
-    rivals = {"built-in forecast alone": lists.by_built_in(), FLAGS: flags, **scores}
+    rivals = {"the built-in forecast alone": lists.by_built_in(), FLAGS: flags, **scores}
     policies = {OURS: lists.ours, **{name: lists.by_score(score) for name, score in rivals.items()}}
     caseload = np.diff(mornings.starts)
     most = max(np.quantile(caseload, 0.9) / 3, 4)
