@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import gravida
 from gravida import InputError
-from gravida.clinical.pregnancies import Pregnancy, Review
+from gravida.clinical.pregnancies import Outcome, Pregnancy, Review
 from gravida.models.files import load_scorer, model_bytes
 from gravida.models.steps import Linear
 from gravida.monitoring.forecast import BuiltInForecast
@@ -22,7 +22,7 @@ from gravida.questions import forecast
 from gravida.reports.evidence.forecast import OURS, Replay, Worked
 from gravida.stats.regression import accuracies, ceiling
 from gravida.studies.forecast.pairs import Caseload, Pairs
-from gravida.studies.forecast.replay import Lists, Mornings, replay
+from gravida.studies.forecast.replay import Contact, Lists, Mornings, replay
 
 
 def pairs_of(table):
@@ -127,8 +127,13 @@ def test_the_replay_lists_as_triage_does(monkeypatch):
         listed = lists.ours(position, calls)
         assert [ids[woman] for woman in listed] == expected
         for woman in listed[:3]:
-            calls[woman] = (*calls.get(woman, ()), position)
+            calls[woman] = Contact((*calls.get(woman, Contact()).calls[-1:], position), position)
             reviews.append(Review(ids[woman], datetime.combine(day, time(8, 1))))
+        for woman in listed[-1:] * (len(listed) > 3):
+            calls[woman] = calls.get(woman, Contact())._replace(reviewed=position)
+            reviews.append(
+                Review(ids[woman], datetime.combine(day, time(8, 1)), Outcome.NO_CALL_NEEDED)
+            )
     assert len(reviews) > 30
 
 
@@ -149,7 +154,8 @@ def test_a_replay_by_hand():
     assert (found.share_bad, found.women_in_care) == (0.25, 40)
     for name in (OURS, "red and amber flags", "persistence"):
         two = next(run for run in found.lists[name] if run.calls_allowed == 2)
-        assert (two.found, two.longest_wait_days) == (1, 6)
+        assert two.found == 1
+    assert found.lists[OURS][-1].longest_wait_days == 14
     assert found.lists["red and amber flags"][-1].calls_made == pytest.approx(2, abs=0.1)
 
 

@@ -56,12 +56,13 @@ class AsPublished:
 
 @dataclass(frozen=True)
 class Worked:
-    """Of the women in a bad spell: the share who had been called, and their longest wait."""
+    """`found` is a share of the bad spells, and `urgent_reached` of the lows and very highs."""
 
     calls_allowed: int
     calls_made: float
     found: float
     longest_wait_days: int
+    urgent_reached: float | None = None
 
 
 @dataclass(frozen=True)

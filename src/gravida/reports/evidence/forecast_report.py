@@ -1,6 +1,6 @@
 """A forecast study's report."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -20,6 +20,7 @@ from gravida.reports.evidence.forecast import (
     Judged,
     Replay,
     Step,
+    Worked,
     verdicts,
 )
 from gravida.reports.evidence.numbers import decimal, interval, p_value, percent
@@ -45,13 +46,12 @@ _FOLDS = (
     "for the number tried."
 )
 _REPLAY = (
-    f"A bad three days has {BAD_SHARE:.0%} or more of its readings high. A woman counts as "
-    "found if she was "
-    "called that morning or in the week before. Calls are on weekdays, all are answered, and "
-    "there are no desk "
-    "reviews. Gravida's list follows all its rules, so it also spends calls on lows, silence and "
-    "overdue reviews, "
-    "which the other lists ignore. They rest a woman for a week after a call."
+    f"A bad three days has {BAD_SHARE:.0%} or more of its readings high. A woman counts "
+    "as found if "
+    "she was called that morning or in the week before. Calls are on weekdays, and all "
+    "are answered. "
+    "For every three calls there is a desk review, of whoever is most overdue. Gravida's list "
+    "follows all its rules; the others rest a woman for a week after a review."
 )
 _LIMITATIONS = (
     (
@@ -273,17 +273,20 @@ def _replayed(replay: Replay | None) -> Iterator[Block]:
     yield Drawing(
         "replay", "Of the women about to have a bad three days, the share found.", draw, (7.2, 3)
     )
-    rows = [
-        [
-            str(runs[0].calls_allowed),
-            *(f"{percent(run.found)} ({run.longest_wait_days} days)" for run in runs),
+    shown: dict[str, Callable[[Worked], str]] = {
+        "The share found, and the longest that any woman went unreviewed.": (
+            lambda run: f"{percent(run.found)} ({run.longest_wait_days} days)"
+        ),
+        "The share of new lows and very highs that were called the next working morning.": (
+            lambda run: percent(run.urgent_reached)
+        ),
+    }
+    for caption, cell in shown.items():
+        rows = [
+            [str(runs[0].calls_allowed), *map(cell, runs)]
+            for runs in zip(*replay.lists.values(), strict=True)
         ]
-        for runs in zip(*replay.lists.values(), strict=True)
-    ]
-    caption = (
-        "The share found, and the longest that a woman in a bad spell had gone without a call."
-    )
-    yield Table(caption, ["Calls a day", *replay.lists], rows)
+        yield Table(caption, ["Calls a day", *replay.lists], rows)
 
 
 def _distribution(judged: Judged) -> Drawing:

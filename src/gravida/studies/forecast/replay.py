@@ -1,25 +1,25 @@
 """Past mornings again: with so many calls a day, whom would each way of listing have found?
 
 Gravida's list is made by the worklist's own rules, with each call as a review. A rival list rests a
-woman for as long as a review would.
+woman for as long as a review would. Each list also has desk reviews for those who are overdue.
 """
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
 from functools import cache
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from gravida.clinical.pregnancies import Pregnancy, Review
+from gravida.clinical.pregnancies import Outcome, Pregnancy, Review
 from gravida.clinical.targets import TargetSet
 from gravida.monitoring.forecast import BuiltInForecast
 from gravida.monitoring.groups import Group
 from gravida.monitoring.placing import Case, Rules, View
 from gravida.monitoring.reviews import Standing
 from gravida.reports.evidence.forecast import BAD_SHARE, OURS, Replay, Worked
-from gravida.stats.arrays import Codes, Floats
+from gravida.stats.arrays import Codes, Flags, Floats
 from gravida.studies.forecast.pairs import ENOUGH_READINGS, Caseload, Pairs
 
 FLAGS = "red and amber flags"
@@ -30,8 +30,19 @@ _CALLS_TRIED = 10
 _TO_CALL = (Group.URGENT, Group.SILENT, Group.RED, Group.AMBER, Group.DUE)
 _FLAG_RANKS = {"red_run": 2, "amber_run": 1}
 
-# From a morning, and the mornings on which each woman was called, to whom to call, in order.
-Policy = Callable[[int, Mapping[int, tuple[int, ...]]], Sequence[int]]
+_CALLS_FOR_A_DESK_REVIEW = 3
+
+
+class Contact(NamedTuple):
+    """The mornings of her last two calls, and of her last review of either kind."""
+
+    calls: tuple[int, ...] = ()
+    reviewed: int = -1
+
+
+# From a morning and each woman's contacts, to whom to call, in order.
+Policy = Callable[[int, Mapping[int, Contact]], Sequence[int]]
+_NONE = Contact()
 
 
 @dataclass(frozen=True)
@@ -90,8 +101,8 @@ class Lists:
             )
         self._placed = cache(self._place)
 
-    def ours(self, morning: int, calls: Mapping[int, tuple[int, ...]]) -> list[int]:
-        orders = {w: self._placed(morning, w, calls.get(w, ())[-2:]) for w in self._views[morning]}
+    def ours(self, morning: int, contacts: Mapping[int, Contact]) -> list[int]:
+        orders = {w: self._placed(morning, w, contacts.get(w, _NONE)) for w in self._views[morning]}
         return sorted((w for w, order in orders.items() if order), key=orders.__getitem__)
 
     def by_flags(self) -> Floats:
@@ -105,6 +116,17 @@ class Lists:
         ]
         return np.where(ranks, ranks, np.nan)
 
+    def newly_urgent(self) -> Flags:
+        """For each row, whether she has had a low or a very high since the morning before."""
+        found = []
+        for before, views in zip([date.max, *self.mornings.days], self._views, strict=False):
+            since = np.datetime64(datetime.combine(before, _MORNING), "s")
+            for rows in (view.history.rows for view in views.values()):
+                found.append(
+                    ((rows["low"] | rows["very_high"]) & (rows["known_at"] >= since)).any()
+                )
+        return np.array(found)
+
     def by_built_in(self) -> Floats:
         return np.array(
             [v.forecast.value if v.forecast else np.nan for vs in self._views for v in vs.values()]
@@ -114,10 +136,10 @@ class Lists:
         """The highest first, and among equals the longest wait."""
         days, woman, scores = self.mornings.days, self.mornings.pairs.woman.tolist(), score.tolist()
 
-        def policy(morning: int, calls: Mapping[int, tuple[int, ...]]) -> list[int]:
+        def policy(morning: int, contacts: Mapping[int, Contact]) -> list[int]:
             listed = []
             for row in self.mornings.rows(morning):
-                last = calls.get(woman[row], (-1,))[-1]
+                last = contacts.get(woman[row], _NONE).reviewed
                 is_resting = (
                     last >= 0 and (days[morning] - days[last]).days < self._targets.reviews.days
                 )
@@ -130,21 +152,25 @@ class Lists:
     def _rules(self, view: View) -> Rules:
         return Rules(self._targets, view.history.as_of, None)
 
-    def _place(self, morning: int, woman: int, called: tuple[int, ...]) -> tuple[float, ...]:
+    def _place(self, morning: int, woman: int, contact: Contact) -> tuple[float, ...]:
         """Her place in the order, or nothing if she needs no call."""
         view = self._views[morning][woman]
-        at = (datetime.combine(self.mornings.days[day], _CALLED_AT) for day in called)
-        standing = Standing.of(
-            view.history, [Review("", moment) for moment in at], True, self._targets
+        kinds = {contact.reviewed: Outcome.NO_CALL_NEEDED} | dict.fromkeys(
+            contact.calls, Outcome.CONVERSATION
         )
-        reviewed = self._views[called[-1]][woman] if standing.holds(standing.latest) else None
+        days = self.mornings.days
+        reviews = [
+            Review("", datetime.combine(days[i], _CALLED_AT), k) for i, k in kinds.items() if i >= 0
+        ]
+        standing = Standing.of(view.history, reviews, True, self._targets)
+        reviewed = self._views[contact.reviewed][woman] if standing.holds(standing.latest) else None
         entry = self._rules(view).place(Case(view, reviewed, standing, (), None))
         return entry.order if entry.group in _TO_CALL else ()
 
 
 def replay(mornings: Mornings, scores: Mapping[str, Floats], targets: TargetSet) -> Replay | None:
     """`scores` are rivals' forecasts for each row. None where there is too little to replay."""
-    after, woman = mornings.pairs.after, mornings.pairs.woman
+    after = mornings.pairs.after
     morning = np.arange(len(mornings.days)).repeat(np.diff(mornings.starts))
     day = np.array(mornings.days, "datetime64[D]").astype(int)[morning]
     rest = targets.reviews.days
@@ -154,32 +180,22 @@ def replay(mornings: Mornings, scores: Mapping[str, Floats], targets: TargetSet)
     if not bad.any():
         return None
     lists = Lists(mornings, targets)
-    flags = lists.by_flags()
-    rivals = {"the built-in forecast alone": lists.by_built_in(), FLAGS: flags, **scores}
+    urgent = counted & lists.newly_urgent()
+    rivals = {"the built-in forecast alone": lists.by_built_in(), FLAGS: lists.by_flags(), **scores}
     policies = {OURS: lists.ours, **{name: lists.by_score(score) for name, score in rivals.items()}}
     caseload = np.diff(mornings.starts)
     most = max(np.quantile(caseload, 0.9) / 3, 4)
     capacities = np.unique(np.ceil(np.linspace(0, most, _CALLS_TRIED + 1)[1:]).astype(int)).tolist()
 
     def worked(policy: Policy, capacity: int) -> Worked:
-        calls: dict[int, tuple[int, ...]] = {}
-        since, last_call, made = {}, np.empty(len(woman)), []
-        for position, today in enumerate(mornings.days):
-            rows = mornings.rows(position)
-            present = woman[rows].tolist()
-            if (today - mornings.days[0]).days < rest:
-                called = [her for her in present if her % 5 == today.weekday()]
-            else:
-                called = list(policy(position, calls)[:capacity])
-                made.append(len(called))
-            for her in called:
-                calls[her], since[her] = (*calls.get(her, ())[-1:], position), day[rows.start]
-            # Her wait runs from her first morning, if she has had no call.
-            last_call[rows] = [since.setdefault(her, day[rows.start] - 0.5) for her in present]
-        waits = day - last_call
-        found = (waits < rest) & (waits % 1 == 0)
+        since_call, unreviewed, made = _work(mornings, policy, capacity, targets)
+        reached = float((since_call[urgent] == 0).mean()) if urgent.any() else None
         return Worked(
-            capacity, float(np.mean(made)), float(found[bad].mean()), int(waits[bad].max())
+            capacity,
+            made,
+            float((since_call[bad] < rest).mean()),
+            int(unreviewed[counted].max()),
+            reached,
         )
 
     results = {
@@ -193,6 +209,34 @@ def replay(mornings: Mornings, scores: Mapping[str, Floats], targets: TargetSet)
         float(share_bad),
         results,
     )
+
+
+def _work(
+    mornings: Mornings, policy: Policy, capacity: int, targets: TargetSet
+) -> tuple[Floats, Floats, float]:
+    """For each row, the days since her last call and the days that she had waited; and calls a day."""
+    woman, day = mornings.pairs.woman, [today.toordinal() for today in mornings.days]
+    contacts: dict[int, Contact] = {}
+    last_seen: dict[int, int] = {}
+    since_call, unreviewed, made = np.empty(len(woman)), np.empty(len(woman)), []
+    for position, today in enumerate(day):
+        rows = mornings.rows(position)
+        waits = {her: today - last_seen.setdefault(her, today) for her in woman[rows].tolist()}
+        if today - day[0] < targets.reviews.days:
+            called = [her for her in waits if her % 5 == mornings.days[position].weekday()]
+        else:
+            called = list(policy(position, contacts)[:capacity])
+            made.append(len(called))
+        overdue = (her for her, days in waits.items() if days >= targets.due.unreviewed_days)
+        at_desk = sorted(set(overdue) - set(called), key=lambda her: (-waits[her], her))
+        for her in [*called, *at_desk[: capacity // _CALLS_FOR_A_DESK_REVIEW]]:
+            calls = contacts.get(her, _NONE).calls
+            contacts[her] = Contact((*calls[-1:], position) if her in called else calls, position)
+            last_seen[her] = today
+        latest = (contacts.get(her, _NONE).calls for her in waits)
+        since_call[rows] = [today - day[calls[-1]] if calls else np.inf for calls in latest]
+        unreviewed[rows] = list(waits.values())
+    return since_call, unreviewed, float(np.mean(made))
 
 
 def _unplanned(pregnancy: Pregnancy) -> Pregnancy:
