@@ -155,7 +155,8 @@ def test_a_replay_by_hand():
     for name in (OURS, "red and amber flags", "persistence"):
         two = next(run for run in found.lists[name] if run.calls_allowed == 2)
         assert two.found == 1
-    assert found.lists[OURS][-1].longest_wait_days == 14
+    # Nobody tests after breakfast, so everyone falls due again each week.
+    assert found.lists[OURS][-1].longest_wait_days == 7
     assert found.lists["red and amber flags"][-1].calls_made == pytest.approx(2, abs=0.1)
 
 

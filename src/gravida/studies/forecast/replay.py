@@ -214,7 +214,7 @@ def replay(mornings: Mornings, scores: Mapping[str, Floats], targets: TargetSet)
 def _work(
     mornings: Mornings, policy: Policy, capacity: int, targets: TargetSet
 ) -> tuple[Floats, Floats, float]:
-    """For each row, the days since her last call and the days that she had waited; and calls a day."""
+    """For each row, days since her last call and days that she had waited; and calls a day."""
     woman, day = mornings.pairs.woman, [today.toordinal() for today in mornings.days]
     contacts: dict[int, Contact] = {}
     last_seen: dict[int, int] = {}
