@@ -1,5 +1,6 @@
 """The forecast study, its replay, and its model in triage."""
 
+from dataclasses import replace
 from datetime import datetime, time
 
 import numpy as np
@@ -11,7 +12,7 @@ from hypothesis import strategies as st
 
 import gravida
 from gravida import InputError
-from gravida.clinical.pregnancies import Outcome, Pregnancy, Review
+from gravida.clinical.pregnancies import Outcome, Pregnancy, Review, Treatment
 from gravida.models.files import load_scorer, model_bytes
 from gravida.models.steps import Linear
 from gravida.monitoring.forecast import BuiltInForecast
@@ -64,6 +65,13 @@ def test_treatment_and_gestation_are_as_of_the_window():
     )
     found = forecast.features(pairs.before, [her], pairs.woman, pairs.ends, np.zeros(2))
     assert found[:, forecast.columns("ehr")[1:]].tolist() == [[250, 0], [253, 1]]
+
+
+def test_a_study_does_not_see_medication_that_has_no_date():
+    records = gravida.read(diary([5.0] * 18), unit="mmol/L")
+    records = replace(records, pregnancies=[Pregnancy("a", treatment=Treatment.INSULIN)])
+    found = Pairs.of(Caseload.of(records, NICE)).features(np.zeros(2))
+    assert found[:, forecast.POSITION["medicated"]].tolist() == [0, 0]
 
 
 GLUCOSE = st.sampled_from([3.0, 4.8, 5.3, 7.8, 12.0, "HI"])

@@ -8,7 +8,10 @@ import pytest
 
 import gravida
 from gravida import InputError
-from gravida.questions import first_week
+from gravida.clinical.pregnancies import Pregnancy
+from gravida.intake.cohorts import Cohort
+from gravida.intake.options import ReadOptions
+from gravida.questions import first_week, medication
 
 QUICK = {"model": ["simple-logistic", "cart"], "jobs": 1}
 
@@ -17,7 +20,10 @@ def week(rows, medicated="NaT", as_of="2025-04-01"):
     table = pd.DataFrame(rows, columns=["date", "slot", "glucose"]).assign(id="a")
     days = [np.array([day], "datetime64[D]") for day in ("2025-03-01", medicated)]
     found = first_week.features(
-        gravida.read(table, unit="mmol/L").readings, ["a"], *days, datetime.fromisoformat(as_of)
+        gravida.read(table, unit="mmol/L").readings,
+        [Pregnancy("a")],
+        *days,
+        datetime.fromisoformat(as_of),
     )
     return {measured.spec.name.removeprefix("week1_"): measured.values[0] for measured in found}
 
@@ -148,3 +154,70 @@ def test_pima_runs_as_one_level_under_cross_validation(public_data):
     said = " ".join(str(found).split())
     assert all(text in said for text in ("stand-in", "all of one level", "no later year"))
     assert found.scorer.held_out["auc"].value > 0.81
+
+
+def respelt(simulated, **words):
+    cohort = simulated.cohort.drop(columns="outcome")
+    return cohort.assign(treatment=cohort["treatment"].replace(words))
+
+
+@pytest.mark.parametrize(
+    "words",
+    [{"sulfonylurea": "Tablets"}, {"sulfonylurea": "Yes", "insulin": "Yes", "diet": "No"}],
+)
+def test_medication_under_another_name_still_counts(simulated, words):
+    found = gravida.study("medication", respelt(simulated, **words), model="cart", jobs=1)
+    assert found.predictions["outcome"].tolist() == simulated.cohort["outcome"].tolist()
+
+
+def test_treatments_that_are_not_understood_stop_the_study(simulated):
+    with pytest.raises(InputError, match="'A2'"):
+        gravida.study("medication", respelt(simulated, sulfonylurea="A2"), **QUICK)
+
+
+def test_a_first_treatment_of_diet_does_not_hide_when_medication_began(done, simulated):
+    cohort = simulated.cohort.assign(treatment="diet")
+    found = gravida.study("medication", cohort, simulated.readings, model="cart", jobs=1)
+    assert found.left_out == done.left_out
+
+
+def test_a_column_from_the_first_week_is_not_known_at_diagnosis(simulated):
+    cohort = simulated.cohort.assign(**{"Week 1 mean": np.arange(900) % 7})
+    found = gravida.study("medication", cohort, at_diagnosis=True, model="cart", jobs=1)
+    assert "Week 1 mean" not in [spec.header for spec in found.inputs]
+
+
+def scored_week(done, simulated, days=7, **facts):
+    her = simulated.cohort.dropna().head(1).assign(diagnosed_on="2025-03-01")
+    her = her.assign(**{"treatment": "diet", "treatment_since": ""} | facts)
+    rows = [
+        (her["id"].iloc[0], f"2025-03-0{day + 2}", *test)
+        for day in range(days)
+        for test in (
+            ("fasting", 4.8),
+            ("after_breakfast", 7.5),
+            ("after_lunch", 7.5),
+            ("after_dinner", 7.5),
+        )
+    ]
+    readings = pd.DataFrame(rows, columns=["id", "date", "slot", "glucose (mmol/L)"])
+    return gravida.score(done.scorer, her, readings=readings).scores[0]
+
+
+def test_a_thin_or_medicated_week_reassures_no_one(done, simulated):
+    assert scored_week(done, simulated).risk is not None
+    assert "under 7 tests" in scored_week(done, simulated, days=1).unscored
+    assert "medication began" in scored_week(done, simulated, treatment="insulin").unscored
+    later = scored_week(done, simulated, treatment="insulin", treatment_since="2025-04-01")
+    assert "she is already on medication" in later.warnings
+
+
+@pytest.mark.parametrize(("hours", "highs"), [(1, 0), (2, 1)])
+def test_her_plan_decides_the_after_meal_target(hours, highs):
+    her = pd.DataFrame({"id": ["a"], "diagnosed_on": "2025-03-01", "hours_after_meal": hours})
+    test = pd.DataFrame(
+        {"id": ["a"], "date": "2025-03-02", "slot": "after_lunch", "glucose (mmol/L)": 7.5}
+    )
+    cohort = Cohort(her, ReadOptions.checked(), medication.INPUTS, with_readings=True)
+    medication.add_first_week(cohort, medication.read_course(cohort), [test], datetime(2025, 4, 1))
+    assert cohort.derived["week1_all_highs"].values.tolist() == [highs]

@@ -14,6 +14,7 @@ from gravida.intake.tables import Source
 from gravida.models.files import load_scorer
 from gravida.models.scorers import Scorer
 from gravida.models.scoring import Score, refuse_real_women, refuse_unfit, scores
+from gravida.questions import medication
 from gravida.reports import scorers
 from gravida.reports import scores as report
 from gravida.reports.problems import problem_as_dict
@@ -64,9 +65,8 @@ def score(
     refuse_real_women(loaded, cohort.simulated)
     cohort.require(loaded.inputs)
     found = scores(loaded, cohort.ids, [cohort.measured(spec) for spec in loaded.inputs], explain)
+    if loaded.question == medication.QUESTION.name:
+        found = medication.guarded(found, cohort)
     if warned := sum(bool(score.warnings) for score in found):
-        cohort.notes.append(
-            "Rows with an input that was imputed, or is outside the range that the model was "
-            f"fitted on: {warned:,}."
-        )
+        cohort.notes.append(f"Rows with a warning, such as an input that was imputed: {warned:,}.")
     return Scores(loaded, tuple(found), cohort.sorted_problems(), tuple(cohort.notes), cohort.index)

@@ -193,12 +193,13 @@ def _whole_number(lowest: int, highest: int) -> Callable[[str], int | _Bad]:
     return parse
 
 
+hours_after_meal = _whole_number(1, 2)
 _PARSERS: dict[str, Callable[[str], Any]] = {
     "name": str,
     "phone": str,
     "pinned": lambda text: None if text.casefold() in {"no", "n", "false", "0"} else text,
     "treatment": treatment_named,
-    "hours_after_meal": _whole_number(1, 2),
+    "hours_after_meal": hours_after_meal,
     "tests_per_day": _whole_number(0, 12),
 }
 

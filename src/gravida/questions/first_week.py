@@ -1,5 +1,6 @@
 """Her readings on days 1 to 7 after diagnosis, as predictors, for fitting and for scoring alike."""
 
+import re
 from collections.abc import Sequence
 from datetime import datetime
 
@@ -19,6 +20,8 @@ Days = NDArray[np.datetime64]
 
 DAYS = 7
 PREFIX = "week1_"
+ALL_TESTS = f"{PREFIX}all_tests"
+IN_A_HEADER = re.compile(r"(?:week|wk)[\W_]?(?:1(?!\d)|one)|(?:first|1st)[\W_]?week", re.IGNORECASE)
 # Fixed, so that a feature means the same in every clinic and for every woman.
 TARGETS = "nice"
 _MEASURES = {
@@ -36,7 +39,7 @@ def week_is_over(diagnosed_on: Days, as_of: datetime) -> NDArray[np.bool_]:
 
 def features(
     readings: pd.DataFrame,
-    ids: Sequence[str],
+    pregnancies: Sequence[Pregnancy],
     diagnosed_on: Days,
     medicated_on: Days,
     as_of: datetime,
@@ -45,9 +48,10 @@ def features(
 
     All are unknown until her week is over. With no test in a slot, all but the count are unknown.
     """
-    women, woman = np.unique(np.array(ids, dtype=str), return_inverse=True)
+    ids = np.array([pregnancy.id for pregnancy in pregnancies], dtype=str)
+    women, first, woman = np.unique(ids, return_index=True, return_inverse=True)
     rows = judging.in_order(judging.unjudged_rows(readings, women.tolist(), as_of))
-    judging.judge(rows, [Pregnancy(id_) for id_ in women.tolist()], load_targets(TARGETS))
+    judging.judge(rows, [pregnancies[i] for i in first], load_targets(TARGETS))
     is_over = week_is_over(diagnosed_on, as_of)
     until = np.fmin(diagnosed_on + DAYS + 1, medicated_on)
     owner, kept = spans.between(

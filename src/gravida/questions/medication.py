@@ -1,14 +1,14 @@
 """At diagnosis, and a week later: will she need more than diet?"""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
 import numpy as np
 
 from gravida.clinical.inputs import InputSpec
-from gravida.clinical.pregnancies import Treatment
+from gravida.clinical.pregnancies import Pregnancy, Treatment
 from gravida.clinical.units import find_unit
 from gravida.errors import InputError
 from gravida.intake import layouts, pregnancy_columns
@@ -17,10 +17,11 @@ from gravida.intake.columns import quoted
 from gravida.intake.ids import one_spelling
 from gravida.intake.numbers import missing_cells
 from gravida.intake.options import IGNORE
-from gravida.intake.pregnancies import treatment_named
+from gravida.intake.pregnancies import hours_after_meal, treatment_named
 from gravida.intake.records import read_records
 from gravida.intake.tables import Source
 from gravida.intake.times import read_days
+from gravida.models.scoring import Score
 from gravida.questions import first_week
 from gravida.questions.first_week import Days
 from gravida.questions.question import Question
@@ -48,10 +49,23 @@ MEDICATED_ON = replace(
         "medicated on",
         "medication start",
         "medication start date",
+        "medication started",
+        "date medication started",
+        "date treatment started",
     ),
 )
 YEAR = InputSpec("year", ("calendar year", "year of diagnosis", "diagnosis year"))
-INPUTS = (DIAGNOSED_ON, TREATMENT, MEDICATED_ON, YEAR)
+HOURS = _COLUMNS["hours_after_meal"]
+INPUTS = (DIAGNOSED_ON, TREATMENT, MEDICATED_ON, HOURS, YEAR)
+
+_SAYS_NONE = re.compile(r"no?|false|0(?:\.0+)?|no (?:medication|drugs?|treatment)", re.IGNORECASE)
+_SAYS_SOME = re.compile(
+    r"y(?:es)?|true|1(?:\.0+)?|(?:diet\W+(?:and |plus )?)?"
+    r"(?:tablets?|oral\b.*|oha|oad|drugs?|medicat(?:ion|ed)|pharmaco\w+)",
+    re.IGNORECASE,
+)
+# Under one a day, a week of normal readings may only be a week of not looking.
+_FEWEST_TESTS = first_week.DAYS
 
 
 @dataclass(frozen=True)
@@ -61,12 +75,13 @@ class Course:
     diagnosed_on: Days
     medicated_on: Days
     medicated: Floats
+    unknown_treatments: Mapping[int, str]
 
     def medicated_by(self, day: int) -> Flags:
         return np.asarray(self.medicated_on <= self.diagnosed_on + day)
 
 
-def read_course(cohort: Cohort) -> Course:
+def read_course(cohort: Cohort, outcome: Floats | None = None) -> Course:
     unknown = np.full(len(cohort), np.datetime64("NaT", "D"))
     dated = {
         s.name: c for s in (DIAGNOSED_ON, MEDICATED_ON) if (c := cohort.table.column(s)) is not None
@@ -79,16 +94,56 @@ def read_course(cohort: Cohort) -> Course:
         cohort.report(
             column, {i: f"{quoted(column[i])} is not a date" for i in bad}, "Write it as 2025-03-11"
         )
-    medicated = np.full(len(cohort), np.nan)
-    if (treatments := cohort.table.column(TREATMENT)) is not None:
-        medicated = treatments.map(_is_medication, float)
-    started = np.where(medicated == 0, unknown, days.get(MEDICATED_ON.name, unknown))
-    return Course(days.get(DIAGNOSED_ON.name, unknown), started, medicated)
+    diagnosed_on, since = (days.get(spec.name, unknown) for spec in (DIAGNOSED_ON, MEDICATED_ON))
+    medicated, strange = np.full(len(cohort), np.nan), {}
+    if (cells := cohort.table.column(TREATMENT)) is not None:
+        medicated = cells.map(_is_medication, float)
+        unread = np.isnan(medicated) & ~missing_cells(cells, cohort.options.missing)
+        strange = {i: quoted(cells[i]) for i in np.flatnonzero(unread).tolist()}
+        causes = {i: f"{text} is not a known treatment" for i, text in strange.items()}
+        cohort.report(cells, causes, f"Use {', '.join(Treatment)}")
+    is_diets = medicated == 0
+    if outcome is not None:
+        # It may be only her first treatment. Diet begins at diagnosis, so a later day is a drug's.
+        is_diets = (outcome == 0) | (is_diets & ~(since > diagnosed_on))
+    return Course(diagnosed_on, np.where(is_diets, unknown, since), medicated, strange)
 
 
 def _is_medication(text: str) -> float:
-    treatment = treatment_named(text)
-    return float(treatment is not Treatment.DIET) if isinstance(treatment, Treatment) else np.nan
+    if isinstance(treatment := treatment_named(text), Treatment):
+        return float(treatment is not Treatment.DIET)
+    return 1.0 if _SAYS_SOME.fullmatch(text) else 0.0 if _SAYS_NONE.fullmatch(text) else np.nan
+
+
+def _plans(cohort: Cohort, ids: Sequence[str]) -> list[Pregnancy]:
+    """Her plan says which hour's target an after-meal test has."""
+    if (column := cohort.table.column(HOURS)) is None:
+        return list(map(Pregnancy, ids))
+    hours = [hour if isinstance(hour, int) else None for hour in column.map(hours_after_meal)]
+    unread = np.isnan(np.array(hours, float)) & ~missing_cells(column, cohort.options.missing)
+    causes = {i: f"{quoted(column[i])} is not 1 or 2" for i in np.flatnonzero(unread).tolist()}
+    cohort.report(column, causes, "Correct it")
+    return [Pregnancy(id_, hours_after_meal=hour) for id_, hour in zip(ids, hours, strict=True)]
+
+
+def guarded(scores: Sequence[Score], cohort: Cohort) -> list[Score]:
+    """No reassurance from a week that was hardly measured, or that medication may have shaped."""
+    course, tests = read_course(cohort), cohort.derived.get(first_week.ALL_TESTS)
+    not_on_diet = (course.medicated == 1) | np.isin(
+        np.arange(len(cohort)), list(course.unknown_treatments)
+    )
+
+    def guard(i: int, score: Score) -> Score:
+        if score.unscored:
+            return score
+        if tests and not_on_diet[i] and np.isnat(course.medicated_on[i]):
+            return Score(score.id, unscored="it is not known when her medication began")
+        if tests and tests.given[i] < _FEWEST_TESTS:
+            return Score(score.id, unscored=f"her first week has under {_FEWEST_TESTS} tests")
+        already = ("she is already on medication",) * bool(course.medicated[i] == 1)
+        return replace(score, warnings=(*already, *score.warnings))
+
+    return [guard(i, score) for i, score in enumerate(scores)]
 
 
 def add_first_week(
@@ -120,7 +175,7 @@ def add_first_week(
     objections = {i: why for why, rows in reasons.items() for i in np.flatnonzero(rows).tolist()}
     refused = np.any(list(reasons.values()), axis=0)
     for found in first_week.features(
-        records.readings, ids, course.diagnosed_on, course.medicated_on, now
+        records.readings, _plans(cohort, ids), course.diagnosed_on, course.medicated_on, now
     ):
         given = np.where(refused, np.nan, found.given)
         cohort.derived[found.spec.name] = replace(found, given=given, objections=objections)

@@ -20,6 +20,8 @@ def externally(
     """Or why it could not be judged there, which is no reason to lose the study."""
     try:
         scoring.refuse_real_women(scorer, cohort.simulated)
+        if not all(cohort.has(spec) for spec in scorer.inputs if spec.name in data.cohort.derived):
+            return f"The women of {cohort.name} need their readings. Add a second --external."
         cohort.require(scorer.inputs)
         inputs = [cohort.measured(spec) for spec in scorer.inputs]
         studied = set(_keys(data.cohort.ids, data.values[:, input_positions(scorer, data)]))

@@ -132,17 +132,20 @@ def verdicts(done: Forecasted) -> dict[str, Verdict]:
         )
     said = {done.chosen: Verdict(headline, tuple(details))}
     if replay := done.replay:
-        others = (f"By {name} it {_calls(replay, name)}." for name in replay.lists if name != OURS)
+        others = (
+            f"By {name} it {_calls(replay, name)}."
+            for name in replay.lists
+            if name not in (OURS, PERSISTENCE)
+        )
         why = (
             f"{OURS} also spends calls on lows, silence and overdue reviews, which the "
             "others ignore."
         )
-        against = replay.calls_to_find(PERSISTENCE)
         headline = (
             f"with {replay.women_in_care:.0f} women in care on average, to find {AIM:.0%} of "
             "those about to have a "
-            f"bad three days, {OURS} {_calls(replay, OURS)}"
-            + (f", against {against} by the last three days alone." if against else ".")
+            f"bad three days, {OURS} {_calls(replay, OURS)}. "
+            f"By the last three days alone it {_calls(replay, PERSISTENCE)}."
         )
         said["On past mornings,"] = Verdict(headline, (*others, why))
     return said

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import date, datetime
 from functools import cached_property
 from typing import Self
 
@@ -89,9 +89,12 @@ class Pairs:
         return np.minimum(self.before.count, self.after.count) >= ENOUGH_READINGS
 
     def features(self, built_in: Floats) -> Floats:
-        return forecast.features(
-            self.before, self.caseload.pregnancies, self.woman, self.ends, built_in
-        )
+        # Medication with no date may have begun after any window, and because of it.
+        dated = [
+            replace(p, treatment_since=date.max) if p.treatment and not p.treatment_since else p
+            for p in self.caseload.pregnancies
+        ]
+        return forecast.features(self.before, dated, self.woman, self.ends, built_in)
 
     def forecasts(self, forecasters: Sequence[BuiltInForecast], fold_of_woman: Codes) -> Floats:
         """The value, low and high of each row, from her own fold's forecaster."""

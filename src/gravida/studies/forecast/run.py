@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from gravida.clinical.pregnancies import Treatment
 from gravida.clinical.problems import Finding
 from gravida.clinical.slots import Slot
 from gravida.clinical.targets import TargetSet, load_targets
@@ -163,6 +164,12 @@ def _findings(records: Records, judged: Judged) -> tuple[Finding, ...]:
     if judged.women < ADVISED_WOMEN:
         message = f"With under {ADVISED_WOMEN} pregnancies, the intervals are wide."
         found.append(Finding("small_sample", None, message))
+    on_medication = [
+        p for p in records.pregnancies or () if p.treatment not in (None, Treatment.DIET)
+    ]
+    if any(p.treatment_since is None for p in on_medication):
+        message = "Medication with no treatment_since was not used, as it may have begun later."
+        found.append(Finding("too_late", "treatment", message))
     if records.duplicates:
         message = f"Repeated readings, counted once: {count_text(records.duplicates)}."
         found.append(Finding("duplicates", None, message))

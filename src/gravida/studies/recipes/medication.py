@@ -42,25 +42,18 @@ from gravida.studies.splitting import in_folds
 AT_DIAGNOSIS, AFTER_A_WEEK = 3, 4
 _STARTED = "medication had begun by the moment of prediction"
 _SIMPLE_PREDICTORS = 6
+_MOST_UNKNOWN_TREATMENTS = 0.01
 
 
 def _outcome(
     cohort: Cohort, settings: Settings, readings: Sequence[Source], now: datetime
 ) -> Outcome:
-    course = medication.read_course(cohort)
     given = [column.header for column in cohort.columns if key(column.header) == "outcome"]
     if settings.outcome or given:
         found = outcome_column(cohort, settings.outcome or given[0], settings)
-    elif not np.isnan(course.medicated).all():
-        found = Outcome(course.medicated, "medication", "The outcome is any treatment beyond diet.")
     else:
-        raise InputError(
-            f"{cohort.name} has no outcome. Name its column with --outcome, or add a "
-            "treatment column."
-        )
-    course = replace(
-        course, medicated_on=np.where(found.values == 0, np.datetime64("NaT"), course.medicated_on)
-    )
+        found = _by_treatment(cohort)
+    course = medication.read_course(cohort, found.values)
     levels = [level for column in cohort.columns if (level := _level(column.header, settings))]
     waits = not settings.at_diagnosis and bool(readings or AFTER_A_WEEK in levels)
     left_out = {_STARTED: course.medicated_by(first_week.DAYS if waits else 0)}
@@ -69,10 +62,11 @@ def _outcome(
         is_over = first_week.week_is_over(course.diagnosed_on, now)
         left_out["her first week is not over, or has no date"] = ~is_over & ~left_out[_STARTED]
     undated = (found.values == 1) & (np.isnat(course.medicated_on) | np.isnat(course.diagnosed_on))
+    doubt = "it may have shaped their first week" if waits else "some may have begun by diagnosis"
     warning = (
-        "For some or all of the medicated women it is not known when medication began, so "
-        "it may have "
-        "shaped their first week. Add diagnosed_on and treatment_since."
+        "For some or all of the medicated women it is not known when medication began, "
+        f"so {doubt}. "
+        "Add diagnosed_on and treatment_since, or name them with --column treatment_since=HEADER."
     )
     used = [column for spec in medication.INPUTS for column in cohort.table.all_named(spec)]
     too_late = [
@@ -84,8 +78,25 @@ def _outcome(
         left_out=left_out,
         years=_years(cohort, course),
         moment="a week after diagnosis" if waits else "at diagnosis",
-        findings=(Finding("too_late", None, warning),) * bool(waits and undated.any()),
+        findings=(Finding("too_late", None, warning),) * bool(undated.any()),
     )
+
+
+def _by_treatment(cohort: Cohort) -> Outcome:
+    course = medication.read_course(cohort)
+    # Those whose treatment is not understood are seldom on diet, so risks would come out too low.
+    if len(course.unknown_treatments) > _MOST_UNKNOWN_TREATMENTS * len(cohort):
+        values = ", ".join(sorted(set(course.unknown_treatments.values()))[:5])
+        raise InputError(
+            f"{cohort.name}: it is not clear whether these treatments are medication: {values}. "
+            "Name the column with --outcome, and each medication with --positive."
+        )
+    if np.isnan(course.medicated).all():
+        raise InputError(
+            f"{cohort.name} has no outcome. Name its column with --outcome, or add a "
+            "treatment column."
+        )
+    return Outcome(course.medicated, "medication", "The outcome is any treatment beyond diet.")
 
 
 def _years(cohort: Cohort, course: medication.Course) -> Variable | None:
@@ -105,7 +116,7 @@ def _level(header: str, settings: Settings) -> int | None:
             for p in patterns
         ):
             return int(level)
-    if header.startswith(first_week.PREFIX):
+    if first_week.IN_A_HEADER.search(header):
         return AFTER_A_WEEK
     return int(tagged[1]) if (tagged := LEVEL.search(header)) else None
 
