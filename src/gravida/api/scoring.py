@@ -1,13 +1,14 @@
 """`gravida.score`."""
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Unpack
 
 import pandas as pd
 
 from gravida.api.cohorts import Readings, cohort_for
 from gravida.api.reading import CohortArguments
+from gravida.clinical.measured import Measured
 from gravida.clinical.problems import Problem
 from gravida.intake.options import ReadOptions
 from gravida.intake.tables import Source
@@ -30,6 +31,7 @@ class Scores:
     problems: tuple[Problem, ...]
     notes: tuple[str, ...]
     index: "pd.Index[Any]" = field(compare=False)
+    inputs: tuple[Measured, ...] = field(compare=False)
 
     def to_frame(self) -> pd.DataFrame:
         """With the index of the data frame that was scored, if one was."""
@@ -42,6 +44,19 @@ class Scores:
             "problems": list(map(problem_as_dict, self.problems)),
             "notes": list(self.notes),
         }
+
+    def to_html(self) -> str:
+        """A printable page for each woman."""
+        from gravida.reports import woman_pages
+
+        own = self.scores
+        if not any(score.explanation for score in own):
+            again = scores(self.scorer, [score.id for score in own], self.inputs, explain=True)
+            own = tuple(
+                old if old.unscored else replace(new, warnings=old.warnings)
+                for old, new in zip(own, again, strict=True)
+            )
+        return woman_pages.as_html(self.scorer, own, self.inputs)
 
     def __repr__(self) -> str:
         return report.as_text(self.scores, self.scorer, terminal_width())
@@ -64,9 +79,12 @@ def score(
     cohort = cohort_for([loaded], source, readings, ReadOptions.checked(**reader))
     refuse_real_women(loaded, cohort.simulated)
     cohort.require(loaded.inputs)
-    found = scores(loaded, cohort.ids, [cohort.measured(spec) for spec in loaded.inputs], explain)
+    inputs = tuple(map(cohort.measured, loaded.inputs))
+    found = scores(loaded, cohort.ids, inputs, explain)
     if loaded.question == medication.QUESTION.name:
         found = medication.guarded(found, cohort)
     if warned := sum(bool(score.warnings) for score in found):
         cohort.notes.append(f"Rows with a warning, such as an input that was imputed: {warned:,}.")
-    return Scores(loaded, tuple(found), cohort.sorted_problems(), tuple(cohort.notes), cohort.index)
+    return Scores(
+        loaded, tuple(found), cohort.sorted_problems(), tuple(cohort.notes), cohort.index, inputs
+    )

@@ -9,6 +9,8 @@ from gravida.errors import InputError
 from gravida.simulation import postpartum
 from gravida.simulation.clinic import SimulatedClinic, simulate_clinic, simulate_export
 from gravida.simulation.medication import SimulatedCohort, simulate_medication
+from gravida.simulation.screening import simulate_screening
+from gravida.simulation.type2 import simulate_type2
 
 LARGEST_SIZE = 100_000
 # A fixed day, so that a seed gives the same files on any day.
@@ -18,6 +20,8 @@ _USUAL_SIZES = {
     "forecast": 300,
     "medication": 2_000,
     "postpartum": postpartum.PAPERS_SIZE,
+    "screening": 3_000,
+    "type2": 4_000,
 }
 
 
@@ -31,7 +35,7 @@ def simulate(
 ) -> SimulatedClinic: ...
 @overload
 def simulate(
-    what: Literal["postpartum"], *, size: int | None = ..., seed: int = ...
+    what: Literal["postpartum", "screening", "type2"], *, size: int | None = ..., seed: int = ...
 ) -> pd.DataFrame: ...
 @overload
 def simulate(
@@ -57,4 +61,9 @@ def simulate(
         return simulate_export(size, seed, until or DEFAULT_LAST_DAY)
     if what == "medication":
         return simulate_medication(size, seed)
-    return postpartum.simulate_postpartum(size, seed)
+    tables = {
+        "postpartum": postpartum.simulate_postpartum,
+        "screening": simulate_screening,
+        "type2": simulate_type2,
+    }
+    return tables[what](size, seed)

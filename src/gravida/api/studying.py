@@ -25,7 +25,7 @@ from gravida.studies.forecast.run import Tables, run_forecast_study
 from gravida.studies.recipe import Recipe
 from gravida.studies.settings import Settings
 
-QUESTIONS = ("medication", forecast.NAME, "postpartum")
+QUESTIONS = ("screening", "medication", forecast.NAME, "postpartum", "type2")
 
 
 def study(

@@ -69,6 +69,8 @@ def validate(
     subgroup: Names = None,
     group: str | None = None,
     period: str | None = None,
+    followup_days: str | None = None,
+    horizon_years: float | None = None,
     recalibrate: str | None = None,
     save: str | os.PathLike[str] | None = None,
     seed: int = 0,
@@ -90,6 +92,8 @@ def validate(
         subgroups=several(subgroup),
         group=group,
         period=period,
+        followup_days=followup_days,
+        horizon_years=horizon_years,
         recalibrate=Method(recalibrate.lower()) if recalibrate else None,
         seed=abs(seed),
     )

@@ -95,3 +95,15 @@ def headers_by_name(pairs: list[str], option: str) -> dict[str, list[str]]:
             raise InputError(f"{option} takes NAME=HEADER, not '{pair}'.")
         columns[name].append(header)
     return columns
+
+
+FollowUpDays = Annotated[
+    str | None,
+    Option(
+        metavar="COLUMN", help="Days to her diagnosis, or to when she was last seen without it."
+    ),
+]
+HorizonYears = Annotated[
+    float | None,
+    Option(help="With follow-up time: the years that a risk is for.", show_default="10"),
+]

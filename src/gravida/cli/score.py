@@ -27,6 +27,7 @@ def score(
 ) -> None:
     """Apply a published score, your own, or a model file to each woman.
 
+    --format html gives each a page to print.
     Alone, list the scores and their columns. With a name and no file, print that score's TOML.
     """
     output.refuse_to_overwrite(out, [file, *(readings or []), Path(scorer) if scorer else None])

@@ -12,7 +12,9 @@ from gravida.errors import InputError
 
 
 def simulate(
-    what: Annotated[str, Argument(help="clinic, medication, forecast or postpartum.")],
+    what: Annotated[
+        str, Argument(help="clinic, screening, medication, forecast, postpartum or type2.")
+    ],
     out: Annotated[Path, Option(help="A folder, or for a question a CSV file.")],
     size: Annotated[int | None, Option(help="How many women.")] = None,
     seed: Annotated[int, Option(help="The same seed gives the same data.")] = 0,

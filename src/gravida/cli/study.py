@@ -18,7 +18,8 @@ def _columns(text: str) -> Any:
 @options.reads_a_cohort
 def study(
     question: Annotated[
-        str, Argument(help="medication, forecast, postpartum or a study's TOML file.")
+        str,
+        Argument(help="screening, medication, forecast, postpartum, type2 or a study's TOML file."),
     ],
     files: Annotated[
         list[Path] | None,
@@ -30,7 +31,7 @@ def study(
     outcome: Annotated[str | None, Option(metavar="COLUMN", help="Whether she had it.")] = None,
     positive: options.Positive = None,
     criteria: Annotated[
-        str | None, Option(help="Derive the outcome from postnatal results by these.")
+        str | None, Option(help="Derive the outcome from test results by these.")
     ] = None,
     predictor: Annotated[
         list[str] | None, _columns("Use only these, and not every other column.")
@@ -56,6 +57,8 @@ def study(
     at_diagnosis: Annotated[
         bool | None, Option("--at-diagnosis", help="Predict medication without waiting for a week.")
     ] = None,
+    followup_days: options.FollowUpDays = None,
+    horizon_years: options.HorizonYears = None,
     model: Annotated[
         list[str] | None, Option(metavar="NAME", help="Compare only these. May be repeated.")
     ] = None,
@@ -107,6 +110,8 @@ def study(
         external=external or (),
         levels=options.headers_by_name(level or [], "--level"),
         at_diagnosis=at_diagnosis,
+        followup_days=followup_days,
+        horizon_years=horizon_years,
         model=model,
         pregnancies=pregnancies,
         external_pregnancies=external_pregnancies,

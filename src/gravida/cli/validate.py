@@ -36,6 +36,8 @@ def validate(
     period: Annotated[
         str | None, Option(metavar="COLUMN", help="Years or dates, to test for a trend.")
     ] = None,
+    followup_days: options.FollowUpDays = None,
+    horizon_years: options.HorizonYears = None,
     recalibrate: Annotated[
         str | None, Option(metavar="METHOD", help="intercept, slope or isotonic.")
     ] = None,
@@ -69,6 +71,8 @@ def validate(
         subgroup=subgroup,
         group=group,
         period=period,
+        followup_days=followup_days,
+        horizon_years=horizon_years,
         recalibrate=recalibrate,
         save=save,
         seed=seed,

@@ -4,9 +4,10 @@ import re
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gravida.clinical.catalogue import known_inputs, postnatal
-from gravida.clinical.diagnosis import WEEKS, Criteria
+from gravida.clinical.diagnosis import INCOMPLETE, NORMAL, WEEKS, Criteria, diagnoses
 from gravida.clinical.inputs import InputSpec
 from gravida.clinical.measured import Measured
 from gravida.errors import InputError
@@ -47,6 +48,16 @@ def read_results(cohort: Cohort, criteria: Criteria) -> dict[str, Measured]:
     if WEEKS in specs and not cohort.has(specs[WEEKS]):
         results[WEEKS] = _weeks_by_header(cohort, specs["hba1c"])
     return results
+
+
+def categories(cohort: Cohort, criteria: Criteria) -> list[str]:
+    return [found.result for found in diagnoses(criteria, read_results(cohort, criteria))]
+
+
+def as_outcome(cohort: Cohort, criteria: Criteria) -> NDArray[np.float64]:
+    """Any result but a normal one counts. An incomplete test is unknown, not normal."""
+    known = {NORMAL: 0, INCOMPLETE: np.nan}
+    return np.array([known.get(result, 1) for result in categories(cohort, criteria)], float)
 
 
 def _weeks_by_header(cohort: Cohort, hba1c: InputSpec) -> Measured:

@@ -3,11 +3,15 @@
 from importlib import import_module
 from typing import Any
 
+import numpy as np
 from imblearn.ensemble import BalancedBaggingClassifier, BalancedRandomForestClassifier
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import HistGradientBoostingClassifier
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, RidgeClassifierCV, SGDClassifier
+from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
+from sklearn.random_projection import GaussianRandomProjection
 from sklearn.tree import DecisionTreeClassifier
 from xgboost import XGBClassifier
 
@@ -21,7 +25,7 @@ Rival = tuple[Estimator, Grid]
 
 def logistic() -> Estimator:
     """With a ridge so slight that it matters only where predictors outnumber the cases."""
-    return make_pipeline(StandardScaler(), LogisticRegression(C=10, max_iter=2_000))
+    return scaled(LogisticRegression(C=10, max_iter=2_000))
 
 
 def balanced_tree(seed: int) -> Rival:
@@ -86,6 +90,39 @@ def catboost(seed: int) -> Rival | None:
         **quiet,
     )
     return None if booster is None else (booster, {"depth": [2, 4]})
+
+
+def cart(seed: int) -> Estimator:
+    return DecisionTreeClassifier(max_depth=6, min_samples_leaf=2 * LEAF, random_state=seed)
+
+
+def scaled(*steps: Estimator) -> Estimator:
+    return make_pipeline(StandardScaler(), *steps)
+
+
+def neural_network(seed: int) -> Estimator:
+    return scaled(MLPClassifier((16,), alpha=3, solver="lbfgs", max_iter=100, random_state=seed))
+
+
+def perceptron(seed: int) -> Estimator:
+    """The averaged form of the voted perceptron, with its margins turned into risks."""
+    return scaled(
+        CalibratedClassifierCV(SGDClassifier("perceptron", average=True, random_state=seed), cv=3)
+    )
+
+
+def sgd(seed: int) -> Estimator:
+    return scaled(SGDClassifier("log_loss", alpha=0.01, random_state=seed))
+
+
+def extreme_learning_machine(seed: int) -> Estimator:
+    """A hidden layer that is random and never trained, under a ridge."""
+    hidden = (
+        GaussianRandomProjection(100, random_state=seed),
+        StandardScaler(),
+        FunctionTransformer(np.tanh),
+    )
+    return scaled(*hidden, CalibratedClassifierCV(RidgeClassifierCV(np.logspace(0, 3, 4)), cv=3))
 
 
 def _bag(member: Estimator, count: int, seed: int) -> Estimator:

@@ -55,7 +55,7 @@ class Tuned(RiskModel):
             held_out = self._held_out_risks(
                 filled if self.impute_once else matrix, outcome, groups, points
             )
-            maps = [_correction(outcome, risk) if self.calibrate else None for risk in held_out]
+            maps = [correction(outcome, risk) if self.calibrate else None for risk in held_out]
             corrected = [m(risk) if m else risk for m, risk in zip(maps, held_out, strict=True)]
             best = int(np.argmin([self._loss(outcome, risk) for risk in corrected]))
             self.chosen_, self.correction_ = points[best], maps[best]
@@ -93,7 +93,7 @@ def _filled(imputer: Estimator, matrix: Floats) -> Floats:
     return matrix if imputer is None else np.asarray(imputer.transform(matrix))
 
 
-def _correction(outcome: Flags, risk: Floats) -> LogisticMap:
+def correction(outcome: Flags, risk: Floats) -> LogisticMap:
     """Where held-out risks point the wrong way, everyone gets the overall risk."""
     # A tree's pure leaves give 0 and 1, whose log-odds would swamp all the others.
     doubts = np.minimum(risk, 1 - risk)

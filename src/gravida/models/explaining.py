@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from gravida.models.scorers import Scorer
-from gravida.models.steps import Calibrate, Combine, Encode, Linear, Step, run
+from gravida.models.steps import Calibrate, Combine, Dense, Encode, Linear, Step, run
 from gravida.models.trees import Trees
 from gravida.stats.arrays import Floats
 
@@ -29,7 +29,7 @@ class Explanations:
 
 
 def has_exact_explanations(scorer: Scorer) -> bool:
-    return not any(isinstance(step, Combine) for step in scorer.steps)
+    return not any(isinstance(step, Combine | Dense) for step in scorer.steps)
 
 
 def explained_on(scorer: Scorer) -> Scale:

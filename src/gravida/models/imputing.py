@@ -11,6 +11,23 @@ from gravida.models.arrays import Numbers, WholeNumbers
 from gravida.models.trees import Trees
 from gravida.stats.arrays import Floats
 
+_CELLS_AT_A_TIME = 100_000
+
+
+class FixedImpute(Definition):
+    """Each column's gaps take one value, such as its median."""
+
+    kind: Literal["impute-fixed"] = "impute-fixed"
+    values: Numbers
+
+    def width_after(self, width: int) -> int:
+        if self.values.shape != (width,):
+            raise ValueError("the imputer does not match the features")
+        return width
+
+    def __call__(self, matrix: Floats) -> Floats:
+        return np.where(np.isnan(matrix), self.values, matrix)
+
 
 class ChainedImpute(Definition):
     """Gaps start at the mean, and are revised `rounds` times by a regression for each column."""
@@ -72,3 +89,47 @@ class ForestImpute(Definition):
 
     def __call__(self, matrix: Floats) -> Floats:
         return self.filled(matrix, Trees.totals)
+
+
+class NeighbourImpute(Definition):
+    """A gap takes the mean of the nearest prototypes that have it, each over its distance squared.
+
+    Distance is over the columns known in both, in `spreads`. With no such prototype, `means` serve.
+    """
+
+    kind: Literal["impute-neighbours"] = "impute-neighbours"
+    neighbours: Annotated[int, Field(ge=1)]
+    means: Numbers
+    spreads: Numbers
+    prototypes: Numbers
+    known: WholeNumbers
+
+    def width_after(self, width: int) -> int:
+        whole = self.means.shape == self.spreads.shape == self.prototypes.shape[1:] == (width,)
+        if not whole or self.known.shape != self.prototypes.shape or self.spreads.min() <= 0:
+            raise ValueError("the imputer does not match the features")
+        return width
+
+    def __call__(self, matrix: Floats) -> Floats:
+        filled, gappy = matrix.copy(), np.flatnonzero(np.isnan(matrix).any(axis=1))
+        for rows in np.array_split(gappy, 1 + len(gappy) * len(self.known) // _CELLS_AT_A_TIME):
+            nearness = self._nearness(matrix[rows])
+            for j in np.flatnonzero(np.isnan(matrix[rows]).any(axis=0)):
+                gaps = np.isnan(matrix[rows, j])
+                near = nearness[gaps] * self.known[:, j]
+                nearest = np.argsort(-near, kind="stable")[:, : self.neighbours]
+                weights = np.take_along_axis(near, nearest, 1)
+                total = (weights * (self.prototypes[nearest, j] - self.means[j])).sum(axis=1)
+                filled[rows[gaps], j] = self.means[j] + total / weights.sum(axis=1).clip(1e-300)
+        return filled
+
+    def _nearness(self, matrix: Floats) -> Floats:
+        """Column by column, so that her result does not depend on who else is in the table."""
+        squares, shared = np.zeros((2, len(matrix), len(self.known)))
+        for hers, theirs, known, spread in zip(
+            matrix.T, self.prototypes.T, self.known.T, self.spreads, strict=True
+        ):
+            both = ~np.isnan(hers)[:, None] & (known > 0)
+            squares += np.where(both, (hers[:, None] - theirs) / spread, 0) ** 2
+            shared += both
+        return np.asarray(shared / squares.clip(1e-12))

@@ -74,6 +74,7 @@ class ScoreDefinition(Definition):
     source: str
     question: str | None = None
     caution: str = ""
+    horizon_years: float | None = None
     unfit: str | None = None
     kind: Literal["logistic", "points"]
     intercept: float | None = None

@@ -10,7 +10,7 @@ from gravida.clinical.definitions import Definition
 from gravida.clinical.inputs import InputSpec
 from gravida.clinical.quantities import SCALES
 from gravida.models.arrays import Numbers
-from gravida.models.steps import Calibrate, Combine, Linear, Step, check_chain
+from gravida.models.steps import Calibrate, Combine, Dense, Linear, Step, check_chain
 from gravida.stats.arrays import Codes, Floats
 from gravida.stats.estimates import Estimate
 
@@ -58,6 +58,7 @@ class Scorer(Definition):
     source: str
     question: str | None = None
     caution: str = ""
+    horizon_years: Annotated[float, Field(gt=0)] | None = None
     origin: Origin = "published"
     unfit: str | None = None
     held_out: dict[str, Estimate] = {}
@@ -74,8 +75,8 @@ class Scorer(Definition):
     def _fits_together(self) -> Self:
         check_chain(self.steps, len(self.inputs))
         has_prototypes = self.prototypes.shape[1:] == (len(self.inputs),) and len(self.prototypes)
-        if any(isinstance(step, Combine) for step in self.steps) and not has_prototypes:
-            raise ValueError("an ensemble needs prototypes to be explained by")
+        if any(isinstance(step, Combine | Dense) for step in self.steps) and not has_prototypes:
+            raise ValueError("an ensemble or network needs prototypes to be explained by")
         if len(self.importance) not in (0, len(self.inputs)):
             raise ValueError("the importances do not match the inputs")
         starts = [band.start for band in self.bands[1:]]

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from gravida.clinical.definitions import Definition
 from gravida.models.arrays import Numbers
-from gravida.models.imputing import ChainedImpute, ForestImpute
+from gravida.models.imputing import ChainedImpute, FixedImpute, ForestImpute, NeighbourImpute
 from gravida.models.trees import Trees
 from gravida.stats.arrays import Floats, expit, logit
 from gravida.stats.maps import RiskMap
@@ -101,6 +101,26 @@ class Linear(Definition):
         return expit(total) if self.gives == "risk" else total.round(9)
 
 
+class Dense(Definition):
+    """A neural network that gives a risk. Every layer but the last is rectified."""
+
+    kind: Literal["dense"] = "dense"
+    weights: Annotated[tuple[Numbers, ...], Field(min_length=1)]
+    biases: tuple[Numbers, ...]
+
+    def width_after(self, width: int) -> int:
+        for weights, biases in zip(self.weights, self.biases, strict=True):
+            if biases.ndim != 1 or weights.shape != (width, len(biases)):
+                raise ValueError("a layer does not match the one before it")
+            width = len(biases)
+        return width
+
+    def __call__(self, matrix: Floats) -> Floats:
+        for weights, biases in zip(self.weights[:-1], self.biases, strict=False):
+            matrix = np.maximum(matrix @ weights + biases, 0)
+        return expit(matrix @ self.weights[-1] + self.biases[-1])
+
+
 class Calibrate(Definition):
     kind: Literal["calibrate"] = "calibrate"
     map: Annotated[RiskMap, Field(discriminator="shape")]
@@ -141,7 +161,16 @@ class Combine(Definition):
 
 
 Step = Annotated[
-    Encode | ChainedImpute | ForestImpute | Linear | Trees | Combine | Calibrate,
+    Encode
+    | FixedImpute
+    | ChainedImpute
+    | ForestImpute
+    | NeighbourImpute
+    | Linear
+    | Trees
+    | Dense
+    | Combine
+    | Calibrate,
     Field(discriminator="kind"),
 ]
 

@@ -29,6 +29,7 @@ from gravida.stats.arrays import Flags, Floats
 
 QUESTION = Question(
     name="medication",
+    predicts="needing medication",
     asked="before treatment is decided",
     day_one="barnes",
     too_late=re.compile(

@@ -69,6 +69,18 @@ class Drawing:
         return saved.getvalue()
 
 
+@dataclass(frozen=True)
+class Picture:
+    """A figure that is already SVG."""
+
+    caption: str
+    markup: Markup
+    size: tuple[float, float] = (7.2, 1)
+
+    def svg(self) -> Markup:
+        return self.markup
+
+
 def line_style(position: int) -> dict[str, Any]:
     return {
         "color": _COLOURS[position % len(_COLOURS)],

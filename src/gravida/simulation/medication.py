@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from gravida.clinical.pregnancies import SIMULATED_PREFIX
+from gravida.simulation.columns import correlated, simulated_ids, with_gaps, yes_or_no
 from gravida.stats.arrays import Floats, expit
 
 _FIRST_DAY, _YEARS, _DAYS_RECORDED = np.datetime64("2007-01-01"), 11, 10
@@ -43,14 +43,6 @@ def simulate_medication(size: int, seed: int) -> SimulatedCohort:
     medicated = rng.random(size) < expit(-1.1 + 1.7 * severity + 0.5 * fasting * build + drift)
     wait = np.ceil(rng.gamma(2, 26 * np.exp(-0.35 * severity))).clip(1, 110).astype(int)
 
-    def about(mean: float, spread: float, link: Floats, strength: float) -> Floats:
-        return mean + spread * (
-            strength * link + float(np.sqrt(1 - strength**2)) * rng.normal(size=size)
-        )
-
-    def yes(flags: np.typing.NDArray[np.bool_]) -> np.typing.NDArray[np.str_]:
-        return np.where(flags, "yes", "no")
-
     groups = ["Asian", "Hispanic", "White", "Black", "Other"]
     predictors = pd.DataFrame(
         {
@@ -58,22 +50,26 @@ def simulate_medication(size: int, seed: int) -> SimulatedCohort:
             "bmi [level 1]": (28.5 * np.exp(0.2 * build.clip(-2.8, 3.5))).round(1),
             "ethnicity [level 1]": rng.choice(groups, size, p=[0.4, 0.28, 0.22, 0.05, 0.05]),
             "parity [level 1]": rng.poisson(1.1, size),
-            "previous_gdm [level 1]": yes(earlier_gdm),
-            "family_history [level 1]": yes(family),
-            "smoker [level 1]": yes(rng.random(size) < 0.08),
-            "systolic (mmHg) [level 2]": about(114, 11, build, 0.3).round(),
-            "weight gain (kg) [level 2]": about(6, 4, build, -0.3).round(1),
-            "hba1c (mmol/mol) [level 2]": about(35, 4, severity, 0.35).clip(22).round(),
-            "challenge (mmol/L) [level 2]": about(9.4, 1.2, severity, 0.2).clip(7.8).round(1),
+            "previous_gdm [level 1]": yes_or_no(earlier_gdm),
+            "family_history [level 1]": yes_or_no(family),
+            "smoker [level 1]": yes_or_no(rng.random(size) < 0.08),
+            "systolic (mmHg) [level 2]": correlated(rng, 114, 11, build, 0.3).round(),
+            "weight gain (kg) [level 2]": correlated(rng, 6, 4, build, -0.3).round(1),
+            "hba1c (mmol/mol) [level 2]": correlated(rng, 35, 4, severity, 0.35).clip(22).round(),
+            "challenge (mmol/L) [level 2]": correlated(rng, 9.4, 1.2, severity, 0.2)
+            .clip(7.8)
+            .round(1),
             "gestation_at_diagnosis (weeks) [level 3]": (25 - 5 * early).clip(6, 35).round(),
             "fasting (mmol/L) [level 3]": (5.0 * np.exp(0.11 * fasting)).round(1),
-            "one_hour (mmol/L) [level 3]": about(11, 1.3, severity, 0.25).round(1),
-            "two_hour (mmol/L) [level 3]": about(9.5, 1.4, severity, 0.15).clip(3).round(1),
+            "one_hour (mmol/L) [level 3]": correlated(rng, 11, 1.3, severity, 0.25).round(1),
+            "two_hour (mmol/L) [level 3]": correlated(rng, 9.5, 1.4, severity, 0.15)
+            .clip(3)
+            .round(1),
         }
     )
-    ids = np.array([f"{SIMULATED_PREFIX}{n:04}" for n in range(1, size + 1)])
+    ids = simulated_ids(size)
     drug = rng.choice(["sulfonylurea", "insulin"], size, p=[0.84, 0.16])
-    women = predictors.mask(rng.random(predictors.shape) < _SHARE_MISSING)
+    women = with_gaps(rng, predictors, _SHARE_MISSING)
     women.insert(0, "id", ids)
     women.insert(1, "diagnosed_on", diagnosed.astype(str))
     women["treatment"] = np.where(medicated, drug, "diet")

@@ -1,6 +1,6 @@
 """Array types, and the log-odds scale without SciPy's import time."""
 
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +8,15 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 Codes = NDArray[np.integer[Any]]
+_Kind = TypeVar("_Kind", bound=np.generic)
+
+
+def among(values: NDArray[_Kind] | None, rows: Flags) -> NDArray[_Kind] | None:
+    return None if values is None else values[rows]
+
+
+def mean(values: Floats | Flags, weights: Floats | None) -> float:
+    return float(np.average(values, weights=weights))
 
 
 def logit(risk: Floats) -> Floats:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gravida.stats.arrays import Codes, Flags, Floats
+from gravida.stats.arrays import Codes, Flags, Floats, among
 from gravida.stats.baseline import BaselineRow, Variable, baseline_table
 from gravida.stats.bootstrap import Resamples
 from gravida.stats.estimates import Estimate
@@ -17,7 +17,10 @@ BASELINE_SETS = ("outcome_known", "had_outcome", "did_not", "outcome_unknown")
 
 @dataclass(frozen=True)
 class Sample:
-    """Every row of a cohort. `outcome` is 1, 0, or NaN where it is not known."""
+    """Every row of a cohort. `outcome` is 1, 0, or NaN where it is not known.
+
+    `weights` make the rows with an outcome stand also for those who left too soon to have one.
+    """
 
     outcome: Floats
     groups: Codes | None = None
@@ -25,21 +28,24 @@ class Sample:
     subgroups: Sequence[Variable] = ()
     period: Variable | None = None
     seed: int = 0
+    weights: Floats | None = None
 
     def take(self, rows: Flags) -> "Sample":
         return Sample(
             self.outcome[rows],
-            None if self.groups is None else self.groups[rows],
+            among(self.groups, rows),
             [variable.take(rows) for variable in self.described],
             [variable.take(rows) for variable in self.subgroups],
             self.period and self.period.take(rows),
             self.seed,
+            among(self.weights, rows),
         )
 
     def resamples(self, rows: Flags) -> Resamples:
-        groups = None if self.groups is None else self.groups[rows]
+        groups, weights = among(self.groups, rows), among(self.weights, rows)
         repeats = groups is not None and len(np.unique(groups)) < len(groups)
-        return Resamples(int(rows.sum()), groups if repeats else None, self.seed)
+        weights = None if weights is None else weights / weights.mean()
+        return Resamples(int(rows.sum()), groups if repeats else None, self.seed, weights=weights)
 
 
 @dataclass(frozen=True)
@@ -63,6 +69,7 @@ class Assessment:
     comparisons: tuple[Comparison, ...]
     breakdowns: tuple[Breakdown, ...]
     baseline: tuple[BaselineRow, ...]
+    weights: Floats | None
 
     @property
     def n(self) -> int:
@@ -74,7 +81,7 @@ class Assessment:
 
     @property
     def prevalence(self) -> Estimate:
-        return Estimate.share(self.events, self.n)
+        return Estimate.share_of(self.outcome, self.weights)
 
 
 def judged_rows(outcome: Floats, predictions: Mapping[str, Predicted]) -> Flags:
@@ -104,4 +111,5 @@ def assess(
         comparisons(outcome, judged, compared, resamples),
         tuple(breakdowns),
         baseline_table(sample.described, [known, had, known & ~had, ~known], [(1, 2), (0, 3)]),
+        resamples.weights,
     )

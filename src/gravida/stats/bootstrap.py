@@ -1,11 +1,11 @@
 """Resampling as counts: each row's weight is how often it, or its group, was drawn."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gravida.stats.arrays import Codes, Flags, Floats
+from gravida.stats.arrays import Codes, Flags, Floats, among
 from gravida.stats.estimates import Estimate
 
 SAMPLES = 1000
@@ -15,21 +15,33 @@ SAMPLES = 1000
 class Resamples:
     """The same samples each time it is walked, so that scores can be compared in pairs.
 
-    Rows that share one of `groups`, such as one woman's, are drawn together.
+    Rows that share one of `groups`, such as one woman's, are drawn together. `weights` are how
+    many women each row stands for, where others left before their outcome was known.
     """
 
     rows: int
     groups: Codes | None = None
     seed: int = 0
     count: int = SAMPLES
+    weights: Floats | None = None
 
-    def __iter__(self) -> Iterator[Codes]:
+    @property
+    def is_simple(self) -> bool:
+        """Whether each row is one independent woman, as the textbook formulas need."""
+        return self.groups is None and self.weights is None
+
+    def take(self, rows: Flags) -> "Resamples":
+        groups, weights = among(self.groups, rows), among(self.weights, rows)
+        return replace(self, rows=int(rows.sum()), groups=groups, weights=weights)
+
+    def __iter__(self) -> Iterator[Codes | Floats]:
         rng = np.random.default_rng(self.seed)
         group = None if self.groups is None else np.unique(self.groups, return_inverse=True)[1]
         units = self.rows if group is None else int(group.max()) + 1
         for _ in range(self.count):
             drawn = np.bincount(rng.integers(units, size=units), minlength=units)
-            yield drawn if group is None else drawn[group]
+            drawn = drawn if group is None else drawn[group]
+            yield drawn if self.weights is None else drawn * self.weights
 
 
 def resampled_aucs(outcome: Flags, score: Floats, resamples: Resamples) -> Floats:
@@ -38,7 +50,7 @@ def resampled_aucs(outcome: Flags, score: Floats, resamples: Resamples) -> Float
     cases, controls = order[outcome[order]], order[~outcome[order]]
     under, up_to = (score[controls].searchsorted(score[cases], side) for side in ("left", "right"))
     has_ties = bool((under != up_to).any())
-    running = np.zeros(len(controls) + 1, np.int64)
+    running = np.zeros(len(controls) + 1, np.int64 if resamples.weights is None else float)
     aucs = np.full(resamples.count, np.nan)
     for sample, weights in enumerate(resamples):
         weights.take(controls).cumsum(out=running[1:])

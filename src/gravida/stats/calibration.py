@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import brentq
 
 from gravida.stats import smoothing
-from gravida.stats.arrays import Codes, Flags, Floats, expit, logit
+from gravida.stats.arrays import Codes, Flags, Floats, among, expit, logit, mean
 from gravida.stats.bootstrap import Resamples, percentile_interval
 from gravida.stats.estimates import Estimate
 from gravida.stats.logistic import fit_logistic
@@ -43,48 +43,62 @@ class Calibration:
 
 
 def calibration(outcome: Flags, risk: Floats, resamples: Resamples) -> Calibration:
-    smooth = smoothing.lowess(risk, outcome.astype(float))
+    groups, weights = resamples.groups, resamples.weights
+    smooth = smoothing.lowess(risk, outcome.astype(float), weights)
     distance, squared_error = np.abs(smooth - risk), (risk - outcome) ** 2
     briers, icis, curve = _resampled(outcome, risk, smooth, resamples)
     certain = (risk == 0) | (risk == 1)
     return Calibration(
-        mean_risk=float(risk.mean()),
-        intercept=calibration_intercept(outcome, risk, resamples.groups),
-        slope=calibration_slope(outcome, risk, resamples.groups),
-        brier=percentile_interval(squared_error.mean(), briers),
-        ici=percentile_interval(distance.mean(), icis),
-        e50=float(np.median(distance)),
-        e90=float(np.quantile(distance, 0.9)),
+        mean_risk=mean(risk, weights),
+        intercept=calibration_intercept(outcome, risk, groups, weights),
+        slope=calibration_slope(outcome, risk, groups, weights),
+        brier=percentile_interval(mean(squared_error, weights), briers),
+        ici=percentile_interval(mean(distance, weights), icis),
+        e50=_centile(distance, 0.5, weights),
+        e90=_centile(distance, 0.9, weights),
         curve=curve,
         certain=int(certain.sum()),
         certain_but_wrong=int((certain & (risk != outcome)).sum()),
     )
 
 
-def shift_to_match(outcome: Flags, log_odds: Floats) -> float:
+def _centile(values: Floats, share: float, weights: Floats | None) -> float:
+    if weights is None:
+        return float(np.quantile(values, share))
+    return float(np.quantile(values, share, method="inverted_cdf", weights=weights))
+
+
+def shift_to_match(outcome: Flags, log_odds: Floats, weights: Floats | None = None) -> float:
     """What must be added to the log-odds for the mean risk to equal the share with the outcome."""
     reach = np.abs(log_odds).max() + 40
-    return float(brentq(lambda by: expit(log_odds + by).mean() - outcome.mean(), -reach, reach))
+    return float(brentq(lambda by: mean(expit(log_odds + by) - outcome, weights), -reach, reach))
 
 
 def calibration_intercept(
-    outcome: Flags, risk: Floats, groups: Codes | None = None
+    outcome: Flags, risk: Floats, groups: Codes | None = None, weights: Floats | None = None
 ) -> Estimate | None:
     """With the slope held at 1. Above 0, the risks are too low."""
-    outcome, log_odds, groups = _uncertain(outcome, risk, groups)
+    kept = (risk > 0) & (risk < 1)
+    outcome, log_odds, weights = outcome[kept], logit(risk[kept]), among(weights, kept)
     if outcome.all() or not outcome.any():
         return None
-    start = np.array([shift_to_match(outcome, log_odds)])
-    fit = fit_logistic(outcome, np.empty((len(outcome), 0)), log_odds, groups, start)
+    start, nothing = (
+        np.array([shift_to_match(outcome, log_odds, weights)]),
+        np.empty((kept.sum(), 0)),
+    )
+    fit = fit_logistic(outcome, nothing, log_odds, among(groups, kept), start, weights)
     return fit.estimates[0] if fit else None
 
 
-def calibration_slope(outcome: Flags, risk: Floats, groups: Codes | None = None) -> Estimate | None:
+def calibration_slope(
+    outcome: Flags, risk: Floats, groups: Codes | None = None, weights: Floats | None = None
+) -> Estimate | None:
     """Below 1, the risks are too extreme. None where they are constant or separate the outcomes."""
-    outcome, log_odds, groups = _uncertain(outcome, risk, groups)
+    kept = (risk > 0) & (risk < 1)
+    outcome, log_odds = outcome[kept], logit(risk[kept])
     if not overlaps(outcome, log_odds):
         return None
-    fit = fit_logistic(outcome, log_odds, groups=groups)
+    fit = fit_logistic(outcome, log_odds, groups=among(groups, kept), weights=among(weights, kept))
     return fit.estimates[1] if fit else None
 
 
@@ -94,13 +108,6 @@ def overlaps(outcome: Flags, values: Floats) -> bool:
     if not len(cases) or not len(controls):
         return False
     return bool(cases.min() < controls.max() and controls.min() < cases.max())
-
-
-def _uncertain(
-    outcome: Flags, risk: Floats, groups: Codes | None
-) -> tuple[Flags, Floats, Codes | None]:
-    kept = (risk > 0) & (risk < 1)
-    return outcome[kept], logit(risk[kept]), None if groups is None else groups[kept]
 
 
 def _resampled(

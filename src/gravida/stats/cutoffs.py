@@ -26,10 +26,14 @@ class Cutoffs:
     tn: Floats
 
     @classmethod
-    def of(cls, outcome: Flags, score: Floats, at: Floats) -> Self:
-        cases, controls = np.sort(score[outcome]), np.sort(score[~outcome])
-        fn, tn = (side.searchsorted(at).astype(float) for side in (cases, controls))
-        return cls(at, len(cases) - fn, fn, len(controls) - tn, tn)
+    def of(cls, outcome: Flags, score: Floats, at: Floats, weights: Floats | None = None) -> Self:
+        order = np.argsort(score)
+        below, each = score[order].searchsorted(at), 1.0 if weights is None else weights[order]
+        cases, controls = (
+            np.append(0, np.cumsum(side[order] * each)) for side in (outcome, ~outcome)
+        )
+        fn, tn = cases[below], controls[below]
+        return cls(at, cases[-1] - fn, fn, controls[-1] - tn, tn)
 
     def __getitem__(self, which: list[int]) -> Self:
         return type(self)(*(column[which] for column in vars(self).values()))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gravida.stats.arrays import Flags, Floats
+from gravida.stats.arrays import Flags, Floats, mean
 from gravida.stats.cutoffs import Cutoffs
 
 THRESHOLDS = np.arange(1, 100) / 100
@@ -40,10 +40,12 @@ class DecisionCurve:
         return float(self.threshold[start]), float(self.threshold[stop - 1])
 
 
-def decision_curve(outcome: Flags, risk: Floats, thresholds: Floats = THRESHOLDS) -> DecisionCurve:
+def decision_curve(
+    outcome: Flags, risk: Floats, thresholds: Floats = THRESHOLDS, weights: Floats | None = None
+) -> DecisionCurve:
     if not ((thresholds >= 0) & (thresholds < 1)).all():
         raise ValueError("A threshold must be at least 0 and under 1.")
-    counts, odds = Cutoffs.of(outcome, risk, thresholds), thresholds / (1 - thresholds)
-    prevalence = float(outcome.mean())
-    model = (counts.tp - counts.fp * odds) / len(outcome)
+    counts, odds = Cutoffs.of(outcome, risk, thresholds, weights), thresholds / (1 - thresholds)
+    prevalence = mean(outcome, weights)
+    model = (counts.tp - counts.fp * odds) / counts.rows
     return DecisionCurve(thresholds, model, prevalence - (1 - prevalence) * odds, prevalence)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gravida.stats.arrays import Codes, Flags, Floats
+from gravida.stats.arrays import Codes, Flags, Floats, among, mean
 from gravida.stats.estimates import Estimate, two_sided_p
 
 
@@ -16,19 +16,21 @@ class Difference:
     p: float
 
 
-def placements(outcome: Flags, score: Floats) -> tuple[Floats, Floats]:
+def placements(
+    outcome: Flags, score: Floats, weights: Floats | None = None
+) -> tuple[Floats, Floats]:
     """For each case, the share of controls below her; for each control, of cases above her."""
     if outcome.all() or not outcome.any():
         raise ValueError("The AUC is undefined where all have the same outcome.")
     _, level = np.unique(score, return_inverse=True)
-    cases, controls = (np.bincount(level, side) for side in (outcome, ~outcome))
+    cases, controls = (np.bincount(level, _weighed(side, weights)) for side in (outcome, ~outcome))
     below = (controls.cumsum() - controls / 2) / controls.sum()
     above = (cases.sum() - cases.cumsum() + cases / 2) / cases.sum()
     return below[level[outcome]], above[level[~outcome]]
 
 
-def auc(outcome: Flags, score: Floats) -> float:
-    return float(placements(outcome, score)[0].mean())
+def auc(outcome: Flags, score: Floats, weights: Floats | None = None) -> float:
+    return mean(placements(outcome, score, weights)[0], among(weights, outcome))
 
 
 def delong(outcome: Flags, score: Floats) -> Estimate:
@@ -56,11 +58,19 @@ def cross_validated_auc(outcome: Flags, score: Floats, folds: Codes) -> Estimate
     return Estimate.wald(np.mean(aucs), np.sqrt(np.mean(variances) / len(outcome)), (0, 1))
 
 
-def roc_curve(outcome: Flags, score: Floats) -> tuple[Floats, Floats]:
+def roc_curve(
+    outcome: Flags, score: Floats, weights: Floats | None = None
+) -> tuple[Floats, Floats]:
     """The shares of controls and of cases flagged, as the cut-off falls."""
     _, level = np.unique(-score, return_inverse=True)
-    controls, cases = (np.append(0, np.bincount(level, s).cumsum()) for s in (~outcome, outcome))
+    controls, cases = (
+        np.append(0, np.bincount(level, _weighed(s, weights)).cumsum()) for s in (~outcome, outcome)
+    )
     return controls / controls[-1], cases / cases[-1]
+
+
+def _weighed(side: Flags, weights: Floats | None) -> Flags | Floats:
+    return side if weights is None else side * weights
 
 
 def _error(cases: Floats, controls: Floats) -> float:

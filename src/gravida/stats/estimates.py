@@ -1,8 +1,10 @@
 """A figure with its uncertainty."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
+
+from gravida.stats.arrays import Flags, Floats, mean
 
 Z_95 = 1.959963984540054
 
@@ -23,11 +25,24 @@ class Estimate:
         return cls(float(value), float(max(low, within[0])), float(min(high, within[1])))
 
     @classmethod
-    def share(cls, count: int, total: int) -> Self:
+    def share(cls, count: float, total: float) -> Self:
         """With Wilson's interval, which holds at 0 and at the total."""
         centre = (count + Z_95**2 / 2) / (total + Z_95**2)
         half = Z_95 * math.sqrt(count * (total - count) / total + Z_95**2 / 4) / (total + Z_95**2)
         return cls(count / total, max(centre - half, 0), min(centre + half, 1))
+
+    @classmethod
+    def share_of(cls, outcome: Flags, weights: Floats | None) -> Self:
+        """Wilson's interval, for the unweighted sample that would tell as much."""
+        share, size = mean(outcome, weights), float(len(outcome))
+        if weights is not None and 0 < share < 1:
+            size = (
+                share
+                * (1 - share)
+                * weights.sum() ** 2
+                / ((weights * (outcome - share)) ** 2).sum()
+            )
+        return replace(cls.share(share * size, size), value=share)
 
 
 def two_sided_p(difference: float, error: float) -> float:

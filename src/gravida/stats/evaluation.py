@@ -64,12 +64,12 @@ class Comparison:
 def evaluate(outcome: Flags, predicted: Predicted, resamples: Resamples) -> Evaluation:
     risk = predicted.risk
     grid = np.unique(predicted.rank) if predicted.in_points else RISK_GRID
-    cutoffs = Cutoffs.of(outcome, predicted.rank, grid)
+    cutoffs = Cutoffs.of(outcome, predicted.rank, grid, resamples.weights)
     return Evaluation(
         predicted,
         auc_interval(outcome, predicted.rank, resamples),
         None if risk is None else calibration(outcome, risk, resamples),
-        None if risk is None else decision_curve(outcome, risk),
+        None if risk is None else decision_curve(outcome, risk, weights=resamples.weights),
         cutoffs,
         most_informative(cutoffs),
         at_sensitivities(cutoffs),
@@ -77,10 +77,12 @@ def evaluate(outcome: Flags, predicted: Predicted, resamples: Resamples) -> Eval
 
 
 def auc_interval(outcome: Flags, rank: Floats, resamples: Resamples) -> Estimate:
-    """DeLong's, unless rows are grouped: it would count one woman's rows as several women."""
-    if resamples.groups is None:
+    """DeLong's, unless rows are grouped or weighted: it takes each row for one woman."""
+    if resamples.is_simple:
         return delong(outcome, rank)
-    return percentile_interval(auc(outcome, rank), resampled_aucs(outcome, rank, resamples))
+    return percentile_interval(
+        auc(outcome, rank, resamples.weights), resampled_aucs(outcome, rank, resamples)
+    )
 
 
 def comparisons(
@@ -90,12 +92,14 @@ def comparisons(
     resamples: Resamples,
 ) -> tuple[Comparison, ...]:
     ranks = {name: predicted.rank for name, predicted in predictions.items()}
-    if resamples.groups is None or not pairs:
+    if resamples.is_simple or not pairs:
         return tuple(Comparison(a, b, delong_paired(outcome, ranks[a], ranks[b])) for a, b in pairs)
     resampled = {name: resampled_aucs(outcome, rank, resamples) for name, rank in ranks.items()}
 
     def compared(first: str, second: str) -> Comparison:
-        value = auc(outcome, ranks[first]) - auc(outcome, ranks[second])
+        value = auc(outcome, ranks[first], resamples.weights) - auc(
+            outcome, ranks[second], resamples.weights
+        )
         error = float(np.nanstd(np.append(resampled[first] - resampled[second], value)))
         estimate = Estimate.wald(value, error, (-1, 1))
         return Comparison(first, second, Difference(estimate, two_sided_p(value, error)))

@@ -2,9 +2,12 @@
 
 import warnings
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from statsmodels.discrete.discrete_model import Logit
+from statsmodels.genmod.families import Binomial
+from statsmodels.genmod.generalized_linear_model import GLM
 from statsmodels.tools.sm_exceptions import ModelWarning
 
 from gravida.stats.arrays import Codes, Flags, Floats
@@ -34,22 +37,28 @@ def fit_logistic(
     offset: Floats | None = None,
     groups: Codes | None = None,
     start: Floats | None = None,
+    weights: Floats | None = None,
 ) -> LogisticFit | None:
     """None where predictors separate the outcomes or repeat each other.
 
-    With `groups`, the errors allow for rows of one group being alike.
+    With `groups`, the errors allow for rows of one group being alike, and with `weights`, for
+    one row standing for several.
     """
     design = np.column_stack([np.ones(len(outcome)), predictors])
     if np.linalg.matrix_rank(design) < design.shape[1]:
         return None
     clustered = groups is not None and len(np.unique(groups)) > 1
-    errors = {"cov_type": "cluster", "cov_kwds": {"groups": groups}} if clustered else {}
+    errors: dict[str, Any] = {} if weights is None else {"cov_type": "HC0"}
+    errors |= {"cov_type": "cluster", "cov_kwds": {"groups": groups}} if clustered else {}
     with warnings.catch_warnings(), np.errstate(all="ignore"):
         warnings.simplefilter("ignore", ModelWarning)
-        model = Logit(outcome.astype(float), design, offset=offset, check_rank=False)
+        if weights is None:
+            model = Logit(outcome.astype(float), design, offset=offset, check_rank=False)
+        else:
+            model = GLM(outcome.astype(float), design, Binomial(), offset, var_weights=weights)
         try:
             fit = model.fit(start, maxiter=60, disp=False, **errors)
             found = LogisticFit(fit.params, fit.bse, -2 * fit.llf)
         except (np.linalg.LinAlgError, ZeroDivisionError):
             return None
-    return found if fit.mle_retvals["converged"] and np.isfinite(found.errors).all() else None
+    return found if fit.converged and np.isfinite(found.errors).all() else None

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 from scipy.optimize import isotonic_regression
 
-from gravida.stats.arrays import Codes, Flags, Floats
+from gravida.stats.arrays import Codes, Flags, Floats, among
 from gravida.stats.calibration import overlaps, shift_to_match
 from gravida.stats.logistic import fit_logistic
 from gravida.stats.maps import CurveMap, LogisticMap, RiskMap, linear_scale
@@ -27,37 +27,46 @@ class CannotRecalibrateError(ValueError):
 
 @dataclass(frozen=True)
 class Blocks:
-    """Runs of rows, in order of their values, that each share one fitted risk."""
+    """Runs of rows, in order of their values, that each share one fitted risk.
+
+    `weight`, `cases` and `total` are weighted sums: of rows, outcomes and values.
+    """
 
     lowest: Floats
     highest: Floats
     rows: Floats
+    weight: Floats
     cases: Floats
     total: Floats
 
 
-def isotonic_blocks(outcome: Flags, values: Floats) -> Blocks:
+def isotonic_blocks(outcome: Flags, values: Floats, weights: Floats | None = None) -> Blocks:
     distinct, level, rows = np.unique(values, return_inverse=True, return_counts=True)
-    cases = np.bincount(level, outcome)
-    fitted = isotonic_regression(cases / rows, weights=rows).x
+    each = np.ones(len(values)) if weights is None else weights
+    weight, cases = np.bincount(level, each), np.bincount(level, outcome * each)
+    fitted = isotonic_regression(cases / weight, weights=weight).x
     starts = np.flatnonzero(np.diff(fitted, prepend=-1) > 1e-9)
-    totals = (np.add.reduceat(x, starts) for x in (rows * 1.0, cases, distinct * rows))
+    totals = (np.add.reduceat(x, starts) for x in (rows * 1.0, weight, cases, distinct * weight))
     return Blocks(distinct[starts], distinct[np.append(starts[1:], 0) - 1], *totals)
 
 
 def fit_map(
-    method: Method, outcome: Flags, values: Floats, takes: Literal["risk", "points"] = "risk"
+    method: Method,
+    outcome: Flags,
+    values: Floats,
+    takes: Literal["risk", "points"] = "risk",
+    weights: Floats | None = None,
 ) -> RiskMap:
     if outcome.all() or not outcome.any():
         raise CannotRecalibrateError("too few women had one of the outcomes")
     if method is Method.ISOTONIC:
-        return _isotonic_curve(isotonic_blocks(outcome, values))
+        return _isotonic_curve(isotonic_blocks(outcome, values, weights))
     scaled = linear_scale(values, takes)
     if method is Method.INTERCEPT:
         if takes == "points":
             raise CannotRecalibrateError("points have no intercept to correct")
-        return LogisticMap(shift_to_match(outcome, scaled), 1.0)
-    fit = fit_logistic(outcome, scaled) if overlaps(outcome, scaled) else None
+        return LogisticMap(shift_to_match(outcome, scaled, weights), 1.0)
+    fit = fit_logistic(outcome, scaled, weights=weights) if overlaps(outcome, scaled) else None
     if fit is None:
         raise CannotRecalibrateError("the values are constant, or separate the outcomes completely")
     if fit.coefficients[1] <= 0:
@@ -66,26 +75,32 @@ def fit_map(
 
 
 def held_out_risks(
-    method: Method, outcome: Flags, values: Floats, takes: Literal["risk", "points"], folds: Codes
+    method: Method,
+    outcome: Flags,
+    values: Floats,
+    takes: Literal["risk", "points"],
+    folds: Codes,
+    weights: Floats | None = None,
 ) -> Floats:
     """Each fold's risks, from a map fitted on the other folds."""
     risks = np.empty(len(outcome))
     for fold in np.unique(folds):
         seen = folds != fold
-        risks[~seen] = fit_map(method, outcome[seen], values[seen], takes)(values[~seen])
+        correct = fit_map(method, outcome[seen], values[seen], takes, among(weights, seen))
+        risks[~seen] = correct(values[~seen])
     return risks
 
 
 def _isotonic_curve(blocks: Blocks) -> CurveMap:
     """Through the blocks' centres. No point stands for one woman, or for a risk of 0 or 1."""
     pooled: list[Floats] = []
-    for block in np.column_stack([blocks.rows, blocks.cases, blocks.total]):
+    for block in np.column_stack([blocks.rows, blocks.weight, blocks.cases, blocks.total]):
         if pooled and pooled[-1][0] < FEWEST_ROWS_IN_A_BLOCK:
             pooled[-1] = pooled[-1] + block
         else:
             pooled.append(block)
     if len(pooled) > 1 and pooled[-1][0] < FEWEST_ROWS_IN_A_BLOCK:
         pooled[-2:] = [pooled[-2] + pooled[-1]]
-    rows, cases, total = np.transpose(pooled)
-    risks = isotonic_regression(cases.clip(0.5, rows - 0.5) / rows, weights=rows).x
-    return CurveMap(tuple((total / rows).tolist()), tuple(risks.tolist()))
+    rows, weight, cases, total = np.transpose(pooled)
+    risks = isotonic_regression((cases / weight).clip(0.5 / rows, 1 - 0.5 / rows), weights=weight).x
+    return CurveMap(tuple((total / weight).tolist()), tuple(risks.tolist()))

@@ -20,10 +20,11 @@ class Sums:
     y: Floats
 
 
-def lowess(x: Floats, y: Floats) -> Floats:
+def lowess(x: Floats, y: Floats, weights: Floats | None = None) -> Floats:
     """The smooth at each x: exact for up to 2,000 distinct values, and interpolated above that."""
     distinct, level = np.unique(x, return_inverse=True)
-    sums = Sums(distinct, *(np.bincount(level, w).astype(float)[:, None] for w in (None, y)))
+    each = np.ones(len(x)) if weights is None else weights
+    sums = Sums(distinct, *(np.bincount(level, w).astype(float)[:, None] for w in (each, each * y)))
     at = distinct if len(distinct) <= EXACT_UP_TO else grid(x)
     return np.interp(x, at, local_lines(sums, at, radii(x, at))[:, 0])
 

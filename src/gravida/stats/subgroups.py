@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gravida.stats.arrays import Codes, Flags, Floats
+from gravida.stats.arrays import Flags, Floats, mean
 from gravida.stats.baseline import Variable
 from gravida.stats.bootstrap import Resamples
 from gravida.stats.calibration import calibration_intercept, calibration_slope
@@ -33,6 +33,7 @@ class Subgroup:
     level: str
     n: int
     events: int
+    share: Estimate
     models: Mapping[str, Figures]
 
 
@@ -50,16 +51,17 @@ def figures(outcome: Flags, predicted: Predicted, resamples: Resamples) -> Figur
     auc = auc_interval(outcome, predicted.rank, resamples) if both else None
     if predicted.risk is None:
         return Figures(auc)
-    return replace(risk_figures(outcome, predicted.risk, resamples.groups), auc=auc)
+    return replace(risk_figures(outcome, predicted.risk, resamples), auc=auc)
 
 
-def risk_figures(outcome: Flags, risk: Floats, groups: Codes | None) -> Figures:
+def risk_figures(outcome: Flags, risk: Floats, resamples: Resamples) -> Figures:
+    groups, weights = resamples.groups, resamples.weights
     return Figures(
         None,
-        float(risk.mean()),
-        float(((risk - outcome) ** 2).mean()),
-        calibration_intercept(outcome, risk, groups),
-        calibration_slope(outcome, risk, groups),
+        mean(risk, weights),
+        mean((risk - outcome) ** 2, weights),
+        calibration_intercept(outcome, risk, groups, weights),
+        calibration_slope(outcome, risk, groups, weights),
     )
 
 
@@ -70,16 +72,16 @@ def breakdown(
     subgroups = []
     for level, rows in [*members, (NOT_RECORDED, np.isnan(by.values))]:
         if size := int(rows.sum()):
-            groups = None if resamples.groups is None else resamples.groups[rows]
-            within = replace(resamples, rows=size, groups=groups)
+            within = resamples.take(rows)
+            share = Estimate.share_of(outcome[rows], within.weights)
             models = {
                 n: figures(outcome[rows], p.take(rows), within) for n, p in predictions.items()
             }
-            subgroups.append(Subgroup(level, size, int(outcome[rows].sum()), models))
+            subgroups.append(Subgroup(level, size, int(outcome[rows].sum()), share, models))
     return Breakdown(by.name, tuple(subgroups))
 
 
 def with_trend(periods: Breakdown) -> Breakdown:
-    shares = [s.events / s.n for s in periods.subgroups if s.level != NOT_RECORDED]
+    shares = [s.share.value for s in periods.subgroups if s.level != NOT_RECORDED]
     enough = len(shares) >= _FEWEST_PERIODS
     return replace(periods, trend=mann_kendall(np.array(shares)) if enough else None)

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from gravida.stats.arrays import Flags, Floats
+from gravida.stats.arrays import Flags, Floats, mean
 from gravida.stats.bootstrap import Resamples
 from gravida.stats.evaluation import Predicted
 from gravida.stats.folds import stratified_folds
@@ -34,14 +34,15 @@ def updates(
     takes: Literal["risk", "points"] = "points" if predicted.risk is None else "risk"
     values = predicted.rank if predicted.risk is None else predicted.risk
     folds = stratified_folds(outcome.astype(int), FOLDS, resamples.seed, resamples.groups)
+    weights = resamples.weights
 
     def tried(method: Method) -> Update | str:
         try:
-            whole = fit_map(method, outcome, values, takes)
-            risks = held_out_risks(method, outcome, values, takes, folds)
+            whole = fit_map(method, outcome, values, takes, weights)
+            risks = held_out_risks(method, outcome, values, takes, folds, weights)
         except CannotRecalibrateError as error:
             return str(error)
-        ici = float(np.abs(lowess(risks, outcome.astype(float)) - risks).mean())
-        return Update(whole, risks, risk_figures(outcome, risks, resamples.groups), ici)
+        ici = mean(np.abs(lowess(risks, outcome.astype(float), weights) - risks), weights)
+        return Update(whole, risks, risk_figures(outcome, risks, resamples), ici)
 
     return {method: tried(method) for method in Method}

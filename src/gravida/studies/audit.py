@@ -87,7 +87,7 @@ def sample_size(parameters: int, prevalence: float, women: int) -> Iterator[Find
         message = (
             f"The sample is too small. By Riley's criteria, {parameters} candidate parameters need "
             f"about {needed.n:,} women, {needed.events:,} of them with the outcome; there are "
-            f"{women:,}. Expect a model that changes from sample to sample."
+            f"{women:,} with a known outcome. Expect a model that changes from sample to sample."
         )
         yield Finding("small_sample", None, message)
 

@@ -13,10 +13,11 @@ from gravida.intake.cohorts import Cohort
 from gravida.intake.columns import Column, quoted
 from gravida.intake.predictors import as_fitted, read_predictor
 from gravida.intake.variables import is_identifier
+from gravida.learners.hazards import FollowUp
 from gravida.models.scoring import matrix
 from gravida.models.steps import Encode, Feature
 from gravida.questions.question import Question
-from gravida.stats.arrays import Codes, Flags, Floats
+from gravida.stats.arrays import Codes, Flags, Floats, among, mean
 from gravida.stats.assessment import Sample
 from gravida.stats.baseline import Variable
 from gravida.stats.bootstrap import Resamples
@@ -32,7 +33,8 @@ MOST_PARAMETERS = 1_000
 class Outcome:
     """`values` are 1, 0 or NaN. `columns` are those that it came from, which cannot be predictors.
 
-    `left_out` has, by reason, the rows of which the question is not asked at this `moment`.
+    `left_out` has, by reason, the rows of which the question is not asked at this `moment`. With
+    `follow_up`, `values` are those at its horizon.
     """
 
     values: Floats
@@ -43,11 +45,15 @@ class Outcome:
     years: Variable | None = None
     moment: str = ""
     findings: tuple[Finding, ...] = ()
+    follow_up: FollowUp | None = None
 
 
 @dataclass(frozen=True)
 class Dataset:
-    """`inputs` and `groups` cover every row; `features`, `had` and `women`, those `learnt`."""
+    """`inputs` and `groups` cover every row; `features`, `had` and `women`, those `learnt`.
+
+    A woman who left early is learnt from, but not `judged`.
+    """
 
     cohort: Cohort
     outcome: Outcome
@@ -79,8 +85,23 @@ class Dataset:
     @cached_property
     def learnt(self) -> Flags:
         """Without the earlier pregnancies of the women held back."""
-        known = self.asked & ~np.isnan(self.outcome.values)
+        timed = self.outcome.follow_up
+        known = self.asked & ~np.isnan(timed.days if timed else self.outcome.values)
         return np.asarray(known & ~np.isin(self.groups, self.groups[self.later]))
+
+    @cached_property
+    def judged(self) -> Flags:
+        return np.asarray(self.learnt & ~np.isnan(self.outcome.values))
+
+    @cached_property
+    def weights(self) -> Floats | None:
+        """For every row, how many women it stands for."""
+        timed = self.outcome.follow_up
+        return timed.weights(self.encode(self.values)) if timed else None
+
+    @property
+    def prevalence(self) -> float:
+        return mean(self.had, among(self.weights, self.learnt))
 
     @property
     def left_out(self) -> dict[str, int]:
@@ -93,8 +114,9 @@ class Dataset:
 
     @property
     def material(self) -> Material:
-        others = self.encode(self.values[~self.learnt])
-        return Material(self.features, self.had, self.women, others=others)
+        others, timed = self.encode(self.values[~self.learnt]), self.outcome.follow_up
+        follow_up = timed.take(self.learnt) if timed else None
+        return Material(self.features, self.had, self.women, others=others, follow_up=follow_up)
 
     @property
     def resamples(self) -> Resamples:
@@ -131,7 +153,7 @@ class Dataset:
     def women_by_outcome(self) -> tuple[int, int]:
         """How many had it, on any row, and how many did not."""
         cases = len(np.unique(self.women[self.had]))
-        return cases, len(np.unique(self.women)) - cases
+        return cases, len(np.unique(self.groups[self.judged])) - cases
 
     @property
     def is_enough(self) -> bool:
@@ -146,6 +168,7 @@ def read_dataset(
     columns, findings = _candidate_columns(cohort, outcome, question, settings)
     women = samples.groups(cohort, settings.group)
     inputs = _read(cohort, columns, women, settings, findings)
+    inputs = _mostly_known(inputs, question.most_missing, findings)
     groups, repeated = audit.repeated_rows(matrix(inputs), women)
     data = Dataset(cohort, outcome, tuple(inputs), groups)
     parameters = len(data.encode.features)
@@ -160,7 +183,7 @@ def read_dataset(
             f"{MOST_PARAMETERS:,}. "
             "Choose fewer with --predictor or --exclude."
         )
-    small = audit.sample_size(parameters, float(data.had.mean()), sum(data.women_by_outcome))
+    small = audit.sample_size(parameters, data.prevalence, sum(data.women_by_outcome))
     found = (
         *audit.leaks(inputs, np.where(data.learnt, outcome.values, np.nan), groups),
         *small,
@@ -169,6 +192,16 @@ def read_dataset(
         *findings,
     )
     return replace(data, findings=found)
+
+
+def _mostly_known(
+    inputs: list[Measured], most_missing: float, findings: list[Finding]
+) -> list[Measured]:
+    kept = [measured for measured in inputs if 1 - measured.known.mean() <= most_missing] or inputs
+    for header in (m.spec.header for m in inputs if not any(m is other for other in kept)):
+        message = f"{quoted(header)} is missing for over {most_missing:.0%}, and was left out."
+        findings.append(Finding("unusable_column", header, message))
+    return kept
 
 
 def _among(column: Column, others: Sequence[Column | None]) -> bool:

@@ -50,7 +50,7 @@ def run_study(
 
     run = partial(trials, jobs=settings.jobs, progress=progress)
     tried = run(_candidates(recipe, data, settings, estimators), data.material)
-    scorers, barred = _scorers(tried, data, recipe)
+    scorers, barred = _scorers(tried, data, recipe, settings.stand_in)
     choice = choose(tried, barred, data)
 
     held_out = judging.held_out(tried, data)
@@ -59,7 +59,9 @@ def run_study(
     later = judging.in_later_year(sample, held_out, data)
     checked = externally(scorer, *elsewhere, data, settings.seed) if elsewhere else None
     day_one = judging.against_day_one(recipe.question, sample, held_out, choice.name, data)
-    extras = recipe.extras(Fitted(settings, data, tried, scorers, choice, later, run))
+    extras = recipe.extras(
+        Fitted(settings, data, tried, scorers, choice, sample, found, day_one, later, run)
+    )
     cohorts = [data.cohort, *(elsewhere or ())[:1]]
     return Studied(
         question=recipe.question,
@@ -117,7 +119,7 @@ def _seeded(estimator: Estimator, seed: int) -> Estimator:
 
 
 def _scorers(
-    tried: Mapping[str, Trial], data: Dataset, recipe: Recipe
+    tried: Mapping[str, Trial], data: Dataset, recipe: Recipe, stand_in: bool
 ) -> tuple[dict[str, Scorer], dict[str, str]]:
     """Those that a model file can hold, and why it cannot hold the others."""
     scorers, barred = {}, {}
@@ -126,7 +128,7 @@ def _scorers(
             barred[name] = "compared only"
         elif not trial.failure:
             try:
-                scorers[name] = packaging.as_scorer(trial, data, recipe.question)
+                scorers[name] = packaging.as_scorer(trial, data, recipe.question, stand_in)
             except CannotExportError as error:
                 barred[name] = f"compared only: {error}"
     return scorers, barred

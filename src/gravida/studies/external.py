@@ -34,9 +34,11 @@ def externally(
         predictions = {scorer.name: predicted(scorer, inputs)}
         samples.refuse_one_outcome(outcome, judged_rows(outcome, predictions), cohort.name)
         described = list(map(samples.as_variable, inputs))
-        return assess(
-            Sample(outcome, samples.groups(cohort, None), described, seed=seed), predictions, []
+        weights = found.follow_up.weights(scoring.matrix(inputs)) if found.follow_up else None
+        sample = Sample(
+            outcome, samples.groups(cohort, None), described, seed=seed, weights=weights
         )
+        return assess(sample, predictions, [])
     except InputError as error:
         return str(error)
 

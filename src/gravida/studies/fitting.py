@@ -14,7 +14,8 @@ from sklearn.base import clone
 from threadpoolctl import ThreadpoolController
 
 from gravida.learners.base import Estimator, failure, fitted, risks
-from gravida.stats.arrays import Codes, Flags, Floats
+from gravida.learners.hazards import FollowUp
+from gravida.stats.arrays import Codes, Flags, Floats, among
 from gravida.studies.splitting import Splits
 
 _BATCHES_OF_SINGLE_FOLDS = 16
@@ -29,21 +30,25 @@ class Material:
     women: Codes
     weights: Floats | None = None
     others: Floats | None = None
+    follow_up: FollowUp | None = None
 
     def fit(self, candidate: "Candidate", rows: Flags) -> Estimator:
         rows = rows & ~np.isnan(self.outcome)
-        weights = None if self.weights is None else self.weights[rows]
-        features = candidate.among(self.features[rows])
-        return fitted(
-            clone(candidate.estimator), features, self.outcome[rows], self.women[rows], weights
-        )
+        if self.follow_up and candidate.drops_leavers:
+            rows = rows & ~self.follow_up.left_early
+        features, outcome = candidate.among(self.features[rows]), self.outcome[rows]
+        if self.follow_up:
+            outcome = self.follow_up.take(rows).completed(features)
+        estimator = clone(candidate.estimator)
+        return fitted(estimator, features, outcome, self.women[rows], among(self.weights, rows))
 
 
 @dataclass(frozen=True)
 class Candidate:
     """A recipe lists these from the simplest up. `columns` limits it to some of the features.
 
-    One that is not `eligible` is only compared.
+    One that is not `eligible` is only compared. `drops_leavers` is the biased way with
+    women whose follow-up ends early.
     """
 
     name: str
@@ -52,6 +57,7 @@ class Candidate:
     splits: Splits
     columns: Codes | None = None
     eligible: bool = True
+    drops_leavers: bool = False
 
     def among(self, features: Floats) -> Floats:
         return features if self.columns is None else features[:, self.columns]

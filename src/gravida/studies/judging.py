@@ -30,7 +30,14 @@ HeldOut = Mapping[str, Predicted]
 def sample(data: Dataset, settings: Settings) -> Sample:
     subgroups = samples.subgroups(data.cohort, settings.subgroup) or samples.ethnicity(data.cohort)
     described = list(map(samples.as_variable, data.inputs))
-    return Sample(data.outcome.values, data.groups, described, subgroups, seed=settings.seed)
+    return Sample(
+        data.outcome.values,
+        data.groups,
+        described,
+        subgroups,
+        seed=settings.seed,
+        weights=data.weights,
+    )
 
 
 def held_out(tried: Mapping[str, Trial], data: Dataset) -> HeldOut:
@@ -72,7 +79,7 @@ def by_year(whole: Sample, risks: HeldOut, chosen: str, data: Dataset) -> Breakd
 def corrections(
     found: Assessment, chosen: str, whole: Sample, data: Dataset
 ) -> dict[Method, Update | str]:
-    rows = data.later if data.later.any() else data.learnt
+    rows = data.later if data.later.any() else data.judged
     return updates(found.outcome, found.models[chosen].predicted, whole.resamples(rows))
 
 
@@ -102,6 +109,6 @@ def predictions(risk: Predicted, scorer: Scorer, data: Dataset) -> pd.DataFrame:
     columns = {
         "id": data.cohort.ids,
         "outcome": outcome,
-        "risk": np.where(outcome.isna(), scored.rank, risk.rank),
+        "risk": np.where(outcome.isna() & ~data.learnt, scored.rank, risk.rank),
     }
     return pd.DataFrame(columns, data.cohort.index).loc[data.asked]

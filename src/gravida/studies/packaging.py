@@ -8,15 +8,16 @@ from gravida.models.explaining import explanations, has_exact_explanations
 from gravida.models.scorers import Band, Scorer
 from gravida.models.steps import Encode
 from gravida.questions.question import Question
-from gravida.stats.arrays import Codes, Floats, expit, logit
-from gravida.studies.dataset import Dataset
+from gravida.stats.arrays import Floats, expit, logit
+from gravida.stats.partition import equal_parts
+from gravida.studies.dataset import Dataset, Outcome
 from gravida.studies.fitting import Trial
 
 _PROTOTYPE_SPLITS = 3
 _ROWS_EXPLAINED, _CELLS_SAMPLED = 150, 3_000
 
 
-def as_scorer(trial: Trial, data: Dataset, question: Question) -> Scorer:
+def as_scorer(trial: Trial, data: Dataset, question: Question, stand_in: bool) -> Scorer:
     """It asks only for the inputs that it uses. Raises `CannotExportError`."""
     candidate = trial.candidate
     chain = exported(trial.final, candidate.among(data.features))
@@ -29,15 +30,26 @@ def as_scorer(trial: Trial, data: Dataset, question: Question) -> Scorer:
         name=candidate.name,
         title=candidate.description,
         question=question.name,
-        predicts=", asked ".join(filter(None, (data.outcome.name, data.outcome.moment))),
-        source=f"a study of {sum(data.women_by_outcome):,} {'simulated ' * int(is_simulated)}women",
+        predicts=_predicts(data.outcome, question, stand_in),
+        source=f"a study of {len(np.unique(data.women)):,} {'simulated ' * int(is_simulated)}women",
         caution=question.caution,
+        horizon_years=timed.horizon_years if (timed := data.outcome.follow_up) else None,
         origin="simulated" if is_simulated else "local",
         inputs=tuple(data.inputs[column].spec for column in used),
         steps=(Encode(features=tuple(renumbered)), *chain.steps),
-        bands=_bands(float(data.had.mean())),
+        bands=_bands(data.prevalence),
         prototypes=prototypes(data)[:, used],
     )
+
+
+def _predicts(outcome: Outcome, question: Question, stand_in: bool) -> str:
+    """In words for the woman herself."""
+    what = outcome.name if stand_in else question.predicts
+    if outcome.follow_up:
+        what += f" within {outcome.follow_up.horizon_years:g} years"
+    if outcome.name not in what and outcome.name.casefold() != "outcome":
+        what += f" (recorded as '{outcome.name}')"
+    return ", asked ".join(filter(None, (what, outcome.moment)))
 
 
 def explained_rows(data: Dataset) -> Floats:
@@ -60,15 +72,10 @@ def importance(scorer: Scorer, data: Dataset) -> tuple[float, ...]:
 
 
 def prototypes(data: Dataset) -> Floats:
-    """Averages of equal parts of ten women or more, made by halving along the main axis."""
+    """Averages of equal parts of ten women or more."""
     _, one_row_each = np.unique(data.women, return_index=True)
     values, features = data.values[data.learnt][one_row_each], data.features[one_row_each]
-    known = np.ma.masked_invalid(features)
-    scaled = ((known - known.mean(axis=0)) / known.std(axis=0)).filled(0)
-    parts: list[Codes] = [np.arange(len(values))]
-    for _ in range(_PROTOTYPE_SPLITS):
-        if min(map(len, parts)) >= 2 * FEWEST_ROWS_IN_A_LEAF:
-            parts = [half for part in parts for half in _halves(part, scaled[part])]
+    parts = equal_parts(features, FEWEST_ROWS_IN_A_LEAF, _PROTOTYPE_SPLITS)
     is_choice = [bool(measured.spec.choices) for measured in data.inputs]
     return np.array(
         [
@@ -76,12 +83,6 @@ def prototypes(data: Dataset) -> Floats:
             for part in parts
         ]
     )
-
-
-def _halves(rows: Codes, scaled: Floats) -> list[Codes]:
-    centred = scaled - scaled.mean(axis=0)
-    axis = np.linalg.eigh(centred.T @ centred)[1][:, -1]
-    return np.array_split(rows[np.argsort(centred @ axis, kind="stable")], 2)
 
 
 def _typical(own: Floats, everyone: Floats, is_choice: bool) -> float:

@@ -6,10 +6,12 @@ from datetime import datetime
 
 from gravida.clinical.inputs import InputSpec
 from gravida.intake.cohorts import Cohort
+from gravida.intake.headers import key
 from gravida.intake.tables import Source
 from gravida.models.scorers import Scorer
 from gravida.questions.question import Question
 from gravida.reports.evidence.study import Choice, Extras, LaterYear
+from gravida.stats.assessment import Assessment, Sample
 from gravida.studies.dataset import Dataset, Outcome
 from gravida.studies.fitting import Candidate, Material, Trial
 from gravida.studies.settings import Settings
@@ -24,6 +26,9 @@ class Fitted:
     trials: Mapping[str, Trial]
     scorers: Mapping[str, Scorer]
     choice: Choice
+    sample: Sample
+    assessment: Assessment
+    day_one: Assessment | str
     later: LaterYear | None
     run: Callable[[Sequence[Candidate], Material], Mapping[str, Trial]]
 
@@ -47,3 +52,10 @@ def outcome_column(cohort: Cohort, header: str, settings: Settings) -> Outcome:
     return Outcome(
         values, column.header, f"The outcome is the column '{column.header}'.", (column,)
     )
+
+
+def stated_outcome(cohort: Cohort, settings: Settings) -> Outcome | None:
+    """The column that --outcome names, or else one headed so."""
+    headers = (column.header for column in cohort.columns if key(column.header) == "outcome")
+    header = settings.outcome or next(headers, None)
+    return outcome_column(cohort, header, settings) if header else None

@@ -22,7 +22,15 @@ COHORT_OPTIONS = (
     "missing",
 )
 FORECAST_OPTIONS = ("pregnancies", "external_pregnancies", "targets")
-OWN_TO_A_QUESTION = ("criteria", "levels", "at_diagnosis", *COHORT_OPTIONS, *FORECAST_OPTIONS)
+OWN_TO_A_QUESTION = (
+    "criteria",
+    "levels",
+    "at_diagnosis",
+    "followup_days",
+    "horizon_years",
+    *COHORT_OPTIONS,
+    *FORECAST_OPTIONS,
+)
 _PATHS = ("files", "external", "out", "pregnancies", "external_pregnancies")
 
 
@@ -52,6 +60,8 @@ class Settings(Definition):
     external: Texts = ()
     levels: Annotated[dict[Literal["1", "2", "3", "4"], Texts], BeforeValidator(_text_keys)] = {}
     at_diagnosis: bool = False
+    followup_days: str | None = None
+    horizon_years: Annotated[float, Field(ge=0.1, le=50)] | None = None
     pregnancies: str | None = None
     external_pregnancies: str | None = None
     targets: str | None = None

@@ -11,15 +11,17 @@ from gravida.errors import InputError
 from gravida.intake.cohorts import Cohort
 from gravida.intake.columns import Column
 from gravida.intake.variables import points_input, risk_input
+from gravida.learners.hazards import FollowUp
 from gravida.models import scoring
 from gravida.models.scorers import Scorer
 from gravida.models.steps import Calibrate, Encode, Feature, Linear
 from gravida.reports.evidence.validation import Validated
+from gravida.stats.arrays import Floats
 from gravida.stats.assessment import Sample, assess, judged_rows
 from gravida.stats.evaluation import Evaluation, Predicted
 from gravida.stats.recalibration import Method
 from gravida.stats.updating import Update, updates
-from gravida.studies import samples
+from gravida.studies import follow_up, samples
 
 # More unusable risks than this are a column of something else, not slips in typing.
 _MOST_UNUSABLE = 0.1
@@ -27,7 +29,7 @@ _MOST_UNUSABLE = 0.1
 
 @dataclass(frozen=True)
 class Plan:
-    """`outcome`, `risks`, `points`, `subgroups`, `group` and `period` are headers."""
+    """Its texts, but for `positive`, are headers."""
 
     outcome: str
     positive: Sequence[str]
@@ -37,6 +39,8 @@ class Plan:
     subgroups: Sequence[str]
     group: str | None
     period: str | None
+    followup_days: str | None
+    horizon_years: float | None
     recalibrate: Method | None
     seed: int
 
@@ -46,6 +50,11 @@ def validated(cohort: Cohort, plan: Plan) -> Validated:
     outcome = cohort.outcomes(outcome_column, plan.positive)
     scorers, inputs, used = _read_inputs(cohort, plan, outcome_column)
     predictions = {name: predicted(scorers[name], inputs[name]) for name in scorers}
+    weights = None
+    if timed := _follow_up(cohort, plan, outcome):
+        everything = scoring.matrix([measured for given in inputs.values() for measured in given])
+        outcome, weights = timed.outcome, timed.weights(everything)
+        cohort.notes.append(f"The outcome is judged at {timed.horizon_years:g} years of follow-up.")
     judged = judged_rows(outcome, predictions)
     samples.refuse_one_outcome(outcome, judged, cohort.where(outcome_column))
 
@@ -57,6 +66,7 @@ def validated(cohort: Cohort, plan: Plan) -> Validated:
         samples.subgroups(cohort, plan.subgroups),
         samples.period(cohort, plan.period),
         plan.seed,
+        weights,
     )
     resamples = sample.resamples(judged)
     tried = {
@@ -91,6 +101,16 @@ def validated(cohort: Cohort, plan: Plan) -> Validated:
         cohort.sorted_problems(),
         notes,
     )
+
+
+def _follow_up(cohort: Cohort, plan: Plan, ever: Floats) -> FollowUp | None:
+    horizons = {scorer.horizon_years for scorer in plan.scorers} - {None}
+    if len(horizons) > 1 and not plan.horizon_years:
+        raise InputError("These predict for different numbers of years. Set --horizon-years.")
+    years = plan.horizon_years or next(iter(horizons), None)
+    if not (years or plan.followup_days):
+        return None
+    return follow_up.of_cohort(cohort, ever, plan.followup_days, years, bool(plan.horizon_years))[0]
 
 
 def predicted(scorer: Scorer, inputs: Sequence[Measured]) -> Predicted:

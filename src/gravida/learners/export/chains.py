@@ -5,22 +5,28 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import BaggingClassifier
-from sklearn.linear_model import LogisticRegression
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression, SGDClassifier
+from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 
+from gravida.learners.autoencoder import StackedAutoencoder, dense
 from gravida.learners.base import FEWEST_ROWS_IN_A_LEAF, Estimator, risks
 from gravida.learners.boosters import BoosterGrid
 from gravida.learners.chained import ChainedImputer
 from gravida.learners.export.trees import as_trees, merged
 from gravida.learners.forests import ForestImputer
 from gravida.learners.lasso import Lasso
+from gravida.learners.neighbours import NeighbourImputer
+from gravida.learners.outliers import WithoutOutliers
 from gravida.learners.selection import OnTopPredictors
 from gravida.learners.shares import ForestShare, LinearShare
+from gravida.learners.stable_forests import StableForests
 from gravida.learners.stepwise import Stepwise, Term
 from gravida.learners.super_learner import SuperLearner
 from gravida.learners.tuning import Tuned
-from gravida.models.imputing import ChainedImpute
+from gravida.models.imputing import ChainedImpute, FixedImpute
 from gravida.models.steps import Calibrate, Combine, Encode, Feature, Linear, Step, run
 from gravida.models.trees import LEAF, Trees
 from gravida.stats.arrays import Codes, Floats, logit
@@ -61,10 +67,22 @@ def _chain(estimator: Estimator, matrix: Floats) -> Exported:
             return Exported(
                 kept, (*first, *_steps(estimator.learner_, run(first, matrix[:, kept])))
             )
+        case WithoutOutliers():
+            return _chain(estimator.learner_, matrix)
+        case StableForests():
+            steps = [_trees(estimator.forest_, matrix), *_correcting(estimator)]
+        case Tuned(imputer_=SimpleImputer() as imputer):
+            # Each gap is filled alone, so a column that the learner drops need not be asked for.
+            inner = _chain(estimator.learner_, imputer.transform(matrix))
+            fill = FixedImpute(values=imputer.statistics_[inner.columns])
+            return Exported(inner.columns, (fill, *inner.steps, *_correcting(estimator)))
         case Tuned():
             first = _imputing(estimator.imputer_)
-            last = [Calibrate(map=estimator.correction_)] if estimator.correction_ else []
-            steps = [*first, *_steps(estimator.learner_, run(first, matrix)), *last]
+            steps = [
+                *first,
+                *_steps(estimator.learner_, run(first, matrix)),
+                *_correcting(estimator),
+            ]
         case _:
             steps = _predictor(estimator, matrix)
     return Exported(np.arange(matrix.shape[1]), tuple(steps))
@@ -80,9 +98,20 @@ def _steps(estimator: Estimator, matrix: Floats) -> list[Step]:
 
 def _predictor(estimator: Estimator, matrix: Floats) -> list[Step]:
     match estimator:
-        case Pipeline(steps=[(_, StandardScaler() as scaler), (_, LogisticRegression() as linear)]):
+        case Pipeline(
+            steps=[
+                (_, StandardScaler() as scaler),
+                (_, LogisticRegression() | SGDClassifier() as linear),
+            ]
+        ):
             weights = linear.coef_[0] / scaler.scale_
             return [_linear(linear.intercept_[0] - weights @ scaler.mean_, weights, scaler.mean_)]
+        case Pipeline(
+            steps=[(_, StandardScaler() as scaler), (_, MLPClassifier(activation="relu") as net)]
+        ):
+            return [dense(scaler, net.coefs_, net.intercepts_)]
+        case StackedAutoencoder():
+            return [estimator.step_]
         case Stepwise(terms_=[_, *_]):
             terms = _products(estimator.terms_)
             return [
@@ -109,6 +138,10 @@ def _predictor(estimator: Estimator, matrix: Floats) -> list[Step]:
     return [_trees(estimator, matrix)]
 
 
+def _correcting(estimator: Tuned | StableForests) -> list[Step]:
+    return [Calibrate(map=estimator.correction_)] if estimator.correction_ else []
+
+
 def _linear(intercept: float, weights: Floats, typical: Floats) -> Linear:
     return Linear(gives="risk", intercept=intercept, weights=weights, typical=typical)
 
@@ -133,6 +166,8 @@ def _imputing(imputer: Estimator) -> list[Step]:
         case None:
             return []
         case ForestImputer():
+            return [imputer.step_]
+        case NeighbourImputer(rows=rows) if rows >= FEWEST_ROWS_IN_A_LEAF:
             return [imputer.step_]
         case ChainedImputer():
             names = ("means", "sources", "weights", "intercepts", "lowest", "highest")
@@ -174,7 +209,7 @@ def _bag(bag: Estimator, matrix: Floats) -> Step:
 def _trees(estimator: Estimator, matrix: Floats) -> Trees:
     trees = as_trees(estimator)
     if trees is None:
-        raise CannotExportError(f"a model file cannot hold a {type(estimator).__name__}")
+        raise CannotExportError("it cannot be saved")
     rows = np.zeros(len(trees.column), np.int64)
     for part in trees.parts(matrix):
         rows += np.bincount(trees.leaves(part).ravel(), minlength=len(rows))

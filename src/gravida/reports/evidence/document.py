@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from gravida.reports.drawing import Drawing
+from gravida.reports.drawing import Drawing, Picture
 from gravida.reports.evidence import disclosure
 from gravida.reports.evidence.tables import Table
 from gravida.reports.evidence.verdicts import Verdict
@@ -21,7 +21,7 @@ class Listing:
     lines: Sequence[str]
 
 
-Block = str | Table | Drawing | Listing
+Block = str | Table | Drawing | Picture | Listing
 
 
 @dataclass(frozen=True)

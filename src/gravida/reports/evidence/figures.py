@@ -26,10 +26,12 @@ _MARKERS = {"rule_out": "v", "combined": "o", "rule_in": "^"}
 _MOST_POINTS = 1_000
 
 
-def overview(outcome: Flags, models: Models) -> list[Drawing]:
+def overview(outcome: Flags, weights: Floats | None, models: Models) -> list[Drawing]:
     drawing = partial(Drawing, size=(3.6, 3.3 + 0.17 * len(models)))
     roc = drawing(
-        "roc", "ROC curve, with the most informative cut-offs.", partial(_roc, outcome, models)
+        "roc",
+        "ROC curve, with the most informative cut-offs.",
+        partial(_roc, outcome, weights, models),
     )
     follow_ups = drawing(
         "follow-ups",
@@ -130,11 +132,11 @@ def _mark_cutoffs(axes: "Axes", across: dict[str, float], model: Evaluation, pos
         axes.plot(across[kind], cutoff.sensitivity, _MARKERS[kind], color=colour, markersize=5)
 
 
-def _roc(outcome: Flags, models: Models, figure: "Figure") -> None:
+def _roc(outcome: Flags, weights: Floats | None, models: Models, figure: "Figure") -> None:
     axes = _square(figure, "1 - specificity", "Sensitivity")
     axes.plot([0, 1], [0, 1], **_REFERENCE)
     for i, (name, model) in enumerate(models.items()):
-        false, found = roc_curve(outcome, model.predicted.rank)
+        false, found = roc_curve(outcome, model.predicted.rank, weights)
         kept = np.unique(np.linspace(0, len(false) - 1, _MOST_POINTS).astype(int))
         label = f"{short(name)} (AUC {model.auc.value:.2f})"
         axes.plot(false[kept], found[kept], label=label, **line_style(i))

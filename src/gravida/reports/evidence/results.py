@@ -30,6 +30,7 @@ def as_dict(found: Assessment) -> dict[str, Any]:
         "n": found.n,
         "events": found.events,
         "women": found.women or found.n,
+        "observed": found.prevalence,
         "flow": found.flow,
         "models": {name: _model(found, name) for name in found.models},
         "comparisons": [
@@ -92,6 +93,6 @@ def _model(found: Assessment, name: str) -> dict[str, Any]:
 
 
 def _cutoffs(cutoffs: Cutoffs) -> list[dict[str, Any]]:
-    counts = {name: getattr(cutoffs, name).astype(int) for name in ("tp", "fn", "fp", "tn")}
+    counts = {name: getattr(cutoffs, name).round().astype(int) for name in ("tp", "fn", "fp", "tn")}
     columns = cutoffs.measures() | counts
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]

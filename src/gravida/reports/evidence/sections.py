@@ -14,7 +14,9 @@ from gravida.stats.smoothing import EXACT_UP_TO
 
 def performance(found: Assessment, drawn: Sequence[str], title: str = "Performance") -> Section:
     blocks: list[Block] = [tables.performance(found)]
-    blocks += figures.overview(found.outcome, {name: found.models[name] for name in drawn})
+    blocks += figures.overview(
+        found.outcome, found.weights, {name: found.models[name] for name in drawn}
+    )
     if found.comparisons:
         blocks.append(tables.comparisons(found))
     return Section(title, blocks)
@@ -64,7 +66,7 @@ def power(found: Assessment, name: str) -> Iterator[Block]:
 def methods(found: Assessment) -> str:
     by_woman = (
         "Intervals for the AUC, ICI, Brier score and calibration curve are from {:,} bootstrap "
-        "samples of women; those for the intercept and slope use errors clustered by woman."
+        "samples of women; those for the intercept and slope use robust errors."
     )
     by_row = (
         "AUC intervals are DeLong's, and those for the intercept and slope are Wald's. Those for "
@@ -76,5 +78,5 @@ def methods(found: Assessment) -> str:
         "The calibration intercept is fitted with the slope held at 1. The curve is "
         "lowess over two "
         f"thirds of the rows, interpolated above {EXACT_UP_TO:,} distinct risks. "
-        + (by_woman if found.women else by_row).format(SAMPLES)
+        + (by_woman if found.women or found.weights is not None else by_row).format(SAMPLES)
     )

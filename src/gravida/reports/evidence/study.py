@@ -13,6 +13,7 @@ from gravida.questions.question import Question
 from gravida.reports import scorers
 from gravida.reports.evidence import results
 from gravida.reports.evidence.document import Block
+from gravida.reports.evidence.tables import Table
 from gravida.reports.evidence.verdicts import Verdict, verdict
 from gravida.reports.problems import problem_as_dict
 from gravida.stats.assessment import Assessment
@@ -74,6 +75,7 @@ class Extras:
     imbalance: Sequence[Block] = ()
     model: Sequence[Block] = ()
     performance: Sequence[Block] = ()
+    published: Sequence[Table] = ()
     results: Mapping[str, Any] = field(default_factory=dict)
 
 

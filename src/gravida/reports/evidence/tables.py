@@ -73,7 +73,11 @@ def flow(found: Assessment) -> Table:
 
 
 def comparisons(found: Assessment) -> Table:
-    method = "bootstrap samples of women" if found.women else "DeLong's paired test"
+    method = (
+        "bootstrap samples of women"
+        if found.women or found.weights is not None
+        else "DeLong's paired test"
+    )
     rows = [
         [c.first, c.second, interval(c.difference.estimate, 3), p_value(c.difference.p)]
         for c in found.comparisons
@@ -137,7 +141,7 @@ def subgroups(breakdown: Breakdown) -> Table:
     cover = min(others, key=lambda g: g.n, default=None) if telling else None
     rows = []
     for group, is_hidden in zip(groups, small, strict=True):
-        observed = f"{group.events:,} ({percent(group.events / group.n)})"
+        observed = f"{group.events:,} ({percent(group.share.value)})"
         if is_hidden or group is cover:
             observed = count_text(group.events, hidden=True)
         lead = [group.level, count_text(group.n, group is cover), observed]

@@ -22,7 +22,12 @@ _MOST_DRAWN = 4
 
 
 def as_text(done: Studied, width: int) -> str:
-    shown = [audit_table(done.findings), _standings(done, brief=True), *_side_by_side(done)]
+    shown = [
+        audit_table(done.findings),
+        _standings(done, brief=True),
+        *_side_by_side(done),
+        *done.extras.published,
+    ]
     return _opening(done, []).as_text([table for table in shown if table.rows], width)
 
 
@@ -244,7 +249,7 @@ def _performance(done: Studied) -> Iterator[Block]:
     by_auc = sorted(found.models, key=lambda name: -found.models[name].auc.value)
     theirs = [name for name in found.models if name.endswith(AS_PUBLISHED)][:1]
     drawn = list(dict.fromkeys([choice.name, *theirs, choice.best, *by_auc]))[:_MOST_DRAWN]
-    yield from _side_by_side(done)
+    yield from (*_side_by_side(done), *done.extras.published)
     yield from sections.performance(found, drawn).blocks
     yield from done.extras.performance
     if isinstance(done.day_one, str):

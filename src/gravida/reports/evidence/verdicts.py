@@ -93,7 +93,13 @@ def cautions(found: Assessment) -> Iterator[str]:
             f"Fewer than {ADVISED_EVENTS} women had the rarer outcome, so these figures are "
             "imprecise: read the intervals."
         )
-    if flow.outcome_unknown >= max(0.05 * flow.rows, SMALLEST_SHOWN):
+    if found.weights is not None:
+        yield (
+            f"{percent(flow.outcome_unknown / flow.rows)} were not followed to the end. Women like "
+            "them are weighted to stand for them, which holds only if the predictors "
+            "explain who left."
+        )
+    elif flow.outcome_unknown >= max(0.05 * flow.rows, SMALLEST_SHOWN):
         yield (
             f"The outcome is not known for {percent(flow.outcome_unknown / flow.rows)} "
             "of the rows. "
@@ -173,8 +179,7 @@ def _subgroups(found: Assessment, name: str) -> Iterator[str]:
             for group in breakdown.subgroups
             if (f := group.models[name]).mean_risk is not None
             and group.n >= SMALLEST_SHOWN
-            and level(f.mean_risk, Estimate.share(group.events, group.n), f.calibration_intercept)
-            == "under-predicts"
+            and level(f.mean_risk, group.share, f.calibration_intercept) == "under-predicts"
         ]
         if wronged:
             yield f"It under-predicts where {breakdown.column} is {' or '.join(wronged)}."

@@ -10,16 +10,15 @@ from sklearn.compose import ColumnTransformer
 from sklearn.dummy import DummyClassifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import make_pipeline
-from sklearn.tree import DecisionTreeClassifier
 
 from gravida.clinical.problems import Finding
 from gravida.errors import InputError
 from gravida.intake import variables
 from gravida.intake.cohorts import Cohort
-from gravida.intake.headers import LEVEL, key, same_header, says
+from gravida.intake.headers import LEVEL, same_header, says
 from gravida.intake.tables import Source
 from gravida.learners import rivals
-from gravida.learners.base import FEWEST_ROWS_IN_A_LEAF, Estimator
+from gravida.learners.base import Estimator
 from gravida.learners.boosters import BoosterGrid
 from gravida.learners.forests import Forest, ForestImputer
 from gravida.learners.lasso import Lasso
@@ -34,7 +33,7 @@ from gravida.stats.arrays import Codes
 from gravida.stats.baseline import Variable
 from gravida.studies.dataset import Dataset, Outcome
 from gravida.studies.fitting import Candidate
-from gravida.studies.recipe import Recipe, outcome_column
+from gravida.studies.recipe import Recipe, stated_outcome
 from gravida.studies.recipes.medication_report import extras
 from gravida.studies.settings import Settings
 from gravida.studies.splitting import in_folds
@@ -48,11 +47,7 @@ _MOST_UNKNOWN_TREATMENTS = 0.01
 def _outcome(
     cohort: Cohort, settings: Settings, readings: Sequence[Source], now: datetime
 ) -> Outcome:
-    given = [column.header for column in cohort.columns if key(column.header) == "outcome"]
-    if settings.outcome or given:
-        found = outcome_column(cohort, settings.outcome or given[0], settings)
-    else:
-        found = _by_treatment(cohort)
+    found = stated_outcome(cohort, settings) or _by_treatment(cohort)
     course = medication.read_course(cohort, found.values)
     levels = [level for column in cohort.columns if (level := _level(column.header, settings))]
     waits = not settings.at_diagnosis and bool(readings or AFTER_A_WEEK in levels)
@@ -139,17 +134,11 @@ def _level_sets(data: Dataset, settings: Settings) -> dict[str, Codes]:
     }
 
 
-def _cart(seed: int) -> Estimator:
-    return DecisionTreeClassifier(
-        max_depth=6, min_samples_leaf=2 * FEWEST_ROWS_IN_A_LEAF, random_state=seed
-    )
-
-
 def super_learner(seed: int, complex_library: bool = True) -> SuperLearner:
     library = [
         ("mean", DummyClassifier()),
         ("lasso", Lasso(rule="1se", random_state=seed)),
-        ("cart", _cart(seed)),
+        ("cart", rivals.cart(seed)),
     ]
     more = [("forest", Forest(random_state=seed)), ("xgboost", BoosterGrid(random_state=seed))]
     return SuperLearner(library + more * complex_library, random_state=seed)
@@ -177,7 +166,7 @@ def _learners(seed: int, imputer: Estimator) -> dict[str, tuple[str, Estimator]]
             imputed(Lasso(rule="1se", cv=10, random_state=seed)),
         ),
         "logistic": ("Logistic regression on every predictor", imputed(rivals.logistic())),
-        "cart": ("Decision tree of depth 6", imputed(_cart(seed), calibrate=True)),
+        "cart": ("Decision tree of depth 6", imputed(rivals.cart(seed), calibrate=True)),
         "super-learner-simple": (
             "Super Learner of mean, lasso and tree",
             imputed(super_learner(seed, False)),
@@ -211,7 +200,7 @@ def _candidates(data: Dataset, settings: Settings) -> list[Candidate]:
     picked = make_pipeline(ColumnTransformer([("top", "passthrough", kept)]), Stepwise(ridge=1))
     theirs = _learners(seed, frozen)
     theirs["simple-logistic"] = theirs["simple-logistic"][0], Tuned(picked, imputer=frozen)
-    theirs["cart"] = theirs["cart"][0], Tuned(_cart(seed), imputer=frozen)
+    theirs["cart"] = theirs["cart"][0], Tuned(rivals.cart(seed), imputer=frozen)
     del theirs["logistic"]
     return ours + [
         Candidate(name + top + AS_PUBLISHED, *model, folds, eligible=False)

@@ -12,6 +12,7 @@ from gravida.clinical.diagnosis import INCOMPLETE, NORMAL, load_criteria
 from gravida.errors import InputError
 from gravida.intake.cohorts import Cohort
 from gravida.intake.headers import key
+from gravida.intake.results import as_outcome, categories
 from gravida.learners import rivals
 from gravida.learners.chained import ChainedImputer
 from gravida.learners.lasso import Lasso
@@ -80,7 +81,7 @@ def _outcome(cohort: Cohort, settings: Settings, *_: object) -> Outcome:
     )
     sources = [*given, *(column for spec in _POSTNATAL for column in cohort.table.all_named(spec))]
     return Outcome(
-        postpartum.outcome(cohort, criteria), "prediabetes or diabetes", definition, tuple(sources)
+        as_outcome(cohort, criteria), "prediabetes or diabetes", definition, tuple(sources)
     )
 
 
@@ -157,7 +158,7 @@ def _categories(cohort: Cohort) -> Iterator[Table]:
         return
     results, rows = (NORMAL, "prediabetes", "diabetes", INCOMPLETE), []
     for scheme in schemes:
-        counts = Counter(postpartum.postnatal_categories(cohort, scheme))
+        counts = Counter(categories(cohort, scheme))
         line = [counts[result] for result in results]
         rows.append([scheme.title, *map(count_text, line, hidden_cells([line])[0])])
     yield Table("Postnatal results under each scheme.", ["", *results], rows)

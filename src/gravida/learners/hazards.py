@@ -1,0 +1,103 @@
+"""Follow-up that ends early for some women, and the two ways of allowing for it.
+
+Both rest on proportional hazards that are constant within each tenth of the horizon.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from scipy.stats import CensoredData, ecdf
+from sklearn.linear_model import PoissonRegressor
+
+from gravida.stats.arrays import Flags, Floats
+from gravida.stats.estimates import Estimate
+from gravida.stats.partition import standardised
+
+DAYS_IN_A_YEAR = 365.25
+_PERIODS = 10
+# So that neither one wild value nor one unlikely stayer decides a result.
+_FURTHEST_SDS, _MOST_WEIGHT = 4, 100
+
+
+@dataclass(frozen=True)
+class FollowUp:
+    """`days` run to her event, or else to when she was last seen without it. NaN is not known."""
+
+    days: Floats
+    event: Flags
+    horizon_years: float
+
+    @property
+    def horizon_days(self) -> float:
+        # Whole days, so that ten years of 3,652 count as ten.
+        return float(np.floor(self.horizon_years * DAYS_IN_A_YEAR))
+
+    @property
+    def had(self) -> Flags:
+        return self.event & (self.days <= self.horizon_days)
+
+    @property
+    def left_early(self) -> Flags:
+        return ~self.event & (self.days < self.horizon_days)
+
+    @property
+    def outcome(self) -> Floats:
+        """At the horizon: 1, 0, or NaN where it is not known."""
+        return np.where(self.left_early | np.isnan(self.days), np.nan, self.had)
+
+    def take(self, rows: Flags) -> Self:
+        return replace(self, days=self.days[rows], event=self.event[rows])
+
+    def kaplan_meier(self) -> Estimate:
+        """The risk by the horizon."""
+        known = ~np.isnan(self.days)
+        curve = ecdf(CensoredData.right_censored(self.days[known], ~self.event[known])).cdf
+        ends = curve.confidence_interval()
+        return Estimate(
+            *(float(c.evaluate(self.horizon_days)) for c in (curve, ends.low, ends.high))
+        )
+
+    def weights(self, features: Floats) -> Floats:
+        """For judging: one over her chance of being followed as long as she was. Else 0.
+
+        That chance is modelled on her risk, since only leaving that goes with risk can bias a
+        figure. Modelling it on every predictor gives far more extreme weights.
+        """
+        timed = ~np.isnan(self.days)
+        own, weights = self.take(timed), np.zeros(len(timed))
+        hazard = own._hazards(own.had, features[timed])[1].clip(min=1e-9)
+        risk = np.column_stack([np.log(hazard), -np.expm1(-hazard)])
+        inverse = np.exp(own._hazards(own.left_early, risk)[0].clip(max=np.log(_MOST_WEIGHT)))
+        weights[timed] = np.where(own.left_early, 0, inverse)
+        return weights
+
+    def completed(self, features: Floats) -> Flags:
+        """For fitting: outcomes, with those of the women who left early drawn from their hazards.
+
+        The draw is systematic along their risks, which adds far less noise than a random one.
+        """
+        so_far, whole = self._hazards(self.had, features)
+        rows = np.flatnonzero(self.left_early)
+        rows = rows[np.argsort(whole[rows], kind="stable")]
+        expected = np.cumsum(-np.expm1(so_far[rows] - whole[rows]))
+        outcome = self.had
+        outcome[rows] = np.diff(expected.round(), prepend=0) > 0
+        return outcome
+
+    def _hazards(self, happened: Flags, features: Floats) -> tuple[Floats, Floats]:
+        """Each woman's cumulative hazard: over her own follow-up, and to the horizon."""
+        if not happened.any():
+            return np.zeros(len(happened)), np.zeros(len(happened))
+        scaled = standardised(features).clip(-_FURTHEST_SDS, _FURTHEST_SDS)
+        periods = self.days.clip(1, self.horizon_days) / self.horizon_days * _PERIODS
+        exposure = (periods[:, None] - np.arange(_PERIODS)).clip(0, 1)
+        woman, period = np.nonzero(exposure)
+        events, time = happened[woman] & (period + 1 >= periods[woman]), exposure[woman, period]
+        # Large indicators escape the slight ridge, which is meant for the predictors.
+        design = np.hstack([scaled[woman], 10 * np.eye(_PERIODS)[period]])
+        fit = PoissonRegressor(alpha=1 / time.sum(), solver="newton-cholesky", tol=1e-8)
+        fit.fit(design, events / time, sample_weight=time)
+        relative = np.exp(scaled @ fit.coef_[:-_PERIODS])
+        baseline = np.exp(fit.intercept_ + 10 * fit.coef_[-_PERIODS:])
+        return relative * (exposure @ baseline), relative * baseline.sum()

@@ -1,0 +1,43 @@
+"""A learner that is shown only the training rows that agree with their cluster."""
+
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import clone
+
+from gravida.learners.base import FEWEST_ROWS_IN_A_LEAF, Estimator, RiskModel, fitted, risks
+from gravida.stats.arrays import Codes, Flags, Floats
+from gravida.stats.partition import standardised
+
+
+def outliers(clusters: Codes, outcome: Flags) -> Flags:
+    """Rows whose outcome differs from their cluster's majority. A tie counts as having it."""
+    return np.asarray(
+        outcome != (2 * np.bincount(clusters, outcome) >= np.bincount(clusters))[clusters]
+    )
+
+
+class WithoutOutliers(RiskModel):
+    """Its risks are far too sure, and need correcting on rows that were all kept.
+
+    Where the outcome is rare, every case may be an outlier. If under ten rows of either outcome
+    would be left, none is removed, and `removed_` is false.
+    """
+
+    def __init__(self, learner: Estimator, clustering: Estimator) -> None:
+        self.learner = learner
+        self.clustering = clustering
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        matrix, outcome = self._training_data(X, y)
+        self.clusters_ = clone(self.clustering).fit_predict(standardised(matrix))
+        self.outliers_ = outliers(self.clusters_, outcome)
+        left = np.bincount(outcome[~self.outliers_], minlength=2)
+        self.removed_ = bool(left.min() >= FEWEST_ROWS_IN_A_LEAF)
+        kept = ~(self.outliers_ & self.removed_)
+        self.learner_ = fitted(clone(self.learner), matrix[kept], outcome[kept], None)
+        return self
+
+    def _risk(self, matrix: Floats) -> Floats:
+        return risks(self.learner_, matrix)

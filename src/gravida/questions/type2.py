@@ -1,0 +1,19 @@
+"""At follow-up: will she have diabetes within ten years?"""
+
+import re
+
+from gravida.questions.question import Question
+
+QUESTION = Question(
+    name="type2",
+    predicts="diabetes",
+    asked="at the start of follow-up",
+    day_one="findrisc",
+    too_late=re.compile(
+        r"^(?!.*(?:baseline|gdm|gestation|family)).*(?:follow[\W_]?up|incident|censor|last[\W_]seen|"
+        r"time[\W_]to|(?:at|of)[\W_](?:diagnosis|onset)|outcome[\W_]date)",
+        re.IGNORECASE,
+    ),
+    caution="After GDM she needs her yearly test, whatever her risk.",
+    most_missing=0.5,
+)

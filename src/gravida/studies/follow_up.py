@@ -1,0 +1,78 @@
+"""How long each woman was followed, from a cohort's column."""
+
+import re
+
+import numpy as np
+
+from gravida.clinical.inputs import InputSpec
+from gravida.errors import InputError
+from gravida.intake.cohorts import Cohort
+from gravida.intake.columns import Column, quoted
+from gravida.intake.numbers import read_numbers
+from gravida.learners.hazards import DAYS_IN_A_YEAR, FollowUp
+from gravida.stats.arrays import Floats
+
+USUAL_HORIZON_YEARS = 10
+_FEWEST_TO_THE_END = 10
+_DAYS_IN = {"days": 1, "weeks": 7, "months": DAYS_IN_A_YEAR / 12, "years": DAYS_IN_A_YEAR}
+_UNIT = re.compile(r"(?<![a-z])(day|week|wk|month|year|yr)s?(?![a-z])", re.IGNORECASE)
+_FOLLOW_UP = re.compile(
+    r"(?:(?:length|duration|time|days|weeks|months|years) (?:of )?)?"
+    r"(?:follow ?up|followed|fu|time to (?:event|diabetes|diagnosis)|survival)"
+    r"(?: (?:time|duration|length|period))?(?: (?:in )?(?:days|weeks|months|years|yrs))?"
+)
+
+
+def of_cohort(
+    cohort: Cohort, ever: Floats, header: str | None, years: float | None, is_needed: bool
+) -> tuple[FollowUp, Column] | tuple[None, None]:
+    """From the column named, or else an evident one. `ever` is the outcome at any time."""
+    if years is not None and not 0.1 <= years <= 50:
+        raise InputError("Set --horizon-years from 0.1 to 50.")
+    column = cohort.headed(header, "--followup-days") if header else _evident_column(cohort)
+    if column is not None:
+        return _read(cohort, column, ever, years), column
+    if is_needed:
+        raise InputError("--horizon-years needs each woman's time. Name it with --followup-days.")
+    return None, None
+
+
+def _evident_column(cohort: Cohort) -> Column | None:
+    """Taking no notice of one would pass off a few years' risk as ten years'."""
+    found = [c for c in cohort.columns if _FOLLOW_UP.fullmatch(_words(c.header))]
+    found = [c for c in found if len(np.unique(read_numbers(c, ()).value)) > 3]
+    if found and not _UNIT.search(_words(found[0].header)):
+        raise InputError(
+            f"{cohort.where(found[0])} looks like follow-up time, in no stated unit. If it is in "
+            "days, name it with --followup-days; else put its unit in its header."
+        )
+    return next(iter(found), None)
+
+
+def _read(cohort: Cohort, column: Column, ever: Floats, horizon_years: float | None) -> FollowUp:
+    """A unit in the header overrides days."""
+    stated = _UNIT.search(_words(column.header))
+    unit = next(name for name in _DAYS_IN if name[0] == (stated[1][0] if stated else "d"))
+    spec = InputSpec("follow-up", ranges={unit: (0, 100 * DAYS_IN_A_YEAR / _DAYS_IN[unit])})
+    days = cohort.read(column, spec).values * _DAYS_IN[unit]
+    if untimed := int((np.isnan(days) & (ever == 1)).sum()):
+        # Leaving out cases alone would lower everyone's risk.
+        raise InputError(
+            f"{cohort.where(column)} has no usable time for {untimed:,} of the women who had the "
+            "outcome. Give the time to their diagnosis."
+        )
+    found = FollowUp(
+        np.where(np.isnan(ever), np.nan, days), ever == 1, horizon_years or USUAL_HORIZON_YEARS
+    )
+    if (found.outcome == 0).sum() < _FEWEST_TO_THE_END:
+        raise InputError(
+            f"{cohort.name}: by {quoted(column.header)}, in {unit}, under "
+            f"{_FEWEST_TO_THE_END} women "
+            f"were followed for {found.horizon_years:g} years. Check its unit, or set a shorter "
+            "--horizon-years."
+        )
+    return found
+
+
+def _words(header: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+", header.casefold()))

@@ -1,0 +1,137 @@
+"""The screening paper: a stacked autoencoder, with outliers removed, against ten rivals."""
+
+from dataclasses import replace
+
+from sklearn.cluster import KMeans
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
+
+from gravida.clinical.diagnosis import load_criteria
+from gravida.clinical.problems import Finding
+from gravida.errors import InputError
+from gravida.intake.cohorts import Cohort
+from gravida.intake.columns import quoted
+from gravida.intake.results import as_outcome
+from gravida.learners import rivals
+from gravida.learners.autoencoder import StackedAutoencoder
+from gravida.learners.base import Estimator
+from gravida.learners.clustering import QmiClustering
+from gravida.learners.neighbours import NeighbourImputer
+from gravida.learners.outliers import WithoutOutliers
+from gravida.learners.tuning import Tuned
+from gravida.models.published import load_score
+from gravida.questions import screening
+from gravida.studies.dataset import Dataset, Outcome
+from gravida.studies.fitting import Candidate
+from gravida.studies.recipe import Recipe, stated_outcome
+from gravida.studies.recipes.screening_report import extras
+from gravida.studies.settings import Settings
+from gravida.studies.splitting import in_folds
+
+
+def _outcome(cohort: Cohort, settings: Settings, *_: object) -> Outcome:
+    found, test = stated_outcome(cohort, settings), screening.tolerance_test(cohort)
+    if found is None or (settings.criteria and not settings.outcome):
+        criteria = load_criteria(settings.criteria or screening.USUAL_CRITERIA)
+        if criteria.postnatal or not any(map(cohort.has, screening.RESULTS)) or not test:
+            raise InputError(
+                f"{cohort.name} has no outcome. Name its column with --outcome, or add the "
+                "tolerance test's results and --criteria for pregnancy."
+            )
+        definition = (
+            f"The outcome is GDM or overt diabetes in the test's results, by {criteria.name}."
+        )
+        found = Outcome(
+            as_outcome(cohort, criteria),
+            "gestational diabetes",
+            definition,
+            found.columns if found else (),
+        )
+    listed = [cohort.headed(header, "--predictor") for header in settings.predictor]
+    findings, aside = [], []
+    for column in (c for c in test if not any(c is other for other in found.columns)):
+        is_listed = any(column is other for other in listed)
+        message = (
+            f"{quoted(column.header)} is the diagnostic test itself, which the model is meant to "
+            f"spare, and {'was kept, as you listed it' if is_listed else 'was left out'}."
+        )
+        findings.append(Finding("too_late", column.header, message))
+        aside += [] if is_listed else [column]
+    return replace(found, columns=(*found.columns, *aside), findings=tuple(findings))
+
+
+def _candidates(data: Dataset, settings: Settings) -> list[Candidate]:
+    seed, folds = settings.seed, in_folds(data, 5, settings.seed)
+
+    def candidate(
+        name: str,
+        about: str,
+        learner: Estimator,
+        grid: rivals.Grid | None = None,
+        calibrate: bool = False,
+    ) -> Candidate:
+        whole = Tuned(
+            learner,
+            grid,
+            imputer=NeighbourImputer(),
+            calibrate=calibrate,
+            impute_once=True,
+            cv=3,
+            random_state=seed,
+        )
+        return Candidate(name, about, whole, folds)
+
+    autoencoder = StackedAutoencoder(random_state=seed)
+    neighbours = rivals.scaled(KNeighborsClassifier(max(1, min(25, len(data.had) // 10))))
+    by_means = WithoutOutliers(rivals.logistic(), KMeans(2, n_init=3, random_state=seed))
+    merged, split = (
+        WithoutOutliers(autoencoder, QmiClustering(method, random_state=seed))
+        for method in ("agglomerative", "split-and-merge")
+    )
+    return [
+        candidate("logistic", "Logistic regression on every predictor", rivals.logistic()),
+        candidate(
+            "sgd", "Logistic regression by stochastic gradients", rivals.sgd(seed), calibrate=True
+        ),
+        candidate(
+            "k-means-logistic",
+            "Logistic regression without k-means' outliers",
+            by_means,
+            calibrate=True,
+        ),
+        candidate("perceptron", "Averaged perceptron", rivals.perceptron(seed)),
+        candidate("naive-bayes", "Gaussian naive Bayes", GaussianNB(), calibrate=True),
+        candidate("tree", "Decision tree of depth 6", rivals.cart(seed), calibrate=True),
+        candidate("neighbours", "Nearest neighbours", neighbours, calibrate=True),
+        candidate("boosting", "XGBoost", *rivals.xgboost(seed)),
+        candidate("elm", "Extreme learning machine", rivals.extreme_learning_machine(seed)),
+        candidate(
+            "neural-network",
+            "Neural network of one hidden layer",
+            rivals.neural_network(seed),
+            calibrate=True,
+        ),
+        candidate("autoencoder", "Stacked autoencoder", autoencoder, calibrate=True),
+        candidate(
+            "autoencoder-agglomerative",
+            "Stacked autoencoder without outliers, by merging clusters",
+            merged,
+            calibrate=True,
+        ),
+        candidate(
+            "autoencoder-split-and-merge",
+            "Stacked autoencoder without outliers, by dissolving clusters",
+            split,
+            calibrate=True,
+        ),
+    ]
+
+
+RECIPE = Recipe(
+    screening.QUESTION,
+    [*screening.RESULTS, *load_score(screening.QUESTION.day_one).inputs],
+    _outcome,
+    _candidates,
+    extras,
+    options=("criteria",),
+)

@@ -1,0 +1,179 @@
+"""What the screening study adds to the report: tests spared, outliers and the paper's figure."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from gravida.intake.predictors import read_predictor
+from gravida.learners.autoencoder import StackedAutoencoder
+from gravida.learners.base import FEWEST_ROWS_IN_A_LEAF
+from gravida.learners.clustering import QmiClustering
+from gravida.learners.neighbours import NeighbourImputer
+from gravida.learners.outliers import WithoutOutliers, outliers
+from gravida.questions import screening
+from gravida.reports.evidence.disclosure import WITHHELD, count_text, hidden_cells
+from gravida.reports.evidence.numbers import UNDEFINED, percent
+from gravida.reports.evidence.study import Extras
+from gravida.reports.evidence.tables import Table
+from gravida.stats.arrays import Floats
+from gravida.stats.confusion import Confusion
+from gravida.stats.cutoffs import Cutoffs, at_sensitivities
+from gravida.stats.partition import standardised
+from gravida.studies.fitting import Candidate, Material
+from gravida.studies.recipe import Fitted
+from gravida.studies.splitting import in_folds
+
+_FOUND = (0.99, 0.95, 0.9, 0.8)
+_ENOUGH_TO_ROUND = 500
+_ANALYSIS = (
+    "A gap takes the weighted mean of its five nearest prototypes, each an average of ten women or "
+    "more. An outlier is a training row whose outcome differs from its cluster's majority. Every "
+    "woman is scored, outlier or not."
+)
+_IMBALANCE = (
+    "No class weights are used. Removing outliers makes a model too sure, so a logistic correction "
+    "is fitted on inner folds from which no one was removed."
+)
+
+
+def extras(study: Fitted) -> Extras:
+    found, policies = study.assessment, _policies(study)
+    matrices = {
+        n: Confusion.of(found.outcome, m.predicted.rank > 0.5) for n, m in found.models.items()
+    }
+    published = _as_published(study) if study.settings.as_published else {}
+    spared = policies[_finding(0.95)]
+    return Extras(
+        remarks=[
+            f"Testing only women at a risk of {percent(spared['cutoff'])} or more would spare "
+            f"{percent(spared['spared'])} of tolerance tests, and miss "
+            f"{percent(spared['missed'])} of cases."
+        ],
+        analysis=[_ANALYSIS],
+        imbalance=[_IMBALANCE],
+        model=list(_outliers(study)),
+        performance=[
+            _spared(study, policies),
+            _measures(matrices, "At a risk over 50%, with GDM as the positive class.", ""),
+        ],
+        published=list(_published(published)),
+        results={
+            "tests_spared": policies,
+            "confusion": {name: asdict(m) | m.measures for name, m in matrices.items()},
+            "as_published": {n: asdict(m) | m.reversed.measures for n, m in published.items()}
+            or None,
+        },
+    )
+
+
+def _finding(share: float) -> str:
+    return f"To find {share:.0%}"
+
+
+def _policies(study: Fitted) -> dict[str, dict[str, Any]]:
+    """NICE's rule, and the cut-off that finds as many, are on the women who have its inputs."""
+    name = study.choice.name
+    own = at_sensitivities(study.assessment.models[name].cutoffs, _FOUND)
+    chosen = {_finding(share): own[[i]] for i, share in enumerate(_FOUND)}
+    if not isinstance(both := study.day_one, str):
+        points = both.models[screening.QUESTION.day_one].predicted.rank
+        nice = chosen["Any NICE risk factor"] = Cutoffs.of(both.outcome, points, np.ones(1))
+        chosen["To find as many as NICE"] = at_sensitivities(
+            both.models[name].cutoffs, (nice.sensitivity[0],)
+        )
+    return {
+        policy: {
+            "cutoff": None if policy.startswith("Any") else c.at[0],
+            "spared": c.not_flagged[0],
+            "missed": 1 - c.sensitivity[0],
+        }
+        for policy, c in chosen.items()
+    }
+
+
+def _spared(study: Fitted, policies: Mapping[str, Mapping[str, Any]]) -> Table:
+    return Table(
+        f"Tolerance tests spared against cases missed, by {study.choice.name}.",
+        ["Whom to test", "Risk at or above", "Tests spared", "Cases missed"],
+        [[policy, *map(percent, figures.values())] for policy, figures in policies.items()],
+        f"The cut-offs were chosen on these rows. {screening.QUESTION.caution}",
+    )
+
+
+def _measures(
+    matrices: Mapping[str, Confusion], caption: str, note: str, reverse: bool = False
+) -> Table:
+    rows = []
+    for name, m in matrices.items():
+        counts, figures = [m.tp, m.fn, m.fp, m.tn], (m.reversed if reverse else m).measures
+        hidden = hidden_cells([counts[:2], counts[2:]]).ravel().tolist()
+        # Exact shares would give a small count away.
+        shown = [
+            UNDEFINED if x is None else f"{x:.{0 if any(hidden) else 2}%}" for x in figures.values()
+        ]
+        if any(hidden) and min(m.tp + m.fn, m.fp + m.tn) < _ENOUGH_TO_ROUND:
+            shown = [WITHHELD] * len(shown)
+        rows.append([name, *map(count_text, counts, hidden), *shown])
+    header = ["", "Cases found", "Cases missed", "False alarms", "Rightly cleared"]
+    return Table(
+        caption, [*header, "Accuracy", "Precision", "Recall", "Specificity", "F-score"], rows, note
+    )
+
+
+def _outliers(study: Fitted) -> Iterator[Table]:
+    had, rows = study.data.had, []
+    for name, trial in study.trials.items():
+        if isinstance(model := getattr(trial.final, "learner_", None), WithoutOutliers):
+            counts = (count_text(int(model.outliers_[side].sum())) for side in (had, ~had))
+            done = "yes" if model.removed_ else "no: too few cases would be left"
+            rows.append([name, done, str(len(np.unique(model.clusters_))), *counts])
+    if rows:
+        header = ["", "Removed", "Clusters", "Outliers with GDM", "Outliers without"]
+        yield Table("Outliers among the training rows of the final fit.", header, rows, labels=2)
+
+
+def _as_published(study: Fitted) -> dict[str, Confusion]:
+    """With the test as a predictor, and everyone imputed and clustered before any split."""
+    data, seed = study.data, study.settings.seed
+    filled = NeighbourImputer(rows=1).fit_transform(
+        np.column_stack([data.features, *_test_results(study)])
+    )
+    autoencoder = Candidate("", "", StackedAutoencoder(random_state=seed), in_folds(data, 10, seed))
+
+    def flagged(outcome: Floats) -> np.typing.NDArray[np.bool_]:
+        (trial,) = study.run([autoencoder], Material(filled, outcome, data.women)).values()
+        return trial.risk > 0.5
+
+    found = {"No removal": Confusion.of(data.had, flagged(data.had.astype(float)))}
+    for method in ("agglomerative", "split-and-merge"):
+        kept = ~outliers(
+            QmiClustering(method, random_state=seed).fit_predict(standardised(filled)), data.had
+        )
+        if np.bincount(data.had[kept], minlength=2).min() >= FEWEST_ROWS_IN_A_LEAF:
+            flags = flagged(np.where(kept, data.had, np.nan))
+            found[f"{method}, outliers not scored"] = Confusion.of(data.had[kept], flags[kept])
+            found[f"{method}, every woman scored"] = Confusion.of(data.had, flags)
+    return found
+
+
+def _test_results(study: Fitted) -> Iterator[Floats]:
+    data = study.data
+    aside = [finding.column for finding in data.outcome.findings]
+    for column in (c for c in data.outcome.columns if c.header in aside):
+        if measured := read_predictor(data.cohort, column, data.groups, False, False).measured:
+            yield measured.values[data.learnt]
+
+
+def _published(matrices: Mapping[str, Confusion]) -> Iterator[Table]:
+    if matrices:
+        yield _measures(
+            matrices,
+            "The autoencoder as published, with the tolerance test as a predictor and no GDM as "
+            "the positive class.",
+            "The paper scores only the rows that it kept. They were kept by their outcome, which "
+            "no one knows at booking. A way of clustering that would leave too few cases "
+            "is not shown.",
+            reverse=True,
+        )

@@ -1,0 +1,118 @@
+"""What the ten-year study adds to the report: censoring, tuning by S and explanations."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from gravida.clinical.measured import Measured
+from gravida.learners.stable_forests import StableForests
+from gravida.models.explaining import explanations
+from gravida.models.scorers import Scorer
+from gravida.models.scoring import scores
+from gravida.reports import woman_pages
+from gravida.reports.drawing import Picture
+from gravida.reports.evidence import profiles
+from gravida.reports.evidence.disclosure import count_text
+from gravida.reports.evidence.document import Block
+from gravida.reports.evidence.numbers import interval, percent
+from gravida.reports.evidence.study import Extras
+from gravida.stats.baseline import Variable
+from gravida.studies.packaging import input_positions
+from gravida.studies.recipe import Fitted
+
+FORESTS = "forest-ensemble"
+_ROWS_EXPLAINED = 8_000
+_ANALYSIS = (
+    "Gaps take the median of the training folds. The forests' depth and leaf size are "
+    "tuned on five "
+    "inner folds by S = z(AUC) - z(instability), where instability is how far a woman's "
+    "standardised Shapley values differ between folds. S is a reconstruction: the "
+    "paper's equations "
+    "were not to hand."
+)
+_CENSORING = (
+    "A woman who left early still teaches each model: her outcome is drawn from a hazard model of "
+    "the training folds, given how long she was free of it. She is never judged on a "
+    "drawn outcome. "
+    "Women of like risk who stayed are weighted to stand for her."
+)
+_UNTIMED = (
+    "No follow-up time was given, so the risks are for however long these women were followed. If "
+    "that varied, or was under ten years, they understate ten-year risk. Use --followup-days."
+)
+
+
+def extras(study: Fitted) -> Extras:
+    timed, models = study.data.outcome.follow_up, study.assessment.models
+    means = {n: float(t.risk.mean()) for n, t in study.trials.items() if not t.failure}
+    remarks, outcome, kaplan_meier = [_UNTIMED], [], None
+    if timed:
+        kaplan_meier, dropped = timed.kaplan_meier(), float(np.nanmean(timed.outcome))
+        remarks = [
+            f"Over every woman, followed to the end or not, its mean risk is "
+            f"{percent(means[study.choice.name])}, against {percent(kaplan_meier.value)} by "
+            "Kaplan-Meier."
+        ]
+        outcome = [
+            f"Women who left before {timed.horizon_years:g} years: "
+            f"{count_text(int(timed.left_early.sum()))}. "
+            f"Dropping them would put the risk at {percent(dropped)}. Kaplan-Meier gives "
+            f"{percent(kaplan_meier.value)} ({percent(kaplan_meier.low)} to "
+            f"{percent(kaplan_meier.high)}), "
+            "if leaving has nothing to do with risk. Allowing for that gives "
+            f"{percent(study.assessment.prevalence.value)}, which the tables below use."
+        ]
+    if FORESTS in models and "logistic" in models:
+        remarks.append(
+            f"The forest ensemble's AUC is {interval(models[FORESTS].auc)}, and logistic "
+            f"regression's {interval(models['logistic'].auc)}."
+        )
+    forests = study.trials[FORESTS].final.learner_ if FORESTS in study.scorers else None
+    return Extras(
+        remarks=remarks,
+        outcome=outcome,
+        analysis=[_ANALYSIS, *[_CENSORING] * bool(timed)],
+        imbalance=["No class weights are used. The forests' risks are corrected on inner folds."],
+        model=[*_tuning(forests), *_explained(study)],
+        results={
+            "kaplan_meier": kaplan_meier,
+            "mean_risks": means,
+            "tuning": forests and {"best": forests.best_, "points": forests.points_},
+        },
+    )
+
+
+def _tuning(forests: StableForests | None) -> Iterator[Block]:
+    if forests:
+        best = forests.best_
+        yield f"For the forests, S chose a depth of {best.depth} and leaves of {best.leaf} or more."
+        yield profiles.s_against_auc(*np.array([(p.auc, p.s, p.depth) for p in forests.points_]).T)
+
+
+def _explained(study: Fitted) -> Iterator[Block]:
+    data, name = study.data, FORESTS if FORESTS in study.scorers else study.choice.name
+    scorer = study.scorers[name]
+    rows = np.random.default_rng(0).permutation(np.flatnonzero(data.learnt))[:_ROWS_EXPLAINED]
+    values = data.values[rows][:, input_positions(scorer, data)]
+    explained = profiles.Explained(name, scorer.inputs, explanations(scorer, values), values)
+    yield f"What follows explains {name}. {woman_pages.NOT_CAUSES}"
+    yield from (profiles.split_violins(explained), *profiles.dependence(explained))
+    risk = scorer.predict(values).rank
+    fifths = np.quantile(risk, [0.2, 0.4, 0.6, 0.8]).searchsorted(risk).astype(float)
+    by_risk = Variable("fifth of risk", fifths, ("lowest", "second", "middle", "fourth", "highest"))
+    for by in (by_risk, *(subgroup.take(rows) for subgroup in study.sample.subgroups)):
+        yield profiles.of_subgroups(explained, risk, by)
+    yield from _one_profile(scorer)
+
+
+def _one_profile(scorer: Scorer) -> Iterator[Picture]:
+    """A report may be emailed, so this is a prototype and no woman."""
+    values = scorer.prototypes[[scorer.predict(scorer.prototypes).rank.argmax()]].round(2)
+    inputs = [Measured.of(spec, own) for spec, own in zip(scorer.inputs, values.T, strict=True)]
+    (page,) = woman_pages.pages(scorer, scores(scorer, [""], inputs, explain=True), inputs)
+    yield Picture(
+        "A force plot, for the average of a high-risk part of the cohort. Its numbers are those of "
+        "the next figure.",
+        page.force_plot("This profile"),
+    )
+    yield Picture(f"The same profile. {woman_pages.CIRCLE_KEY}", page.circular_plot(), (4.9, 4.9))
