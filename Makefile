@@ -38,6 +38,8 @@ bench: .venv/installed-dev
 	$(BIN)/python benchmarks/team.py
 	$(BIN)/python benchmarks/forecast_designs.py
 	$(BIN)/python benchmarks/forecast_speed.py
+	$(BIN)/python benchmarks/explanation_speed.py
+	$(BIN)/python benchmarks/clustering_memory.py
 
 # Needs uv.
 lock:

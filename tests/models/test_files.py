@@ -91,4 +91,4 @@ def test_a_file_of_every_format_still_gives_the_risks_it_gave(path):
     """Users hold files like these. Never make them again: migrate in the loader."""
     women = pd.read_csv(path.parent / "simulated-women.csv")
     risks = gravida.score(path, women, explain=True).to_frame()["risk"]
-    assert risks.tolist() == pytest.approx(women[path.stem].tolist(), abs=1e-12)
+    assert risks.tolist() == pytest.approx(women[path.stem].tolist(), abs=1e-12, nan_ok=True)

@@ -50,10 +50,6 @@ def information(sums: Floats, labels: Codes) -> Floats:
     )
 
 
-def kernel_constant(sigma: float, columns: int) -> float:
-    return float((4 * np.pi * sigma**2) ** (-columns / 2))
-
-
 class QmiClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     """From up to `first_clusters` by k-means down to two, keeping the level with the most QMI.
 

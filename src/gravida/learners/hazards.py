@@ -3,6 +3,7 @@
 Both rest on proportional hazards that are constant within each tenth of the horizon.
 """
 
+import warnings
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -53,7 +54,10 @@ class FollowUp:
         """The risk by the horizon."""
         known = ~np.isnan(self.days)
         curve = ecdf(CensoredData.right_censored(self.days[known], ~self.event[known])).cdf
-        ends = curve.confidence_interval()
+        with warnings.catch_warnings():
+            # It is undefined where the curve reaches 1, which is after the horizon.
+            warnings.filterwarnings("ignore", "The confidence interval is undefined")
+            ends = curve.confidence_interval()
         return Estimate(
             *(float(c.evaluate(self.horizon_days)) for c in (curve, ends.low, ends.high))
         )

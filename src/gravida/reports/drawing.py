@@ -75,7 +75,6 @@ class Picture:
 
     caption: str
     markup: Markup
-    size: tuple[float, float] = (7.2, 1)
 
     def svg(self) -> Markup:
         return self.markup

@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from markupsafe import Markup
 
+from gravida.clinical.catalogue import known_inputs
 from gravida.clinical.factors import factor_of
+from gravida.clinical.inputs import InputSpec
 from gravida.clinical.measured import Measured
 from gravida.clinical.pregnancies import SIMULATED_PREFIX
 from gravida.models.scorers import Scorer
@@ -17,7 +19,10 @@ from gravida.reports.drawing import short
 from gravida.reports.pages import render
 from gravida.stats.arrays import expit
 
-NOT_CAUSES = "It describes how the risk was worked out, not what would happen if a factor changed."
+NOT_CAUSES = (
+    "This shows how the risk was worked out, not what would happen if a factor changed. Factors "
+    "that go together, such as weight and BMI, can offset each other."
+)
 CIRCLE_KEY = (
     "A longer bar is a higher value. Red (+) raises the risk, blue (\N{MINUS SIGN}) lowers it, "
     "and grey hardly matters."
@@ -125,6 +130,7 @@ def as_html(scorer: Scorer, scores: Sequence[Score], inputs: Sequence[Measured])
 
 
 def pages(scorer: Scorer, scores: Sequence[Score], inputs: Sequence[Measured]) -> Iterator[Page]:
+    inputs = [replace(measured, spec=_in_words(measured.spec)) for measured in inputs]
     factors, levels = [factor_of(m.spec) for m in inputs], list(map(_levels, inputs))
     for row, score in enumerate(scores):
         if score.explanation is None:
@@ -145,6 +151,11 @@ def pages(scorer: Scorer, scores: Sequence[Score], inputs: Sequence[Measured]) -
         yield Page(
             score, parts, _start(scorer, score.explanation), result, list(dict.fromkeys(advice))
         )
+
+
+def _in_words(spec: InputSpec) -> InputSpec:
+    known = known_inputs().get(spec.shown)
+    return replace(spec, label=known.shown if known else spec.shown.replace("_", " "))
 
 
 def _start(scorer: Scorer, explanation: Explanation) -> str:

@@ -21,10 +21,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MOST_SHOWN, _BANDS, _FEWEST = 6, 8, 10
-_SIDES: dict[str, tuple[Literal["low", "high"], int, str | None]] = {
-    "Below its mean": ("low", 0, None),
-    "Above its mean": ("high", 1, "////"),
-}
+_SIDES: dict[Literal["low", "high"], str] = {"low": "Below its mean", "high": "Above its mean"}
 
 
 @dataclass(frozen=True)
@@ -81,7 +78,8 @@ def split_violins(explained: Explained) -> Drawing:
         _legend(figure, "Her value")
 
     caption = (
-        f"What {explained.name} leans on most, for women above and below each predictor's mean. "
+        f"What {explained.name} leans on most, for women below (upper half) and above (lower "
+        "half) each predictor's mean. "
         "The outer 1% are not drawn."
     )
     return Drawing("split-violins", caption, draw, (7.2, 0.9 + 0.45 * len(top)))
@@ -120,7 +118,8 @@ def dependence(explained: Explained) -> Iterator[Drawing]:
         _legend(figure, short(explained.specs[second].shown, 40))
 
     caption = (
-        f"How the contribution of {spec.shown} depends on its value, and on a second predictor."
+        f"How the contribution of {spec.shown} depends on its value, and on whether a second "
+        "predictor is below (left half) or above (right half) its mean."
     )
     yield Drawing("dependence", caption, draw, (7.2, 3))
 
@@ -144,7 +143,7 @@ def of_subgroups(explained: Explained, risk: Floats, by: Variable) -> Table:
 
 
 def _violin(axes: "Axes", position: int, halves: Sequence[Floats], upright: bool) -> None:
-    for values, (side, colour, hatch) in zip(halves, _SIDES.values(), strict=True):
+    for colour, (values, side) in enumerate(zip(halves, _SIDES, strict=True)):
         if len(values) < _FEWEST:
             continue
         low, high = np.quantile(values, [0.01, 0.99])
@@ -158,12 +157,12 @@ def _violin(axes: "Axes", position: int, halves: Sequence[Floats], upright: bool
             side=side,
         )
         ink = line_style(colour)["color"]
-        parts["bodies"][0].set(facecolor=(ink, 0.35), edgecolor=ink, hatch=hatch, alpha=None)
+        parts["bodies"][0].set(facecolor=(ink, 0.35), edgecolor=ink, alpha=None)
 
 
 def _legend(figure: "Figure", title: str) -> None:
     from matplotlib.patches import Patch
 
-    inks = [(line_style(colour)["color"], hatch) for _, colour, hatch in _SIDES.values()]
-    keys = [Patch(facecolor=(ink, 0.35), edgecolor=ink, hatch=hatch) for ink, hatch in inks]
-    figure.legend(keys, _SIDES, title=title, loc="outside upper right", ncols=2)
+    inks = [line_style(colour)["color"] for colour in range(len(_SIDES))]
+    keys = [Patch(facecolor=(ink, 0.35), edgecolor=ink) for ink in inks]
+    figure.legend(keys, _SIDES.values(), title=title, loc="outside upper right", ncols=2)

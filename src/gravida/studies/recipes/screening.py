@@ -99,12 +99,14 @@ def _candidates(data: Dataset, settings: Settings) -> list[Candidate]:
             by_means,
             calibrate=True,
         ),
-        candidate("perceptron", "Averaged perceptron", rivals.perceptron(seed)),
+        candidate("perceptron", "Averaged perceptron", rivals.perceptron(seed), calibrate=True),
         candidate("naive-bayes", "Gaussian naive Bayes", GaussianNB(), calibrate=True),
         candidate("tree", "Decision tree of depth 6", rivals.cart(seed), calibrate=True),
         candidate("neighbours", "Nearest neighbours", neighbours, calibrate=True),
         candidate("boosting", "XGBoost", *rivals.xgboost(seed)),
-        candidate("elm", "Extreme learning machine", rivals.extreme_learning_machine(seed)),
+        candidate(
+            "elm", "Extreme learning machine", rivals.extreme_learning_machine(seed), calibrate=True
+        ),
         candidate(
             "neural-network",
             "Neural network of one hidden layer",

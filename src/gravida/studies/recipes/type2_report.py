@@ -115,4 +115,4 @@ def _one_profile(scorer: Scorer) -> Iterator[Picture]:
         "the next figure.",
         page.force_plot("This profile"),
     )
-    yield Picture(f"The same profile. {woman_pages.CIRCLE_KEY}", page.circular_plot(), (4.9, 4.9))
+    yield Picture(f"The same profile. {woman_pages.CIRCLE_KEY}", page.circular_plot())

@@ -1,0 +1,52 @@
+"""The screening question."""
+
+import pytest
+
+import gravida
+
+QUICK = {"model": "logistic", "jobs": 1}
+
+
+@pytest.fixture(scope="module")
+def women():
+    return gravida.simulate("screening", size=1_000).dropna()
+
+
+def test_the_test_itself_is_left_out_and_nice_is_counted_by_hand(women):
+    done = gravida.study("screening", women, **QUICK)
+    found = done.to_dict()
+    assert not [name for name in found["predictors"] if "ogtt" in name]
+    assert "is the diagnostic test itself" in done.to_html()
+    answers = women[["first_degree_relative", "previous_gdm", "previous_large_baby"]]
+    offered = (answers == "yes").any(axis=1) | (women["bmi"] > 30) | (women["ethnicity"] != "White")
+    nice, ours = (
+        found["tests_spared"][k] for k in ("Any NICE risk factor", "To find as many as NICE")
+    )
+    assert (nice["spared"], nice["missed"]) == pytest.approx(
+        ((~offered).mean(), (~offered[women["outcome"] == 1]).mean())
+    )
+    assert ours["missed"] <= nice["missed"]
+
+
+@pytest.mark.parametrize("headers", [("FPG", "2h glucose"), ("GTT 0", "GTT 120")])
+def test_the_test_is_known_under_other_headers(women, headers):
+    renamed = women.rename(columns=dict(zip(women.filter(like="ogtt"), headers, strict=True)))
+    assert not {*headers} & {*gravida.study("screening", renamed, **QUICK).to_dict()["predictors"]}
+
+
+def test_the_outcome_can_come_from_the_test(women):
+    found = gravida.study("screening", women.drop(columns="outcome"), **QUICK)
+    assert found.predictions["outcome"].tolist() == women["outcome"].tolist()
+
+
+def test_the_papers_own_data_is_unfit(public_data):
+    file, outcome = public_data("gdm_screening_3525.xlsx"), "Class Label(GDM /Non GDM)"
+    found = gravida.study("screening", file, outcome=outcome, as_published=True, **QUICK).to_dict()
+    kinds = {finding["kind"] for finding in found["findings"]}
+    assert kinds >= {"identifier", "leaky_order", "leaky_missingness"}
+    assert found["unfit"]
+    kept, everyone = (
+        found["as_published"][f"split-and-merge, {w}"]
+        for w in ("outliers not scored", "every woman scored")
+    )
+    assert kept["accuracy"] > 0.9618 > everyone["accuracy"]

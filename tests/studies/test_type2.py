@@ -1,0 +1,111 @@
+"""The ten-year question."""
+
+import numpy as np
+import pytest
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import gravida
+from gravida import InputError
+from gravida.learners.stable_forests import StableForests, instability, s_scores
+from gravida.simulation.type2 import whole_lives
+
+QUICK = {"model": "logistic", "jobs": 1}
+
+
+@parametrize_with_checks([StableForests((2, 4), sizes=((1, 3),), final_size=(2, 5), cv=2)])
+def test_scikit_learns_checks(estimator, check):
+    check(estimator)
+
+
+def test_s_by_hand():
+    # Two folds, one person, two features: spreads of 1 and 0, over 1.5**0.5 for all four values.
+    assert instability(np.array([[[1.0, 0]], [[3, 0]]])) == pytest.approx(0.5 / 1.5**0.5)
+    found = s_scores(np.array([0.7, 0.8, 0.9]), np.array([0.2, 0.1, 0.3]))
+    assert found == pytest.approx(np.array([-1, 1, 0]) * 1.5**0.5)
+
+
+@pytest.fixture(scope="module")
+def women():
+    return gravida.simulate("type2", size=2_000)
+
+
+@pytest.fixture(scope="module")
+def done(women):
+    return gravida.study("type2", women, **QUICK)
+
+
+def test_an_evident_follow_up_column_is_used_and_is_no_predictor(done):
+    found = done.to_dict()
+    assert found["mean_risk"] == pytest.approx((whole_lives(2_000, 0)[1] <= 10).mean(), abs=0.025)
+    assert "followup_days" not in found["predictors"]
+    assert done.predictions["risk"].notna().all()
+    assert found["models"]["logistic"]["auc"]["value"] > found["models"]["findrisc"]["auc"]["value"]
+
+
+def test_a_unit_in_the_header_is_heeded(done, women):
+    in_years = women.assign(followup_days=women["followup_days"] / 365.25)
+    in_years = in_years.rename(columns={"followup_days": "Follow-up (years)"})
+    found = gravida.study("type2", in_years, **QUICK)
+    assert found.predictions["risk"].mean() == pytest.approx(
+        done.predictions["risk"].mean(), abs=1e-3
+    )
+
+
+@pytest.mark.parametrize(
+    ("change", "options", "said"),
+    [
+        (lambda w: w.rename(columns={"followup_days": "Follow up"}), {}, "no stated unit"),
+        (lambda w: w, {"horizon_years": 20}, "shorter --horizon-years"),
+        (lambda w: w.drop(columns="followup_days"), {"horizon_years": 5}, "--followup-days"),
+        (
+            lambda w: w.assign(followup_days=w["followup_days"].mask(w["outcome"] == 1)),
+            {},
+            "no usable time",
+        ),
+    ],
+)
+def test_doubtful_follow_up_is_refused(women, change, options, said):
+    with pytest.raises(InputError, match=said):
+        gravida.study("type2", change(women), **QUICK, **options)
+
+
+def test_without_follow_up_no_ten_years_are_claimed(women):
+    found = gravida.study("type2", women.drop(columns="followup_days"), **QUICK)
+    assert ("years" in found.scorer.predicts, "understate" in str(found)) == (False, True)
+
+
+def test_a_mostly_missing_predictor_is_left_out(women):
+    found = gravida.study("type2", women.assign(bmi=women["bmi"].mask(women.index > 800)), **QUICK)
+    assert "bmi" not in found.to_dict()["predictors"]
+
+
+def test_validating_the_model_allows_for_those_who_left(done):
+    found = gravida.validate(
+        gravida.simulate("type2", seed=1), outcome="outcome", model=done.scorer
+    )
+    true = (whole_lives(4_000, 1)[1] <= 10).mean()
+    assert found.assessment.prevalence.value == pytest.approx(true, abs=0.025)
+
+
+def test_as_published_overstates_risk_and_the_report_has_the_papers_figures():
+    women = gravida.simulate("type2", size=400)
+    found = gravida.study("type2", women, model="forest-ensemble", as_published=True, jobs=1)
+    means, page = found.to_dict()["mean_risks"], found.to_html()
+    assert means["forest-ensemble-as-published"] > means["forest-ensemble"] + 0.05
+    captions = (
+        "S against AUC",
+        "upper half",
+        "left half",
+        "force plot",
+        "longer bar",
+        "Profiles by ethnicity",
+    )
+    assert [caption for caption in captions if caption not in page] == []
+
+
+def test_nagala(public_data):
+    columns = {"outcome": "Incident DM 0/1", "followup_days": "Follow up duration, days"}
+    found = gravida.study("type2", public_data("nagala.csv"), **columns, **QUICK).to_dict()
+    assert found["kaplan_meier"]["value"] == pytest.approx(0.0420, abs=5e-5)
+    assert found["mean_risk"] == pytest.approx(0.0420, abs=0.005)
+    assert found["models"]["logistic"]["auc"]["value"] >= 0.87
