@@ -40,6 +40,7 @@ bench: .venv/installed-dev
 	$(BIN)/python benchmarks/forecast_speed.py
 	$(BIN)/python benchmarks/explanation_speed.py
 	$(BIN)/python benchmarks/clustering_memory.py
+	$(BIN)/python benchmarks/device_speed.py
 
 # Needs uv.
 lock:

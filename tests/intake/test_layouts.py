@@ -85,8 +85,8 @@ def test_a_doubt_is_refused_and_column_settles_it(text, message, remedy, save):
     [
         ("", "is empty"),
         ("\n\n", "no header"),
-        ("apples,pears\n1,2", "no header"),
-        ("id,time,glucose\n", "no header with rows under it"),
+        ("apples,pears\n1,2", "'apples', 'pears'"),
+        ("id,time,glucose\n", "has no rows"),
         ("id,time,glucose\na,2025-03-01,none", "no usable reading"),
         ("id,time,glucose\n9.43E+09,2025-03-01,5.0", "rounded ids"),
         ('id,time,glucose,note\na,2025-03-01,5.0,"oops\na,2025-03-02,2.0,\n', "row 2: a quote"),

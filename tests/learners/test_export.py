@@ -96,7 +96,7 @@ def test_tree_explanations_are_the_shap_librarys(estimator, tolerance):
 
 @pytest.mark.parametrize(
     ("estimator", "why"),
-    [(GaussianNB(), "cannot hold"), (DecisionTreeClassifier(), "fewer than 10")],
+    [(GaussianNB(), "cannot be saved"), (DecisionTreeClassifier(), "fewer than 10")],
 )
 def test_what_a_file_must_not_hold(estimator, why):
     matrix, outcome = women(200, 0)

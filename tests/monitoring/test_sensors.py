@@ -60,8 +60,18 @@ def test_a_trace_gives_one_inferred_reading_a_slot_and_time_in_range():
         "(target under 7.8; slot inferred)"
     )
     assert len(entry.history.week) == 3 * 4
-    assert entry.history.time_in_range == pytest.approx(88 / 92)
+    assert entry.history.sensor.in_range == pytest.approx(88 / 92, abs=0.001)
 
 
 def test_a_meter_test_outranks_the_trace_in_its_slot():
     assert outcome(her_row([*diary(), *worn(3, {13: 8.5})])) == "steady"
+
+
+def test_wear_time_and_time_low_are_by_the_minute():
+    long_ago, fine, low = (
+        trace([5.0], at(9)),
+        trace([5.0] * 13, at(1), 15),
+        trace([3.0] * 13, at(2)),
+    )
+    week = her_row([*long_ago, *fine, *low]).history.sensor
+    assert (week.worn, week.below) == pytest.approx(((185 + 65) / (7 * 24 * 60), 65 / 250))

@@ -50,3 +50,19 @@ def test_the_papers_own_data_is_unfit(public_data):
         for w in ("outliers not scored", "every woman scored")
     )
     assert kept["accuracy"] > 0.9618 > everyone["accuracy"]
+
+
+@pytest.mark.parametrize(
+    ("header", "is_kept"),
+    [
+        ("GDM diagnosed in last pregnancy", True),
+        ("Parent diagnosed with diabetes", True),
+        ("Last baby birthweight >4.5kg", True),
+        ("Insulin", False),
+        ("FPG 28wk", False),
+        ("2hPG", False),
+    ],
+)
+def test_what_is_known_at_booking(women, header, is_kept):
+    found = gravida.study("screening", women.rename(columns={"pcos": header}), **QUICK)
+    assert (header in found.to_dict()["predictors"]) == is_kept

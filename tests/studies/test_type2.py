@@ -42,10 +42,18 @@ def test_an_evident_follow_up_column_is_used_and_is_no_predictor(done):
     assert found["models"]["logistic"]["auc"]["value"] > found["models"]["findrisc"]["auc"]["value"]
 
 
-def test_a_unit_in_the_header_is_heeded(done, women):
-    in_years = women.assign(followup_days=women["followup_days"] / 365.25)
-    in_years = in_years.rename(columns={"followup_days": "Follow-up (years)"})
-    found = gravida.study("type2", in_years, **QUICK)
+@pytest.mark.parametrize(
+    ("header", "days"),
+    [
+        ("FollowUpYears", 365.25),
+        ("fu_mths", 365.25 / 12),
+        ("Person-years", 365.25),
+        ("10-year follow-up (days)", 1),
+    ],
+)
+def test_a_unit_in_the_header_is_heeded(done, women, header, days):
+    respelt = women.assign(followup_days=women["followup_days"] / days)
+    found = gravida.study("type2", respelt.rename(columns={"followup_days": header}), **QUICK)
     assert found.predictions["risk"].mean() == pytest.approx(
         done.predictions["risk"].mean(), abs=1e-3
     )
@@ -55,6 +63,12 @@ def test_a_unit_in_the_header_is_heeded(done, women):
     ("change", "options", "said"),
     [
         (lambda w: w.rename(columns={"followup_days": "Follow up"}), {}, "no stated unit"),
+        (lambda w: w.assign(days_to_diabetes=w["followup_days"]), {}, "could each be"),
+        (
+            lambda w: w.assign(followup_days=w["followup_days"].where(w["outcome"] == 1)),
+            {},
+            "last seen",
+        ),
         (lambda w: w, {"horizon_years": 20}, "shorter --horizon-years"),
         (lambda w: w.drop(columns="followup_days"), {"horizon_years": 5}, "--followup-days"),
         (
@@ -109,3 +123,24 @@ def test_nagala(public_data):
     assert found["kaplan_meier"]["value"] == pytest.approx(0.0420, abs=5e-5)
     assert found["mean_risk"] == pytest.approx(0.0420, abs=0.005)
     assert found["models"]["logistic"]["auc"]["value"] >= 0.87
+
+
+def test_a_ten_year_risk_is_not_lowered_to_fit_a_shorter_follow_up(done, women):
+    untimed, same = (
+        women.drop(columns="followup_days"),
+        {"outcome": "outcome", "model": done.scorer},
+    )
+    assert "Follow-up time was not used" in str(gravida.validate(untimed, **same))
+    for table, years in [(untimed, None), (women, 3)]:
+        with pytest.raises(InputError, match="only on outcomes at 10 years"):
+            gravida.validate(table, **same, horizon_years=years, recalibrate="intercept")
+    elsewhere = gravida.simulate("type2", size=500, seed=1).drop(columns="followup_days")
+    assert "no follow-up" in gravida.study("type2", women, external=elsewhere, **QUICK).external
+
+
+@pytest.mark.parametrize("header", ["hba1c (mmol/mol)", "fasting (mmol/L)"])
+def test_a_result_in_the_range_of_diabetes_gets_no_risk(done, women, header):
+    two = women.dropna().head(2).assign(**{header: [47, 48] if "hba1c" in header else [6.9, 7.0]})
+    for scorer in (done.scorer, "findrisc"):
+        under, over = gravida.score(scorer, two).scores
+        assert (under.unscored, over.risk, "test now" in over.advice) == (None, None, True)

@@ -1,5 +1,6 @@
 """`gravida.read`."""
 
+import os
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import TypedDict, Unpack
@@ -20,6 +21,11 @@ class ReaderArguments(TypedDict, total=False):
     columns: Mapping[str, str | Sequence[str]] | None
 
 
+class ReadingsArguments(ReaderArguments, total=False):
+    id: str | None
+    mapping: str | os.PathLike[str] | None
+
+
 class CohortArguments(ReaderArguments, total=False):
     missing: str | Sequence[str] | None
 
@@ -27,9 +33,9 @@ class CohortArguments(ReaderArguments, total=False):
 def read(
     *sources: Source | Sequence[Source],
     now: datetime | None = None,
-    **reader: Unpack[ReaderArguments],
+    **reader: Unpack[ReadingsArguments],
 ) -> Records:
-    """Files or data frames of glucose readings as one tidy table, with what could not be read.
+    """Files, folders or data frames of readings as one tidy table, with what could not be read.
 
     Readings later than `now`, by default the present moment, are set aside as problems.
     Raises `InputError` where the input cannot be used.

@@ -15,7 +15,7 @@ from gravida.intake.tables import Source
 from gravida.models.files import load_scorer
 from gravida.models.scorers import Scorer
 from gravida.models.scoring import Score, refuse_real_women, refuse_unfit, scores
-from gravida.questions import medication
+from gravida.questions import medication, overt
 from gravida.reports import scorers
 from gravida.reports import scores as report
 from gravida.reports.problems import problem_as_dict
@@ -83,6 +83,8 @@ def score(
     found = scores(loaded, cohort.ids, inputs, explain)
     if loaded.question == medication.QUESTION.name:
         found = medication.guarded(found, cohort)
+    if loaded.question in overt.QUESTIONS and loaded.gives_risk:
+        found = overt.guarded(found, cohort, inputs)
     if warned := sum(bool(score.warnings) for score in found):
         cohort.notes.append(f"Rows with a warning, such as an input that was imputed: {warned:,}.")
     return Scores(

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 import numpy as np
 import pandas as pd
 
-from gravida.api.reading import ReaderArguments, flattened, local_time
+from gravida.api.reading import ReadingsArguments, flattened, local_time
 from gravida.clinical.pregnancies import SIMULATED_PREFIX
 from gravida.clinical.targets import TargetSet, load_targets
 from gravida.clinical.units import unit_named
@@ -58,7 +58,7 @@ def triage(
     model: "ScorerSource | None" = None,
     display_unit: str | None = None,
     now: datetime | None = None,
-    **reader: Unpack[ReaderArguments],
+    **reader: Unpack[ReadingsArguments],
 ) -> Triage:
     """Who needs attention first, and why, from files or data frames of glucose readings.
 

@@ -14,7 +14,8 @@ from gravida.errors import InputError
 Command = Callable[..., None]
 
 ReadingsFiles = Annotated[
-    list[Path], Argument(metavar="FILE...", help="Readings as CSV, TSV, xlsx, xls or Parquet.")
+    list[Path],
+    Argument(metavar="FILE...", help="Tables, diaries, devices' exports, or folders of them."),
 ]
 CohortFile = Annotated[
     Path, Argument(metavar="FILE", help="A row for each woman: CSV, TSV, xlsx, xls or Parquet.")
@@ -83,7 +84,13 @@ def _with_options(added: dict[str, Any]) -> Callable[[Command], Command]:
     return decorate
 
 
-reads_files = _with_options(_READER)
+reads_files = _with_options(
+    _READER
+    | {
+        "id": _for_doubts(str, "Whose the files with no ids are, if not their names.", "--id"),
+        "mapping": _for_doubts(Path, "These options, as saved by read --save-mapping."),
+    }
+)
 reads_a_cohort = _with_options(_READER | {"missing": _MISSING})
 
 

@@ -33,7 +33,8 @@ class Problem:
 
     @property
     def place(self) -> str:
-        return f"{self.file}, row {self.row}" + (f", column '{self.column}'" if self.column else "")
+        row = f", row {self.row}" if self.row else ""
+        return f"{self.file}{row}" + (f", column '{self.column}'" if self.column else "")
 
     def __str__(self) -> str:
         return f"{self.place}: {self.message}"

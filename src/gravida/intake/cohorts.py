@@ -16,6 +16,7 @@ from gravida.clinical.quantities import split_unit
 from gravida.errors import InputError
 from gravida.intake import layouts, limits
 from gravida.intake.columns import Column, Mask, quoted
+from gravida.intake.grids import NoHeaderError
 from gravida.intake.headers import key, names_input, same_header, says
 from gravida.intake.ids import refuse_rounded_ids
 from gravida.intake.options import IGNORE, ReadOptions
@@ -24,7 +25,6 @@ from gravida.intake.tables import (
     SHIFTED,
     SHIFTED_REMEDY,
     Layout,
-    NoHeaderError,
     Source,
     Table,
     listed,

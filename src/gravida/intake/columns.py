@@ -90,6 +90,9 @@ class Column:
         merged = self.of(texts)
         return replace(self, codes=merged.codes[self.codes], distinct=merged.distinct)
 
+    def rewritten(self, rewrite: Callable[[str], str]) -> Self:
+        return self.retexted(pa.array(map(rewrite, self.texts), pa.string()))
+
     def where(self, keep: Mask, other: Self) -> Self:
         """This column's cell where `keep` holds, else the other's."""
         if keep.all():

@@ -56,7 +56,11 @@ class _Numbers:
 
 
 def date_order(
-    texts: Iterable[str], headers: str, chosen: DateOrder | None, name: str
+    texts: Iterable[str],
+    headers: str,
+    chosen: DateOrder | None,
+    name: str,
+    likely: DateOrder | None = None,
 ) -> DateOrder:
     """The one order for all these dates. Raises where a wrong guess would still give dates."""
     parsed = [_parse(text) for text in texts]
@@ -79,7 +83,7 @@ def date_order(
         )
     hinted = [order for order, hint in _HINTS.items() if re.search(hint, headers, re.IGNORECASE)]
     proven = [DateOrder.DMY] if day_first else [DateOrder.MDY] if month_first else []
-    return _inferred_order(open_dates, proven, hinted, name)
+    return _inferred_order(open_dates, proven, [likely] if likely else hinted, name)
 
 
 def _inferred_order(

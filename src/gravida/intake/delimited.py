@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import zipfile
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
@@ -15,7 +16,7 @@ import pyarrow.compute as pc
 from gravida.errors import InputError
 from gravida.intake import limits
 from gravida.intake.columns import Column
-from gravida.intake.grids import Grid
+from gravida.intake.grids import Grid, NoHeaderError
 from gravida.intake.headers import ROWS_SEARCHED, Recogniser, find_header
 
 # Left to guess freely, the detector garbles short Windows-1252 files.
@@ -25,7 +26,7 @@ _BLOCK_CHARACTERS = 500_000
 _ROWS_AT_A_TIME = 1_000
 
 
-def read_delimited(path: Path, encoding: str | None, recognises: Recogniser) -> Grid:
+def read_delimited(path: Path | zipfile.Path, encoding: str | None, recognises: Recogniser) -> Grid:
     encoding = encoding or _detect_encoding(path)
     try:
         with path.open(encoding=encoding) as file:
@@ -41,10 +42,10 @@ def read_delimited(path: Path, encoding: str | None, recognises: Recogniser) -> 
         ) from None
 
 
-def _detect_encoding(path: Path) -> str:
-    match = charset_normalizer.from_path(path, cp_isolation=_ENCODINGS).best()
+def _detect_encoding(path: Path | zipfile.Path) -> str:
+    match = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS).best()
     if match is None:
-        raise InputError(
+        raise NoHeaderError(
             f"{path.name} is not a table in a known format or encoding. "
             "Save it as CSV, xlsx or Parquet, or name its encoding with --encoding."
         )

@@ -2,7 +2,12 @@
 
 from dataclasses import dataclass
 
+from gravida.errors import InputError
 from gravida.intake.columns import Column, Positions
+
+
+class NoHeaderError(InputError):
+    """No row names anything that the table should have."""
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from itertools import pairwise
 
 from gravida.clinical.inputs import InputSpec
 from gravida.clinical.quantities import split_header, split_unit
@@ -95,6 +96,24 @@ def find_header(
 
     best = max(candidates, key=lambda candidate: merit(candidate[0]), default=None)
     return Header(*best, merit(best[0])[0]) if best and merit(best[0])[0] else None
+
+
+def likely_header(rows: Sequence[Sequence[str]]) -> list[str]:
+    """The widest row of words above a row of data. Not a title, which may name her."""
+    found: list[str] = []
+    for row, below in pairwise(rows):
+        names, cells = [name for name in row if name], [cell for cell in below if cell]
+        is_words = not any(
+            _DATA.fullmatch(name) or re.search(r"\d{4}|\d[/-]\d", name) for name in names
+        )
+        if (
+            is_words
+            and len(names) > len(found)
+            and 1 < len(cells) <= len(names) + 1
+            and any(map(_DATA.fullmatch, cells))
+        ):
+            found = names
+    return found
 
 
 def _grouped(upper: Sequence[str], lower: Sequence[str], recognises: Recogniser) -> tuple[str, ...]:

@@ -1,12 +1,11 @@
 """Which columns of a table hold readings: a long table, or a diary with a column a meal."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import reduce
 
 import numpy as np
-import pyarrow as pa
 
 from gravida.clinical.inputs import GLUCOSE, ID, InputSpec
 from gravida.clinical.readings import Kind
@@ -70,13 +69,13 @@ class ReadingColumns:
     date: Column | None
     time: Column | None
     values: list[Column]
-    diary_tags: list[str]
-    unit: Column | None
-    tag: Column | None
-    hours: Column | None
-    kind: Column | None
-    own: dict[InputSpec, Column]
-    unread: list[Column]
+    diary_tags: Sequence[str] = ()
+    unit: Column | None = None
+    tag: Column | None = None
+    hours: Column | None = None
+    kind: Column | None = None
+    own: Mapping[InputSpec, Column] = field(default_factory=dict)
+    unread: Sequence[Column] = ()
 
 
 def _as_tag(header: str) -> str:
@@ -229,5 +228,6 @@ def _mostly_tags(column: Column) -> bool:
 
 def _ticked(column: Column) -> Column:
     """A yes-or-no column such as "Fasting?", as a tag."""
-    texts = [column.header if re.match(YES, text, re.IGNORECASE) else "" for text in column.texts]
-    return column.retexted(pa.array(texts, pa.string()))
+    return column.rewritten(
+        lambda text: column.header if re.match(YES, text, re.IGNORECASE) else ""
+    )

@@ -1,9 +1,11 @@
 """What a user can say to settle a doubt that a file leaves."""
 
 import codecs
+import os
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from pathlib import Path
 from typing import Self
 from zoneinfo import ZoneInfo
 
@@ -12,6 +14,7 @@ from tzlocal import get_localzone
 from gravida.clinical.quantities import split_unit
 from gravida.clinical.units import Unit, unit_named
 from gravida.errors import InputError
+from gravida.intake.mappings import load_mapping
 
 IGNORE = "ignore"
 
@@ -27,7 +30,7 @@ class ReadOptions:
     """`columns` pairs the name of an input with the header that holds it.
 
     Each of `units` is for the inputs that can be in it and state none. `missing` are codes, such
-    as 999, that stand for no value.
+    as 999, that stand for no value. `id` is whose the files with no ids are.
     """
 
     timezone: ZoneInfo
@@ -37,6 +40,7 @@ class ReadOptions:
     sheet: str | None = None
     columns: tuple[tuple[str, str], ...] = ()
     missing: tuple[str, ...] = ()
+    id: str | None = None
     must_be_found: bool = True
 
     @classmethod
@@ -49,7 +53,21 @@ class ReadOptions:
         sheet: str | None = None,
         columns: Mapping[str, str | Sequence[str]] | None = None,
         missing: str | Sequence[str] | None = None,
+        id: str | None = None,
+        mapping: str | os.PathLike[str] | None = None,
     ) -> Self:
+        if mapping is not None:
+            saved = load_mapping(Path(mapping))
+            return cls.checked(
+                unit or saved.unit,
+                dates or saved.dates,
+                timezone or saved.timezone,
+                encoding or saved.encoding,
+                sheet or saved.sheet,
+                {**saved.columns, **(columns or {})},
+                missing,
+                id,
+            ).for_another_file()
         if dates and dates.lower() not in list(DateOrder):
             raise InputError(f"'{dates}' is not a date order. Use {', '.join(DateOrder)}.")
         return cls(
@@ -64,6 +82,7 @@ class ReadOptions:
                 for header in several(headers)
             ),
             missing=several(missing),
+            id=id and str(id).strip(),
         )
 
     @property

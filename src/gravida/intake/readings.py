@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
-from pathlib import PurePath
 
 import numpy as np
 import pandas as pd
@@ -13,9 +12,9 @@ from numpy.typing import NDArray
 from gravida.clinical.inputs import GLUCOSE, InputSpec
 from gravida.clinical.problems import Problem
 from gravida.clinical.readings import DTYPES, Censored, Kind, readings_table
-from gravida.clinical.slots import AFTER_MEALS, SLOTS
+from gravida.clinical.slots import AFTER_MEALS, SLOTS, Slot
 from gravida.errors import InputError
-from gravida.intake import layouts, limits
+from gravida.intake import layouts, limits, traces
 from gravida.intake.columns import Column, Mask, Positions, quoted
 from gravida.intake.glucose import (
     NO_UNIT,
@@ -38,10 +37,14 @@ _AFTER_MEAL_CODES = [SLOTS.index(slot) for slot in AFTER_MEALS]
 
 @dataclass(frozen=True)
 class TableOfReadings:
+    """`meals` has the id and time of each that was logged. `found` is as the table's."""
+
     readings: pd.DataFrame
     problems: list[Problem]
     notes: list[str]
     has_ids: bool
+    found: frozenset[str]
+    meals: pd.DataFrame | None = None
 
 
 @dataclass(frozen=True)
@@ -64,7 +67,7 @@ class _Entries:
         return column.take(self.position)
 
     def own(self, spec: InputSpec) -> Column:
-        """A column that only `gravida read` writes."""
+        """A column that only `gravida read` writes, or a device's format makes."""
         return self.optional(self.columns.own.get(spec))
 
 
@@ -77,11 +80,24 @@ class _Fault:
     may_hide_risk: bool = True
 
 
-def read_readings(table: Table, options: ReadOptions, now: datetime) -> TableOfReadings:
+def read_readings(table: Table, whose: str, options: ReadOptions, now: datetime) -> TableOfReadings:
+    """`whose` is the id, if the table has none."""
     if not len(table):
         raise InputError(f"{table.name} has no rows. Export it again.")
     columns = layouts.reading_columns(table)
-    entries = _entries(table, columns, options)
+    times = read_times(columns.date, columns.time, options, table.name)
+    return read_columns(table, columns, times, whose, options, now)
+
+
+def read_columns(
+    table: Table,
+    columns: ReadingColumns,
+    times: Times,
+    whose: str,
+    options: ReadOptions,
+    now: datetime,
+) -> TableOfReadings:
+    entries = _entries(table, columns, times, whose)
     not_record = _not_records(entries)
 
     cells = entries.glucose
@@ -96,9 +112,6 @@ def read_readings(table: Table, options: ReadOptions, now: datetime) -> TableOfR
 
     faults = list(_faults(entries, not_record, unit, unknown_unit, now))
     problems, set_aside = _problems(entries, faults, not_record, now)
-    if set_aside.all():
-        first = f" The first problem: {problems[0]}" if problems else " Export it again."
-        raise InputError(f"{table.name} has no usable reading.{first}")
 
     readings, notes = _readings(entries, unit, np.flatnonzero(~set_aside))
     if inferred:
@@ -106,25 +119,24 @@ def read_readings(table: Table, options: ReadOptions, now: datetime) -> TableOfR
     if unread := [column for column in columns.unread if column.header and not columns.own]:
         notes.append(f"columns not read: {listed(unread)}")
     notes = [*table.notes, *(f"{table.name}: {note}." for note in notes)]
-    return TableOfReadings(readings, problems, notes, has_ids=columns.id is not None)
+    return TableOfReadings(readings, problems, notes, columns.id is not None, table.found)
 
 
-def _entries(table: Table, columns: ReadingColumns, options: ReadOptions) -> _Entries:
+def _entries(table: Table, columns: ReadingColumns, times: Times, whose: str) -> _Entries:
     height, width = len(table), len(columns.values)
     limits.refuse_over(limits.ROWS, height * width, "readings", table.name)
     text = Column.stacked(columns.values)
     kept = np.flatnonzero(~text.blank) if columns.diary_tags else np.arange(height)
-    which, position = np.divmod(kept, height)
+    which, position = np.divmod(kept, height or 1)
     text = text.take(kept)
 
-    times = read_times(columns.date, columns.time, options, table.name)
     # One clock time cannot belong to each of a day's tests.
     timed = times.timed & (np.bincount(position, minlength=height) <= 1)
     at = np.where(timed, times.at, times.at.astype("datetime64[D]"))
     if (marked := columns.own.get(layouts.TIMED)) is not None:
         timed = marked.matches(layouts.YES)
 
-    ids = columns.id or Column.repeating(PurePath(table.name).stem, height).cleaned()
+    ids = columns.id or Column.repeating(whose, height).cleaned()
     refuse_rounded_ids(ids, table.name)
     if columns.diary_tags:
         tag = Column.from_texts(columns.diary_tags).take(which)
@@ -261,28 +273,30 @@ def _readings(
 ) -> tuple[pd.DataFrame, list[str]]:
     columns, holds = entries.columns, entries.glucose.holds[kept]
     at, timed, tag = entries.times.at[kept], entries.times.timed[kept], entries.tag.take(kept)
-    if columns.own:
-        slots = read_slots(entries.own(layouts.OWN_SLOT).take(kept), at, timed)
-        inferred = slots.inferred | entries.own(layouts.SLOT_INFERRED).matches(layouts.YES)[kept]
-        slots, tag = replace(slots, inferred=inferred), entries.own(layouts.OWN_TAG).take(kept)
-    else:
-        slots = read_slots(tag, at, timed)
-    hours = entries.optional(columns.hours).map(_whole_hours, np.int8)[kept]
-    hours = np.maximum(hours, slots.hours_after_meal) * np.isin(slots.codes, _AFTER_MEAL_CODES)
+    meaning = entries.own(layouts.OWN_SLOT).take(kept) if columns.own else tag
+    tag = entries.own(layouts.OWN_TAG).take(kept) if columns.own else tag
+    ids, slots = entries.id.take(kept), read_slots(meaning, at, timed)
     kinds = {kind.value: code for code, kind in enumerate(Kind)}
-    kind = entries.optional(columns.kind).map(lambda text: kinds.get(text.lower(), 0), np.int8)[
+    kind = entries.optional(columns.kind).map(lambda text: kinds.get(text.lower(), -1), np.int8)[
         kept
     ]
+    if (in_trace := traces.by_their_pace(ids.codes, at, (kind < 0) & timed & meaning.blank)).any():
+        slots.notes.append(f"{in_trace.sum():,} readings minutes apart were taken for a sensor's")
+    kind = np.where(in_trace, np.int8(kinds[Kind.SENSOR]), kind.clip(0))
+    slots.codes[(kind == kinds[Kind.SENSOR]) & slots.inferred] = SLOTS.index(Slot.OTHER)
+    inferred = slots.inferred | entries.own(layouts.SLOT_INFERRED).matches(layouts.YES)[kept]
+    hours = entries.optional(columns.hours).map(_whole_hours, np.int8)[kept]
+    hours = np.maximum(hours, slots.hours_after_meal) * np.isin(slots.codes, _AFTER_MEAL_CODES)
     censored = np.select([holds == Holds.HIGH, holds == Holds.LOW], [np.int8(0), np.int8(1)], -1)
     coded = {"unit": unit[kept], "censored": censored, "kind": kind, "slot": slots.codes}
     frame = pd.DataFrame(
         {
-            "id": _categorical(entries.id.take(kept)),
+            "id": _categorical(ids),
             "time": at,
             "timed": timed,
             "value": np.where(holds == Holds.NUMBER, entries.glucose.number[kept], np.nan),
             "tag": _categorical(tag),
-            "slot_inferred": slots.inferred,
+            "slot_inferred": inferred,
             "hours_after_meal": hours,
             **{k: pd.Categorical.from_codes(v, dtype=DTYPES[k]) for k, v in coded.items()},
         }

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -11,13 +12,17 @@ from gravida.clinical.pregnancies import Pregnancy
 from gravida.clinical.problems import Problem
 from gravida.clinical.readings import codes, merged
 from gravida.errors import InputError
-from gravida.intake import layouts, pregnancy_columns
+from gravida.intake import layouts, pregnancy_columns, traces
 from gravida.intake.columns import quoted
+from gravida.intake.grids import NoHeaderError
 from gravida.intake.ids import look_alikes, one_spelling
 from gravida.intake.options import ReadOptions
 from gravida.intake.pregnancies import read_pregnancies
-from gravida.intake.readings import TableOfReadings, read_readings
+from gravida.intake.readings import TableOfReadings
+from gravida.intake.sources import files_in, owner, read_source
 from gravida.intake.tables import Source, open_table
+
+_File = tuple[Source, list[TableOfReadings]]
 
 
 @dataclass(frozen=True)
@@ -40,15 +45,11 @@ def read_records(
     if not sources:
         raise InputError("No readings were given. Name at least one file.")
     options.check_column_names([*layouts.NAMES, *pregnancy_columns.NAMES])
-    parts: list[TableOfReadings] = []
-    found: set[str] = set()
-    for source in sources:
-        table = open_table(source, layouts.LAYOUT, options)
-        found |= table.found
-        parts.append(read_readings(table, options, now))
-        del table
-    _refuse_shared_names(sources, parts)
-    problems = [problem for part in parts for problem in part.problems]
+    files, unread = _read_all(sources, pregnancies, options, now)
+    _refuse_shared_names(files, options)
+    parts = [part for _, own in files for part in own]
+    found = {header for part in parts for header in part.found}
+    problems = [problem for part in parts for problem in part.problems] + unread
     notes = [note for part in parts for note in part.notes]
 
     listed = None
@@ -66,6 +67,11 @@ def read_records(
     spelling = one_spelling(ids | {problem.id for problem in problems if problem.id}, registered)
     notes += _check_look_alikes(set(spelling.values()), set(registered))
     readings = merged([_respelt(part.readings, spelling) for part in parts])
+    if meals := [part.meals for part in parts if part.meals is not None and len(part.meals)]:
+        eaten = pd.concat(meals, ignore_index=True)
+        readings = traces.around_meals(
+            readings, eaten.assign(id=eaten["id"].map(spelling)).dropna()
+        )
     return Records(
         readings,
         duplicates=sum(len(part.readings) for part in parts) - len(readings),
@@ -73,6 +79,38 @@ def read_records(
         notes=tuple(dict.fromkeys(notes)),
         pregnancies=listed,
     )
+
+
+def _read_all(
+    sources: Sequence[Source], pregnancies: Source | None, options: ReadOptions, now: datetime
+) -> tuple[list[_File], list[Problem]]:
+    """In a folder, a file that cannot be read is a problem: it must not hold up everyone's list."""
+    files: list[_File] = []
+    problems: list[Problem] = []
+    register = (
+        None
+        if pregnancies is None or isinstance(pregnancies, pd.DataFrame)
+        else Path(pregnancies).resolve()
+    )
+    for source in sources:
+        if isinstance(source, pd.DataFrame) or not Path(source).is_dir():
+            files.append((source, read_source(source, options, now)))
+            continue
+        for path in (path for path in files_in(Path(source)) if path.resolve() != register):
+            try:
+                files.append((path, read_source(path, options, now)))
+            except InputError as error:
+                whose = None if isinstance(error, NoHeaderError) else owner(path, options)
+                problems.append(
+                    Problem(
+                        path.name, 0, None, "The file was not read", str(error).rstrip("."), whose
+                    )
+                )
+    if not files:
+        raise InputError(
+            f"No file could be read. {problems[0].remedy if problems else 'There is none'}."
+        )
+    return files, problems
 
 
 def _respelt(readings: pd.DataFrame, spelling: dict[str, str]) -> pd.DataFrame:
@@ -84,20 +122,25 @@ def _respelt(readings: pd.DataFrame, spelling: dict[str, str]) -> pd.DataFrame:
     )
 
 
-def _refuse_shared_names(sources: Sequence[Source], parts: Sequence[TableOfReadings]) -> None:
+def _refuse_shared_names(files: Sequence[_File], options: ReadOptions) -> None:
     """Two women's files, each called export.csv, must not become one woman."""
-    seen: dict[str, pd.DataFrame] = {}
-    for part in parts:
-        if not part.has_ids:
-            name, readings = part.readings["id"].iloc[0], part.readings[["time", "value"]]
-            earlier = seen.setdefault(name.casefold(), readings)
-            if earlier is not readings and earlier.merge(readings).shape[0] * 2 < min(
-                len(earlier), len(readings)
-            ):
-                raise InputError(
-                    f"Two of the {len(sources)} files have no id column and share the name "
-                    f"{quoted(name)}. Name each after its woman, or add an id column."
-                )
+    seen: dict[tuple[str, str], pd.DataFrame] = {}
+    for source, parts in files:
+        if options.id or any(part.has_ids for part in parts):
+            continue
+        whose, name = (
+            owner(source, options),
+            "" if isinstance(source, pd.DataFrame) else Path(source).name,
+        )
+        readings = pd.concat([part.readings[["time", "value"]] for part in parts])
+        earlier = seen.setdefault((whose.casefold(), name.casefold()), readings)
+        if earlier is not readings and len(earlier.drop_duplicates().merge(readings)) * 2 < min(
+            len(earlier), len(readings)
+        ):
+            raise InputError(
+                f"Two of the {len(files)} files have no id column and share the name "
+                f"{quoted(whose)}. Name each after its woman, or set --id if they are one woman's."
+            )
 
 
 def _check_look_alikes(ids: set[str], registered: set[str]) -> list[str]:

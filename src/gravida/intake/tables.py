@@ -1,6 +1,7 @@
 """The one table reader: any supported file or data frame as named columns of text."""
 
 import os
+import zipfile
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -14,12 +15,13 @@ from gravida.errors import InputError
 from gravida.intake import frames, limits, workbooks
 from gravida.intake.columns import Column, Mask, Positions, quoted
 from gravida.intake.delimited import read_delimited
-from gravida.intake.grids import Grid
+from gravida.intake.grids import Grid, NoHeaderError
 from gravida.intake.headers import (
     ROWS_SEARCHED,
     Recogniser,
     find_header,
     key,
+    likely_header,
     mentions,
     same_header,
     says,
@@ -36,17 +38,17 @@ _WORDY_ROWS_CHECKED = 1_000
 _SUMMARY = r"^(?:grand |sub-?|weekly )?(?:totals?|sum|averages?|avg|mean|median|targets?)\b\D*$"
 
 
-class NoHeaderError(InputError):
-    """No row names anything that the table should have."""
-
-
 @dataclass(frozen=True)
 class Layout:
-    """How to know a kind of table: its headers one by one, and whether together they suffice."""
+    """How to know a kind of table: its headers one by one, and whether together they suffice.
+
+    Every sheet that `is_one_of_several` is read.
+    """
 
     needs: str
     recognises: Recogniser
     suffices: Callable[[Sequence[str]], bool]
+    is_one_of_several: Callable[[Sequence[str]], bool] = lambda _: False
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,10 @@ class Table:
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    @property
+    def every_column(self) -> list[Column]:
+        return [*(column for _, column in self.assigned), *self.columns]
 
     def take(self, keep: Mask) -> "Table":
         return replace(
@@ -103,7 +109,7 @@ class Table:
         return [c for c in self.columns if id(c) not in taken and not c.blank.all()]
 
     def header_again(self) -> Mask:
-        columns = [*(column for _, column in self.assigned), *self.columns]
+        columns = self.every_column
         echoes = np.zeros(len(self), np.int16)
         for column in columns:
             if column.header:
@@ -123,23 +129,34 @@ def listed(columns: Sequence[Column]) -> str:
 
 
 def open_table(source: Source, layout: Layout, options: ReadOptions) -> Table:
+    (table,) = open_tables(source, layout, options)
+    return table
+
+
+def open_tables(source: Source, layout: Layout, options: ReadOptions) -> list[Table]:
     if isinstance(source, pd.DataFrame):
-        return _assign(_named_table(FRAME_NAME, frames.frame_columns(source)), options)
+        return [_assign(_named_table(FRAME_NAME, frames.frame_columns(source)), options)]
     path = Path(source)
     try:
-        return _assign(_read_file(path, layout, options), options)
+        return [_assign(table, options) for table in _read_file(path, layout, options)]
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. Check the file's name.") from None
 
 
-def _read_file(path: Path, layout: Layout, options: ReadOptions) -> Table:
+def zipped_table(member: zipfile.Path, archive: str, layout: Layout, options: ReadOptions) -> Table:
+    grid = read_delimited(member, options.encoding, layout.recognises)
+    (table,) = _tables(f"{archive}, {member.name}", [grid], layout, options)
+    return table
+
+
+def _read_file(path: Path, layout: Layout, options: ReadOptions) -> list[Table]:
     def recognises(header: str) -> bool:
         return _name_given(header, options) is not None or layout.recognises(header)
 
     def suffices(headers: Sequence[str]) -> bool:
         return layout.suffices([_name_given(header, options) or header for header in headers])
 
-    known = Layout(layout.needs, recognises, suffices)
+    known = replace(layout, recognises=recognises, suffices=suffices)
     if path.exists() and not path.is_file():
         raise InputError(f"{path} is not a file. Name the files themselves.")
     limits.refuse_over(limits.FILE_BYTES, path.stat().st_size, "bytes", path.name)
@@ -148,18 +165,39 @@ def _read_file(path: Path, layout: Layout, options: ReadOptions) -> Table:
     if not signature:
         raise InputError(f"{path.name} is empty. Export it again.")
     if signature == frames.PARQUET_SIGNATURE:
-        return _named_table(path.name, frames.read_parquet(path))
+        return [_named_table(path.name, frames.read_parquet(path))]
     if signature in workbooks.SIGNATURES:
         grids: Iterable[Grid] = workbooks.read_workbook(path)
     else:
         grids = [read_delimited(path, options.encoding, recognises)]
-    tables = {g.sheet: t for g in grids if (t := _under_header(path.name, g, known))}
+    return _tables(path.name, grids, known, options)
+
+
+def _tables(name: str, grids: Iterable[Grid], layout: Layout, options: ReadOptions) -> list[Table]:
+    tables: dict[str | None, Table] = {}
+    unknown: list[str] = []
+    for grid in grids:
+        if (table := _under_header(name, grid, layout)) is not None:
+            tables[grid.sheet] = table
+        else:
+            unknown = unknown or likely_header(_top(grid, _filled_rows(grid.columns)))
+    tables = {sheet: table for sheet, table in tables.items() if len(table)} or tables
     if not tables:
-        raise NoHeaderError(
-            f"{path.name}: found no header with rows under it. The table needs {layout.needs}. "
-            "If its headers are unusual, name them with --column NAME=HEADER."
+        found = (
+            f"knows none of its headers: {', '.join(map(quoted, unknown[:12]))}"
+            if unknown
+            else "found no header with rows under it"
         )
-    return _choose_sheet(tables, known, options)
+        raise NoHeaderError(
+            f"{name}: Gravida {found}. The table needs {layout.needs}. "
+            "Say what each header holds with --column NAME=HEADER."
+        )
+    several = {
+        s: t for s, t in tables.items() if layout.is_one_of_several([c.header for c in t.columns])
+    }
+    if several and not options.sheet:
+        return [replace(t, name=f"{name}, {s}" if s else name) for s, t in several.items()]
+    return [_choose_sheet(tables, layout, options)]
 
 
 def _choose_sheet(tables: dict[str | None, Table], layout: Layout, options: ReadOptions) -> Table:
@@ -216,9 +254,13 @@ def _named_table(name: str, columns: Sequence[Column]) -> Table:
     return Table(name, tuple(c.take(rows) for c in columns), rows + 1, np.zeros(len(rows), bool))
 
 
+def _top(grid: Grid, filled: Positions) -> list[list[str]]:
+    return [[column[row] for column in grid.columns] for row in filled[:ROWS_SEARCHED]]
+
+
 def _under_header(name: str, grid: Grid, layout: Layout) -> Table | None:
     filled = _filled_rows(grid.columns)
-    top = [[column[row] for column in grid.columns] for row in filled[:ROWS_SEARCHED]]
+    top = _top(grid, filled)
     header = find_header(top, layout.recognises, layout.suffices)
     if header is None:
         return None

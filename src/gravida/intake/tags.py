@@ -30,12 +30,21 @@ def understood(text: str) -> Tag | None:
     """A tag, with any comment left out: "After lunch (2h, pizza)"."""
     if (tag := parse_tag(text)) is not None:
         return tag
-    parts = [part for part in _BETWEEN_PARTS.split(text) if parse_tag(part) not in (None, Tag())]
+    parts = _tag_parts(text)
     if not parts:
         return None
     return parse_tag(" ".join(parts)) or next(
         (tag for tag in map(parse_tag, parts) if tag and tag.slot), None
     )
+
+
+def without_comments(text: str) -> str:
+    return ", ".join(_tag_parts(text))
+
+
+def _tag_parts(text: str) -> list[str]:
+    parts = map(str.strip, _BETWEEN_PARTS.split(text))
+    return [part for part in parts if parse_tag(part) not in (None, Tag())]
 
 
 def read_slots(tags: Column, at: NDArray[np.datetime64], timed: Mask) -> Slots:

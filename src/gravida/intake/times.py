@@ -47,6 +47,9 @@ class Times:
     timed: Mask
     bad_clock: Mask
 
+    def take(self, rows: Mask) -> "Times":
+        return Times(self.at[rows], self.timed[rows], self.bad_clock[rows])
+
 
 @dataclass(frozen=True)
 class _Parts:
@@ -56,13 +59,17 @@ class _Parts:
 
 
 def read_times(
-    dates: Column | None, clocks: Column | None, options: ReadOptions, name: str
+    dates: Column | None,
+    clocks: Column | None,
+    options: ReadOptions,
+    name: str,
+    likely: DateOrder | None = None,
 ) -> Times:
-    """From a date column, a time column, or both."""
+    """From either column or both. `likely` is the order, unless the dates prove another."""
     given = [column for column in (dates, clocks) if column is not None]
     parts = _split(given[0]) if len(given) == 1 else _combined(_split(given[0]), given[1])
     headers = " ".join(column.header for column in given)
-    order = date_order(parts.day.texts, headers, options.dates, name)
+    order = date_order(parts.day.texts, headers, options.dates, name, likely)
     return _local(parts, order, options, all_utc=bool(re.search(r"(?i)(?<![a-z])utc", headers)))
 
 
@@ -122,7 +129,7 @@ def _without_day_fractions(clocks: Column) -> Column:
         return clocks
     seconds = [round(float(t.replace(",", ".") or 0) * _DAY_SECONDS) for t in clocks.texts]
     texts = [f"{s // 3600}:{s // 60 % 60:02}:{s % 60:02}" for s in seconds]
-    return clocks.where(clocks.blank, clocks.retexted(pa.array(texts)))
+    return clocks.where(clocks.blank, clocks.retexted(pa.array(texts, pa.string())))
 
 
 def _local(parts: _Parts, order: DateOrder, options: ReadOptions, all_utc: bool = False) -> Times:

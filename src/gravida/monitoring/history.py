@@ -40,7 +40,7 @@ class History:
     as_of: datetime
     first_reading: datetime | None
     last_reading: datetime | None
-    time_in_range: float | None = None
+    sensor: sensors.SensorWeek | None = None
 
     def as_seen(self, at: datetime) -> Self:
         """What someone who looked at that moment could see."""
@@ -115,22 +115,25 @@ def histories(
 ) -> list[History]:
     rows = in_order(unjudged_rows(readings, [pregnancy.id for pregnancy in pregnancies], as_of))
     spans = list(map(_first_and_last, _by_woman(rows, len(pregnancies))))
-    in_range = [math.nan] * len(pregnancies)
+    weeks: Sequence[sensors.SensorWeek | None] = [None] * len(pregnancies)
     from_sensor = is_kind(rows, Kind.SENSOR)
     if from_sensor.any():
         trace, rows = rows[from_sensor], rows[~from_sensor]
+        marked = sensors.around_meals(trace)
         sensors.place_in_day(trace)
-        judge(trace, pregnancies, targets)
-        judge(rows, pregnancies, targets)
-        in_range = sensors.time_in_range(trace, len(pregnancies), targets, as_of)
+        for part in (trace, marked, rows):
+            judge(part, pregnancies, targets)
+        weeks = sensors.weeks(trace, len(pregnancies), targets, as_of)
+        hours = [pregnancy.usual_hours(targets) for pregnancy in pregnancies]
+        rows = np.concatenate([rows, sensors.meal_readings(marked, rows, hours)])
         reduced = [sensors.episodes(trace, targets), sensors.slot_readings(trace, rows, as_of)]
         rows = in_order(np.concatenate([rows, *reduced]))
     else:
         judge(rows, pregnancies, targets)
     return [
-        History(pregnancy, hers, as_of, *span, None if math.isnan(share) else share)
-        for pregnancy, hers, span, share in zip(
-            pregnancies, _by_woman(rows, len(pregnancies)), spans, in_range, strict=True
+        History(pregnancy, hers, as_of, *span, week)
+        for pregnancy, hers, span, week in zip(
+            pregnancies, _by_woman(rows, len(pregnancies)), spans, weeks, strict=True
         )
     ]
 

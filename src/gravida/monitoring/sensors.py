@@ -1,6 +1,8 @@
 """A sensor trace, reduced to what the rules use: episodes, a reading a slot, and time in range."""
 
-from datetime import datetime, timedelta
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
 
 import numpy as np
 import pandas as pd
@@ -10,7 +12,8 @@ from gravida.clinical.slots import SLOTS, Slot
 from gravida.clinical.targets import TargetSet
 from gravida.monitoring.judging import FASTING, OTHER, Rows, in_own_unit, mmol_l
 
-# From and until, in hours. A trace does not say when she ate, so a meal's reading is its peak.
+_WEEK_SECONDS = 7 * 86_400
+# From and until, in hours. Where she logged no meal, its reading is the peak.
 _HOURS = {
     Slot.FASTING: (4, 6),
     Slot.AFTER_BREAKFAST: (6, 11),
@@ -24,9 +27,22 @@ for _slot, (_start, _end) in _HOURS.items():
     _HOURS_OF_SLOT[SLOTS.index(_slot)] = _start, _end
 
 
+def around_meals(trace: Rows) -> Rows:
+    """The values that logged meals gave a slot, before `place_in_day`. Both hours are there."""
+    return np.asarray(trace[trace["slot_code"] != OTHER])
+
+
 def place_in_day(trace: Rows) -> None:
     trace["slot_code"] = _SLOT_OF_HOUR[trace["time"].view(np.int64) // 3600 % 24]
     trace["inferred"], trace["hours_after_meal"] = True, 1
+
+
+def meal_readings(marked: Rows, others: Rows, usual_hours: Sequence[int]) -> Rows:
+    """Of the judged values around logged meals, those at her own hour, unless she tested."""
+    hours = marked["hours_after_meal"]
+    derived = marked[(hours == 0) | (hours == np.array(usual_hours)[marked["woman"]])]
+    derived = derived[np.lexsort((-mmol_l(derived), _cell(derived)))]
+    return _as_tests(derived[np.unique(_cell(derived), return_index=True)[1]], others)
 
 
 def episodes(trace: Rows, targets: TargetSet) -> Rows:
@@ -57,7 +73,7 @@ def _extremes(
 
 
 def slot_readings(trace: Rows, others: Rows, as_of: datetime) -> Rows:
-    """A reading for each slot that the trace covers and that has no meter test on that day."""
+    """A reading for each slot that the trace covers and that has no other on that day."""
     trace = trace[trace["slot_code"] != OTHER]
     cells = pd.DataFrame({"time": trace["time"], "value": mmol_l(trace), "key": _cell(trace)})
     by_cell = cells.sort_values(["key", "value"], kind="stable").groupby("key")
@@ -69,10 +85,14 @@ def slot_readings(trace: Rows, others: Rows, as_of: datetime) -> Rows:
     covered = (by_cell["time"].max() - by_cell["time"].min()).to_numpy() * 2 >= end - start
     ended = derived["time"].astype("datetime64[D]") + end
     derived["known_at"] = np.maximum(derived["known_at"], ended)
-    derived["in_patterns"] = True
+    return _as_tests(derived[covered & (ended <= np.datetime64(as_of))], others)
+
+
+def _as_tests(derived: Rows, others: Rows) -> Rows:
+    """Lows and very highs come from the episodes."""
+    derived["in_patterns"] = derived["inferred"] = True
     derived["low"] = derived["severe_low"] = derived["very_high"] = False
-    tested = np.isin(_cell(derived), _cell(others[others["in_patterns"]]))
-    return np.asarray(derived[covered & ~tested & (ended <= np.datetime64(as_of))])
+    return np.asarray(derived[~np.isin(_cell(derived), _cell(others[others["in_patterns"]]))])
 
 
 def _cell(rows: Rows) -> NDArray[np.int64]:
@@ -81,10 +101,32 @@ def _cell(rows: Rows) -> NDArray[np.int64]:
     return np.asarray((rows["woman"].astype(np.int64) << 32) + day * len(SLOTS) + rows["slot_code"])
 
 
-def time_in_range(trace: Rows, women: int, targets: TargetSet, as_of: datetime) -> list[float]:
-    """Each woman's share of the last 7 days' sensor values that are in range; NaN with none."""
-    week = trace[trace["time"] > np.datetime64(as_of - timedelta(days=7))]
-    bottom, top = (in_own_unit(x, week) for x in (targets.sensor.low, targets.sensor.range_top))
-    inside = np.bincount(week["woman"], (week["value"] >= bottom) & (week["value"] <= top), women)
-    total = np.bincount(week["woman"], minlength=women)
-    return list((inside / np.where(total, total, np.nan)).tolist())
+@dataclass(frozen=True)
+class SensorWeek:
+    """`worn` is a share of the last 7 days, or since her first value; the rest, of that time."""
+
+    in_range: float
+    below: float
+    worn: float
+
+
+def weeks(trace: Rows, women: int, targets: TargetSet, as_of: datetime) -> list[SensorWeek | None]:
+    """A value stands for the time since the one before it, or for five minutes after a gap."""
+    seconds, now = trace["time"].view(np.int64), np.datetime64(as_of, "s").astype(np.int64)
+    step, is_first = np.diff(seconds, prepend=0), np.diff(trace["woman"], prepend=-1) != 0
+    step = np.where(is_first | (step > 60 * targets.sensor.longest_gap_minutes), 300, step)
+    step = step * (seconds > now - _WEEK_SECONDS)
+    bottom, top = (in_own_unit(x, trace) for x in (targets.sensor.low, targets.sensor.range_top))
+    below = trace["value"] < bottom
+    worn, low, inside = (
+        np.bincount(trace["woman"], step * among, women)
+        for among in (1, below, ~below & (trace["value"] <= top))
+    )
+    had = np.full(women, _WEEK_SECONDS)
+    had[trace["woman"][is_first]] = np.minimum(now - seconds[is_first] + 300, _WEEK_SECONDS)
+    return [
+        SensorWeek(inside / own, low / own, min(own / span, 1)) if own else None
+        for own, low, inside, span in zip(
+            worn.tolist(), low.tolist(), inside.tolist(), had.tolist(), strict=True
+        )
+    ]

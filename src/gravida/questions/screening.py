@@ -7,22 +7,30 @@ from gravida.intake.cohorts import Cohort
 from gravida.intake.columns import Column
 from gravida.questions.question import Question
 
-_NOT_EARLIER = r"^(?!.*(?:prev|prior|past|history|booking|early|first[\W_]trim|pre[\W_]?preg)).*"
+_NOT_EARLIER = (
+    r"^(?!.*(?:prev|prior|past|last|earl|history|booking|first[\W_]trim|pre[\W_]?preg|famil|"
+    r"relative|parent|sibling|mother|father|pcos)).*"
+)
 QUESTION = Question(
     name="screening",
     predicts="gestational diabetes",
     asked="at booking",
     day_one="nice-risk-factors",
     too_late=re.compile(
-        _NOT_EARLIER + r"(?:diagnos|treatment|metformin|on[\W_]insulin|delivery|at[\W_]birth|"
-        r"birth[\W_]?weight|post[\W_]?(?:natal|partum))",
+        _NOT_EARLIER
+        + r"(?:(?:gdm|diabetes|at|of)[\W_]diagnos|diagnos\w*[\W_](?:date|on|week)|treatment|"
+        r"metformin|medicat|insulin(?![\W_]*(?:level|resist|\())|delivery|at[\W_]birth|birth[\W_]?weight|"
+        r"post[\W_]?(?:natal|partum)|(?<!\d)(?:2[4-9]|3\d)[\W_]?(?:w|/40))",
         re.IGNORECASE,
     ),
     caution="A low risk excuses no woman from a test that guidelines offer her.",
 )
 USUAL_CRITERIA = "nice"
 RESULTS = [known_inputs()[name] for name in ("fasting", "one_hour", "two_hour", "three_hour")]
-_THE_TEST = re.compile(_NOT_EARLIER + r"(?:gtt|tolerance|post[\W_]?load)", re.IGNORECASE)
+_THE_TEST = re.compile(
+    _NOT_EARLIER + r"(?:gtt|tolerance|post[\W_]?load|(?<!\d)[123][\W_]?h(?:r|our|pg|\b))",
+    re.IGNORECASE,
+)
 
 
 def tolerance_test(cohort: Cohort) -> list[Column]:

@@ -11,7 +11,7 @@ QUESTION = Question(
     day_one="findrisc",
     too_late=re.compile(
         r"^(?!.*(?:baseline|gdm|gestation|family)).*(?:follow[\W_]?up|incident|censor|last[\W_]seen|"
-        r"time[\W_]to|(?:at|of)[\W_](?:diagnosis|onset)|outcome[\W_]date)",
+        r"latest|most[\W_]recent|final|started|time[\W_]to|(?:at|of)[\W_](?:diagnosis|onset)|outcome[\W_]date)",
         re.IGNORECASE,
     ),
     caution="After GDM she needs her yearly test, whatever her risk.",

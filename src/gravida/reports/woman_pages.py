@@ -44,13 +44,18 @@ class Part:
     strength: float
     level: float
     can_change: bool | None
+    is_known: bool
 
     @property
     def way(self) -> str:
+        if not self.is_known:
+            return "none"
         return "none" if abs(self.strength) < _LITTLE else "up" if self.strength > 0 else "down"
 
     @property
     def effect(self) -> str:
+        if not self.is_known:
+            return "Not known, and could raise it"
         words = {"up": "Raises it", "down": "Lowers it", "none": "Hardly matters"}[self.way]
         return words + " a lot" * (abs(self.strength) >= _A_LOT)
 
@@ -143,14 +148,25 @@ def pages(scorer: Scorer, scores: Sequence[Score], inputs: Sequence[Measured]) -
             factor, text = factors[i], inputs[i].described(row)
             figures = sizes[i], sizes[i] / largest, float(levels[i][row])
             parts.append(
-                Part(number, inputs[i].spec.shown, text, *figures, factor and bool(factor.advice))
+                Part(
+                    number,
+                    inputs[i].spec.shown,
+                    text,
+                    *figures,
+                    factor and bool(factor.advice),
+                    bool(inputs[i].known[row]),
+                )
             )
             if factor and factor.advice and parts[-1].way == "up":
                 advice.append((scorer.question != "type2" and factor.in_pregnancy) or factor.advice)
-        result = f"{score.points:g} points" if score.risk is None else in_100(score.risk)
+        result = _points(score.points or 0) if score.risk is None else in_100(score.risk)
         yield Page(
             score, parts, _start(scorer, score.explanation), result, list(dict.fromkeys(advice))
         )
+
+
+def _points(count: float) -> str:
+    return f"{count:g} point{'s' * (count != 1)}"
 
 
 def _in_words(spec: InputSpec) -> InputSpec:
@@ -160,7 +176,7 @@ def _in_words(spec: InputSpec) -> InputSpec:
 
 def _start(scorer: Scorer, explanation: Explanation) -> str:
     if explanation.scale == "points":
-        return f"{explanation.baseline:g} points"
+        return _points(explanation.baseline)
     baseline = np.array([[explanation.baseline]])
     corrections = [step for step in scorer.steps if isinstance(step, Calibrate)]
     return in_100(

@@ -14,6 +14,7 @@ from gravida.clinical.targets import TargetSet
 from gravida.monitoring import wording
 from gravida.monitoring.groups import Group
 from gravida.monitoring.placing import Entry
+from gravida.monitoring.sensors import SensorWeek
 from gravida.monitoring.windows import latest_window
 from gravida.monitoring.worklist import Worklist
 from gravida.reports import fortnight
@@ -161,14 +162,22 @@ def _gestation(entry: Entry) -> str | None:
 
 
 def _facts(entry: Entry, targets: TargetSet) -> list[str]:
-    gestation, in_range = _gestation(entry), entry.history.time_in_range
+    gestation, week = _gestation(entry), entry.history.sensor
     facts = [
         gestation and f"{gestation} weeks",
         entry.pregnancy.treatment_on(entry.history.as_of.date()) or "treatment unknown",
         f"{entry.pregnancy.usual_hours(targets)}-hour tests",
-        None if in_range is None else f"sensor {wording.percent(in_range)} in range",
+        week and _sensor(week),
     ]
     return [fact for fact in facts if fact]
+
+
+def _sensor(week: SensorWeek) -> str:
+    below = f", {wording.percent(week.below)} low" * bool(week.below)
+    return (
+        f"sensor {wording.percent(week.in_range)} in range{below}, worn "
+        f"{wording.percent(week.worn)}"
+    )
 
 
 def _iso(when: date | None) -> str | None:
@@ -186,7 +195,9 @@ def _details(entry: Entry, targets: TargetSet) -> dict[str, Any]:
         "hours_after_meal": pregnancy.usual_hours(targets),
         "last_reading": _iso(history.last_reading),
         "next_review": _iso(entry.next_review),
-        "time_in_range": history.time_in_range,
+        "time_in_range": history.sensor and history.sensor.in_range,
+        "time_below_range": history.sensor and history.sensor.below,
+        "wear_time": history.sensor and history.sensor.worn,
     }
 
 

@@ -104,7 +104,8 @@ def _gives_it_away(
     levels, level = np.unique(values, return_inverse=True)
     if (is_category or len(levels) <= _FEWEST) and (~had).sum() >= had.sum() / 2:
         rows, cases = (np.bincount(level, weights) for weights in (None, had))
-        if ((cases >= max(0.3 * had.sum(), 20)) & (cases >= 0.99 * rows)).any():
+        many = (cases >= max(0.3 * had.sum(), 20)) | (cases >= max(0.1 * had.sum(), 40))
+        if (many & (cases >= 0.99 * rows)).any():
             return "every woman with one of its values, or nearly, had the outcome"
     return None
 

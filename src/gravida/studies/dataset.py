@@ -229,7 +229,7 @@ def _candidate_columns(
                 )
             )
         elif question.too_late.search(column.header):
-            done = "was kept, as you listed it" if listed else "was left out"
+            done = "was kept, as you listed it" if listed else "was left out. If it is, rename it"
             message = f"{name} seems not to be known {question.asked}, and {done}."
             findings.append(Finding("too_late", column.header, message))
             kept += [column] * bool(listed)

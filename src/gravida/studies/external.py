@@ -22,6 +22,8 @@ def externally(
         scoring.refuse_real_women(scorer, cohort.simulated)
         if not all(cohort.has(spec) for spec in scorer.inputs if spec.name in data.cohort.derived):
             return f"The women of {cohort.name} need their readings. Add a second --external."
+        if scorer.horizon_years and not found.follow_up:
+            return f"{cohort.name} has no follow-up time, so its outcome is not the study's."
         cohort.require(scorer.inputs)
         inputs = [cohort.measured(spec) for spec in scorer.inputs]
         studied = set(_keys(data.cohort.ids, data.values[:, input_positions(scorer, data)]))

@@ -9,17 +9,20 @@ from gravida.errors import InputError
 from gravida.intake.cohorts import Cohort
 from gravida.intake.columns import Column, quoted
 from gravida.intake.numbers import read_numbers
+from gravida.intake.tables import listed
 from gravida.learners.hazards import DAYS_IN_A_YEAR, FollowUp
 from gravida.stats.arrays import Floats
 
 USUAL_HORIZON_YEARS = 10
 _FEWEST_TO_THE_END = 10
+_MOST_UNTIMED = 0.05
 _DAYS_IN = {"days": 1, "weeks": 7, "months": DAYS_IN_A_YEAR / 12, "years": DAYS_IN_A_YEAR}
-_UNIT = re.compile(r"(?<![a-z])(day|week|wk|month|year|yr)s?(?![a-z])", re.IGNORECASE)
+_UNIT = re.compile(r"\b(?:day|week|wk|month|mth|year|yr)s?\b")
+# What a header says once its units, numbers and linking words are gone.
+_FILLER = re.compile(r"\b(?:\d+|of|in|total|length|duration|period)\b")
 _FOLLOW_UP = re.compile(
-    r"(?:(?:length|duration|time|days|weeks|months|years) (?:of )?)?"
-    r"(?:follow ?up|followed|fu|time to (?:event|diabetes|diagnosis)|survival)"
-    r"(?: (?:time|duration|length|period))?(?: (?:in )?(?:days|weeks|months|years|yrs))?"
+    r"(?:time )?(?:follow ?up|followed(?: up)?|fu|observed|observation|at risk|person|survival|"
+    r"to (?:event|diabetes|diagnosis|dm|t2dm?|outcome)(?: or censor\w*)?)(?: time)?|(?:fu)?time"
 )
 
 
@@ -37,10 +40,22 @@ def of_cohort(
     return None, None
 
 
+def evident_columns(cohort: Cohort) -> list[Column]:
+    def says_so(header: str) -> bool:
+        return bool(_FOLLOW_UP.fullmatch(_words(_FILLER.sub("", _UNIT.sub("", _words(header))))))
+
+    named = [column for column in cohort.columns if says_so(column.header)]
+    return [column for column in named if len(np.unique(read_numbers(column, ()).value)) > 3]
+
+
 def _evident_column(cohort: Cohort) -> Column | None:
     """Taking no notice of one would pass off a few years' risk as ten years'."""
-    found = [c for c in cohort.columns if _FOLLOW_UP.fullmatch(_words(c.header))]
-    found = [c for c in found if len(np.unique(read_numbers(c, ()).value)) > 3]
+    found = evident_columns(cohort)
+    if len(found) > 1:
+        raise InputError(
+            f"{cohort.name}: {listed(found)} could each be her time to diagnosis, or else to when "
+            "she was last seen. Choose one with --followup-days."
+        )
     if found and not _UNIT.search(_words(found[0].header)):
         raise InputError(
             f"{cohort.where(found[0])} looks like follow-up time, in no stated unit. If it is in "
@@ -51,10 +66,16 @@ def _evident_column(cohort: Cohort) -> Column | None:
 
 def _read(cohort: Cohort, column: Column, ever: Floats, horizon_years: float | None) -> FollowUp:
     """A unit in the header overrides days."""
-    stated = _UNIT.search(_words(column.header))
-    unit = next(name for name in _DAYS_IN if name[0] == (stated[1][0] if stated else "d"))
+    # In "10-year follow-up (days)" and "10-year follow-up", the year is no unit.
+    *_, stated = "days", *_UNIT.findall(re.sub(r"\d+ \w+", "", _words(column.header)))
+    unit = next(name for name in _DAYS_IN if name[0] == stated[0])
     spec = InputSpec("follow-up", ranges={unit: (0, 100 * DAYS_IN_A_YEAR / _DAYS_IN[unit])})
     days = cohort.read(column, spec).values * _DAYS_IN[unit]
+    if (np.isnan(days) & (ever == 0)).mean() > _MOST_UNTIMED:
+        raise InputError(
+            f"{cohort.where(column)} has no usable time for over {_MOST_UNTIMED:.0%} of the women. "
+            "Give those without the outcome the time to when they were last seen."
+        )
     if untimed := int((np.isnan(days) & (ever == 1)).sum()):
         # Leaving out cases alone would lower everyone's risk.
         raise InputError(
@@ -75,4 +96,4 @@ def _read(cohort: Cohort, column: Column, ever: Floats, horizon_years: float | N
 
 
 def _words(header: str) -> str:
-    return " ".join(re.findall(r"[^\W_]+", header.casefold()))
+    return " ".join(re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", header).casefold()))

@@ -90,6 +90,10 @@ def validated(cohort: Cohort, plan: Plan) -> Validated:
         scorers[new] = _recalibrated(
             scorers[name], new, update, found.models[new], found.n, simulated
         )
+        # Points that gave no risk now give this outcome's.
+        about = {} if scorers[name].gives_risk else {"predicts": f"'{outcome_column.header}'"}
+        years = {"horizon_years": timed.horizon_years} if timed else {}
+        scorers[new] = scorers[new].model_copy(update=about | years)
     notes = tuple(dict.fromkeys(cohort.notes))
     return Validated(
         cohort.name,
@@ -100,17 +104,35 @@ def validated(cohort: Cohort, plan: Plan) -> Validated:
         tried,
         cohort.sorted_problems(),
         notes,
+        None if timed else _untimed(cohort, plan),
     )
 
 
 def _follow_up(cohort: Cohort, plan: Plan, ever: Floats) -> FollowUp | None:
-    horizons = {scorer.horizon_years for scorer in plan.scorers} - {None}
+    horizons = {scorer.horizon_years for scorer in plan.scorers if scorer.horizon_years}
     if len(horizons) > 1 and not plan.horizon_years:
         raise InputError("These predict for different numbers of years. Set --horizon-years.")
-    years = plan.horizon_years or next(iter(horizons), None)
-    if not (years or plan.followup_days):
-        return None
-    return follow_up.of_cohort(cohort, ever, plan.followup_days, years, bool(plan.horizon_years))[0]
+    years, timed = plan.horizon_years or next(iter(horizons), None), None
+    if years or plan.followup_days:
+        timed, _ = follow_up.of_cohort(
+            cohort, ever, plan.followup_days, years, bool(plan.horizon_years)
+        )
+    if plan.recalibrate and (others := horizons - {timed and timed.horizon_years}):
+        raise InputError(
+            f"A risk for {max(others):g} years can be recalibrated only on outcomes at "
+            f"{max(others):g} "
+            "years. Name each woman's time with --followup-days, and set no other --horizon-years."
+        )
+    return timed
+
+
+def _untimed(cohort: Cohort, plan: Plan) -> str | None:
+    if any(scorer.horizon_years for scorer in plan.scorers) or follow_up.evident_columns(cohort):
+        return (
+            "Follow-up time was not used. If any women left early, the share with the outcome is "
+            "too low, and risks will seem too high. Use --followup-days."
+        )
+    return None
 
 
 def predicted(scorer: Scorer, inputs: Sequence[Measured]) -> Predicted:

@@ -32,6 +32,7 @@ class Validated:
     updates: Mapping[str, Mapping[Method, Update | str]]
     problems: tuple[Problem, ...]
     notes: tuple[str, ...]
+    warning: str | None
 
 
 def as_dict(done: Validated) -> dict[str, Any]:
@@ -41,7 +42,11 @@ def as_dict(done: Validated) -> dict[str, Any]:
             {m: _update(u) for m, u in tried.items()}
         )
     problems = list(map(problem_as_dict, done.problems))
-    return found | {"simulated": done.simulated, "problems": problems, "notes": list(done.notes)}
+    return found | {
+        "simulated": done.simulated,
+        "problems": problems,
+        "notes": list(filter(None, [done.warning, *done.notes])),
+    }
 
 
 def as_text(done: Validated, width: int) -> str:
@@ -87,7 +92,7 @@ def _opening(done: Validated, parts: list[Section]) -> Document:
         remarks.append("If a model was fitted on these same women, its figures here are too good.")
     return Document(
         f"Validation on {done.file}: predicting '{done.outcome}'",
-        [SIMULATED] * done.simulated,
+        [SIMULATED] * done.simulated + list(filter(None, [done.warning])),
         {name: verdicts.verdict(found, name) for name in found.models},
         [*remarks, *unfit],
         parts,

@@ -39,7 +39,7 @@ def _outcome(cohort: Cohort, settings: Settings, *_: object) -> Outcome:
         f"The outcome is the column '{found.name}', within {timed.horizon_years:g} years by "
         f"'{column.header}'."
     )
-    columns = (*found.columns, column)
+    columns = (*found.columns, column, *follow_up.evident_columns(cohort))
     return replace(
         found, values=timed.outcome, definition=definition, columns=columns, follow_up=timed
     )

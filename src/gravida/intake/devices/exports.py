@@ -1,0 +1,137 @@
+"""An export's rows through the ordinary reader of readings, with the rest counted."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import datetime
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from gravida.clinical.inputs import ID
+from gravida.clinical.problems import Problem
+from gravida.errors import InputError
+from gravida.intake import layouts, limits
+from gravida.intake.columns import Column, Mask
+from gravida.intake.devices.formats import Aside, Export, Record, TableFormat
+from gravida.intake.options import ReadOptions
+from gravida.intake.readings import TableOfReadings, read_columns
+from gravida.intake.tables import Table
+from gravida.intake.times import read_times
+
+_RECORDS_AT_A_TIME = 20_000
+_REMEDIES = {
+    Aside.ERROR: "Nothing to do",
+    Aside.MORE_PAGES: "Export every page",
+    Aside.UNKNOWN: "Check it against her device",
+}
+
+
+def from_table(
+    form: TableFormat, table: Table, whose: str, options: ReadOptions, now: datetime
+) -> TableOfReadings:
+    # A workbook's own "Id" column numbers its records.
+    ids = None if form.spans_sheets else table.column(ID)
+    if ids is None and (again := table.header_again()).any():
+        raise InputError(
+            f"{table.name}, row {table.rows[again.argmax()]}: a second export starts here, which "
+            "may be another woman's. Give each as a file of its own."
+        )
+    export = replace(form.export(table), id=ids)
+    return _read(
+        form.name, export, replace(table, columns=(), assigned=()), Counter(), whose, options, now
+    )
+
+
+def from_records(
+    form: str, records: Iterator[Record], name: str, whose: str, options: ReadOptions, now: datetime
+) -> TableOfReadings:
+    """They are packed a batch at a time, since an export may hold millions."""
+    left_out: Counter[str] = Counter()
+    texts: dict[str, list[pa.Array]] = {field: [] for field in Record._fields[1:]}
+    rows = [np.zeros(0, int)]
+    while batch := list(islice(records, _RECORDS_AT_A_TIME)):
+        kept = [record for record in batch if record.aside != Aside.NOT_GLUCOSE]
+        left_out[Aside.NOT_GLUCOSE] += len(batch) - len(kept)
+        rows.append(np.array([record.row for record in kept], int))
+        limits.refuse_over(limits.ROWS, sum(map(len, rows)), "readings", name)
+        for position, parts in enumerate(texts.values(), 1):
+            parts.append(pa.array([record[position] for record in kept], pa.string()))
+    columns = {
+        field: Column.of(pa.chunked_array(texts.pop(field), pa.string())).cleaned()
+        for field in list(texts)
+    }
+    ids, numbers = columns.pop("id"), np.concatenate(rows)
+    export = Export(**columns, id=None if ids.blank.all() else ids, order=None)
+    table = Table(name, (), numbers, np.zeros(len(numbers), bool))
+    return _read(form, export, table, left_out, whose, options, now)
+
+
+def _read(
+    form: str,
+    export: Export,
+    table: Table,
+    left_out: Counter[str],
+    whose: str,
+    options: ReadOptions,
+    now: datetime,
+) -> TableOfReadings:
+    # In a row that is out of line, nothing can be taken to say that it is no reading.
+    aside = export.aside.where(~table.shifted, Column.repeating("", len(table)))
+    left_out.update({why: int(aside.equals(why).sum()) for why in Aside if why not in _REMEDIES})
+    has_time = ~aside.equals(Aside.NOT_GLUCOSE)
+    export, table, aside = _among(export, has_time), table.take(has_time), aside.take(has_time)
+    options = replace(options, dates=None) if export.order else options
+    times = read_times(export.date, export.time, options, table.name, likely=export.order)
+    ids = export.id or Column.repeating(whose, len(table)).cleaned()
+
+    own, blank = _among(export, aside.blank), Column.repeating("", int(aside.blank.sum()))
+    columns = layouts.ReadingColumns(
+        own.id,
+        own.date,
+        own.time,
+        [own.value],
+        unit=own.unit,
+        kind=own.kind,
+        own={layouts.OWN_TAG: own.tag or blank, layouts.OWN_SLOT: own.meaning or blank},
+    )
+    found = read_columns(
+        table.take(aside.blank), columns, times.take(aside.blank), whose, options, now
+    )
+
+    faulty = np.flatnonzero(aside.map(_REMEDIES.__contains__, bool))
+    limits.refuse_over(limits.PROBLEMS, len(faulty), "unusable rows", table.name)
+    problems = [
+        Problem(
+            table.name,
+            int(table.rows[i]),
+            None,
+            aside[i],
+            _REMEDIES[Aside(aside[i])],
+            ids[i] or None,
+            times.at[i].item() if times.at[i] <= np.datetime64(now) else None,
+            may_hide_risk=aside[i] != Aside.ERROR,
+        )
+        for i in faulty
+    ]
+    ate = aside.equals(Aside.MEAL) & times.timed
+    counts = ", ".join(f"{why} ({count:,})" for why, count in left_out.items() if count)
+    note = f"{table.name}: read as {form}." + f" Left out: {counts}." * bool(counts)
+    return replace(
+        found,
+        problems=sorted([*found.problems, *problems], key=lambda problem: problem.row),
+        notes=[note, *found.notes],
+        meals=pd.DataFrame({"id": ids.take(ate).map(str), "time": times.at[ate]}),
+    )
+
+
+def _among(export: Export, rows: Mask) -> Export:
+    if rows.all():
+        return export
+    columns: dict[str, Any] = {
+        k: v.take(rows) for k, v in vars(export).items() if isinstance(v, Column)
+    }
+    return replace(export, **columns)

@@ -1,0 +1,149 @@
+"""What a format declares: how to know it, and what its rows or records mean."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gravida.clinical.inputs import GLUCOSE
+from gravida.clinical.units import Limit, Unit, find_unit
+from gravida.intake.columns import Column, Mask
+from gravida.intake.glucose import read_glucose
+from gravida.intake.headers import says
+from gravida.intake.options import DateOrder
+from gravida.intake.tables import Table
+
+HIGH, LOW = "HI", "LO"
+BEFORE, AFTER, FASTING, BEDTIME = "before meal", "after meal", "fasting", "bedtime"
+# Less is a snack, or treatment for a low.
+SMALLEST_MEAL_GRAMS = 20
+
+
+class Aside(StrEnum):
+    """Why a row is no reading. The last three are problems."""
+
+    NOT_GLUCOSE = "not glucose"
+    MEAL = "meals"
+    CONTROL = "control tests"
+    WITHDRAWN = "withdrawn"
+    ERROR = "The value is one of the device's error codes"
+    MORE_PAGES = "The export has more pages, which must be given too"
+    UNKNOWN = "It is not clear whether this is a glucose reading"
+
+
+@dataclass(frozen=True)
+class Export:
+    """A format's rows as text. `tag` is as the file has it, and `meaning` in Gravida's words.
+
+    The value's header may hold the unit. `order` is that of the dates, where the format settles it.
+    """
+
+    time: Column
+    value: Column
+    aside: Column
+    date: Column | None = None
+    unit: Column | None = None
+    kind: Column | None = None
+    tag: Column | None = None
+    meaning: Column | None = None
+    id: Column | None = None
+    order: DateOrder | None = None
+
+
+class Record(NamedTuple):
+    """One row of an `Export`. `row` is its line, or its place in a list."""
+
+    row: int
+    time: str = ""
+    value: str = ""
+    unit: str = ""
+    kind: str = ""
+    tag: str = ""
+    meaning: str = ""
+    id: str = ""
+    aside: str = ""
+
+
+class Element(NamedTuple):
+    line: int
+    parent: str
+    name: str
+    attributes: dict[str, str]
+
+
+Fields = Mapping[str, Column]
+
+
+@dataclass(frozen=True)
+class TableFormat:
+    """Each field's headers, in every language. A table is this format if it has all it `needs`.
+
+    `convert` is given every field, blank where it is absent, and the cells above the header.
+    """
+
+    name: str
+    needs: Mapping[str, tuple[str, ...]]
+    may_have: Mapping[str, tuple[str, ...]]
+    convert: Callable[[Fields, frozenset[str]], Export]
+    spans_sheets: bool = False
+
+    def recognises(self, header: str) -> bool:
+        return any(says(header, names) for names in (*self.needs.values(), *self.may_have.values()))
+
+    def fits(self, headers: Sequence[str]) -> bool:
+        return all(any(says(header, names) for header in headers) for names in self.needs.values())
+
+    def export(self, table: Table) -> Export:
+        blank = Column.repeating("", len(table))
+        fields = {
+            field: next((c for c in table.every_column if says(c.header, names)), blank)
+            for field, names in {**self.needs, **self.may_have}.items()
+        }
+        return self.convert(fields, table.heading)
+
+
+@dataclass(frozen=True)
+class JsonFormat:
+    name: str
+    fits: Callable[[Any], bool]
+    records: Callable[[Any], Iterator[Record]]
+
+
+@dataclass(frozen=True)
+class XmlFormat:
+    name: str
+    root: str
+    records: Callable[[Iterator[Element]], Iterator[Record]]
+
+
+def labelled(masks: Mapping[Any, Mask], otherwise: str = "") -> Column:
+    """Each row's first label that holds for it."""
+    codes = np.select(list(masks.values()), range(len(masks)), len(masks))
+    return Column.from_texts([*map(str, masks), otherwise]).take(codes)
+
+
+def is_one_of(column: Column, *texts: str) -> Mask:
+    return column.map(lambda text: text.casefold() in texts, bool)
+
+
+def translated(column: Column, words: Mapping[str, str]) -> Column:
+    """A word that is not listed stays as it is."""
+    return column.rewritten(lambda text: words.get(text.casefold(), text))
+
+
+def off_scale(value: Column, low: Limit, high: Limit, among: Mask | bool = True) -> Column:
+    """With the two numbers that stand for LO and HI put into words."""
+    number, stated = read_glucose(value).number, find_unit(value.header)
+    unit = stated or next(map(Unit, GLUCOSE.units_that_fit(number[~np.isnan(number)])), Unit.MMOL_L)
+    words = labelled({LOW: among & (number == low[unit]), HIGH: among & (number == high[unit])})
+    return value.where(words.blank, words)
+
+
+def is_a_meal(grams: Column) -> Mask:
+    return np.asarray(read_glucose(grams).number >= SMALLEST_MEAL_GRAMS)
+
+
+def dotted_is_day_first(dates: Column) -> DateOrder | None:
+    return DateOrder.DMY if dates.matches(r"^\d\d?\.\d\d?\.\d").any() else None

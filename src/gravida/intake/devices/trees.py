@@ -1,0 +1,31 @@
+"""Taking values from parsed JSON, where anything may be absent or of the wrong type."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+
+def at(tree: Any, *keys: str) -> Any:
+    for key in keys:
+        tree = tree.get(key) if isinstance(tree, dict) else None
+    return tree
+
+
+def entries(tree: Any, *keys: str) -> Iterator[Any]:
+    found = at(tree, *keys)
+    return iter(found if isinstance(found, list) else ())
+
+
+def text(tree: Any, *keys: str) -> str:
+    found = at(tree, *keys)
+    # JSON can hold half of a character, which no text can.
+    return (
+        str(found).encode(errors="replace").decode() if isinstance(found, str | int | float) else ""
+    )
+
+
+def number(tree: Any, *keys: str) -> float:
+    try:
+        return float(text(tree, *keys))
+    except ValueError:
+        return math.nan

@@ -1,0 +1,178 @@
+"""A file of any known kind, or a folder of them, as readings. Its content says what it is."""
+
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+import pandas as pd
+
+from gravida.errors import InputError
+from gravida.intake import layouts, limits
+from gravida.intake.devices import documents, exports, glooko, known
+from gravida.intake.devices.formats import TableFormat
+from gravida.intake.options import ReadOptions
+from gravida.intake.readings import TableOfReadings, read_readings
+from gravida.intake.tables import FRAME_NAME, Layout, Source, Table, open_tables, zipped_table
+
+_JSON = re.compile(rb'\s*(?:\[\s*[\[{\]]|\{\s*["}])')
+_XML = re.compile(rb"\s*<[?!A-Za-z]")
+_NOT_CONTENT = b"\xef\xbb\xbf\xff\xfe\0"
+_CLUTTER = re.compile(r"[.~].*|__MACOSX|thumbs\.db|desktop\.ini", re.IGNORECASE)
+
+
+def _format(headers: Sequence[str]) -> TableFormat | None:
+    return next((form for form in known.TABLES if form.fits(headers)), None)
+
+
+_LAYOUT = Layout(
+    layouts.LAYOUT.needs,
+    lambda header: (
+        layouts.LAYOUT.recognises(header) or any(form.recognises(header) for form in known.TABLES)
+    ),
+    lambda headers: layouts.LAYOUT.suffices(headers) or _format(headers) is not None,
+    is_one_of_several=lambda headers: any(f.spans_sheets and f.fits(headers) for f in known.TABLES),
+)
+
+
+def files_in(folder: Path) -> list[Path]:
+    paths = sorted(path for path in folder.rglob("*") if path.is_file())
+    found = [p for p in paths if not any(map(_CLUTTER.fullmatch, p.relative_to(folder).parts))]
+    if not found:
+        raise InputError(f"{folder} holds no file.")
+    limits.refuse_over(limits.FILES_IN_A_FOLDER, len(found), "files", str(folder))
+    return found
+
+
+def owner(source: Source, options: ReadOptions) -> str:
+    """Whose a file with no ids is. Glooko's are all named alike, so their folder says."""
+    if options.id or isinstance(source, pd.DataFrame):
+        return options.id or FRAME_NAME
+    path = Path(source)
+    return path.absolute().parent.name if glooko.ZIPPED.fullmatch(path.name) else path.stem
+
+
+def read_source(source: Source, options: ReadOptions, now: datetime) -> list[TableOfReadings]:
+    """A zip or a workbook may hold several tables."""
+    name = FRAME_NAME if isinstance(source, pd.DataFrame) else Path(source).name
+    try:
+        parts = list(_parts(source, owner(source, options), options, now))
+    except OSError as error:
+        raise InputError(
+            f"{source}: {error.strerror or 'it cannot be read'}. Check the file's name."
+        ) from None
+    if not any(len(part.readings) for part in parts):
+        problem = next((problem for part in parts for problem in part.problems), None)
+        first = f"The first problem: {problem}" if problem else "Export it again."
+        raise InputError(f"{name} has no usable reading. {first}")
+    return parts
+
+
+def _parts(
+    source: Source, whose: str, options: ReadOptions, now: datetime
+) -> Iterator[TableOfReadings]:
+    if not isinstance(source, pd.DataFrame) and (path := Path(source)).is_file():
+        with path.open("rb") as file:
+            start = file.read(1_000)
+            file.seek(0)
+            if start.startswith(b"PK\x03\x04") and (
+                parts := _zipped(file, path.name, whose, options, now)
+            ):
+                yield from parts
+                return
+            content = start.translate(None, _NOT_CONTENT)
+            if _JSON.match(content):
+                form, records = documents.json_records(file, path.name)
+                yield exports.from_records(form, records, path.name, whose, options, now)
+                return
+            if _XML.match(content):
+                limits.refuse_over(limits.XML_BYTES, path.stat().st_size, "bytes", path.name)
+                yield _xml(file, path.name, whose, options, now)
+                return
+    for table in open_tables(source, _LAYOUT, options):
+        yield _table(table, whose, options, now)
+
+
+def _table(table: Table, whose: str, options: ReadOptions, now: datetime) -> TableOfReadings:
+    if form := _format([column.header for column in table.every_column]):
+        return exports.from_table(form, table, whose, options, now)
+    return read_readings(table, whose, options, now)
+
+
+def _xml(
+    file: IO[bytes], name: str, whose: str, options: ReadOptions, now: datetime
+) -> TableOfReadings:
+    notes: list[str] = []
+    found = exports.from_records(
+        *documents.xml_records(file, name, notes), name, whose, options, now
+    )
+    found.notes.extend(notes)
+    return found
+
+
+def _zipped(
+    file: IO[bytes], name: str, whose: str, options: ReadOptions, now: datetime
+) -> list[TableOfReadings]:
+    """Empty for a workbook, which is a zip too."""
+    try:
+        with zipfile.ZipFile(file) as archive:
+            if any(member.startswith("xl/") for member in archive.namelist()):
+                return []
+            parts = []
+            for member in _members(archive, name):
+                if member.lower().endswith(".xml"):
+                    with archive.open(member) as stream:
+                        parts.append(_xml(stream, name, whose, options, now))
+                else:
+                    table = zipped_table(zipfile.Path(archive, member), name, _LAYOUT, options)
+                    parts.append(_table(table, whose, options, now))
+            return parts
+    except InputError:
+        raise
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        EOFError,
+        NotImplementedError,
+        RuntimeError,
+        OSError,
+        ValueError,
+    ):
+        raise InputError(f"{name} is damaged or has a password. Save or export it again.") from None
+
+
+def _members(archive: zipfile.ZipFile, name: str) -> list[str]:
+    wanted = [
+        member
+        for member in archive.infolist()
+        if any(pattern.fullmatch(PurePosixPath(member.filename).name) for pattern in known.ZIPPED)
+    ]
+    tables = [member for member in wanted if not member.filename.lower().endswith(".xml")]
+    folders = {PurePosixPath(member.filename).parent for member in wanted}
+    if len(folders) != 1 or len(wanted) - len(tables) > (0 if tables else 1):
+        raise InputError(
+            f"{name} is not one export from Glooko or Apple Health. Unzip it, and name the folder."
+        )
+    unpacked = sum(member.file_size for member in wanted)
+    limits.refuse_over(
+        limits.UNPACKED_TABLE_BYTES if tables else limits.XML_BYTES,
+        unpacked,
+        "bytes unpacked",
+        name,
+    )
+    limits.refuse_over(limits.FILES_IN_A_FOLDER, len(wanted), "files", name)
+    if any(m.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for m in wanted):
+        # Other methods can unpack gigabytes in one step, whatever size is declared.
+        raise InputError(f"{name} is packed in an unusual way. Unzip it first.")
+    if unpacked > limits.BYTES_AT_ANY_PACKING:
+        packing = unpacked // max(sum(member.compress_size for member in wanted), 1)
+        limits.refuse_over(
+            limits.TABLE_PACKING if tables else limits.XML_PACKING,
+            packing,
+            "times its packed size",
+            name,
+        )
+    return [member.filename for member in wanted]

@@ -1,0 +1,58 @@
+"""Sensor traces: telling one from finger-pricks, and marking its values around logged meals."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from gravida.clinical.readings import Kind
+from gravida.clinical.slots import Slot
+from gravida.intake.columns import Mask, Positions
+
+# Far more than she would prick her finger in a row, even while treating a low.
+_SHORTEST_TRACE, _LONGEST_STEP_SECONDS = 24, 16 * 60
+# By the hour at which a meal began.
+_MEALS = {
+    Slot.AFTER_BREAKFAST: (4, 10.5),
+    Slot.AFTER_LUNCH: (10.5, 16),
+    Slot.AFTER_DINNER: (16, 22),
+}
+_NEAR, _HOUR = pd.Timedelta(minutes=10), pd.Timedelta(hours=1)
+
+
+def by_their_pace(women: Positions, at: NDArray[np.datetime64], unstated: Mask) -> Mask:
+    """Among readings whose kind is not stated, the long runs that are minutes apart."""
+    rows, found = np.flatnonzero(unstated), np.zeros(len(at), bool)
+    if len(rows) >= _SHORTEST_TRACE:
+        rows = rows[np.lexsort((at[rows], women[rows]))]
+        steps = np.diff(at[rows].view(np.int64), prepend=0)
+        run = np.cumsum((steps > _LONGEST_STEP_SECONDS) | (np.diff(women[rows], prepend=-1) != 0))
+        found[rows] = np.bincount(run, steps != 0)[run] >= _SHORTEST_TRACE
+    return found
+
+
+def around_meals(readings: pd.DataFrame, meals: pd.DataFrame) -> pd.DataFrame:
+    """With slots for the values one and two hours after each meal, and just before breakfast."""
+    trace = readings.loc[
+        (readings["kind"] == Kind.SENSOR) & (readings["slot"] == Slot.OTHER), ["id", "time"]
+    ]
+    if trace.empty or meals.empty:
+        return readings
+    trace = trace.astype({"id": str}).reset_index(names="row").sort_values("time")
+    meals = meals.astype({"id": str}).sort_values("time")
+    hour, marked = meals["time"].dt.hour + meals["time"].dt.minute / 60, readings.copy()
+
+    def mark(moments: pd.DataFrame, slot: Slot, hours: int) -> None:
+        wanted = moments.assign(time=(moments["time"] + (hours * _HOUR or -_NEAR)).dt.as_unit("s"))
+        near = pd.merge_asof(
+            wanted, trace, on="time", by="id", direction="nearest", tolerance=_NEAR
+        )
+        rows = near["row"].dropna().astype(int)
+        marked.loc[rows, "slot"], marked.loc[rows, "hours_after_meal"] = slot.value, hours
+
+    for slot, (start, end) in _MEALS.items():
+        own = meals[hour.between(start, end, inclusive="left")]
+        if slot is Slot.AFTER_BREAKFAST:
+            mark(own.groupby(["id", own["time"].dt.date]).head(1), Slot.FASTING, 0)
+        for hours in (2, 1):
+            mark(own, slot, hours)
+    return marked
