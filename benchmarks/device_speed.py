@@ -25,8 +25,8 @@ LIBRE = (
     "Device,Serial Number,Device Timestamp,Record Type,Historic Glucose mg/dL,Scan Glucose mg/dL"
 )
 RECORD = (
-    ' <Record type="HKQuantityTypeIdentifier{0}" sourceName="Phone" sourceVersion="18.5" unit="{1}" '
-    'creationDate="{2} +0000" startDate="{2} +0000" endDate="{2} +0000" value="{3}"/>\n'
+    ' <Record type="HKQuantityTypeIdentifier{0}" sourceName="Phone" sourceVersion="18.5" '
+    'unit="{1}" creationDate="{2} +0000" startDate="{2} +0000" endDate="{2} +0000" value="{3}"/>\n'
 )
 
 
