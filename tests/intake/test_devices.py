@@ -375,3 +375,50 @@ def test_an_unknown_layout_shows_its_headers_and_its_mapping_can_be_kept(save, c
 def test_what_would_exhaust_the_computer_is_refused(name, content, said, save):
     with pytest.raises(InputError, match=said):
         read(save(content(), name))
+
+
+def flags(*paths):
+    return {reason.code for reason in gravida.triage(*paths, **LONDON).pregnancies[0].reasons}
+
+
+def test_a_finger_prick_inside_an_unlabelled_trace_is_still_judged_alone(save):
+    times = (datetime(2025, 1, 10) + timedelta(minutes=5 * i) for i in range(30))
+    trace = [(f"{time} +0000", 90, "") for time in times]
+    assert "low" in flags(
+        save(apple(*trace, *trace, ("2025-01-10 01:02:00 +0000", 47, "")), "a.xml")
+    )
+
+
+@pytest.mark.parametrize(("step", "offset"), [(5, 0), (5, 2), (15, 0), (15, 7)])
+def test_a_second_sensor_or_a_repeated_hour_does_not_break_a_low(step, offset, save):
+    rows = "".join(
+        f"Libre,1,26-10-2025 01:{minute + shift:02},0,{value},,,\n"
+        for minute in range(0, 50, step)
+        for shift, value in ((0, 2.7), (offset, 5.0))
+    )
+    assert "low" in flags(save(LIBRE + rows))
+
+
+def test_a_logged_snack_does_not_hide_the_evenings_peak(save):
+    times = [datetime(2025, 3, 13) + timedelta(minutes=15 * i) for i in range(3 * 96)]
+    rows = [f"Libre,1,{t:%d-%m-%Y %H:%M},0,{10.5 if t.hour == 20 else 5},,,\n" for t in times]
+    snacks = [f"Libre,1,{day}-03-2025 16:10,5,,,,\n" for day in (13, 14, 15)]
+    assert "red_run" in flags(save(LIBRE + "".join(rows + snacks)))
+
+
+def test_files_of_one_name_in_two_folders_are_not_one_woman(save, tmp_path):
+    save(nightscout(100), "007/export.json")
+    save(GLOOKO + "2025-03-13 08:00,5,1\n", "008/export.csv")
+    with pytest.raises(InputError, match="share the name"):
+        read(tmp_path)
+
+
+def test_exports_pasted_under_one_header_are_refused(save):
+    row = "Libre,1,13-03-2025 08:00,0,5.5,,,\n"
+    with pytest.raises(InputError, match="second export"):
+        read(save(LIBRE + row + "Bea Example,01-02-1990\n" + row))
+
+
+def test_a_zip_with_other_files_is_not_half_read(save):
+    with pytest.raises(InputError, match="Unzip it"):
+        read(save(zipped({"007.xml": apple(), "008.csv": GLOOKO}), "all.zip"))

@@ -280,7 +280,11 @@ def _readings(
     kind = entries.optional(columns.kind).map(lambda text: kinds.get(text.lower(), -1), np.int8)[
         kept
     ]
-    if (in_trace := traces.by_their_pace(ids.codes, at, (kind < 0) & timed & meaning.blank)).any():
+    if (
+        in_trace := traces.by_their_pace(
+            ids.codes, at, entries.glucose.number[kept], (kind < 0) & timed & meaning.blank
+        )
+    ).any():
         slots.notes.append(f"{in_trace.sum():,} readings minutes apart were taken for a sensor's")
     kind = np.where(in_trace, np.int8(kinds[Kind.SENSOR]), kind.clip(0))
     slots.codes[(kind == kinds[Kind.SENSOR]) & slots.inferred] = SLOTS.index(Slot.OTHER)

@@ -1,5 +1,6 @@
 """Any number of readings files, and a pregnancies table, as one set of records."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -14,7 +15,6 @@ from gravida.clinical.readings import codes, merged
 from gravida.errors import InputError
 from gravida.intake import layouts, pregnancy_columns, traces
 from gravida.intake.columns import quoted
-from gravida.intake.grids import NoHeaderError
 from gravida.intake.ids import look_alikes, one_spelling
 from gravida.intake.options import ReadOptions
 from gravida.intake.pregnancies import read_pregnancies
@@ -22,6 +22,7 @@ from gravida.intake.readings import TableOfReadings
 from gravida.intake.sources import files_in, owner, read_source
 from gravida.intake.tables import Source, open_table
 
+_DATA_ENDINGS = (".csv", ".tsv", ".xlsx", ".xls", ".parquet", ".json", ".xml", ".zip")
 _File = tuple[Source, list[TableOfReadings]]
 
 
@@ -100,7 +101,10 @@ def _read_all(
             try:
                 files.append((path, read_source(path, options, now)))
             except InputError as error:
-                whose = None if isinstance(error, NoHeaderError) else owner(path, options)
+                is_data = (
+                    path.suffix.lower() in _DATA_ENDINGS and path.stem.lower() != "pregnancies"
+                )
+                whose = owner(path, options) if is_data or re.search(r"\d", path.stem) else None
                 problems.append(
                     Problem(
                         path.name, 0, None, "The file was not read", str(error).rstrip("."), whose
@@ -124,17 +128,15 @@ def _respelt(readings: pd.DataFrame, spelling: dict[str, str]) -> pd.DataFrame:
 
 def _refuse_shared_names(files: Sequence[_File], options: ReadOptions) -> None:
     """Two women's files, each called export.csv, must not become one woman."""
-    seen: dict[tuple[str, str], pd.DataFrame] = {}
+    seen: dict[str, tuple[object, pd.DataFrame]] = {}
     for source, parts in files:
         if options.id or any(part.has_ids for part in parts):
             continue
-        whose, name = (
-            owner(source, options),
-            "" if isinstance(source, pd.DataFrame) else Path(source).name,
-        )
+        whose = owner(source, options)
+        folder = id(source) if isinstance(source, pd.DataFrame) else Path(source).resolve().parent
         readings = pd.concat([part.readings[["time", "value"]] for part in parts])
-        earlier = seen.setdefault((whose.casefold(), name.casefold()), readings)
-        if earlier is not readings and len(earlier.drop_duplicates().merge(readings)) * 2 < min(
+        first_folder, earlier = seen.setdefault(whose.casefold(), (folder, readings))
+        if folder != first_folder and len(earlier.drop_duplicates().merge(readings)) * 2 < min(
             len(earlier), len(readings)
         ):
             raise InputError(

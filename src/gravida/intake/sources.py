@@ -41,6 +41,12 @@ _LAYOUT = Layout(
 def files_in(folder: Path) -> list[Path]:
     paths = sorted(path for path in folder.rglob("*") if path.is_file())
     found = [p for p in paths if not any(map(_CLUTTER.fullmatch, p.relative_to(folder).parts))]
+    glookos = {path.parent for path in found if glooko.ZIPPED.fullmatch(path.name)}
+    found = [
+        p
+        for p in found
+        if not (glooko.OTHER_TABLES.fullmatch(p.name) and glookos & {*p.parents[:2]})
+    ]
     if not found:
         raise InputError(f"{folder} holds no file.")
     limits.refuse_over(limits.FILES_IN_A_FOLDER, len(found), "files", str(folder))
@@ -145,6 +151,7 @@ def _zipped(
 
 
 def _members(archive: zipfile.ZipFile, name: str) -> list[str]:
+    limits.refuse_over(limits.FILES_IN_A_FOLDER, len(archive.infolist()), "files", name)
     wanted = [
         member
         for member in archive.infolist()
@@ -152,7 +159,16 @@ def _members(archive: zipfile.ZipFile, name: str) -> list[str]:
     ]
     tables = [member for member in wanted if not member.filename.lower().endswith(".xml")]
     folders = {PurePosixPath(member.filename).parent for member in wanted}
-    if len(folders) != 1 or len(wanted) - len(tables) > (0 if tables else 1):
+    others = [
+        PurePosixPath(m.filename) for m in archive.infolist() if m not in wanted and not m.is_dir()
+    ]
+    strays = [
+        p
+        for p in others
+        if p.parent in folders
+        and not any(pattern.fullmatch(p.name) for pattern in (*known.BESIDE, _CLUTTER))
+    ]
+    if strays or len(folders) != 1 or len(wanted) - len(tables) > (0 if tables else 1):
         raise InputError(
             f"{name} is not one export from Glooko or Apple Health. Unzip it, and name the folder."
         )
@@ -163,7 +179,6 @@ def _members(archive: zipfile.ZipFile, name: str) -> list[str]:
         "bytes unpacked",
         name,
     )
-    limits.refuse_over(limits.FILES_IN_A_FOLDER, len(wanted), "files", name)
     if any(m.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for m in wanted):
         # Other methods can unpack gigabytes in one step, whatever size is declared.
         raise InputError(f"{name} is packed in an unusual way. Unzip it first.")

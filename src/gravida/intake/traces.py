@@ -19,14 +19,27 @@ _MEALS = {
 _NEAR, _HOUR = pd.Timedelta(minutes=10), pd.Timedelta(hours=1)
 
 
-def by_their_pace(women: Positions, at: NDArray[np.datetime64], unstated: Mask) -> Mask:
+def by_their_pace(
+    women: Positions, at: NDArray[np.datetime64], values: NDArray[np.float64], unstated: Mask
+) -> Mask:
     """Among readings whose kind is not stated, the long runs that are minutes apart."""
-    rows, found = np.flatnonzero(unstated), np.zeros(len(at), bool)
-    if len(rows) >= _SHORTEST_TRACE:
-        rows = rows[np.lexsort((at[rows], women[rows]))]
-        steps = np.diff(at[rows].view(np.int64), prepend=0)
-        run = np.cumsum((steps > _LONGEST_STEP_SECONDS) | (np.diff(women[rows], prepend=-1) != 0))
-        found[rows] = np.bincount(run, steps != 0)[run] >= _SHORTEST_TRACE
+    if unstated.sum() < _SHORTEST_TRACE:
+        return np.zeros(len(at), bool)
+    rows = np.flatnonzero(unstated)
+    rows = rows[np.lexsort((values[rows], at[rows], women[rows]))]
+    is_new = np.diff(at[rows].view(np.int64), prepend=0) != 0
+    is_new |= (np.diff(women[rows], prepend=-1) != 0) | (np.diff(values[rows], prepend=np.nan) != 0)
+    distinct = rows[is_new]
+    steps = np.diff(at[distinct].view(np.int64), prepend=0)
+    run = np.cumsum((steps > _LONGEST_STEP_SECONDS) | (np.diff(women[distinct], prepend=-1) != 0))
+    usual = pd.Series(steps).groupby(run).transform("median").to_numpy()
+    # A finger-prick among them falls between two of the sensor's beats.
+    is_inside = (np.diff(run, prepend=-1) == 0) & (np.diff(run, append=-1) == 0)
+    is_between = is_inside & (steps + np.roll(steps, -1) < 1.2 * usual)
+    found = np.zeros(len(at), bool)
+    found[rows] = ((np.bincount(run, steps != 0)[run] >= _SHORTEST_TRACE) & ~is_between)[
+        is_new.cumsum() - 1
+    ]
     return found
 
 

@@ -125,9 +125,12 @@ def histories(
             judge(part, pregnancies, targets)
         weeks = sensors.weeks(trace, len(pregnancies), targets, as_of)
         hours = [pregnancy.usual_hours(targets) for pregnancy in pregnancies]
-        rows = np.concatenate([rows, sensors.meal_readings(marked, rows, hours)])
-        reduced = [sensors.episodes(trace, targets), sensors.slot_readings(trace, rows, as_of)]
-        rows = in_order(np.concatenate([rows, *reduced]))
+        episodes = sensors.episodes(trace, targets)
+        by_slot = (
+            sensors.meal_readings(marked, rows, hours),
+            sensors.slot_readings(trace, rows, as_of),
+        )
+        rows = in_order(np.concatenate([rows, episodes, sensors.by_meal_or_clock(*by_slot)]))
     else:
         judge(rows, pregnancies, targets)
     return [

@@ -12,7 +12,7 @@ from gravida.clinical.slots import SLOTS, Slot
 from gravida.clinical.targets import TargetSet
 from gravida.monitoring.judging import FASTING, OTHER, Rows, in_own_unit, mmol_l
 
-_WEEK_SECONDS = 7 * 86_400
+_WEEK_SECONDS, _MEAL_LASTS_HOURS = 7 * 86_400, 3
 # From and until, in hours. Where she logged no meal, its reading is the peak.
 _HOURS = {
     Slot.FASTING: (4, 6),
@@ -60,7 +60,10 @@ def _extremes(
     if not len(rows):
         return rows
     gap = np.timedelta64(targets.sensor.longest_gap_minutes, "m")
-    breaks = (np.diff(positions) > 1) | (np.diff(rows["woman"]) > 0) | (np.diff(rows["time"]) > gap)
+    # A second sensor, or the hour that autumn repeats, puts other values inside a spell.
+    apart, between = np.diff(rows["time"]).astype(float) / 60, np.diff(positions) - 1
+    is_next = (between == 0) | (apart < 5.5) | ((between == 1) & (np.abs(apart - 15) < 1))
+    breaks = ~is_next | (np.diff(rows["woman"]) > 0) | (np.diff(rows["time"]) > gap)
     first = np.flatnonzero(np.r_[True, breaks])
     last = np.r_[first[1:], len(rows)] - 1
     extremes = rows[np.lexsort((depth[positions], np.r_[0, np.cumsum(breaks)]))[first]]
@@ -86,6 +89,16 @@ def slot_readings(trace: Rows, others: Rows, as_of: datetime) -> Rows:
     ended = derived["time"].astype("datetime64[D]") + end
     derived["known_at"] = np.maximum(derived["known_at"], ended)
     return _as_tests(derived[covered & (ended <= np.datetime64(as_of))], others)
+
+
+def by_meal_or_clock(by_meal: Rows, by_clock: Rows) -> Rows:
+    """A logged meal decides its slot, unless a higher value shows that it may not be the meal."""
+    _, i, j = np.intersect1d(_cell(by_meal), _cell(by_clock), return_indices=True)
+    hours = by_meal["hours_after_meal"][i]
+    since_meal = (by_clock["time"][j] - by_meal["time"][i]) / np.timedelta64(1, "h") + hours
+    is_its_peak = (hours > 0) & (since_meal >= 0) & (since_meal <= _MEAL_LASTS_HOURS)
+    stands = is_its_peak | (mmol_l(by_clock[j]) <= mmol_l(by_meal[i]))
+    return np.concatenate([np.delete(by_meal, i[~stands]), np.delete(by_clock, j[stands])])
 
 
 def _as_tests(derived: Rows, others: Rows) -> Rows:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from gravida.clinical.readings import Kind
 from gravida.intake.devices.formats import (
     AFTER,
     BEFORE,
@@ -30,6 +31,8 @@ def _records(elements: Iterator[Element]) -> Iterator[Record]:
             if held and given.get("key") == "HKBloodGlucoseMealTime":
                 tag = _MEAL_TIMES.get(given.get("value", ""), "")
                 held = held._replace(tag=tag, meaning=tag)
+            elif held and given.get("key") == "HKWasUserEntered" and given.get("value") == "1":
+                held = held._replace(kind=Kind.METER)
             continue
         if held:
             yield held
@@ -48,5 +51,6 @@ def _records(elements: Iterator[Element]) -> Iterator[Record]:
 
 
 XML = XmlFormat("Apple Health", "HealthData", _records)
-# Its name is translated. The other XML file holds clinical documents.
+# Its name is translated.
 ZIPPED = re.compile(r"(?!.*_cda\.)[^.]+\.xml", re.IGNORECASE)
+DOCUMENTS = re.compile(r".*_cda\.xml", re.IGNORECASE)

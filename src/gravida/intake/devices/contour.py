@@ -20,7 +20,7 @@ _POLISH = {"na czczo": FASTING, "przed posiłkiem": BEFORE, "po posiłku": AFTER
 def _convert(fields: Fields, _: frozenset[str]) -> Export:
     value, marker = fields["value"], fields["marker"]
     aside = {
-        Aside.CONTROL: marker.matches("^control"),
+        Aside.CONTROL: marker.matches("^control(?: solution| test)*$"),
         Aside.MEAL: value.blank & is_a_meal(fields["grams"]),
         Aside.NOT_GLUCOSE: value.blank,
     }

@@ -35,12 +35,16 @@ def from_table(
 ) -> TableOfReadings:
     # A workbook's own "Id" column numbers its records.
     ids = None if form.spans_sheets else table.column(ID)
-    if ids is None and (again := table.header_again()).any():
+    export = replace(form.export(table), id=ids)
+    # Who and what an export is of stands in rows with no time, which come before its readings.
+    is_reading = export.aside.blank & ~export.time.blank
+    is_among = (is_reading.cumsum() > 0) & (is_reading[::-1].cumsum()[::-1] > 0)
+    heads = is_among & export.time.blank & export.value.blank & (export.date or export.time).blank
+    if ids is None and (again := table.header_again() | heads).any():
         raise InputError(
             f"{table.name}, row {table.rows[again.argmax()]}: a second export starts here, which "
             "may be another woman's. Give each as a file of its own."
         )
-    export = replace(form.export(table), id=ids)
     return _read(
         form.name, export, replace(table, columns=(), assigned=()), Counter(), whose, options, now
     )

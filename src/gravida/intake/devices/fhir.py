@@ -6,6 +6,7 @@ from typing import Any
 
 from gravida.clinical.readings import Kind
 from gravida.clinical.units import find_unit
+from gravida.errors import InputError
 from gravida.intake.devices.formats import (
     AFTER,
     BEDTIME,
@@ -19,7 +20,7 @@ from gravida.intake.devices.formats import (
 )
 from gravida.intake.devices.trees import at, entries, number, text
 
-# LOINC, and the Personal Health Device guide's ISO 11073 codes.
+# LOINC, SNOMED, and the Personal Health Device guide's ISO 11073 codes.
 _FASTING = {"14770-2", "41604-0", "1558-6", "14771-0"}
 _SENSOR = {"99504-3", "105272-9", "160212"}
 _BLOOD = {
@@ -31,6 +32,10 @@ _BLOOD = {
     "14749-6",
     "32016-8",
     "160184",
+    "434912009",
+    "434910001",
+    "434911002",
+    "33747003",
     "160368",
 }
 _CONTROL, _MEAL_CONTEXT = "160208", "8417864"
@@ -74,6 +79,8 @@ def _meaning(observation: Any) -> str:
 def _whose_and_when(observation: Any) -> tuple[str, str]:
     times = (("effectiveDateTime",), ("effectiveInstant",), ("effectivePeriod", "start"))
     subject = text(observation, "subject", "reference").partition("/_history")[0]
+    # A reference such as "#p" means something only inside its own resource.
+    subject = "" if subject.startswith("#") else subject
     return (
         re.split("[/:]", subject)[-1] or text(observation, "subject", "identifier", "value"),
         next(filter(None, (text(observation, *keys) for keys in times)), ""),
@@ -84,6 +91,13 @@ def _records(tree: Any) -> Iterator[Record]:
     if any(text(link, "relation") == "next" for link in entries(tree, "link")):
         yield Record(0, aside=Aside.MORE_PAGES)
     resources = [at(entry, "resource") for entry in entries(tree, "entry")] or [tree]
+    nameless = {
+        str((at(r, "subject"), at(r, "contained")))
+        for r in resources
+        if at(r, "subject") and not _whose_and_when(r)[0]
+    }
+    if len(nameless) > 1:
+        raise InputError("The FHIR bundle seems to hold several women, but gives them no ids.")
     contexts = {
         _whose_and_when(r): _meaning(r)
         for r in resources
@@ -113,7 +127,8 @@ def _is_withdrawn(resource: Any) -> bool:
 
 def _may_be_glucose(resource: Any) -> bool:
     unit = text(resource, "valueQuantity", "code") + text(resource, "valueQuantity", "unit")
-    return bool(find_unit(unit)) and "gluc" in str(at(resource, "code")).casefold()
+    code = str(at(resource, "code")).casefold()
+    return bool(find_unit(unit)) and ("gluc" in code or "loinc" not in code)
 
 
 def _measured(part: Any, record: Record) -> Record:

@@ -45,4 +45,5 @@ METER = TableFormat(
     may_have={},
     convert=partial(_convert, Kind.METER),
 )
-ZIPPED = re.compile(r"(?:bg|cgm)_data(?:_\d+)?\.csv", re.IGNORECASE)
+ZIPPED = re.compile(r"(?:bg|cgm)_data[\d_ ()]*\.csv", re.IGNORECASE)
+OTHER_TABLES = re.compile(r"(?!bg_|cgm_)[a-z_]+_data(?:_\d+)?\.csv", re.IGNORECASE)

@@ -28,3 +28,4 @@ TABLES = (
 JSON = (nightscout.JSON, tidepool.JSON, fhir.JSON)
 XML = (accu_chek.XML, apple_health.XML)
 ZIPPED = (glooko.ZIPPED, apple_health.ZIPPED)
+BESIDE = (glooko.OTHER_TABLES, apple_health.DOCUMENTS)

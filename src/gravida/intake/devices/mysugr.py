@@ -52,7 +52,6 @@ CSV = TableFormat(
     needs={
         "date": ("Date", "Dato", "Datum"),
         "time": ("Time", "Tid", "Zeit"),
-        "tags": ("Tags",),
         "value": (
             "Blood Glucose Measurement",
             "Blood Sugar Measurement",
@@ -60,6 +59,6 @@ CSV = TableFormat(
             "Blutzuckermessung",
         ),
     },
-    may_have={"grams": ("Meal Carbohydrates", "Kulhydrater mad")},
+    may_have={"tags": ("Tags",), "grams": ("Meal Carbohydrates", "Kulhydrater mad")},
     convert=_convert,
 )

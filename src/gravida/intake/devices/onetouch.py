@@ -16,7 +16,8 @@ def _convert(fields: Fields, _: frozenset[str]) -> Export:
     item, value, unit = fields["item"], fields["value"], fields["unit"]
     is_glucose = is_one_of(item, "blood sugar reading", "blood glucose")
     aside = {
-        Aside.CONTROL: item.matches("control") | fields["tag"].matches("^control"),
+        Aside.CONTROL: item.matches("control")
+        | fields["tag"].matches("^control(?: solution| test)*$"),
         Aside.MEAL: is_one_of(item, "carbs") & is_a_meal(value),
         Aside.UNKNOWN: ~is_glucose & unit.matches("mg|mmol") & ~item.matches("ketone|a1c"),
         Aside.NOT_GLUCOSE: ~is_glucose,
