@@ -183,9 +183,3 @@ def test_triage_loads_no_heavy_library(save):
     loaded = {line.split("|")[-1].strip().split(".")[0] for line in ran.stderr.splitlines()}
     assert "pandas" in loaded
     assert not loaded & {"sklearn", "numba", "django", "scipy", "matplotlib"}
-
-
-def test_the_demo_lists_simulated_women_and_says_so(command):
-    ran = command("demo")
-    assert ran.out.count("SIM-00") == 30
-    assert "Simulated data" in ran.out

@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from gravida.cli import (
+    clinic,
     demo,
     diagnose,
     read,
@@ -29,6 +30,7 @@ for command in (
     *(validate.validate, study.study, samplesize.samplesize, simulate.simulate),
 ):
     app.command()(command)
+app.add_typer(clinic.app, name="clinic")
 
 
 def _show_version(asked: bool) -> None:

@@ -1,23 +1,24 @@
 """`gravida demo`."""
 
-from datetime import date, timedelta
 from typing import Annotated
 
 from typer import Option
 
-import gravida
-from gravida.cli import options, output
-from gravida.cli.triage import show
+from gravida.cli.clinic import stopping_cleanly
 
 
 def demo(
-    size: Annotated[int, Option(help="How many women.")] = 30,
+    size: Annotated[int, Option(help="How many women.")] = 120,
     seed: Annotated[int, Option(help="Another seed gives another clinic.")] = 0,
-    output_format: output.FormatOption = None,
-    out: options.Out = None,
+    port: Annotated[int, Option(min=0, max=65_535, help="0 takes any that is free.")] = 0,
 ) -> None:
-    """Show the morning list of a simulated clinic."""
-    clinic = gravida.simulate("clinic", size=size, seed=seed, until=date.today() - timedelta(1))
-    show(gravida.triage(clinic.readings, pregnancies=clinic.pregnancies), output_format, out)
-    if not out:
-        output.tell("For the printable page, run: gravida demo --out list.html")
+    """Serve a simulated clinic on this computer. Nothing in it is kept."""
+    from gravida.api import demo
+
+    def say(address: str) -> None:
+        print(f"A simulated clinic is at {address}")
+        print(f"Sign in as {' or '.join(demo.ACCOUNTS)}, with the password {demo.PASSWORD}")
+        print("Press Ctrl-C to stop.", flush=True)
+
+    with stopping_cleanly():
+        demo.demo(size, seed, port, say)

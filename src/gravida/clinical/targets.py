@@ -162,7 +162,11 @@ class TargetSet(Definition):
 def load_targets(name_or_path: str | os.PathLike[str]) -> TargetSet:
     """A built-in set by its name, or a clinic's own file."""
     given = os.fspath(name_or_path)
-    settings = {"source": "the clinic's own targets file"} | TARGET_SETS.settings(given)
+    return targets_from(TARGET_SETS.settings(given), given)
+
+
+def targets_from(settings: dict[str, Any], given: str) -> TargetSet:
+    settings = {"source": "the clinic's own targets file"} | settings
     missing = 'add it, or put based_on = "nice" on the first line'
     return checked(TargetSet, _with_base(settings), given, "gravida targets nice", missing)
 

@@ -23,6 +23,11 @@ class Group(StrEnum):
     def rank(self) -> int:
         return _RANKS[self]
 
+    @property
+    def needs_a_call(self) -> bool:
+        """A review at the desk cannot clear it."""
+        return self in (Group.URGENT, Group.SILENT)
+
 
 _RANKS = {group: rank for rank, group in enumerate(Group)}
 

@@ -153,6 +153,15 @@ def judge(rows: Rows, pregnancies: Sequence[Pregnancy], targets: TargetSet) -> N
     rows["severe_low"] = value < in_own_unit(targets.low.severe, rows)
 
 
+def target_of(pregnancy: Pregnancy, slot: Slot, targets: TargetSet) -> Limit:
+    """For a reading that does not state its own hour."""
+    is_later = slot in AFTER_MEALS and pregnancy.usual_hours(targets) == 2
+    limit: Limit = getattr(
+        pregnancy.high_limits(targets), "two_hour" if is_later else _limit_name(slot)
+    )
+    return limit
+
+
 def _limit_name(slot: Slot) -> str:
     if slot in AFTER_MEALS:
         return "one_hour"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from typing import Self
 
-from gravida.clinical.pregnancies import Outcome, Review
+from gravida.clinical.pregnancies import Outcome, Pregnancy, Review
 from gravida.clinical.targets import TargetSet
 from gravida.clinical.units import PER_MMOL_L, Unit
 from gravida.monitoring import wording
@@ -69,10 +69,9 @@ class Standing:
         return (self.as_of.date() - known_at.date()).days <= self.lookback_days
 
 
-def review_in_table(history: History) -> list[Review]:
+def review_in_table(pregnancy: Pregnancy, today: date) -> list[Review]:
     """`last_review` has no time of day, so it clears earlier days only."""
-    pregnancy = history.pregnancy
-    if (day := pregnancy.last_review) is None or day > history.as_of.date():
+    if (day := pregnancy.last_review) is None or day > today:
         return []
     next_review = pregnancy.next_review if (pregnancy.next_review or day) > day else None
     changed = pregnancy.treatment_since == day and pregnancy.diagnosed_on != day

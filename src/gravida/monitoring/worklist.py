@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
@@ -64,14 +64,38 @@ def worklist(
     caseload's population figures. A `model` refines its forecasts.
     """
     problems = [problem for problem in problems if (problem.known_at or as_of) <= as_of]
-    unread = defaultdict(list)
-    for problem in problems:
-        if problem.may_hide_risk:
-            unread[problem.id].append(problem)
     registered = {pregnancy.id: pregnancy for pregnancy in pregnancies or ()}
-    ids = sorted({*registered, *readings["id"].cat.categories, *filter(None, unread)})
-    everyone = histories(readings, [registered.get(i) or Pregnancy(i) for i in ids], targets, as_of)
-    listed = [h for h in everyone if _is_open(h, h.pregnancy.id in registered, unread)]
+    ids = sorted({*registered, *readings["id"].cat.categories, *filter(None, _unread(problems))})
+    return from_histories(
+        histories(readings, [registered.get(i) or Pregnancy(i) for i in ids], targets, as_of),
+        None if pregnancies is None else registered.keys(),
+        reviews,
+        problems,
+        _last_arrival(readings, as_of),
+        targets=targets,
+        as_of=as_of,
+        forecaster=forecaster,
+        model=model,
+        shown_in=shown_in,
+    )
+
+
+def from_histories(
+    everyone: Sequence[History],
+    registered: Set[str] | None,
+    reviews: Sequence[Review] | None,
+    problems: Sequence[Problem],
+    last_arrival: datetime | None,
+    *,
+    targets: TargetSet,
+    as_of: datetime,
+    forecaster: Forecaster | None = None,
+    model: Model | None = None,
+    shown_in: Unit | None = None,
+) -> Worklist:
+    """The same, for a caller that keeps each woman's judged readings until they change."""
+    unread = _unread(problems)
+    listed = [h for h in everyone if _is_open(h, h.pregnancy.id in (registered or ()), unread)]
 
     standings = _standings(listed, reviews, targets)
     forecaster = forecaster or BuiltInForecast.for_caseload(listed)
@@ -82,12 +106,13 @@ def worklist(
     ]
     reviewed = {view.history.pregnancy.id: view for view in _views(seen, forecaster, model)}
 
-    outage = _outage_since(readings, targets, as_of)
+    is_quiet = as_of - (last_arrival or as_of) >= timedelta(hours=targets.silent.outage_hours)
+    outage = last_arrival if is_quiet else None
     rules = Rules(targets, outage or as_of, shown_in)
     entries = []
     for now, standing in zip(_views(listed, forecaster, model), standings, strict=True):
         id_ = now.history.pregnancy.id
-        in_table = None if pregnancies is None else id_ in registered
+        in_table = None if registered is None else id_ in registered
         case = Case(now, reviewed.get(id_), standing, unread.get(id_, []), in_table)
         entries.append(rules.place(case))
     return Worklist(
@@ -99,6 +124,14 @@ def worklist(
         tuple(_warnings(everyone, len(unread.get(None, [])), outage)),
         shown_in,
     )
+
+
+def _unread(problems: Sequence[Problem]) -> dict[str | None, list[Problem]]:
+    unread = defaultdict(list)
+    for problem in problems:
+        if problem.may_hide_risk:
+            unread[problem.id].append(problem)
+    return unread
 
 
 def _has_ended(history: History) -> bool:
@@ -119,7 +152,7 @@ def _standings(
         for review in reviews:
             by_id[review.id].append(review)
         return [Standing.of(h, by_id[h.pregnancy.id], True, targets) for h in listed]
-    in_table = [review_in_table(history) for history in listed]
+    in_table = [review_in_table(history.pregnancy, history.as_of.date()) for history in listed]
     table_has_reviews = any(in_table)
     standings = []
     for history, hers in zip(listed, in_table, strict=True):
@@ -141,13 +174,13 @@ def _views(histories: Sequence[History], forecaster: Forecaster, model: Model | 
     ]
 
 
-def _outage_since(readings: pd.DataFrame, targets: TargetSet, as_of: datetime) -> datetime | None:
+def _last_arrival(readings: pd.DataFrame, as_of: datetime) -> datetime | None:
     if "arrived" not in readings:
         return None
     arrived = readings["arrived"].to_numpy()
     arrived = arrived[arrived <= np.datetime64(as_of)]
-    last: datetime = arrived.max().item() if len(arrived) else as_of
-    return last if as_of - last >= timedelta(hours=targets.silent.outage_hours) else None
+    last: datetime | None = arrived.max().item() if len(arrived) else None
+    return last
 
 
 def _warnings(

@@ -47,7 +47,7 @@ def fortnight(history: History, targets: TargetSet) -> Fortnight:
     readings = history.since(datetime.combine(first, time.min))
     used = {reading.slot for reading in readings} | set(history.pregnancy.planned_slots(targets))
     slots = [slot for slot in SLOTS if slot in used]
-    by_verdict = {name: [r for r in readings if _verdict(r) == name] for name in SHAPES}
+    by_verdict = {name: [r for r in readings if verdict(r) == name] for name in SHAPES}
     cells = {
         ((reading.day - first).days, slots.index(reading.slot)): name
         for name, found in by_verdict.items()
@@ -61,7 +61,7 @@ def fortnight(history: History, targets: TargetSet) -> Fortnight:
     return Fortnight([_LABELS[slot] for slot in slots], paths, summary)
 
 
-def _verdict(reading: Judged) -> str:
+def verdict(reading: Judged) -> str:
     if reading.low:
         return "low"
     return "very high" if reading.very_high else "high" if reading.high else "in target"

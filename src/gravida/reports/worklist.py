@@ -23,7 +23,7 @@ from gravida.reports.problems import problem_as_dict
 from gravida.reports.terminal import text_table
 
 INTENDED_USE = "Decision support, not a certified medical device."
-_MEANINGS = {
+MEANINGS = {
     Group.URGENT: "a low or very high reading that nobody has talked to her about",
     Group.SILENT: "no readings are coming",
     Group.RED: "highs that persist",
@@ -58,7 +58,7 @@ def as_text(worklist: Worklist, made_at: datetime, width: int) -> str:
             "",
             *text_table(header, rows, width),
             "",
-            *(textwrap.fill(line, width) for line in _basis(worklist)),
+            *(textwrap.fill(line, width) for line in basis(worklist)),
             "",
         ]
     )
@@ -106,7 +106,7 @@ def as_html(worklist: Worklist, notes: Sequence[str], made_at: datetime) -> str:
         {
             "position": position,
             "entry": entry,
-            "facts": _facts(entry, worklist.targets),
+            "facts": facts(entry, worklist.targets),
             "picture": fortnight.fortnight(entry.history, worklist.targets),
         }
         for position, entry in enumerate(worklist.pregnancies, 1)
@@ -118,11 +118,11 @@ def as_html(worklist: Worklist, notes: Sequence[str], made_at: datetime) -> str:
         warnings=_warnings(worklist),
         backlog={group: count for group, count in worklist.backlog.items() if count},
         groups=[(group, [row for _, row in pairs]) for group, pairs in groups],
-        meanings=_MEANINGS,
+        meanings=MEANINGS,
         days=fortnight.days_up_to(worklist.as_of.date()),
         grid=fortnight,
         wording=wording,
-        basis=[*notes, *_basis(worklist)],
+        basis=[*notes, *basis(worklist)],
         problems=worklist.problems[:_PROBLEMS_ON_PAGE],
         problem_count=len(worklist.problems),
     )
@@ -139,7 +139,7 @@ def _warnings(worklist: Worklist) -> list[str]:
     return [*(simulated if worklist.simulated else []), *worklist.warnings]
 
 
-def _basis(worklist: Worklist) -> list[str]:
+def basis(worklist: Worklist) -> list[str]:
     targets = worklist.targets
     return [
         f"Targets: {targets.name} ({targets.source}). After-meal tests count as "
@@ -161,18 +161,18 @@ def _gestation(entry: Entry) -> str | None:
     return format_gestation(gestation_days(due, entry.history.as_of.date())) if due else None
 
 
-def _facts(entry: Entry, targets: TargetSet) -> list[str]:
+def facts(entry: Entry, targets: TargetSet) -> list[str]:
     gestation, week = _gestation(entry), entry.history.sensor
     facts = [
         gestation and f"{gestation} weeks",
         entry.pregnancy.treatment_on(entry.history.as_of.date()) or "treatment unknown",
         f"{entry.pregnancy.usual_hours(targets)}-hour tests",
-        week and _sensor(week),
+        week and sensor(week),
     ]
     return [fact for fact in facts if fact]
 
 
-def _sensor(week: SensorWeek) -> str:
+def sensor(week: SensorWeek) -> str:
     below = f", {wording.percent(week.below)} low" * bool(week.below)
     return (
         f"sensor {wording.percent(week.in_range)} in range{below}, worn "

@@ -1,0 +1,138 @@
+"""`gravida clinic`."""
+
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option, Typer
+
+from gravida.cli import options, output
+
+app = Typer(no_args_is_help=True, help="Run the web app for a midwifery team.")
+
+_USUAL_HOME = Path("~/gravida-clinic")
+Home = Annotated[Path, Option(envvar="GRAVIDA_HOME", help="The folder where the clinic lives.")]
+
+
+@contextmanager
+def stopping_cleanly() -> Iterator[None]:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt):
+        yield
+
+
+def _open(home: Path, url: str | None = None) -> None:
+    from gravida.api import clinics
+
+    if kept := clinics.open_clinic(home, url):
+        output.tell(f"Upgraded the database. It is kept as it was in {kept}")
+
+
+@app.command()
+def init(
+    home: Home = _USUAL_HOME,
+    database: Annotated[
+        str | None,
+        Option(
+            metavar="URL", envvar="GRAVIDA_DATABASE", help="postgresql://...", show_default="SQLite"
+        ),
+    ] = None,
+    timezone: Annotated[str | None, Option(show_default="this computer's")] = None,
+) -> None:
+    """Make an empty clinic."""
+    from gravida.api import clinics
+
+    clinics.init(home, database, timezone)
+    print(f"Made a clinic in {home}. Next: gravida clinic adduser NAME --role administrator")
+
+
+@app.command()
+def adduser(
+    username: str,
+    role: Annotated[str, Option(help="viewer, clinician or administrator.")] = "clinician",
+    name: Annotated[str, Option(help="Her full name.")] = "",
+    password_stdin: Annotated[
+        bool, Option("--password-stdin", help="Read the password, and do not make one up.")
+    ] = False,
+    home: Home = _USUAL_HOME,
+) -> None:
+    """Add an account, or give one a new password and role."""
+    from gravida.api import clinics
+
+    _open(home)
+    password = clinics.add_user(
+        username, role, name, sys.stdin.readline().rstrip("\r\n") if password_stdin else None
+    )
+    print(
+        f"{username} can sign in" + ("." if password_stdin else f", with the password {password}")
+    )
+
+
+@app.command()
+def serve(
+    home: Home = _USUAL_HOME,
+    port: Annotated[int, Option(min=0, max=65_535)] = 8000,
+    host: Annotated[
+        str, Option(help="The address to listen on. Any but loopback needs --url.")
+    ] = "127.0.0.1",
+    url: Annotated[str | None, Option(help="The https address at which a proxy offers it.")] = None,
+    proxy: Annotated[str, Option(help="The proxy's own IP address.")] = "127.0.0.1",
+) -> None:
+    """Serve the web app, until stopped."""
+    from gravida.api import clinics
+
+    _open(home, url)
+    with stopping_cleanly():
+        clinics.serve(
+            host, port, url, proxy, lambda address: print(f"Serving at {address}", flush=True)
+        )
+
+
+@app.command("import")
+@options.reads_files
+def import_files(
+    files: Annotated[
+        list[Path] | None, Argument(metavar="FILE...", help="Readings, or folders of them.")
+    ] = None,
+    pregnancies: Annotated[
+        Path | None, Option(help="The caseload: a row for each pregnancy.")
+    ] = None,
+    skip_unknown: Annotated[
+        bool, Option("--skip-unknown", help="Add no woman for an unknown id.")
+    ] = False,
+    home: Home = _USUAL_HOME,
+    **reader: Any,
+) -> None:
+    """Add readings, the caseload or both: all of it or none."""
+    from gravida.api import clinics
+
+    _open(home)
+    done = clinics.import_files(files or [], pregnancies, not skip_unknown, **reader)
+    output.tell_findings(done.notes, done.problems)
+    print(*done.summaries, sep="\n")
+
+
+@app.command()
+def backup(
+    file: Annotated[
+        Path | None, Argument(show_default="a dated file in the clinic's folder")
+    ] = None,
+    home: Home = _USUAL_HOME,
+) -> None:
+    """Copy the whole database, even while serving."""
+    from gravida.api import clinics
+
+    _open(home)
+    print(clinics.back_up(file))
+
+
+@app.command()
+def restore(file: Path, home: Home = _USUAL_HOME) -> None:
+    """Put a backup in place of the database, which is backed up first."""
+    from gravida.api import clinics
+
+    kept = clinics.restore(home, file)
+    print(f"Restored {file.name}." + f" What it replaced is in {kept}" * bool(kept))

@@ -1,0 +1,85 @@
+"""Unless a view says otherwise, seeing it needs a viewer, and changing anything a clinician."""
+
+import time
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from django.contrib import auth
+from django.contrib.auth.views import redirect_to_login
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.urls import reverse
+from django_htmx.http import HttpResponseClientRedirect
+from django_htmx.middleware import HtmxDetails
+
+from gravida.clinic.models import Clinic, Role, User
+
+View = TypeVar("View", bound=Callable[..., Any])
+
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+        "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    # The computer is shared, and Back must not show a page after sign-out.
+    "Cache-Control": "no-store",
+}
+_ACTIVITY_NOTED_EVERY = 20
+
+
+class Request(HttpRequest):
+    user: User
+    clinic: Clinic
+    htmx: HtmxDetails
+
+
+def needs(role: Role) -> Callable[[View], View]:
+    def marked(view: View) -> View:
+        vars(view)["role"] = role
+        return view
+
+    return marked
+
+
+def automatic(view: View) -> View:
+    """A page asks for it by itself, so it does not show that anyone is there."""
+    vars(view)["is_automatic"] = True
+    return view
+
+
+class AccessMiddleware:
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponseBase]) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: Request) -> HttpResponseBase:
+        request.clinic = Clinic.objects.get()
+        response = self.get_response(request)
+        for name, value in _HEADERS.items():
+            response[name] = value
+        return response
+
+    def process_view(
+        self, request: Request, view: Callable[..., Any], *_: Any
+    ) -> HttpResponse | None:
+        # The API checks its own tokens.
+        if not getattr(view, "login_required", True) or request.path.startswith("/api/"):
+            return None
+        is_automatic = getattr(view, "is_automatic", False)
+        if request.user.is_authenticated:
+            _sign_out_if_idle(request, is_automatic)
+        if not request.user.is_authenticated:
+            if request.htmx:
+                return HttpResponseClientRedirect(reverse("sign_in"))
+            return redirect_to_login(request.path if request.method == "GET" else "/")
+        usual = Role.VIEWER if request.method in ("GET", "HEAD") else Role.CLINICIAN
+        if request.user.role < getattr(view, "role", usual):
+            raise PermissionDenied
+        return None
+
+
+def _sign_out_if_idle(request: Request, is_automatic: bool) -> None:
+    idle = time.time() - request.session.get("active_at", 0)
+    if idle > 60 * request.clinic.idle_minutes and "active_at" in request.session:
+        auth.logout(request)
+    elif idle > _ACTIVITY_NOTED_EVERY and not (is_automatic and "active_at" in request.session):
+        request.session["active_at"] = time.time()

@@ -1,0 +1,204 @@
+"""The list as of now. Only what has changed since it was last made is loaded and judged again."""
+
+import hashlib
+import threading
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from django.db.models import Max, Q, QuerySet
+
+from gravida.clinic import frames
+from gravida.clinic.models import Clinic, Contact, Ending, Import, Pregnancy, Reading, UnreadRow
+from gravida.clinic.models.contacts import COMMENT
+from gravida.clinical.pregnancies import Review
+from gravida.clinical.problems import Problem
+from gravida.clinical.readings import Kind
+from gravida.monitoring.history import History, histories
+from gravida.monitoring.placing import Entry
+from gravida.monitoring.spans import Moments
+from gravida.monitoring.worklist import Worklist, from_histories
+
+_WATCHED_AFTER_ENDING, _OWNERLESS_ROWS_SHOWN = timedelta(days=14), timedelta(days=3)
+# A trace's slots close with the hour, so it is judged again even if nothing arrives.
+_TRACE_KEEPS = timedelta(hours=1)
+
+
+@dataclass(frozen=True)
+class Held:
+    """One pregnancy's records, at one revision. `drawn` is for pages to keep what they make."""
+
+    record: Pregnancy
+    readings: pd.DataFrame
+    reviews: Sequence[Review]
+    problems: Sequence[Problem]
+    history: History
+    has_trace: bool
+    drawn: dict[object, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Caseload:
+    """`held` is by hospital number, and `entries` by key, in list order."""
+
+    version: str
+    worklist: Worklist
+    held: Mapping[str, Held]
+    entries: Mapping[int, Entry]
+    drawn: dict[str, Any] = field(default_factory=dict)
+    drawing: threading.Lock = field(default_factory=threading.Lock)
+
+
+_making = threading.Lock()
+_latest: dict[str, Caseload] = {}
+
+
+def current(clinic: Clinic) -> Caseload:
+    """One thread makes it while the others wait, and it stands for up to a minute."""
+    with _making:
+        now, before = clinic.now(), _latest.get(clinic.epoch)
+        revisions = dict(_watched(now).values_list("pk", "revision").order_by("pk"))
+        imports = Import.objects.aggregate(Max("pk"), Max("undone_at"))
+        state = clinic.epoch, f"{now:%F %R}", revisions, imports
+        version = hashlib.sha256(repr(state).encode()).hexdigest()[:16]
+        if before is None or before.version != version:
+            _latest.clear()
+            _latest[clinic.epoch] = _made(clinic, version, revisions, before, now)
+        return _latest[clinic.epoch]
+
+
+def _watched(now: datetime) -> QuerySet[Pregnancy]:
+    """Open pregnancies; and ended ones to which readings still come, which the list warns of."""
+    is_open, is_recent = Q(ended_on=None), Q(stamp__gt=now - _WATCHED_AFTER_ENDING)
+    pregnant = Pregnancy.objects.filter(is_open).values("woman")
+    return Pregnancy.objects.filter(
+        is_open | (is_recent & ~Q(woman__in=pregnant) & ~Q(ending=Ending.ERROR))
+    )
+
+
+def _made(
+    clinic: Clinic, version: str, revisions: dict[int, int], before: Caseload | None, now: datetime
+) -> Caseload:
+    earlier = before.held.values() if before else ()
+    kept = [held for held in earlier if revisions.get(held.record.pk) == held.record.revision]
+    fresh = load(revisions.keys() - {held.record.pk for held in kept}, clinic, now)
+    stale = [h for h in kept if h.has_trace and now - h.history.as_of >= _TRACE_KEEPS]
+    judged = _judged(
+        [held.record for held in stale], [held.readings for held in stale], clinic, now
+    )
+    again = [
+        replace(held, history=history, drawn={})
+        for held, history in zip(stale, judged, strict=True)
+    ]
+    held = {h.record.number: h for h in sorted([*kept, *again, *fresh], key=lambda h: h.record.pk)}
+
+    as_of = max([now, *(own.record.stamp for own in held.values())])
+    ownerless = UnreadRow.objects.filter(
+        pregnancy=None, may_hide_risk=True, arrived__gt=now - _OWNERLESS_ROWS_SHOWN
+    )
+    last_arrival = Import.objects.filter(undone_at=None, added__gt=0).aggregate(at=Max("at"))["at"]
+    made = from_histories(
+        [replace(held[number].history, as_of=as_of) for number in sorted(held)],
+        held.keys(),
+        [review for own in held.values() for review in own.reviews],
+        [
+            *(p for own in held.values() for p in own.problems),
+            *(_problem(row, None) for row in ownerless),
+        ],
+        last_arrival,
+        targets=clinic.targets,
+        as_of=as_of,
+        shown_in=clinic.glucose_unit,
+    )
+    return Caseload(version, made, held, {held[e.id].record.pk: e for e in made.pregnancies})
+
+
+def load(keys: Iterable[int], clinic: Clinic, now: datetime) -> list[Held]:
+    """The records come first, so that nothing is missing that their stamps say has arrived."""
+    records = list(Pregnancy.objects.filter(pk__in=list(keys)).select_related("woman", "team"))
+    if not records:
+        return []
+    table = frames.stored(Reading.objects.filter(pregnancy__in=records, excluded=""))
+    rows = table.groupby("pregnancy").indices
+    contacts = _by_pregnancy(
+        Contact.objects.filter(pregnancy__in=records, undone_at=None).exclude(outcome=COMMENT)
+    )
+    unread = _by_pregnancy(UnreadRow.objects.filter(pregnancy__in=records, may_hide_risk=True))
+    readings = [
+        _backdated(table.take(np.asarray(rows.get(r.pk, []), int)), unread[r.pk], contacts[r.pk])
+        for r in records
+    ]
+    return [
+        Held(
+            record,
+            own,
+            [contact.for_rules(record.number) for contact in contacts[record.pk]],
+            [_problem(row, record.number) for row in unread[record.pk]],
+            history,
+            has_trace=bool((own["kind"] == Kind.SENSOR).any()),
+        )
+        for record, own, history in zip(
+            records, readings, _judged(records, readings, clinic, now), strict=True
+        )
+    ]
+
+
+def _by_pregnancy(rows: QuerySet[Any]) -> dict[int, list[Any]]:
+    found = defaultdict(list)
+    for row in rows:
+        found[row.pregnancy_id].append(row)
+    return found
+
+
+def _seen_elsewhere(
+    arrived: Moments, time: Moments, first: np.datetime64, contacts: Sequence[Contact]
+) -> Moments:
+    """A review from a spreadsheet saw the earlier rows that she came with, but no late ones."""
+    for contact in (contact for contact in contacts if contact.source_id):
+        came_with = (arrived <= first) | (arrived <= np.datetime64(contact.entered))
+        arrived = np.where(came_with & (time < np.datetime64(contact.covers)), time, arrived)
+    return arrived
+
+
+def _backdated(
+    readings: pd.DataFrame, unread: Sequence[UnreadRow], contacts: Sequence[Contact]
+) -> pd.DataFrame:
+    """The unread rows are changed in place."""
+    if readings.empty:
+        return readings
+    arrived = readings["arrived"].to_numpy()
+    times = np.array([(row.arrived, row.time) for row in unread], "datetime64[s]").reshape(-1, 2)
+    for row, at in zip(
+        unread,
+        _seen_elsewhere(times[:, 0], times[:, 1], arrived.min(), contacts).tolist(),
+        strict=True,
+    ):
+        row.arrived = at
+    return readings.assign(
+        arrived=_seen_elsewhere(arrived, readings["time"].to_numpy(), arrived.min(), contacts)
+    )
+
+
+def _judged(
+    records: Sequence[Pregnancy], readings: Sequence[pd.DataFrame], clinic: Clinic, now: datetime
+) -> list[History]:
+    if not records:
+        return []
+    table = pd.concat(readings)
+    # By key, since two of one woman's pregnancies share her number.
+    keyed = [replace(record.for_rules(), id=str(record.pk)) for record in records]
+    table = frames.with_ids(table, {record.pk: str(record.pk) for record in records})
+    as_of = max([now, *(record.stamp for record in records)])
+    found = histories(table, keyed, clinic.targets, as_of)
+    return [
+        replace(h, pregnancy=replace(h.pregnancy, id=r.number))
+        for h, r in zip(found, records, strict=True)
+    ]
+
+
+def _problem(row: UnreadRow, id_: str | None) -> Problem:
+    return Problem(row.place, 0, None, row.cause, row.remedy, id_, row.time, arrived=row.arrived)

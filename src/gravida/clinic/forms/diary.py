@@ -1,0 +1,85 @@
+"""A paper diary, typed in. It goes through the same reader and import as a file."""
+
+from datetime import timedelta
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from django import forms
+from django.http import QueryDict
+
+from gravida.clinic import uploads
+from gravida.clinic.forms.fields import Day, Form
+from gravida.clinic.models import Clinic, Pregnancy
+from gravida.clinic.templating import without_options
+from gravida.clinical.slots import SLOTS
+from gravida.errors import InputError
+from gravida.intake.columns import Column
+from gravida.intake.glucose import UNITS, Holds, read_glucose
+from gravida.intake.records import read_records
+
+DAYS = 7
+
+
+class DiaryForm(Form):
+    def __init__(self, data: QueryDict | None, clinic: Clinic, pregnancy: Pregnancy) -> None:
+        super().__init__(data, prefix="diary")
+        self.clinic, self.number, today = clinic, pregnancy.number, clinic.now().date()
+        planned = pregnancy.for_rules().planned_slots(
+            clinic.targets
+        ) or clinic.targets.plan.slots.get(4, ())
+        self.slots = [*planned, *(slot for slot in SLOTS if slot not in planned)]
+        self.planned = len(planned)
+        for row in range(DAYS):
+            day = today - timedelta(DAYS - 1 - row)
+            self.fields[f"day{row}"] = Day(
+                today, 300, label=f"Date of row {row + 1}", initial=day, required=False
+            )
+            for slot in self.slots:
+                look = forms.TextInput(
+                    {"autocomplete": "off", "aria-label": f"{slot.label}, row {row + 1}"}
+                )
+                self.fields[f"{slot}{row}"] = forms.CharField(
+                    label=f"{slot.label.capitalize()}, row {row + 1}",
+                    max_length=12,
+                    required=False,
+                    widget=look,
+                )
+
+    def clean(self) -> dict[str, Any]:
+        super().clean()
+        unit, cells = self.clinic.glucose_unit, []
+        for row, slot in ((row, slot) for row in range(DAYS) for slot in self.slots):
+            if not (text := self.cleaned_data.get(f"{slot}{row}")):
+                continue
+            found = read_glucose(Column.from_texts([text]))
+            if (
+                found.holds[0] == Holds.UNREADABLE
+                or found.out_of_range(np.array([UNITS.index(unit)], np.int8))[0]
+            ):
+                self.add_error(f"{slot}{row}", f"'{text}' is not a reading in {unit}, HI or LO.")
+            elif found.holds[0] != Holds.NOT_TESTED:
+                cells.append(
+                    (
+                        self.number,
+                        str(self.cleaned_data.get(f"day{row}") or ""),
+                        slot.value,
+                        text,
+                        unit.value,
+                    )
+                )
+        if not self.errors:
+            self._read(pd.DataFrame(cells, columns=["id", "date", "slot", "glucose", "unit"]))
+        return self.cleaned_data
+
+    def _read(self, table: pd.DataFrame) -> None:
+        if table.empty or (table["date"] == "").any():
+            raise forms.ValidationError("Type at least one reading, and a date for each row used.")
+        try:
+            self.records = read_records(
+                [table], None, uploads.options_for(self.clinic), self.clinic.now()
+            )
+        except InputError as error:
+            raise forms.ValidationError(without_options(str(error))) from None
+        if self.records.problems:
+            raise forms.ValidationError([problem.cause for problem in self.records.problems])

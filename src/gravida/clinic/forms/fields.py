@@ -1,0 +1,110 @@
+"""Fields that several forms share, and a form that two people can edit at once."""
+
+import json
+from collections.abc import Mapping
+from datetime import date, timedelta
+from typing import Any
+
+from django import forms
+from django.http import QueryDict
+
+from gravida.clinic.register import as_json
+from gravida.clinic.templating import dated
+from gravida.clinical.inputs import InputSpec
+from gravida.clinical.units import Unit
+
+
+class Day(forms.DateField):
+    """From `back` days before today to `ahead` days after it."""
+
+    def __init__(self, today: date, back: int, ahead: int = 0, **options: Any) -> None:
+        self.first, self.last = today - timedelta(back), today + timedelta(ahead)
+        super().__init__(
+            widget=forms.DateInput({"type": "date"}, "%Y-%m-%d"),
+            input_formats=["%Y-%m-%d"],
+            **options,
+        )
+
+    def within_limits(self, day: date) -> bool:
+        return self.first <= day <= self.last
+
+
+class Glucose(forms.FloatField):
+    def __init__(self, spec: InputSpec, unit: Unit, label: str, usual: float | None = None) -> None:
+        self.spec, self.unit = spec, unit
+        look = {"inputmode": "decimal", "placeholder": "" if usual is None else f"{usual:g}"}
+        super().__init__(label=f"{label} ({unit})", required=False, widget=forms.TextInput(look))
+
+    def to_python(self, value: Any) -> Any:
+        return super().to_python(value.replace(",", ".") if isinstance(value, str) else value)
+
+    def validate(self, value: Any) -> None:
+        super().validate(value)
+        if value is not None and (objection := self.spec.objection(value, self.unit)):
+            raise forms.ValidationError(f"{objection}.")
+
+
+class Form(forms.Form):
+    """A date is checked only where it is new, so that an old record can still be edited."""
+
+    def is_new(self, name: str) -> bool:
+        return True
+
+    def clean(self) -> dict[str, Any]:
+        for name, field in self.fields.items():
+            day = self.cleaned_data.get(name)
+            if (
+                isinstance(field, Day)
+                and day
+                and self.is_new(name)
+                and not field.within_limits(day)
+            ):
+                self.add_error(
+                    name, f"Choose a day from {dated(field.first)} to {dated(field.last)}."
+                )
+        return self.cleaned_data
+
+
+class MergingForm(Form):
+    """Only what she changed is saved. If a colleague changed it too, she is asked again."""
+
+    seen = forms.JSONField(widget=forms.HiddenInput)
+
+    def __init__(self, data: QueryDict | None, current: Mapping[str, Any], prefix: str) -> None:
+        super().__init__(data, initial={**current, "seen": as_json(current)}, prefix=prefix)
+        self.current = current
+
+    def is_new(self, name: str) -> bool:
+        return name in self.changes
+
+    @property
+    def changes(self) -> dict[str, Any]:
+        seen = self.cleaned_data.get("seen")
+        given = {
+            name: self.cleaned_data[name] for name in self.current if name in self.cleaned_data
+        }
+        return {
+            n: value
+            for n, value in given.items()
+            if isinstance(seen, dict) and as_json(value) != seen.get(n)
+        }
+
+    def clean(self) -> dict[str, Any]:
+        seen, now = self.cleaned_data.get("seen", {}), as_json(self.current)
+        clashes = [
+            name
+            for name, mine in self.changes.items()
+            if now[name] not in (seen.get(name), as_json(mine))
+        ]
+        for name in clashes:
+            field = self.fields[name]
+            theirs = dict(getattr(field, "choices", ())).get(now[name], now[name])
+            self.add_error(
+                name,
+                f"A colleague has just changed this to '{theirs or 'nothing'}'. Save again "
+                "to replace it.",
+            )
+        if clashes:
+            told = json.dumps(seen | {name: now[name] for name in clashes})
+            self.data = {**dict(self.data.items()), self.add_prefix("seen"): told}
+        return super().clean()

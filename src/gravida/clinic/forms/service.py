@@ -1,0 +1,86 @@
+"""An administrator's forms."""
+
+import secrets
+import tomllib
+from typing import Any
+from zoneinfo import available_timezones
+
+from django import forms
+from django.http import QueryDict
+
+from gravida.clinic.forms.fields import MergingForm
+from gravida.clinic.models import Clinic, Role, Team, Token, User
+from gravida.clinic.models.service import targets_of
+from gravida.clinical.targets import TARGET_SETS
+from gravida.clinical.units import Unit
+from gravida.errors import InputError
+
+
+class SettingsForm(MergingForm):
+    name = forms.CharField(label="The clinic's name", max_length=100)
+    unit = forms.ChoiceField(label="Units", choices={unit.value: unit.value for unit in Unit})
+    target_set = forms.ChoiceField(
+        label="Targets",
+        choices=lambda: [
+            (name, name.upper() if len(name) < 5 else name.capitalize())
+            for name in TARGET_SETS.names()
+        ],
+    )
+    hours_after_meal = forms.TypedChoiceField(
+        label="Tests after meals", choices={1: "At 1 hour", 2: "At 2 hours"}, coerce=int
+    )
+    timezone = forms.ChoiceField(
+        label="Time zone", choices=lambda: [(z, z) for z in sorted(available_timezones())]
+    )
+    capacity = forms.IntegerField(label="Calls a day", min_value=1, max_value=1_000)
+    idle_minutes = forms.IntegerField(
+        label="Minutes idle before sign-out", min_value=1, max_value=480
+    )
+    own_targets = forms.CharField(
+        label="Changes to the targets and rules",
+        max_length=20_000,
+        required=False,
+        widget=forms.Textarea({"rows": 3, "placeholder": "high.fasting = { mmol_l = 5.1 }"}),
+        help_text="Any lines of a targets file. The command gravida targets nice prints them all.",
+    )
+
+    def __init__(self, data: QueryDict | None, clinic: Clinic) -> None:
+        super().__init__(
+            data,
+            {name: getattr(clinic, name) for name in self.base_fields if name != "seen"},
+            "settings",
+        )
+
+    def clean(self) -> dict[str, Any]:
+        given = {**self.current, **self.changes}
+        try:
+            targets_of(given["target_set"], given["own_targets"], given["hours_after_meal"])
+        except (InputError, tomllib.TOMLDecodeError, RecursionError) as error:
+            self.add_error("own_targets", str(error))
+        return super().clean()
+
+    def save(self) -> str:
+        Clinic.objects.update(**self.changes, epoch=secrets.token_hex(8))
+        return "; ".join(
+            f"{name}: {self.current[name]} to {value}" for name, value in self.changes.items()
+        )
+
+
+class TeamForm(forms.ModelForm):  # type: ignore[type-arg]
+    class Meta:
+        model, fields, labels = Team, ["name"], {"name": "A new team"}
+
+
+class UserForm(forms.ModelForm):  # type: ignore[type-arg]
+    class Meta:
+        model, fields, help_texts = User, ["username", "name", "role"], {"username": ""}
+
+
+class AccountForm(forms.Form):
+    role = forms.TypedChoiceField(choices=Role.choices, coerce=int)
+    is_active = forms.BooleanField(required=False)
+
+
+class TokenForm(forms.ModelForm):  # type: ignore[type-arg]
+    class Meta:
+        model, fields = Token, ["name", "can_send", "can_fetch"]

@@ -1,0 +1,111 @@
+"""A clinic's folder: its secret, its database, and starting Django on them."""
+
+import os
+import secrets
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, Self
+from urllib.parse import urlsplit
+
+import dj_database_url
+import django
+import tomli_w
+from django.conf import settings
+
+from gravida.clinic import settings as common
+from gravida.clinical.definitions import Definition, checked, read_toml
+from gravida.errors import InputError
+
+_SQLITE = {
+    # Writers queue from the start of a transaction, and a confirmed one survives a power cut.
+    "transaction_mode": "IMMEDIATE",
+    "timeout": 120,
+    "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
+}
+
+
+class _Stored(Definition):
+    secret_key: str
+    database_url: str = ""
+
+
+@dataclass(frozen=True)
+class Home:
+    folder: Path
+
+    @classmethod
+    def at(cls, folder: str | os.PathLike[str]) -> Self:
+        """From here on, whatever this process writes is for its owner alone."""
+        os.umask(0o077)
+        return cls(Path(folder).expanduser().resolve())
+
+    @property
+    def file(self) -> Path:
+        return self.folder / "clinic.toml"
+
+    def create(self, database_url: str | None) -> None:
+        if self.file.exists():
+            raise InputError(f"{self.folder} already holds a clinic. Choose another --home.")
+        database(self.folder, database_url or "")
+        stored = {"secret_key": secrets.token_urlsafe(50), "database_url": database_url or ""}
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            if not any(self.folder.iterdir()):
+                self.folder.chmod(0o700)
+            self.file.write_text(tomli_w.dumps(stored), "utf-8")
+        except OSError as error:
+            raise InputError(f"Cannot write to {self.folder}: {error.strerror}.") from None
+
+    def start_django(self, public_url: str | None = None) -> None:
+        if not self.file.exists():
+            raise InputError(
+                f"{self.folder} holds no clinic. Run gravida clinic init, or set --home."
+            )
+        stored = checked(
+            _Stored, read_toml(self.file, "Restore it"), self.file.name, "gravida clinic init"
+        )
+        own = {
+            "SECRET_KEY": stored.secret_key,
+            "DATABASES": {"default": database(self.folder, stored.database_url)},
+            "CLINIC_HOME": self.folder,
+            "FILE_UPLOAD_TEMP_DIR": self.folder,
+        }
+        shared = {name: value for name, value in vars(common).items() if name.isupper()}
+        settings.configure(**shared | own | (_behind_proxy(public_url) if public_url else {}))
+        django.setup()
+
+
+def database(folder: Path, url: str) -> dict[str, Any]:
+    lasting = {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
+    if not url:
+        return lasting | {
+            "ENGINE": "django.db.backends.sqlite3",
+            "NAME": folder / "clinic.sqlite3",
+            "OPTIONS": _SQLITE,
+        }
+    if not url.startswith(("postgres://", "postgresql://")):
+        raise InputError("Give --database as postgresql://USER:PASSWORD@HOST/NAME.")
+    if find_spec("psycopg") is None:
+        raise InputError("PostgreSQL needs an extra. Install gravida[postgres].")
+    try:
+        return dict(dj_database_url.parse(url)) | lasting
+    except ValueError:
+        raise InputError(
+            "The --database address cannot be read. Percent-encode its password."
+        ) from None
+
+
+def _behind_proxy(public_url: str) -> dict[str, Any]:
+    address = urlsplit(public_url)
+    if address.scheme != "https" or not address.hostname or address.path.strip("/"):
+        raise InputError("Give --url as the proxy's address, such as https://gravida.example.org.")
+    return {
+        "ALLOWED_HOSTS": [address.hostname],
+        "CSRF_TRUSTED_ORIGINS": [f"https://{address.netloc}"],
+        "SECURE_SSL_REDIRECT": True,
+        "SECURE_SSL_HOST": address.netloc,
+        "SECURE_HSTS_SECONDS": 365 * 86_400,
+        "SESSION_COOKIE_SECURE": True,
+        "CSRF_COOKIE_SECURE": True,
+    }

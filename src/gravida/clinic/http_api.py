@@ -1,0 +1,121 @@
+"""The JSON API, for a monitoring app that sends readings or shows the list."""
+
+from typing import Annotated, Any, Literal
+
+import pandas as pd
+from django.http import HttpRequest, HttpResponse
+from ninja import Field, NinjaAPI, Schema
+from ninja.errors import HttpError
+from ninja.security import HttpBearer
+
+from gravida.clinic import caseload, importing, uploads
+from gravida.clinic.models import Clinic, LogEntry, Token
+from gravida.errors import InputError
+from gravida.intake.records import Records, read_records
+from gravida.reports import worklist as report
+from gravida.reports.problems import problem_as_dict
+
+MOST_READINGS = 100_000
+
+
+class _Bearer(HttpBearer):
+    def authenticate(self, request: HttpRequest, token: str) -> Token | None:
+        return Token.holding(token)
+
+
+def _for_staff_or_programs(view: Any) -> Any:
+    def guarded(request: HttpRequest, *arguments: Any, **named: Any) -> Any:
+        is_known = request.user.is_authenticated or _Bearer()(request)
+        return view(request, *arguments, **named) if is_known else HttpResponse(status=401)
+
+    return guarded
+
+
+# The interactive page is left out, as it would load scripts from elsewhere.
+api = NinjaAPI(
+    title="Gravida",
+    version="1",
+    auth=_Bearer(),
+    docs_url=None,
+    docs_decorator=_for_staff_or_programs,
+)
+
+
+class SentReading(Schema):
+    id: Annotated[str, Field(description="Her hospital number")]
+    time: Annotated[str, Field(description="ISO 8601: local, with an offset, or a date alone")]
+    value: Annotated[float | str, Field(description="A number, HI or LO")]
+    unit: Literal["mmol/L", "mg/dL"]
+    slot: Annotated[str, Field(description="Such as fasting, after_lunch or before meal")] = ""
+    kind: Literal["meter", "scan", "sensor"] = "meter"
+
+
+class Sent(Schema):
+    readings: Annotated[list[SentReading], Field(min_length=1, max_length=MOST_READINGS)]
+
+
+class Receipt(Schema):
+    new: int
+    already_held: int
+    before_this_pregnancy: int
+    women_added: list[str]
+    problems: list[dict[str, Any]]
+
+
+@api.exception_handler(InputError)
+def _refused(request: HttpRequest, error: InputError) -> HttpResponse:
+    return api.create_response(request, {"detail": str(error)}, status=422)
+
+
+def _allowed(request: Any, to: str) -> Token:
+    token: Token = request.auth
+    if not getattr(token, f"can_{to}"):
+        raise HttpError(403, f"This token may not {to}.")
+    return token
+
+
+def _stored(records: Records, token: Token) -> Receipt:
+    plan, _ = importing.commit(records, "Sent by a program", token)
+    return Receipt(
+        new=len(plan.new),
+        already_held=len(plan.held),
+        before_this_pregnancy=plan.too_early,
+        women_added=plan.unknown,
+        problems=list(map(problem_as_dict, plan.problems)),
+    )
+
+
+@api.post("/readings", response=Receipt)
+def send_readings(request: HttpRequest, sent: Sent) -> Receipt:
+    """Sending one again adds nothing. An unknown id is added as a woman, so that none is lost."""
+    token, clinic = _allowed(request, "send"), Clinic.objects.get()
+    table = pd.DataFrame([vars(reading) for reading in sent.readings], dtype=str)
+    return _stored(read_records([table], None, uploads.options_for(clinic), clinic.now()), token)
+
+
+@api.post(
+    "/fhir",
+    response=Receipt,
+    openapi_extra={
+        "requestBody": {"content": {"application/fhir+json": {"schema": {"type": "object"}}}}
+    },
+)
+def send_fhir(request: HttpRequest) -> Receipt:
+    """A FHIR R4 bundle of Observations, whose subjects are Patient/HOSPITAL-NUMBER."""
+    token, clinic = _allowed(request, "send"), Clinic.objects.get()
+    held = uploads.hold("bundle", [request.body], owner=0)
+    try:
+        path = uploads.held(held, owner=0)
+        assert path is not None
+        return _stored(
+            uploads.readings_in(path, "", uploads.options_for(clinic), clinic.now()), token
+        )
+    finally:
+        uploads.discard(held, owner=0)
+
+
+@api.get("/worklist", response=dict[str, Any])
+def fetch_worklist(request: HttpRequest) -> dict[str, Any]:
+    """As `gravida triage --format json` gives it."""
+    LogEntry.write(_allowed(request, "fetch"), "fetched the list")
+    return report.as_dict(caseload.current(Clinic.objects.get()).worklist, ())

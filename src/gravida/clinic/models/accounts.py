@@ -1,0 +1,102 @@
+"""Who may do what, and the log of what they did."""
+
+import hashlib
+import secrets
+from typing import Any, NoReturn
+
+from django.contrib.auth.models import AbstractUser
+from django.db import models
+
+from gravida.clinic.models.service import now
+
+
+class Role(models.IntegerChoices):
+    """Each can do all that those before it can."""
+
+    VIEWER = 1
+    CLINICIAN = 2
+    ADMINISTRATOR = 3
+
+
+class User(AbstractUser):
+    name = models.CharField("full name", max_length=100, blank=True)
+    role = models.PositiveSmallIntegerField(choices=Role.choices, default=Role.VIEWER)
+
+    def __str__(self) -> str:
+        return self.name or self.username
+
+    @property
+    def can_edit(self) -> bool:
+        return self.role >= Role.CLINICIAN
+
+    @property
+    def is_administrator(self) -> bool:
+        return self.role >= Role.ADMINISTRATOR
+
+    def give_new_password(self, chosen: str | None = None) -> str:
+        password = chosen or "-".join(
+            "".join(secrets.choice("abcdefghjkmnpqrstuvwxyz23456789") for _ in range(4))
+            for _ in range(4)
+        )
+        self.set_password(password)
+        self.save()
+        return password
+
+
+class Token(models.Model):
+    """Another program's key to the API. Only its digest is kept."""
+
+    name = models.CharField("the program's name", max_length=60)
+    can_send = models.BooleanField("may send readings", default=True)
+    can_fetch = models.BooleanField("may fetch the list", default=False)
+    digest = models.CharField(max_length=64, unique=True)
+    made = models.DateTimeField(default=now)
+    revoked = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return f"{self.name} (program)"
+
+    @classmethod
+    def holding(cls, secret: str) -> "Token | None":
+        return cls.objects.filter(digest=_digest(secret), revoked=None).first()
+
+    def issue(self) -> str:
+        secret = secrets.token_urlsafe(32)
+        self.digest = _digest(secret)
+        self.save()
+        return secret
+
+
+def _digest(secret: str) -> str:
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+
+class _Unalterable(models.QuerySet["LogEntry"]):
+    def update(self, **_: Any) -> NoReturn:
+        raise PermissionError("The log cannot be changed.")
+
+    def delete(self) -> NoReturn:
+        raise PermissionError("The log cannot be changed.")
+
+
+class LogEntry(models.Model):
+    """All text, so that no later change to an account or a record can alter it."""
+
+    at = models.DateTimeField(default=now)
+    who = models.CharField(max_length=150)
+    action = models.CharField(max_length=100)
+    hospital_number = models.CharField(max_length=64, blank=True, db_index=True)
+    detail = models.TextField(blank=True)
+
+    objects = _Unalterable.as_manager()
+
+    def save(self, **_: Any) -> None:
+        super().save(force_insert=True)
+
+    def delete(self, *_: Any, **__: Any) -> NoReturn:
+        raise PermissionError("The log cannot be changed.")
+
+    @classmethod
+    def write(cls, who: object, action: str, hospital_number: str = "", detail: str = "") -> None:
+        name = who.username if isinstance(who, User) else str(who)[:150]
+        cls(who=name, action=action, hospital_number=hospital_number, detail=detail).save()

@@ -1,0 +1,59 @@
+"""Readings, and the imports that brought them."""
+
+from django.db import models
+
+from gravida.clinic.models.women import Pregnancy
+
+
+class Import(models.Model):
+    """`held` are the keys of readings that it had too, but an earlier import brought.
+
+    `changes` has, for a caseload, each record's fields before and after. Both are for undoing.
+    """
+
+    name = models.CharField(max_length=255)
+    by = models.CharField(max_length=150)
+    at = models.DateTimeField(db_index=True)
+    summary = models.TextField()
+    added = models.PositiveIntegerField(default=0)
+    held = models.BinaryField(default=b"")
+    changes = models.JSONField(default=list)
+    undone_at = models.DateTimeField(null=True)
+
+
+class Reading(models.Model):
+    """As in the readings table. `slot_as_read` stays when `slot` is corrected."""
+
+    pregnancy = models.ForeignKey(
+        Pregnancy, models.PROTECT, db_index=False, related_name="readings"
+    )
+    source = models.ForeignKey(Import, models.PROTECT, related_name="readings")
+    time = models.DateTimeField()
+    timed = models.BooleanField()
+    value = models.FloatField(null=True)
+    unit = models.CharField(max_length=6)
+    censored = models.CharField(max_length=4, blank=True)
+    kind = models.CharField(max_length=6)
+    tag = models.TextField(blank=True)
+    slot = models.CharField(max_length=15)
+    slot_as_read = models.CharField(max_length=15)
+    slot_inferred = models.BooleanField()
+    hours_after_meal = models.PositiveSmallIntegerField()
+    arrived = models.DateTimeField()
+    excluded = models.CharField("reason for leaving it out", max_length=200, blank=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["pregnancy", "time"])]
+
+
+class UnreadRow(models.Model):
+    """A problem in an imported file."""
+
+    source = models.ForeignKey(Import, models.PROTECT, related_name="unread")
+    pregnancy = models.ForeignKey(Pregnancy, models.PROTECT, null=True, related_name="unread")
+    place = models.TextField()
+    cause = models.TextField()
+    remedy = models.TextField()
+    time = models.DateTimeField(null=True)
+    arrived = models.DateTimeField()
+    may_hide_risk = models.BooleanField()

@@ -1,0 +1,67 @@
+"""The service's own settings."""
+
+import tomllib
+from datetime import datetime
+from functools import lru_cache
+from zoneinfo import ZoneInfo
+
+from django.db import models
+
+from gravida.clinical.targets import TargetSet, load_targets, targets_from
+from gravida.clinical.units import Unit
+
+
+def now() -> datetime:
+    return Clinic.objects.get().now()
+
+
+class Clinic(models.Model):
+    """There is one. `epoch` changes whenever all that was worked out from it must be again."""
+
+    name = models.CharField(max_length=100, default="Diabetes in pregnancy")
+    unit = models.CharField(
+        "units", max_length=6, default=Unit.MMOL_L.value, choices=[(u.value, u.value) for u in Unit]
+    )
+    target_set = models.CharField(max_length=20, default="nice")
+    own_targets = models.TextField(blank=True, max_length=20_000)
+    hours_after_meal = models.PositiveSmallIntegerField(
+        "after-meal tests", default=1, choices=[(1, "At 1 hour"), (2, "At 2 hours")]
+    )
+    timezone = models.CharField("time zone", max_length=60)
+    capacity = models.PositiveSmallIntegerField("calls a day", default=30)
+    idle_minutes = models.PositiveSmallIntegerField("minutes idle before sign-out", default=15)
+    simulated = models.BooleanField(default=False)
+    epoch = models.CharField(max_length=16, default="")
+
+    def now(self) -> datetime:
+        return datetime.now(ZoneInfo(self.timezone)).replace(tzinfo=None, microsecond=0)
+
+    @property
+    def glucose_unit(self) -> Unit:
+        return Unit(self.unit)
+
+    @property
+    def targets(self) -> TargetSet:
+        return targets_of(self.target_set, self.own_targets, self.hours_after_meal)
+
+
+@lru_cache(maxsize=8)
+def targets_of(name: str, own: str, hours_after_meal: int) -> TargetSet:
+    changes = {"based_on": name, "name": f"{name}, changed", "source": "the clinic's own settings"}
+    targets = (
+        targets_from(changes | tomllib.loads(own), "Your changes")
+        if own.strip()
+        else load_targets(name)
+    )
+    plan = targets.plan.model_copy(update={"hours_after_meal": hours_after_meal})
+    return targets.model_copy(update={"plan": plan})
+
+
+class Team(models.Model):
+    name = models.CharField(max_length=60, unique=True)
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name

@@ -1,0 +1,63 @@
+"""What every template can use."""
+
+import re
+from datetime import date, timedelta
+from typing import Any
+
+from django.contrib.messages import get_messages
+from django.templatetags.static import static
+from django.urls import reverse
+from jinja2 import Environment, StrictUndefined
+
+from gravida.clinic import logbook
+from gravida.clinical.gestation import format_gestation, gestation_days
+from gravida.monitoring import wording
+from gravida.monitoring.groups import Group
+from gravida.reports import fortnight, worklist
+
+GROUP_NAMES = {group: group.capitalize() for group in Group} | {
+    Group.SILENT: "No readings",
+    Group.WAITING: "Reviewed",
+}
+
+
+def environment(**options: Any) -> Environment:
+    options |= {"undefined": StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
+    made = Environment(**options)
+    made.globals |= {
+        "url": lambda name, *arguments: reverse(name, args=arguments),
+        "static": static,
+        "get_messages": get_messages,
+        "gestation": lambda due, on: format_gestation(gestation_days(due, on)),
+        "timedelta": timedelta,
+        "wording": wording,
+        "grid": fortnight,
+        "plot": logbook,
+        "report": worklist,
+        "group_names": GROUP_NAMES,
+    }
+    made.filters |= {
+        "day": wording.day,
+        "moment": wording.moment,
+        "dated": dated,
+        "sentence": sentence,
+        "plain": without_options,
+    }
+    return made
+
+
+def dated(day: date) -> str:
+    return f"{wording.day(day)} {day.year}"
+
+
+def sentence(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def without_options(message: str) -> str:
+    """A page asks its own question where the command line would name an option."""
+    return " ".join(
+        part
+        for part in re.split(r"(?<=\.) (?=[A-Z])", message)
+        if not re.search(r"(?<!\S)--[a-z]", part)
+    )

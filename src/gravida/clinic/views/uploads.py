@@ -1,0 +1,102 @@
+"""Uploading a file: its preview, its confirming and its undoing."""
+
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlencode
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+
+from gravida.clinic import importing, register, uploads
+from gravida.clinic.access import Request, needs
+from gravida.clinic.forms.uploads import CASELOAD, AnswersForm, FileForm
+from gravida.clinic.models import Import, LogEntry, Role
+from gravida.errors import InputError
+
+
+@needs(Role.CLINICIAN)
+def upload(request: Request) -> HttpResponse:
+    uploads.sweep()
+    is_sent = request.method == "POST"
+    form = (
+        FileForm(request.POST, request.FILES)
+        if is_sent
+        else FileForm(initial={"id": request.GET.get("id")})
+    )
+    if form.is_valid():
+        file = form.cleaned_data.pop("file")
+        token = uploads.hold(file.name, file.chunks(), request.user.pk)
+        return redirect(f"{reverse('preview', args=[token])}?{urlencode(form.cleaned_data)}")
+    imports = Import.objects.defer("held", "changes").order_by("-pk")
+    return render(
+        request,
+        "clinic/upload.html",
+        {"form": form, "page": Paginator(imports, 20).get_page(request.GET.get("page"))},
+    )
+
+
+@needs(Role.CLINICIAN)
+def preview(request: Request, token: str) -> HttpResponse:
+    """Her answers are in the address, so what is confirmed is read just as it was shown."""
+    path, answers = uploads.held(token, request.user.pk), AnswersForm(request.GET)
+    if path is None or "cancel" in request.POST or not answers.is_valid():
+        uploads.discard(token, request.user.pk)
+        messages.info(request, "That upload is closed. The list below shows what was added.")
+        return redirect("upload")
+    context: dict[str, Any] = {"name": path.name, "doubt": "", "plan": None, "sheet": None}
+    try:
+        read = _caseload if answers.cleaned_data["holds"] == CASELOAD else _readings
+        context |= read(request, path, answers)
+    except InputError as error:
+        context["doubt"] = str(error)
+    if request.method == "POST" and not context["doubt"]:
+        uploads.discard(token, request.user.pk)
+        messages.success(request, context["said"])
+        return redirect("worklist")
+    LogEntry.write(request.user, "previewed a file")
+    return render(
+        request,
+        "clinic/preview.html",
+        context | {"answers": answers, "questions": answers.asked(context["doubt"])},
+    )
+
+
+def _readings(request: Request, path: Path, answers: AnswersForm) -> dict[str, Any]:
+    options = uploads.options_for(request.clinic, **answers.options)
+    records = uploads.readings_in(path, answers.cleaned_data["id"], options, request.clinic.now())
+    if request.method != "POST":
+        return {"plan": importing.plan(records)}
+    plan, _ = importing.commit(
+        records, path.name, request.user, add_unknown="add_unknown" in request.POST
+    )
+    return {"said": f"{plan.summary}."}
+
+
+def _caseload(request: Request, path: Path, answers: AnswersForm) -> dict[str, Any]:
+    sheet = register.read_sheet(
+        path, uploads.options_for(request.clinic, **answers.options), request.clinic.now().date()
+    )
+    if request.method != "POST":
+        changes = register.plan(sheet)
+        return {"sheet": sheet, "changes": changes, "summary": register.summary(changes, sheet)}
+    done = register.commit(sheet, path.name, request.user)
+    return {"said": f"The caseload: {done.summary if done else 'nothing changed'}."}
+
+
+@needs(Role.CLINICIAN)
+def one_import(request: Request, key: int) -> HttpResponse:
+    done = get_object_or_404(Import, pk=key)
+    if request.method == "POST":
+        importing.undo(key, request.user)
+        messages.success(request, f"Undone: {done.name}.")
+        return redirect("upload")
+    LogEntry.write(request.user, "saw an import", detail=f"Import {key}")
+    rows = done.unread.select_related("pregnancy__woman").order_by("pk")
+    return render(
+        request,
+        "clinic/import.html",
+        {"done": done, "page": Paginator(rows, 100).get_page(request.GET.get("page"))},
+    )

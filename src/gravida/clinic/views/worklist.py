@@ -1,0 +1,171 @@
+"""Today's list."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime, time
+from typing import Any
+from urllib.parse import urlencode
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.template import engines
+from django.urls import reverse
+from django.views.decorators.http import require_POST, require_safe
+from markupsafe import Markup
+
+from gravida.clinic import caseload, reviewing
+from gravida.clinic.access import Request, automatic
+from gravida.clinic.caseload import Caseload
+from gravida.clinic.models import Contact, LogEntry, Pregnancy, Team, User
+from gravida.clinic.models.contacts import COMMENT
+from gravida.clinical.pregnancies import Outcome
+from gravida.monitoring.groups import Group
+from gravida.monitoring.wording import counted
+from gravida.reports.fortnight import days_up_to, fortnight
+
+_NO_CALL = (Group.WAITING, Group.STEADY)
+
+
+@dataclass(frozen=True)
+class Row:
+    """`cells` and `actions` are the same for everyone, so they are drawn once."""
+
+    record: Pregnancy
+    group: Group
+    words: str
+    cells: Markup
+    actions: Markup
+
+
+def _rows(load: Caseload) -> list[Row]:
+    with load.drawing:
+        if "rows" not in load.drawn:
+            load.drawn["rows"] = list(_draw(load))
+    return list(load.drawn["rows"])
+
+
+def _draw(load: Caseload) -> Iterator[Row]:
+    parts = engines["jinja2"].env.get_template("clinic/row.html").module  # type: ignore[attr-defined]
+    targets, today = load.worklist.targets, load.worklist.as_of.date()
+    for entry in load.entries.values():
+        held = load.held[entry.id]
+        if today not in held.drawn:
+            held.drawn[today] = parts.picture(fortnight(entry.history, targets), days_up_to(today))
+        record, woman = held.record, held.record.woman
+        words = f"{woman.name} {woman.hospital_number} {woman.phone} {woman.phone.replace(' ', '')}"
+        yield Row(
+            record,
+            entry.group,
+            words.casefold(),
+            parts.cells(record, entry, held.drawn[today], targets),
+            parts.actions(record, entry),
+        )
+
+
+def chosen(request: Request, load: Caseload) -> list[Row]:
+    words, team = request.GET.get("q", "").casefold().split()[:10], request.GET.get("team", "")
+    return [
+        row
+        for row in _rows(load)
+        if team in ("", str(row.record.team_id or "none"))
+        and all(word in row.words for word in words)
+    ]
+
+
+def _ringers(now: datetime) -> dict[int, User]:
+    claimed = (
+        Pregnancy.objects.filter(ringing_since__gte=datetime.combine(now, time.min))
+        .select_related("ringing_by")
+        .order_by("pk")
+    )
+    return {pregnancy.pk: user for pregnancy in claimed if (user := pregnancy.ringer(now))}
+
+
+def _version(load: Caseload, ringers: dict[int, User]) -> str:
+    return f"{load.version}{hash(tuple((key, user.pk) for key, user in ringers.items()))}"
+
+
+def _past_the_line(rows: Sequence[Row], calls_left: int) -> Row | None:
+    """The first woman whom today's calls will not reach. She is never an urgent one."""
+    to_ring = [row for row in rows if row.group not in _NO_CALL]
+    position = max(calls_left, sum(row.group is Group.URGENT for row in rows))
+    return to_ring[position] if position < len(to_ring) else None
+
+
+def _page(request: Request, load: Caseload, ringers: dict[int, User]) -> HttpResponse:
+    now, rows = request.clinic.now(), chosen(request, load)
+    done = list(
+        Contact.objects.filter(at__gte=datetime.combine(now, time.min), source=None, undone_at=None)
+        .exclude(outcome=COMMENT)
+        .select_related("by", "pregnancy__woman")
+    )
+    calls = len({c.pregnancy_id for c in done if c.outcome != Outcome.NO_CALL_NEEDED})
+    groups = {
+        group: [row for row in rows if row.group is group]
+        for group in Group
+        if group is not Group.INACTIVE
+    }
+    waits = {
+        g: max((load.entries[row.record.pk].days_unreviewed or 0 for row in own), default=0)
+        for g, own in groups.items()
+    }
+    context: dict[str, Any] = {
+        "load": load,
+        "now": now,
+        "newest": max(
+            filter(None, (entry.history.last_reading for entry in load.entries.values())),
+            default=None,
+        ),
+        "groups": groups,
+        "waits": waits,
+        "shown": len(rows),
+        "urgent_elsewhere": load.worklist.backlog[Group.URGENT] - len(groups[Group.URGENT]),
+        "line": None
+        if request.GET.get("q")
+        else _past_the_line(rows, request.clinic.capacity - calls),
+        "calls": calls,
+        "done": done,
+        "ringers": ringers,
+        "teams": Team.objects.all(),
+        "filters": urlencode({name: request.GET.get(name, "") for name in ("q", "team")}),
+        "version": _version(load, ringers),
+    }
+    return render(request, "clinic/worklist.html", context)
+
+
+@require_safe
+def worklist(request: Request) -> HttpResponse:
+    LogEntry.write(request.user, "saw the list")
+    return _page(request, caseload.current(request.clinic), _ringers(request.clinic.now()))
+
+
+@automatic
+@require_safe
+def news(request: Request) -> HttpResponse:
+    load, ringers = caseload.current(request.clinic), _ringers(request.clinic.now())
+    is_same = request.GET.get("version") == _version(load, ringers)
+    return HttpResponse(status=204) if is_same else _page(request, load, ringers)
+
+
+@require_POST
+def review_at_the_desk(request: Request) -> HttpResponse:
+    """Each tick names her stamp, so that it covers no reading that its row did not show."""
+    load, ticked, done = caseload.current(request.clinic), set(request.POST.getlist("tick")), 0
+    for row in _rows(load):
+        if row.record.tick in ticked and not row.group.needs_a_call:
+            reviewing.record(
+                row.record.pk,
+                request.user,
+                request.clinic.now(),
+                row.record.stamp,
+                Outcome.NO_CALL_NEEDED.value,
+            )
+            done += 1
+    if done < len(ticked):
+        messages.warning(
+            request,
+            f"{len(ticked) - done} of those you ticked had news, and were not marked. Look again.",
+        )
+    messages.success(request, f"{counted(done, 'review')} recorded, with no call needed.")
+    return redirect(f"{reverse('worklist')}?{request.GET.urlencode()}")

@@ -1,0 +1,63 @@
+"""Chromium, for the tests that use the app as a person would."""
+
+import os
+import shutil
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import sync_playwright
+from serving import PASSWORD
+
+CHROMIUM = next(
+    filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
+)
+needs_chromium = pytest.mark.skipif(
+    not CHROMIUM and not os.environ.get("CI"), reason="Chromium is not installed"
+)
+_OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+
+
+@contextmanager
+def browser(address):
+    """Gives a function that signs someone in, in a window of her own."""
+    complaints = []
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(executable_path=CHROMIUM, args=_OFFLINE)
+
+        def window(username, width=1280, password=PASSWORD):
+            context = chromium.new_context(
+                base_url=address,
+                viewport={"width": width, "height": 900},
+                permissions=["clipboard-read", "clipboard-write"],
+            )
+            page = context.new_page()
+            page.on("pageerror", lambda error: complaints.append(str(error)))
+            page.on(
+                "console",
+                lambda said: "Content Security" in said.text and complaints.append(said.text),
+            )
+            page.goto("/")
+            check(page)
+            page.get_by_label("Username").focus()
+            page.keyboard.type(username)
+            page.keyboard.press("Tab")
+            page.keyboard.type(f"{password}\n")
+            page.wait_for_url(address)
+            return page
+
+        yield window
+    assert complaints == []
+
+
+def check(page):
+    """It has no serious fault of access, and is no wider than its window."""
+    page.wait_for_load_state()
+    faults = Axe().run(page).response["violations"]
+    assert [
+        (f["id"], f["nodes"][0]["html"]) for f in faults if f["impact"] in ("serious", "critical")
+    ] == []
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    if folder := os.environ.get("GRAVIDA_SCREENSHOTS"):
+        page.screenshot(path=f"{folder}/{len(list(Path(folder).iterdir())):02}.png", full_page=True)

@@ -1,0 +1,181 @@
+"""The clinic as a hospital runs it: real processes and a real database."""
+
+import re
+import socket
+import sqlite3
+import stat
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from http.client import HTTPConnection
+from http.cookiejar import CookieJar
+from pathlib import Path
+from urllib.parse import urlencode, urlsplit
+from urllib.request import HTTPCookieProcessor, ProxyHandler, Request, build_opener
+
+import pandas as pd
+import pytest
+from serving import PASSWORD, POSTGRES, clinic, new_clinic, running, serving
+
+KEPT = Path(__file__).parents[1] / "samples" / "clinic-databases"
+
+
+class Visitor:
+    def __init__(self, address, username="amy", password=PASSWORD):
+        self.address, self.opener = (
+            address,
+            build_opener(ProxyHandler({}), HTTPCookieProcessor(CookieJar())),
+        )
+        self.post("sign-in/", username=username, password=password)
+
+    def get(self, page, data=None, headers=()):
+        with self.opener.open(Request(self.address + page, data, dict(headers))) as answer:
+            return answer.read().decode()
+
+    def post(self, page, **fields):
+        token = re.search(r'csrfmiddlewaretoken" value="(\w+)', self.get(page))[1]
+        return self.get(page, urlencode({**fields, "csrfmiddlewaretoken": token}).encode())
+
+    def in_care(self):
+        return int(re.search(r"<b>(\d+)</b> in care", self.get(""))[1])
+
+
+@pytest.fixture
+def home(tmp_path):
+    with new_clinic(tmp_path / "home", amy="administrator") as home:
+        yield home
+
+
+def readings(women, each):
+    times = pd.date_range("2025-01-01", periods=each, freq="h").astype(str)
+    return pd.DataFrame(
+        [(id_, t, 5.5, "mmol/L") for id_ in women for t in times],
+        columns=["id", "time", "value", "unit"],
+    )
+
+
+def test_a_backup_taken_while_serving_restores_whole(home, tmp_path):
+    for name in "ab":
+        readings([name], 5).to_csv(tmp_path / f"{name}.csv", index=False)
+    with serving(home) as (_, address):
+        amy = Visitor(address)
+        clinic(home, "import", tmp_path / "a.csv")
+        clinic(home, "backup", tmp_path / "copy")
+        clinic(home, "import", tmp_path / "b.csv")
+        assert amy.in_care() == 2
+        clinic(home, "restore", tmp_path / "a.csv", status=2)
+        assert "before-restore" in clinic(home, "restore", tmp_path / "copy")
+        assert amy.in_care() == 1
+    assert "0 new readings, 5 already held" in clinic(home, "import", tmp_path / "a.csv")
+    assert not [
+        p
+        for p in [home, tmp_path / "copy", *home.rglob("*")]
+        if p.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO)
+    ]
+
+
+def test_killing_the_server_during_an_import_loses_nothing_and_leaves_no_half(home, tmp_path):
+    small, large = readings(["a"], 5), readings([f"w{n}" for n in range(40)], 1_000)
+    with serving(home) as (server, address), ThreadPoolExecutor() as pool:
+        amy = Visitor(address)
+        token = re.search(
+            r"app: ([\w-]+)",
+            amy.post("people/", form="token", **{"token-name": "app", "token-can_send": "on"}),
+        )[1]
+
+        def send(table):
+            body = f'{{"readings": {table.to_json(orient="records")}}}'.encode()
+            return amy.get("api/readings", body, {"Authorization": f"Bearer {token}"})
+
+        send(small)
+        sending = pool.submit(send, large)
+        while not is_writing(home):
+            assert not sending.done()
+            time.sleep(0.01)
+        server.kill()
+    pd.concat([small, large]).to_csv(tmp_path / "all.csv", index=False)
+    assert "40,000 new readings, 5 already held" in clinic(home, "import", tmp_path / "all.csv")
+
+
+def is_writing(home):
+    """Whether readings are on their way into the database, uncommitted."""
+    if not POSTGRES:
+        return (home / "clinic.sqlite3-wal").stat().st_size > 1_500_000
+    import psycopg
+
+    with psycopg.connect(POSTGRES) as server:
+        asked = (
+            "SELECT 1 FROM pg_stat_activity WHERE query LIKE 'INSERT INTO \"clinic_reading\"%' "
+            "AND xact_start IS NOT NULL"
+        )
+        return bool(server.execute(asked).fetchall())
+
+
+def test_beyond_loopback_it_needs_https_from_its_proxy(home):
+    assert "HTTPS" in clinic(home, "serve", "--host", "0.0.0.0", status=2)
+    with closing(socket.create_server(("127.0.0.1", 0))) as free:
+        port = free.getsockname()[1]
+    with serving(home, "--url", "https://clinic.example", "--port", port):
+        answers = []
+        for scheme in ("http", "https"):
+            with closing(HTTPConnection("127.0.0.1", port)) as connection:
+                connection.request(
+                    "GET",
+                    "/sign-in/",
+                    headers={"Host": "clinic.example", "X-Forwarded-Proto": scheme},
+                )
+                answers.append(connection.getresponse())
+    assert [answer.status for answer in answers] == [301, 200]
+    assert "Secure" in answers[1].headers["Set-Cookie"]
+
+
+@pytest.mark.parametrize("kept", sorted(KEPT.glob("*.sql")), ids=lambda path: path.stem)
+def test_a_database_of_every_release_opens_whole(kept, tmp_path):
+    """Hospitals hold databases like these. Never make them again: add a migration."""
+    with closing(sqlite3.connect(tmp_path / "old")) as old:
+        old.executescript(kept.read_text("utf-8"))
+    clinic(tmp_path / "home", "restore", tmp_path / "old")
+    with serving(tmp_path / "home") as (_, address):
+        amy = Visitor(address)
+        page = amy.get("pregnancies/1/?until=2025-03-11")
+        assert amy.in_care() == 2
+    assert [
+        t
+        for t in (
+            "Ada Alder",
+            "Urgent",
+            "left out: wet hands",
+            "4 units",
+            "Rang at home",
+            "under 5.5",
+        )
+        if t not in page
+    ] == []
+
+
+def test_an_upgrade_backs_up_first_and_a_newer_database_is_refused(tmp_path):
+    home = tmp_path / "home"
+    clinic(home, "init")
+
+    def change(statements):
+        with closing(sqlite3.connect(home / "clinic.sqlite3")) as database:
+            database.executescript(statements)
+
+    change("DROP TABLE django_session; DELETE FROM django_migrations WHERE app = 'sessions'")
+    assert "before-upgrade" in clinic(home, "adduser", "amy")
+    assert len(list(home.glob("backups/*"))) == 1
+    change(
+        "INSERT INTO django_migrations (app, name, applied) VALUES ('clinic', '9999_later', "
+        "'2040-01-01')"
+    )
+    assert "newer Gravida" in clinic(home, "adduser", "bea", status=2)
+
+
+def test_the_demo_serves_a_simulated_clinic_and_says_so():
+    with running("demo", "--size", 20) as (process, address):
+        username, password = re.search(
+            r"as (\w+).* password (\S+)", process.stdout.readline()
+        ).groups()
+        midwife = Visitor(address, username, password)
+        assert (urlsplit(address).hostname, midwife.in_care()) == ("127.0.0.1", 20)
+        assert all("Simulated clinic" in midwife.get(page) for page in ("", "women/", "uploads/"))

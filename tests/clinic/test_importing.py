@@ -1,0 +1,129 @@
+"""Uploads: the preview, doubts, and undoing."""
+
+from datetime import date
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from gravida import InputError
+from gravida.clinic import importing
+from gravida.clinic.models import Import, Reading, Woman
+
+EXPORT = (
+    "id,time,glucose (mmol/L)\n007,2025-03-10 08:00,3.2\n008,2025-03-10 "
+    "08:00,5.0\n007,2025-03-10 09:00,x1\n"
+)
+
+
+def upload(client, text, name="weekend.csv", **fields):
+    file = SimpleUploadedFile(name, text.encode())
+    return client.post("/uploads/", {"file": file, "holds": "readings", **fields}).url
+
+
+def undo(ward, position):
+    importing.undo(list(Import.objects.order_by("pk"))[position].pk, "a test")
+
+
+def test_nothing_is_stored_until_confirmed_and_no_file_is_kept(ward, tmp_path):
+    ward.register(name="Ada")
+    client = ward.staff()
+    address = upload(client, EXPORT)
+    page = client.get(address).text
+    assert all(
+        text in page
+        for text in ("<b>2</b> new", "<b>1</b> unknown", "Ada", "is not one glucose value")
+    )
+    assert not Reading.objects.exists()
+    client.post(address, {"add_unknown": "on"})
+    assert (ward.group(), Reading.objects.count(), list(tmp_path.glob("uploads/*"))) == (
+        "urgent",
+        2,
+        [],
+    )
+    assert "nothing new in this file" in client.get(upload(client, EXPORT)).text
+
+
+def test_doubts_are_questions(ward):
+    ward.register()
+    client = ward.staff()
+    address = upload(client, "date,glucose\n03/02/2025,12\n")
+    for question, answer in [
+        ("How are its dates", "dates=dmy"),
+        ("Which units", "unit=mmol/L"),
+        ("Whose readings", "id=007"),
+    ]:
+        page = client.get(address).text
+        assert (question in page, "--" in page, "Add to the clinic" in page) == (True, False, False)
+        address += f"&{answer}"
+    client.post(address)
+    assert Reading.objects.get().time.date() == date(2025, 2, 3)
+
+
+def test_another_womans_file_does_not_go_into_her_record(ward):
+    for id_ in ("007", "008"):
+        ward.register(id_)
+    client = ward.staff()
+    address = upload(client, "id,time,glucose\n008,2025-03-10 08:00,5.0\n", id="007")
+    assert "someone other than" in client.post(address).text
+    with pytest.raises(InputError, match="leading zeros"):
+        ward.send((1, 5.0), id="7")
+
+
+def test_an_import_that_fails_part_way_leaves_nothing(ward, monkeypatch):
+    monkeypatch.setattr(importing.register, "keep_problems", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        ward.send((1, 5.0))
+    assert [model.objects.count() for model in (Reading, Import, Woman)] == [0, 0, 0]
+
+
+@pytest.mark.parametrize("order", [(0, 1, 2), (2, 0, 1), (1, 0, 2)])
+def test_a_reading_stays_while_any_import_that_had_it_does(ward, order):
+    ward.register()
+    for hours in (2, 3, 4):
+        ward.send((1, 3.2), (hours, 5.0))
+    groups = []
+    for position in order:
+        undo(ward, position + 1)
+        groups.append(ward.group())
+    assert groups == ["urgent", "urgent", "silent"]
+
+
+def test_a_later_export_can_add_the_tag(ward):
+    ward.send((2, 7.4))
+    ward.send((2, 7.4, "fasting"))
+    assert (Reading.objects.count(), ward.group()) == (1, "urgent")
+
+
+def test_a_caseload_is_undone_but_for_what_was_changed_since(ward):
+    ward.register(name="Ada", phone="1", due_date="2025-05-01")
+    ward.register(
+        name="Ada B", phone="2", due_date="2025-05-08", team="North", last_review="2025-03-10"
+    )
+    Woman.objects.update(phone="3")
+    undo(ward, 1)
+    record = ward.record()
+    assert (record.woman.name, record.woman.phone, record.due_date, record.team) == (
+        "Ada",
+        "3",
+        date(2025, 5, 1),
+        None,
+    )
+    undo(ward, 0)
+    assert ward.entries() == {}
+
+
+def test_an_old_caseload_neither_takes_her_off_insulin_nor_opens_an_ended_pregnancy(ward):
+    ward.register(treatment="insulin", treatment_since="2025-03-01", due_date="2025-04-01")
+    ward.register(treatment="diet")
+    assert ward.record().treatment == "insulin"
+    ward.register(ended_on="2025-03-10")
+    ward.register(due_date="2025-04-01")
+    assert ward.entries() == {}
+
+
+def test_a_spreadsheets_review_does_not_clear_a_low_that_arrives_later(ward):
+    ward.send((1, 5.0))
+    ward.register(last_review="2025-03-10")
+    ward.now = ward.now.replace(hour=10)
+    ward.send((100, 3.2))
+    assert ward.group() == "urgent"

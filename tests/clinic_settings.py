@@ -1,0 +1,11 @@
+"""The clinic's settings under test. GRAVIDA_TEST_DATABASE names a PostgreSQL server to use."""
+
+import os
+from pathlib import Path
+
+from gravida.clinic.home import database
+from gravida.clinic.settings import *  # noqa: F403
+
+SECRET_KEY = "for tests alone"
+DATABASES = {"default": database(Path(), os.environ.get("GRAVIDA_TEST_DATABASE", ""))}
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

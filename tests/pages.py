@@ -1,0 +1,44 @@
+"""Filling in a page's form as a browser would."""
+
+from html.parser import HTMLParser
+
+
+class _Forms(HTMLParser):
+    def __init__(self):
+        super().__init__()
+        self.forms, self.select = [], None
+
+    def handle_starttag(self, tag, attributes):
+        given = dict(attributes)
+        if tag == "form":
+            self.forms.append({})
+        elif tag == "select":
+            self.select = given["name"]
+        elif tag == "option" and "selected" in given:
+            self.forms[-1][self.select] = given["value"]
+        elif tag == "input" and (
+            given.get("type") not in ("radio", "checkbox") or "checked" in given
+        ):
+            self.forms[-1][given["name"]] = given.get("value", "on" if "checked" in given else "")
+
+
+def form_on(client, address, name):
+    """Open the page now, and get a function that sends the form later, with some fields changed."""
+    parser = _Forms()
+    parser.feed(client.get(address).text)
+    (fields,) = [form for form in parser.forms if any(key.startswith(f"{name}-") for key in form)]
+
+    def send(**changes):
+        fields.update({f"{name}-{field}": value for field, value in changes.items()})
+        answer = client.post(address, fields)
+        if answer.status_code == 200:
+            again = _Forms()
+            again.feed(answer.text)
+            fields.update(
+                next(
+                    form for form in again.forms if any(key.startswith(f"{name}-") for key in form)
+                )
+            )
+        return answer
+
+    return send
