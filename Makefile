@@ -14,7 +14,12 @@ test: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
+ifdef POSTGRES
+	GRAVIDA_TEST_DATABASE=$(POSTGRES) $(BIN)/pytest --numprocesses 2 --dist loadfile tests/clinic
+else
+	@echo "Skipped the clinic's tests on PostgreSQL. Set POSTGRES to a server's address to run them."
+endif
 
 # An editable install hides files that the wheel leaves out, so try the wheel itself.
 wheel-check: .venv/installed
@@ -25,6 +30,9 @@ wheel-check: .venv/installed
 	$(BIN)/gravida simulate clinic --size 20 --out clinic; \
 	$(BIN)/gravida triage clinic/readings.csv --pregnancies clinic/pregnancies.csv --out list.html; \
 	grep -q SIM-0020 list.html; \
+	$(BIN)/gravida clinic init --home home; \
+	$(BIN)/gravida clinic import clinic/readings.csv --home home; \
+	ls .venv/lib/*/site-packages/gravida/clinic/static/clinic/clinic.css; \
 	$(BIN)/gravida simulate postpartum --out women.csv; \
 	$(BIN)/gravida diagnose women.csv --criteria nice --out diagnoses.csv; \
 	$(BIN)/gravida validate women.csv --outcome outcome --model postpartum --out report.html
@@ -41,6 +49,7 @@ bench: .venv/installed-dev
 	$(BIN)/python benchmarks/explanation_speed.py
 	$(BIN)/python benchmarks/clustering_memory.py
 	$(BIN)/python benchmarks/device_speed.py
+	$(BIN)/python benchmarks/clinic_speed.py
 
 # Needs uv.
 lock:

@@ -194,3 +194,13 @@ def test_settings_change_the_list_at_once(ward):
     assert ward.group() != "red"
     send(own_targets="", hours_after_meal="2", unit="mg/dL")
     assert "126, 126, 126 mg/dL" in ward.entries()["007"].reasons[0].text
+
+
+def test_a_list_amended_after_a_review_is_the_list_made_afresh(ward):
+    simulated(ward, 40)
+    client, first = ward.staff(), next(iter(ward.entries()))
+    form_on(client, ward.page(first), "contact")(outcome="conversation")
+    amended = [(e.id, e.group, e.reasons) for e in ward.entries().values()]
+    Clinic.objects.update(epoch="another")
+    assert amended == [(e.id, e.group, e.reasons) for e in ward.entries().values()]
+    assert amended[0][0] != first

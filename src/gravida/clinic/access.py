@@ -64,7 +64,7 @@ class AccessMiddleware:
         # The API checks its own tokens.
         if not getattr(view, "login_required", True) or request.path.startswith("/api/"):
             return None
-        is_automatic = getattr(view, "is_automatic", False)
+        is_automatic = getattr(view, "is_automatic", False) and "X-Active" not in request.headers
         if request.user.is_authenticated:
             _sign_out_if_idle(request, is_automatic)
         if not request.user.is_authenticated:

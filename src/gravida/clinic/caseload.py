@@ -18,6 +18,7 @@ from gravida.clinic.models.contacts import COMMENT
 from gravida.clinical.pregnancies import Review
 from gravida.clinical.problems import Problem
 from gravida.clinical.readings import Kind
+from gravida.monitoring.forecast import Forecaster
 from gravida.monitoring.history import History, histories
 from gravida.monitoring.placing import Entry
 from gravida.monitoring.spans import Moments
@@ -43,14 +44,16 @@ class Held:
 
 @dataclass(frozen=True)
 class Caseload:
-    """`held` is by hospital number, and `entries` by key, in list order."""
+    """`held` is by hospital number, and `entries` by key, in list order.
 
+    `basis` is all that it rests on besides each woman's own records.
+    """
+
+    basis: str
     version: str
     worklist: Worklist
     held: Mapping[str, Held]
     entries: Mapping[int, Entry]
-    drawn: dict[str, Any] = field(default_factory=dict)
-    drawing: threading.Lock = field(default_factory=threading.Lock)
 
 
 _making = threading.Lock()
@@ -61,14 +64,27 @@ def current(clinic: Clinic) -> Caseload:
     """One thread makes it while the others wait, and it stands for up to a minute."""
     with _making:
         now, before = clinic.now(), _latest.get(clinic.epoch)
-        revisions = dict(_watched(now).values_list("pk", "revision").order_by("pk"))
+        watched = list(_watched(now).values_list("pk", "revision", "ended_on").order_by("pk"))
         imports = Import.objects.aggregate(Max("pk"), Max("undone_at"))
-        state = clinic.epoch, f"{now:%F %R}", revisions, imports
-        version = hashlib.sha256(repr(state).encode()).hexdigest()[:16]
+        basis = _digest(
+            clinic.epoch, f"{now:%F %R}", imports, [(key, ended) for key, _, ended in watched]
+        )
+        version = _digest(basis, watched)
         if before is None or before.version != version:
+            held = _refreshed({key: revision for key, revision, _ in watched}, before, clinic, now)
+            made = (
+                _amended(before, held, clinic, now)
+                if before and before.basis == basis
+                else _listed(held, clinic, now)
+            )
+            entries = {held[entry.id].record.pk: entry for entry in made.pregnancies}
             _latest.clear()
-            _latest[clinic.epoch] = _made(clinic, version, revisions, before, now)
+            _latest[clinic.epoch] = Caseload(basis, version, made, held, entries)
         return _latest[clinic.epoch]
+
+
+def _digest(*state: object) -> str:
+    return hashlib.sha256(repr(state).encode()).hexdigest()[:16]
 
 
 def _watched(now: datetime) -> QuerySet[Pregnancy]:
@@ -80,9 +96,9 @@ def _watched(now: datetime) -> QuerySet[Pregnancy]:
     )
 
 
-def _made(
-    clinic: Clinic, version: str, revisions: dict[int, int], before: Caseload | None, now: datetime
-) -> Caseload:
+def _refreshed(
+    revisions: dict[int, int], before: Caseload | None, clinic: Clinic, now: datetime
+) -> dict[str, Held]:
     earlier = before.held.values() if before else ()
     kept = [held for held in earlier if revisions.get(held.record.pk) == held.record.revision]
     fresh = load(revisions.keys() - {held.record.pk for held in kept}, clinic, now)
@@ -90,18 +106,18 @@ def _made(
     judged = _judged(
         [held.record for held in stale], [held.readings for held in stale], clinic, now
     )
-    again = [
-        replace(held, history=history, drawn={})
-        for held, history in zip(stale, judged, strict=True)
-    ]
-    held = {h.record.number: h for h in sorted([*kept, *again, *fresh], key=lambda h: h.record.pk)}
+    again = [replace(held, history=h, drawn={}) for held, h in zip(stale, judged, strict=True)]
+    return {h.record.number: h for h in sorted([*kept, *again, *fresh], key=lambda h: h.record.pk)}
 
+
+def _listed(
+    held: Mapping[str, Held], clinic: Clinic, now: datetime, forecaster: Forecaster | None = None
+) -> Worklist:
     as_of = max([now, *(own.record.stamp for own in held.values())])
     ownerless = UnreadRow.objects.filter(
         pregnancy=None, may_hide_risk=True, arrived__gt=now - _OWNERLESS_ROWS_SHOWN
     )
-    last_arrival = Import.objects.filter(undone_at=None, added__gt=0).aggregate(at=Max("at"))["at"]
-    made = from_histories(
+    return from_histories(
         [replace(held[number].history, as_of=as_of) for number in sorted(held)],
         held.keys(),
         [review for own in held.values() for review in own.reviews],
@@ -109,12 +125,23 @@ def _made(
             *(p for own in held.values() for p in own.problems),
             *(_problem(row, None) for row in ownerless),
         ],
-        last_arrival,
+        Import.objects.filter(undone_at=None, added__gt=0).aggregate(at=Max("at"))["at"],
         targets=clinic.targets,
         as_of=as_of,
+        forecaster=forecaster,
         shown_in=clinic.glucose_unit,
     )
-    return Caseload(version, made, held, {held[e.id].record.pk: e for e in made.pregnancies})
+
+
+def _amended(before: Caseload, held: Mapping[str, Held], clinic: Clinic, now: datetime) -> Worklist:
+    """Within one minute, only the women whose records have changed are placed again."""
+    changed = {number: own for number, own in held.items() if own is not before.held.get(number)}
+    made = _listed(changed, clinic, now, before.worklist.forecaster)
+    others = [e for e in before.worklist.pregnancies if e.id in held and e.id not in changed]
+    entries = sorted([*others, *made.pregnancies], key=lambda entry: (entry.order, entry.id))
+    return replace(
+        before.worklist, pregnancies=tuple(entries), as_of=max(made.as_of, before.worklist.as_of)
+    )
 
 
 def load(keys: Iterable[int], clinic: Clinic, now: datetime) -> list[Held]:

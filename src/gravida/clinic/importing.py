@@ -187,7 +187,7 @@ def commit(
     LogEntry.write(who, "imported readings", detail=f"Import {done.pk}: {done.summary}")
     for id_, count in planned.new["id"].value_counts().items():
         LogEntry.write(
-            who, "added readings", pregnancies[str(id_)].number, f"Import {done.pk}: {count}"
+            who, "added readings", pregnancies[str(id_)].number, f"Import {done.pk}: {count} new"
         )
     return planned, done
 

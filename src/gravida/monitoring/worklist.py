@@ -34,6 +34,7 @@ class Worklist:
     forecast_basis: str
     warnings: tuple[str, ...]
     shown_in: Unit | None = None
+    forecaster: Forecaster | None = None
 
     @property
     def backlog(self) -> dict[Group, int]:
@@ -123,6 +124,7 @@ def from_histories(
         f"{model.description} {forecaster.description}" if model else forecaster.description,
         tuple(_warnings(everyone, len(unread.get(None, [])), outage)),
         shown_in,
+        forecaster,
     )
 
 

@@ -40,7 +40,7 @@ def _choice(label: str, choices: list[tuple[int, str]], blank: str) -> forms.Fie
 
 def _described(form: MergingForm) -> str:
     return "; ".join(
-        f"{form[name].label}: {form.current[name]} to {value}"
+        f"{form[name].label}: {form.current[name] or 'nothing'} to {value or 'nothing'}"
         for name, value in form.changes.items()
     )
 

@@ -1,6 +1,7 @@
 """Today's list."""
 
-from collections.abc import Iterator, Sequence
+import threading
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, time
 from typing import Any
@@ -16,12 +17,14 @@ from markupsafe import Markup
 
 from gravida.clinic import caseload, reviewing
 from gravida.clinic.access import Request, automatic
-from gravida.clinic.caseload import Caseload
+from gravida.clinic.caseload import Caseload, Held
 from gravida.clinic.models import Contact, LogEntry, Pregnancy, Team, User
 from gravida.clinic.models.contacts import COMMENT
 from gravida.clinical.pregnancies import Outcome
 from gravida.monitoring.groups import Group
+from gravida.monitoring.placing import Entry
 from gravida.monitoring.wording import counted
+from gravida.monitoring.worklist import Worklist
 from gravida.reports.fortnight import days_up_to, fortnight
 
 _NO_CALL = (Group.WAITING, Group.STEADY)
@@ -38,29 +41,38 @@ class Row:
     actions: Markup
 
 
+_drawing = threading.Lock()
+
+
 def _rows(load: Caseload) -> list[Row]:
-    with load.drawing:
-        if "rows" not in load.drawn:
-            load.drawn["rows"] = list(_draw(load))
-    return list(load.drawn["rows"])
+    with _drawing:
+        return [_row(load.held[entry.id], entry, load.worklist) for entry in load.entries.values()]
 
 
-def _draw(load: Caseload) -> Iterator[Row]:
-    parts = engines["jinja2"].env.get_template("clinic/row.html").module  # type: ignore[attr-defined]
-    targets, today = load.worklist.targets, load.worklist.as_of.date()
-    for entry in load.entries.values():
-        held = load.held[entry.id]
+def _row(held: Held, entry: Entry, made: Worklist) -> Row:
+    """Drawn again only if it would differ."""
+    today, forecast = made.as_of.date(), entry.forecast
+    shown = (
+        today,
+        entry.group,
+        entry.reasons,
+        forecast and (round(forecast.value, 4), forecast.low, forecast.high),
+    )
+    if held.drawn.get("shown") != shown:
+        parts = engines["jinja2"].env.get_template("clinic/row.html").module  # type: ignore[attr-defined]
         if today not in held.drawn:
-            held.drawn[today] = parts.picture(fortnight(entry.history, targets), days_up_to(today))
+            held.drawn[today] = parts.picture(
+                fortnight(entry.history, made.targets), days_up_to(today)
+            )
         record, woman = held.record, held.record.woman
         words = f"{woman.name} {woman.hospital_number} {woman.phone} {woman.phone.replace(' ', '')}"
-        yield Row(
-            record,
-            entry.group,
-            words.casefold(),
-            parts.cells(record, entry, held.drawn[today], targets),
-            parts.actions(record, entry),
+        cells = parts.cells(record, entry, held.drawn[today], made.targets)
+        held.drawn["row"] = Row(
+            record, entry.group, words.casefold(), cells, parts.actions(record, entry)
         )
+        held.drawn["shown"] = shown
+    row: Row = held.drawn["row"]
+    return row
 
 
 def chosen(request: Request, load: Caseload) -> list[Row]:

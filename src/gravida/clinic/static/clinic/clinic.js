@@ -28,3 +28,11 @@ document.addEventListener("htmx:afterSwap", () => {
 document.addEventListener("htmx:afterRequest", ({ detail }) => {
   document.getElementById("offline").hidden = detail.xhr.status > 0 && detail.xhr.status < 400;
 });
+
+// Typing a long note is not being idle.
+let active = false;
+for (const kind of ["keydown", "pointerdown"]) document.addEventListener(kind, () => (active = true));
+document.addEventListener("htmx:configRequest", ({ detail }) => {
+  if (active) detail.headers["X-Active"] = "yes";
+  active = false;
+});

@@ -1,0 +1,173 @@
+"""The clinic with 500 open pregnancies and 5 million stored readings, under 10 users.
+
+Usage: python benchmarks/clinic_speed.py    (simulated data, on SQLite)
+
+Fifty of the women wear a sensor. The rest of the readings belong to pregnancies that have ended.
+Each user opens the list and then a woman's page, pausing for a second or so after each, and records
+a contact on every fifth. The peer is the sign-in page, which shows what the server itself costs.
+"""
+
+import random
+import re
+import sqlite3
+import subprocess
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from datetime import date, timedelta
+from http.cookiejar import CookieJar
+from pathlib import Path
+from urllib.parse import urlencode
+from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
+
+import numpy as np
+import pandas as pd
+
+import gravida
+
+WOMEN, WITH_SENSORS, STORED, USERS, SECONDS = 500, 50, 5_000_000, 10, 75
+PASSWORD = "only for this benchmark"
+
+
+def clinic(home, *arguments, **more):
+    start = time.perf_counter()
+    command = [sys.executable, "-m", "gravida", "clinic", *arguments, "--home", home]
+    subprocess.run(command, check=True, capture_output=True, text=True, **more)
+    return time.perf_counter() - start
+
+
+def fill(folder, home):
+    made = gravida.simulate("clinic", size=WOMEN, until=date.today() - timedelta(1))
+    times = pd.date_range(end=date.today(), periods=56 * 96, freq="15min")
+    trace = pd.MultiIndex.from_product(
+        [made.pregnancies["id"][:WITH_SENSORS], times], names=["id", "time"]
+    ).to_frame()
+    trace = trace.assign(
+        glucose=np.random.default_rng(0).normal(5.8, 0.7, len(trace)).round(1), kind="sensor"
+    )
+    tables = {
+        "women": made.pregnancies,
+        "tests": made.readings,
+        "first": trace[:100_000],
+        "rest": trace[100_000:],
+    }
+    for name, table in tables.items():
+        table.to_csv(folder / f"{name}.csv", index=False)
+    clinic(home, "init")
+    clinic(home, "adduser", "midwife", "--password-stdin", input=PASSWORD)
+    clinic(
+        home,
+        "import",
+        folder / "tests.csv",
+        folder / "rest.csv",
+        "--pregnancies",
+        folder / "women.csv",
+    )
+    add_ended_pregnancies(home, STORED - len(trace) - len(made.readings))
+    print(
+        f"Importing 100,000 readings: {clinic(home, 'import', folder / 'first.csv'):.1f} s, as a "
+        "whole command"
+    )
+
+
+def add_ended_pregnancies(home, readings):
+    """Copies of the open ones, made in SQL since importing them would take minutes."""
+    with closing(sqlite3.connect(home / "clinic.sqlite3")) as database, database:
+
+        def copy(table, where, **changes):
+            names = [row[1] for row in database.execute(f"PRAGMA table_info({table})")]
+            changes = {"id": "NULL"} | changes
+            chosen = ", ".join(changes.get(name, f'"{name}"') for name in names)
+            return database.execute(
+                f"INSERT INTO {table} SELECT {chosen} FROM {table} WHERE {where}"
+            ).rowcount
+
+        shift = 0
+        while readings > 0:
+            shift += WOMEN
+            copy("clinic_woman", f"id <= {WOMEN}", id=f"id + {shift}", key=f"key || '-{shift}'")
+            ended = {"ended_on": "'2020-01-01'", "stamp": "'2020-01-01 00:00:00'"}
+            copy(
+                "clinic_pregnancy",
+                f"id <= {WOMEN}",
+                id=f"id + {shift}",
+                woman_id=f"woman_id + {shift}",
+                **ended,
+            )
+            readings -= copy(
+                "clinic_reading",
+                f"pregnancy_id <= {WOMEN} LIMIT {readings}",
+                pregnancy_id=f"pregnancy_id + {shift}",
+            )
+
+
+class User:
+    def __init__(self, address, seconds):
+        self.opener = build_opener(ProxyHandler({}), HTTPCookieProcessor(CookieJar()))
+        self.address, self.seconds = address, seconds
+        self.send("", "sign-in/", self.open("", "sign-in/"), username="midwife", password=PASSWORD)
+
+    def open(self, what, page, data=None):
+        start = time.perf_counter()
+        with self.opener.open(self.address + page, data) as answer:
+            text = answer.read().decode()
+        self.seconds[what].append(time.perf_counter() - start)
+        return text
+
+    def send(self, what, page, shown, **fields):
+        hidden = dict(
+            re.findall(r'name="(csrfmiddlewaretoken|contact-seen)" value="([^"]+)"', shown)
+        )
+        self.open(what, page, urlencode(hidden | fields).encode())
+
+    def work(self, seed):
+        rng, until = random.Random(seed), time.time() + SECONDS
+        while time.time() < until:
+            hers = f"pregnancies/{rng.randint(1, WOMEN)}/"
+            for what, page in [
+                ("The sign-in page", "sign-in/"),
+                ("The list", ""),
+                ("Her page", hers),
+            ]:
+                time.sleep(rng.uniform(0.5, 1.5))
+                shown = self.open(what, page)
+            if rng.random() < 0.2:
+                self.send(
+                    "Saving a contact",
+                    hers,
+                    shown,
+                    form="contact",
+                    **{"contact-outcome": "conversation"},
+                )
+
+
+def main():
+    with tempfile.TemporaryDirectory() as name:
+        home, seconds = Path(name, "home"), defaultdict(list)
+        fill(Path(name), home)
+        command, start = (
+            [sys.executable, "-m", "gravida", "clinic", "serve", "--port", "0", "--home", home],
+            time.time(),
+        )
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+            try:
+                address = server.stdout.readline().split()[-1]
+                print(f"Starting: {time.time() - start:.1f} s")
+                users = [User(address, seconds) for _ in range(USERS)]
+                with ThreadPoolExecutor(USERS) as pool:
+                    list(pool.map(User.work, users, range(USERS)))
+            finally:
+                server.terminate()
+    for what in filter(None, seconds):
+        median, high = np.quantile(seconds[what], [0.5, 0.95]) * 1_000
+        print(
+            f"{what}: median {median:.0f} ms, 95th percentile {high:.0f} ms, of "
+            f"{len(seconds[what])}"
+        )
+
+
+if __name__ == "__main__":
+    main()
