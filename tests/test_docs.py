@@ -23,7 +23,16 @@ def examples(language, page):
     return re.findall(rf"```{language}\n(.*?)```", PAGES[page], re.DOTALL)
 
 
-@pytest.mark.parametrize(("name", "command"), get_command(app).commands.items())
+def commands(group, start=""):
+    for name, command in group.commands.items():
+        yield from (
+            commands(command, f"{name} ")
+            if hasattr(command, "commands")
+            else [(start + name, command)]
+        )
+
+
+@pytest.mark.parametrize(("name", "command"), list(commands(get_command(app))))
 def test_every_command_and_option_is_documented(name, command):
     options = [option for p in command.params for option in p.opts if option.startswith("--")]
     assert [
