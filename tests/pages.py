@@ -6,7 +6,7 @@ from html.parser import HTMLParser
 class _Forms(HTMLParser):
     def __init__(self):
         super().__init__()
-        self.forms, self.select = [], None
+        self.forms, self.select, self.area = [], None, None
 
     def handle_starttag(self, tag, attributes):
         given = dict(attributes)
@@ -14,12 +14,18 @@ class _Forms(HTMLParser):
             self.forms.append({})
         elif tag == "select":
             self.select = given["name"]
+        elif tag == "textarea":
+            self.area = given.get("name")
         elif tag == "option" and "selected" in given:
             self.forms[-1][self.select] = given["value"]
         elif tag == "input" and (
             given.get("type") not in ("radio", "checkbox") or "checked" in given
         ):
             self.forms[-1][given["name"]] = given.get("value", "on" if "checked" in given else "")
+
+    def handle_data(self, data):
+        if self.area:
+            self.forms[-1][self.area], self.area = data.removeprefix("\n"), None
 
 
 def form_on(client, address, name):

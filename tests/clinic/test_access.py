@@ -11,12 +11,12 @@ from django.urls import get_resolver
 from gravida.clinic.models import LogEntry, Role, Token, User
 
 OPEN_TO_ALL = {"/sign-in/"}
-FOR_ADMINISTRATORS = ("/settings/", "/teams/", "/people/", "/tokens/", "/log/")
+FOR_ADMINISTRATORS = ("/settings/", "/teams/", "/people/", "/tokens/", "/log/", "/models/")
 
 
 def addresses(patterns=None, start="/"):
     for pattern in get_resolver().url_patterns if patterns is None else patterns:
-        own = re.sub(r"<int:\w+>", "1", re.sub(r"\(\?P.*\)", "0" * 32, str(pattern.pattern))).strip(
+        own = re.sub(r"<\w+:\w+>", "1", re.sub(r"\(\?P.*\)", "0" * 32, str(pattern.pattern))).strip(
             "^$"
         )
         if hasattr(pattern, "url_patterns"):

@@ -10,6 +10,7 @@ from contextlib import closing
 from http.client import HTTPConnection
 from http.cookiejar import CookieJar
 from pathlib import Path
+from urllib.error import HTTPError
 from urllib.parse import urlencode, urlsplit
 from urllib.request import HTTPCookieProcessor, ProxyHandler, Request, build_opener
 
@@ -32,8 +33,8 @@ class Visitor:
         with self.opener.open(Request(self.address + page, data, dict(headers))) as answer:
             return answer.read().decode()
 
-    def post(self, page, **fields):
-        token = re.search(r'csrfmiddlewaretoken" value="(\w+)', self.get(page))[1]
+    def post(self, page, shown_on=None, **fields):
+        token = re.search(r'csrfmiddlewaretoken" value="(\w+)', self.get(shown_on or page))[1]
         return self.get(page, urlencode({**fields, "csrfmiddlewaretoken": token}).encode())
 
     def in_care(self):
@@ -65,13 +66,33 @@ def test_a_backup_taken_while_serving_restores_whole(home, tmp_path):
         assert amy.in_care() == 2
         clinic(home, "restore", tmp_path / "a.csv", status=2)
         assert "before-restore" in clinic(home, "restore", tmp_path / "copy")
-        assert amy.in_care() == 1
+        assert "Username" in amy.get("")
+        assert Visitor(address).in_care() == 1
     assert "0 new readings, 5 already held" in clinic(home, "import", tmp_path / "a.csv")
     assert not [
         p
         for p in [home, tmp_path / "copy", *home.rglob("*")]
         if p.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO)
     ]
+
+
+def test_restoring_gives_back_no_access_that_was_taken_away(home, tmp_path):
+    clinic(home, "adduser", "bea", "--role", "administrator", "--password-stdin", given=PASSWORD)
+    with serving(home) as (_, address):
+        amy = Visitor(address)
+        made = amy.post("people/", form="token", **{"token-name": "app", "token-can_fetch": "on"})
+        token = {"Authorization": "Bearer " + re.search(r"app: ([\w-]+)", made)[1]}
+        clinic(home, "backup", tmp_path / "copy")
+        amy.post("tokens/1/revoke/", "people/")
+        clinic(
+            home, "adduser", "bea", "--role", "viewer", "--password-stdin", given="another long one"
+        )
+        clinic(home, "restore", tmp_path / "copy")
+        with pytest.raises(HTTPError, match="401") as refusal:
+            amy.get("api/worklist", None, token)
+        refusal.value.close()
+        assert "Username" in Visitor(address, "bea").get("")
+        assert "/settings/" not in Visitor(address, "bea", "another long one").get("")
 
 
 def test_killing_the_server_during_an_import_loses_nothing_and_leaves_no_half(home, tmp_path):

@@ -1,12 +1,13 @@
 """Uploads: the preview, doubts, and undoing."""
 
-from datetime import date
+from datetime import date, timedelta
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from pages import form_on
 
 from gravida import InputError
-from gravida.clinic import importing
+from gravida.clinic import importing, undoing
 from gravida.clinic.models import Import, Reading, Woman
 
 EXPORT = (
@@ -21,7 +22,7 @@ def upload(client, text, name="weekend.csv", **fields):
 
 
 def undo(ward, position):
-    importing.undo(list(Import.objects.order_by("pk"))[position].pk, "a test")
+    undoing.undo(list(Import.objects.order_by("pk"))[position].pk, "a test")
 
 
 def test_nothing_is_stored_until_confirmed_and_no_file_is_kept(ward, tmp_path):
@@ -109,7 +110,78 @@ def test_a_caseload_is_undone_but_for_what_was_changed_since(ward):
         None,
     )
     undo(ward, 0)
-    assert ward.entries() == {}
+    assert (ward.record().woman.name, list(ward.entries())) == ("", ["007"])
+
+
+def test_undoing_removes_only_the_women_whom_nobody_has_worked_on(ward):
+    ward.register(name="Ada", due_date="2025-05-01", last_review="2025-03-10")
+    undo(ward, 0)
+    ward.send((1, 5.0), id="008")
+    ward.register("008", phone="1")
+    undo(ward, 1)
+    assert list(ward.entries()) == ["008"]
+
+
+def test_undoing_a_caseload_takes_back_what_reassured_though_she_stays(ward):
+    ward.register(treatment="diet", **{"fasting target (mmol/L)": 7})
+    ward.send(*((hours, 5.9, "fasting") for hours in (2, 26, 50)), (3, 3.6))
+    assert ward.group() not in ("urgent", "red")
+    undo(ward, 0)
+    assert (ward.group(), ward.record().own_targets) == ("urgent", {})
+
+
+def test_undoing_puts_a_tag_back(ward):
+    ward.send((2.5, 7.6, "before meal"))
+    assert "1 now with a meal tag" in ward.send((2.5, 7.6, "after breakfast")).summaries[0]
+    assert ward.group() != "urgent"
+    undo(ward, 1)
+    assert ward.group() == "urgent"
+
+
+def test_an_unread_row_stays_while_any_import_that_had_it_does(ward):
+    ward.register()
+    for hours in (2, 3):
+        ward.send((1, "x1"), (hours, 5.0))
+    undo(ward, 1)
+    assert ward.group() == "due"
+    undo(ward, 2)
+    assert not ward.record().unread.exists()
+
+
+def test_an_earlier_pregnancys_row_does_not_end_the_one_that_she_is_testing_in(ward):
+    ward.send((1, 2.6))
+    ward.register(ended_on="2023-10-20")
+    assert (ward.group(), ward.record().woman.pregnancies.count()) == ("urgent", 2)
+
+
+@pytest.mark.parametrize("by_hand", [True, False])
+def test_readings_that_came_before_her_new_pregnancy_was_added_move_into_it(ward, by_hand):
+    ward.register(ended_on="2024-05-01")
+    ward.send((1, 2.6), (24 * 320, 5.0))
+    if by_hand:
+        form_on(ward.staff(), "/women/add/", "details")(hospital_number="007")
+    else:
+        ward.register(due_date="2025-06-01")
+    assert (ward.group(), ward.record().readings.count()) == ("urgent", 1)
+
+
+def test_a_low_on_the_day_that_she_left_is_not_lost(ward):
+    ward.register()
+    client = ward.staff()
+    form_on(client, ward.page(), "ending")(ending="moved")
+    ward.send((1, 2.4))
+    assert "readings have come since: 007" in client.get("/").text
+    form_on(client, "/women/add/", "details")(hospital_number="007")
+    ward.send((0.5, 5.0))
+    assert (ward.group(), ward.record().readings.count()) == ("urgent", 2)
+
+
+@pytest.mark.parametrize("dated", [{}, {"treatment_since": "2025-02-01"}])
+def test_an_old_caseload_does_not_overrule_a_prescription(ward, dated):
+    ward.register(treatment="insulin")
+    form_on(ward.staff(), ward.page(), "treatment")(dose="10 units")
+    ward.register(treatment="diet", **dated)
+    assert ward.record().treatment == "insulin"
 
 
 def test_an_old_caseload_neither_takes_her_off_insulin_nor_opens_an_ended_pregnancy(ward):
@@ -126,4 +198,12 @@ def test_a_spreadsheets_review_does_not_clear_a_low_that_arrives_later(ward):
     ward.register(last_review="2025-03-10")
     ward.now = ward.now.replace(hour=10)
     ward.send((100, 3.2))
+    assert ward.group() == "urgent"
+
+
+def test_nor_one_that_arrived_between_the_review_and_the_spreadsheet(ward):
+    ward.send((200, 5.0))
+    ward.send((72, 3.2))
+    ward.now += timedelta(hours=1)
+    ward.register(last_review="2025-03-10")
     assert ward.group() == "urgent"

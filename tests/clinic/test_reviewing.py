@@ -204,3 +204,34 @@ def test_a_list_amended_after_a_review_is_the_list_made_afresh(ward):
     Clinic.objects.update(epoch="another")
     assert amended == [(e.id, e.group, e.reasons) for e in ward.entries().values()]
     assert amended[0][0] != first
+
+
+def test_her_past_treatment_does_not_replace_an_undated_present_one(ward):
+    ward.register(treatment="insulin")
+    client = ward.staff()
+    past = {"treatment": "metformin", "since": "2025-02-01"}
+    assert "with no start date" in form_on(client, ward.page(), "treatment")(**past).text
+    form_on(client, ward.page(), "treatment")(since="2025-03-01")
+    form_on(client, ward.page(), "treatment")(**past)
+    assert (ward.record().treatment, ward.record().prescriptions.count()) == ("insulin", 2)
+
+
+@pytest.mark.parametrize(
+    ("name", "hers", "mine"), [("treatment", "insulin", "metformin"), ("ending", "loss", "birth")]
+)
+def test_a_colleagues_treatment_or_ending_is_replaced_only_knowingly(ward, name, hers, mine):
+    ward.register()
+    amys, beas = (form_on(ward.staff(who), ward.page(), name) for who in ("amy", "bea"))
+    beas(**{name: hers})
+    assert "A colleague has just changed" in amys(**{name: mine}).text
+    assert getattr(ward.record(), name) == hers
+    amys()
+    assert getattr(ward.record(), name) == mine
+
+
+def test_a_diary_is_kept_though_a_colleague_ends_the_pregnancy_meanwhile(ward):
+    ward.register()
+    send = form_on(ward.staff(), ward.page(), "diary")
+    form_on(ward.staff("bea"), ward.page(), "ending")(ending="birth")
+    send(fasting6="2.9")
+    assert Reading.objects.get().value == 2.9

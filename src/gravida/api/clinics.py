@@ -135,6 +135,34 @@ def import_files(
     )
 
 
+def import_visits(
+    stage: str, sources: Sequence[Source], **reader: Unpack[ReadingsArguments]
+) -> Imported:
+    from django.db import transaction
+
+    from gravida.clinic import uploads, visiting
+    from gravida.clinic.models import Clinic
+    from gravida.questions.visit_tables import read_visits
+    from gravida.questions.visits import Stage
+
+    if stage.lower() not in list(Stage) or not sources:
+        raise InputError(f"Name a file, and as its --stage one of {', '.join(Stage)}.")
+    clinic = Clinic.objects.get()
+    options, today = uploads.options_for(clinic, **reader), clinic.now().date()
+    with transaction.atomic():
+        plans = [
+            visiting.commit(
+                read_visits(s, Stage(stage.lower()), options, today), _name([s]), COMMAND_LINE
+            )
+            for s in sources
+        ]
+    return Imported(
+        [f"{p.summary}." for p in plans],
+        [x for p in plans for x in p.problems],
+        [x for p in plans for x in p.notes],
+    )
+
+
 def _name(sources: Sequence[Source]) -> str:
     return ", ".join(
         Path(s).name if isinstance(s, str | os.PathLike) else "A table" for s in sources

@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from gravida.api import clinics
 from gravida.api.simulating import simulate
-from gravida.simulation.people import with_people
+from gravida.simulation.pathways import simulate_pathways
 
 ACCOUNTS = {
     "midwife": ("clinician", "Demo Midwife"),
@@ -23,11 +23,19 @@ def demo(size: int, seed: int, port: int, on_ready: Callable[[str], None]) -> No
 
 
 def fill(size: int, seed: int) -> None:
+    from gravida.clinic import chasing
     from gravida.clinic.models import Clinic
 
-    made = simulate(
-        "clinic", size=size, seed=seed, until=Clinic.objects.get().now().date() - timedelta(1)
-    )
-    clinics.import_files([made.readings], with_people(made.pregnancies, seed))
+    clinic = Clinic.objects.get()
+    today = clinic.now().date()
+    made = simulate("clinic", size=size, seed=seed, until=today - timedelta(1))
+    pathways = simulate_pathways(made.pregnancies, today, seed)
+    clinics.import_files([made.readings], pathways.caseload)
+    for stage, table in pathways.visits.items():
+        if len(table):
+            clinics.import_visits(stage, [table])
+        if stage == "birth":
+            # As if the list had been seen then, so that later results have predictions to meet.
+            chasing.keep(chasing.recalls(clinic), clinic)
     for username, (role, name) in ACCOUNTS.items():
         clinics.add_user(username, role, name, PASSWORD)

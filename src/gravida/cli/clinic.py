@@ -10,6 +10,7 @@ from typing import Annotated, Any
 from typer import Argument, Option, Typer
 
 from gravida.cli import options, output
+from gravida.errors import InputError
 
 app = Typer(no_args_is_help=True, help="Run the web app for a midwifery team.")
 
@@ -100,6 +101,15 @@ def import_files(
     pregnancies: Annotated[
         Path | None, Option(help="The caseload: a row for each pregnancy.")
     ] = None,
+    stage: Annotated[
+        str | None,
+        Option(
+            help=(
+                "The files are visits: booking, tolerance-test, birth, postnatal-test or "
+                "yearly-test."
+            )
+        ),
+    ] = None,
     skip_unknown: Annotated[
         bool, Option("--skip-unknown", help="Add no woman for an unknown id.")
     ] = False,
@@ -110,7 +120,12 @@ def import_files(
     from gravida.api import clinics
 
     _open(home)
-    done = clinics.import_files(files or [], pregnancies, not skip_unknown, **reader)
+    if stage and pregnancies:
+        raise InputError("Import --pregnancies first, and then the --stage.")
+    if stage:
+        done = clinics.import_visits(stage, files or [], **reader)
+    else:
+        done = clinics.import_files(files or [], pregnancies, not skip_unknown, **reader)
     output.tell_findings(done.notes, done.problems)
     print(*done.summaries, sep="\n")
 

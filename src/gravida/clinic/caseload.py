@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from django.db.models import Max, Q, QuerySet
+from django.db.models import Exists, Max, OuterRef, Q, QuerySet
 
-from gravida.clinic import frames
+from gravida.clinic import approvals, frames
 from gravida.clinic.models import Clinic, Contact, Ending, Import, Pregnancy, Reading, UnreadRow
 from gravida.clinic.models.contacts import COMMENT
 from gravida.clinical.pregnancies import Review
@@ -91,8 +91,13 @@ def _watched(now: datetime) -> QuerySet[Pregnancy]:
     """Open pregnancies; and ended ones to which readings still come, which the list warns of."""
     is_open, is_recent = Q(ended_on=None), Q(stamp__gt=now - _WATCHED_AFTER_ENDING)
     pregnant = Pregnancy.objects.filter(is_open).values("woman")
+    # A woman who has only booked is listed as soon as anything of hers arrives.
+    has_sent = Exists(Reading.objects.filter(pregnancy=OuterRef("pk"))) | Exists(
+        UnreadRow.objects.filter(pregnancy=OuterRef("pk"))
+    )
     return Pregnancy.objects.filter(
-        is_open | (is_recent & ~Q(woman__in=pregnant) & ~Q(ending=Ending.ERROR))
+        Q(awaiting_diagnosis=False) | has_sent,
+        is_open | (is_recent & ~Q(woman__in=pregnant) & ~Q(ending=Ending.ERROR)),
     )
 
 
@@ -129,6 +134,7 @@ def _listed(
         targets=clinic.targets,
         as_of=as_of,
         forecaster=forecaster,
+        model=approvals.forecast_model(clinic)[0],
         shown_in=clinic.glucose_unit,
     )
 
@@ -186,8 +192,9 @@ def _seen_elsewhere(
 ) -> Moments:
     """A review from a spreadsheet saw the earlier rows that she came with, but no late ones."""
     for contact in (contact for contact in contacts if contact.source_id):
-        came_with = (arrived <= first) | (arrived <= np.datetime64(contact.entered))
-        arrived = np.where(came_with & (time < np.datetime64(contact.covers)), time, arrived)
+        arrived = np.where(
+            (arrived <= first) & (time < np.datetime64(contact.covers)), time, arrived
+        )
     return arrived
 
 

@@ -8,7 +8,7 @@ from ninja import Field, NinjaAPI, Schema
 from ninja.errors import HttpError
 from ninja.security import HttpBearer
 
-from gravida.clinic import caseload, importing, uploads
+from gravida.clinic import caseload, importing, mornings, uploads
 from gravida.clinic.models import Clinic, LogEntry, Token
 from gravida.errors import InputError
 from gravida.intake.records import Records, read_records
@@ -118,4 +118,7 @@ def send_fhir(request: HttpRequest) -> Receipt:
 def fetch_worklist(request: HttpRequest) -> dict[str, Any]:
     """As `gravida triage --format json` gives it."""
     LogEntry.write(_allowed(request, "fetch"), "fetched the list")
-    return report.as_dict(caseload.current(Clinic.objects.get()).worklist, ())
+    clinic = Clinic.objects.get()
+    load = caseload.current(clinic)
+    mornings.keep(load, clinic)
+    return report.as_dict(load.worklist, ())

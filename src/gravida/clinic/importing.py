@@ -1,17 +1,15 @@
 """Readings into the clinic: first what would happen, and then all of it or none."""
 
-import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import date, timedelta
+from datetime import date
 
-import numpy as np
 import pandas as pd
 from django.db import transaction
 
 from gravida.clinic import frames, register
 from gravida.clinic.models import Clinic, Ending, Import, LogEntry, Pregnancy, Reading, UnreadRow
-from gravida.clinical.gestation import TERM_DAYS
+from gravida.clinic.undoing import packed
 from gravida.clinical.problems import Problem
 from gravida.clinical.readings import comparable_values
 from gravida.clinical.slots import Slot
@@ -19,6 +17,7 @@ from gravida.intake.records import Records
 from gravida.monitoring.wording import counted
 
 _IDENTITY = ["id", "time", "slot_if_untimed", "level", "unit", "kind"]
+_TAGGING = ("slot", "slot_inferred", "hours_after_meal", "tag")
 _AT_A_TIME = 5_000
 
 
@@ -37,13 +36,14 @@ class Share:
 
 @dataclass(frozen=True)
 class Plan:
-    """`held` has the `pk` of each reading's stored copy."""
+    """`held` has the `pk` of each reading's stored copy, and `held_problems` of each row's."""
 
     shares: Sequence[Share]
     new: pd.DataFrame
     held: pd.DataFrame
     problems: Sequence[Problem]
     fresh_problems: Sequence[Problem]
+    held_problems: Sequence[int]
     notes: Sequence[str]
 
     @property
@@ -60,9 +60,12 @@ class Plan:
 
     @property
     def summary(self) -> str:
+        retagged = int(self.held["is_better"].sum())
+        moved = f" ({retagged:,} now with a meal tag)" * bool(retagged)
         early = f", {self.too_early:,} from before this pregnancy" * bool(self.too_early)
         return (
-            f"{counted(len(self.new), 'new reading')}, {len(self.held):,} already held{early}, "
+            f"{counted(len(self.new), 'new reading')}, {len(self.held):,} already "
+            f"held{moved}{early}, "
             f"{counted(len(self.problems), 'problem')}"
         )
 
@@ -71,12 +74,16 @@ def plan(records: Records) -> Plan:
     table = records.readings.astype({"id": str})
     ids = sorted({*table["id"].unique(), *(p.id for p in records.problems if p.id)})
     known = register.pregnancies_of(ids)
-    owners = {id_: _present(own) for id_, own in known.items() if _present(own)}
-    starts = pd.Series({id_: _start(own) for id_, own in known.items()}, dtype="datetime64[s]")
+    owners = {id_: present for id_, own in known.items() if (present := _present(own))}
+    today = Clinic.objects.get().now().date()
+    starts = pd.Series(
+        {id_: register.first_day(p, known[id_], today) for id_, p in owners.items()},
+        dtype="datetime64[s]",
+    )
     is_early = table["time"].to_numpy() < starts.reindex(table["id"]).to_numpy()
     early, table = table.loc[is_early, "id"].value_counts(), table[~is_early]
 
-    keys = {pregnancy.pk: id_ for id_, pregnancy in owners.items() if pregnancy}
+    keys = {pregnancy.pk: id_ for id_, pregnancy in owners.items()}
     span = (table["time"].min(), table["time"].max()) if len(table) else (date.max, date.max)
     stored = frames.stored(
         Reading.objects.filter(pregnancy__in=list(keys), time__range=span), ["pk", "slot_as_read"]
@@ -111,27 +118,20 @@ def plan(records: Records) -> Plan:
         )
         for id_ in ids
     ]
-    met = UnreadRow.objects.filter(pregnancy__in=list(keys)).values_list(
-        "pregnancy", "cause", "time"
-    )
-    seen = {(keys[key], cause, time) for key, cause, time in met}
+    unread = UnreadRow.objects.filter(pregnancy__in=list(keys))
+    met = {
+        pk: (keys[key], cause, time)
+        for pk, key, cause, time in unread.values_list("pk", "pregnancy", "cause", "time")
+    }
+    seen, own = set(met.values()), {(p.id, p.cause, p.time) for p in records.problems}
     fresh = [p for p in records.problems if p.id and (p.id, p.cause, p.time) not in seen]
-    return Plan(shares, new, held, records.problems, fresh, records.notes)
+    repeated = [pk for pk, problem in met.items() if problem in own]
+    return Plan(shares, new, held, records.problems, fresh, repeated, records.notes)
 
 
 def _present(pregnancies: Sequence[Pregnancy]) -> Pregnancy | None:
     real = [pregnancy for pregnancy in pregnancies if pregnancy.ending != Ending.ERROR]
     return max(real, key=lambda pregnancy: pregnancy.ended_on or date.max, default=None)
-
-
-def _start(pregnancies: Sequence[Pregnancy]) -> date | None:
-    """Her meter may still hold her last pregnancy's readings."""
-    if (present := _present(pregnancies)) is None:
-        return None
-    others = [p for p in pregnancies if p is not present and p.ending != Ending.ERROR]
-    ends = [p.ended_on + timedelta(1) for p in others if p.ended_on]
-    conceived = [present.due_date - timedelta(TERM_DAYS)] if present.due_date and ends else []
-    return max([*ends, *conceived], default=None)
 
 
 def _identified(table: pd.DataFrame, slot: "pd.Series[str]") -> pd.DataFrame:
@@ -158,7 +158,8 @@ def commit(
         at=now,
         summary=planned.summary,
         added=len(planned.new),
-        held=_packed(planned.held["pk"]),
+        held=packed(planned.held["pk"]),
+        held_problems=packed(planned.held_problems),
     )
     better = planned.held[planned.held["is_better"]]
     touched = {
@@ -177,10 +178,9 @@ def commit(
         pregnancy.changed()
     _store(planned.new, pregnancies, done)
     for row in better.to_dict("records"):
-        said = {name: row[name] for name in ("slot", "slot_inferred", "hours_after_meal", "tag")}
-        Reading.objects.filter(pk=int(row["pk"])).update(
-            **said, arrived=pregnancies[row["id"]].stamp
-        )
+        stored = Reading.objects.filter(pk=int(row["pk"]))
+        done.retagged.append([int(row["pk"]), row["slot"], stored.values(*_TAGGING).get()])
+        stored.update(**{n: row[n] for n in _TAGGING}, arrived=pregnancies[row["id"]].stamp)
     ownerless = [problem for problem in planned.problems if not problem.id]
     register.keep_problems([*planned.fresh_problems, *ownerless], pregnancies, done)
     done.save()
@@ -220,43 +220,3 @@ def _store(table: pd.DataFrame, pregnancies: dict[str, Pregnancy], source: Impor
             )
             for id_, *row in zip(part["id"], *columns, strict=True)
         )
-
-
-@transaction.atomic
-def undo(key: int, who: object) -> None:
-    """A reading that a later import also had stays, and becomes that one's."""
-    now = Clinic.objects.select_for_update().get().now()
-    done = Import.objects.filter(pk=key, undone_at=None).first()
-    if done is None:
-        return
-    rows = done.readings, done.unread.exclude(pregnancy=None), done.contacts
-    keys = {
-        key for own in rows for key in own.order_by().values_list("pregnancy", flat=True).distinct()
-    }
-    pregnancies = Pregnancy.locked(*keys)
-    own = np.array(done.readings.values_list("pk", flat=True), np.int64)
-    for later in (
-        Import.objects.filter(pk__gt=key, undone_at=None).order_by("pk").only("held").iterator()
-    ):
-        shared = np.intersect1d(own, _unpacked(bytes(later.held)))
-        for part in np.array_split(shared, 1 + len(shared) // _AT_A_TIME) if len(shared) else ():
-            done.readings.filter(pk__in=part.tolist()).update(source=later)
-    done.readings.all().delete()
-    done.unread.all().delete()
-    done.contacts.update(undone_at=now)
-    for pregnancy in pregnancies:
-        pregnancy.changed()
-    register.undo_changes(done, now.date())
-    done.undone_at = now
-    done.save()
-    LogEntry.write(who, "undid an import", detail=f"Import {done.pk}: {done.summary}")
-
-
-def _packed(keys: "pd.Series[float]") -> bytes:
-    return zlib.compress(
-        np.diff(np.sort(keys.to_numpy(np.int64)), prepend=0).astype("<i8").tobytes()
-    )
-
-
-def _unpacked(packed: bytes) -> np.typing.NDArray[np.int64]:
-    return np.frombuffer(zlib.decompress(packed) if packed else b"", "<i8").cumsum()

@@ -2,14 +2,14 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import astuple, dataclass, replace
-from datetime import date, timedelta
+from datetime import date, datetime, time, timedelta
 from typing import Any
 
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db import transaction
-from django.db.models import DateField
+from django.db.models import DateField, Max
 
 from gravida.clinic.models import (
     Clinic,
@@ -24,6 +24,7 @@ from gravida.clinic.models import (
 )
 from gravida.clinic.models.women import SAME_IN_RULES
 from gravida.clinical import pregnancies as rules
+from gravida.clinical.gestation import TERM_DAYS
 from gravida.clinical.inputs import ID, InputSpec
 from gravida.clinical.problems import Problem
 from gravida.errors import InputError
@@ -40,7 +41,7 @@ _MORE_COLUMNS = (
     InputSpec("team", ("midwifery team",)),
     InputSpec("interpreter", ("interpreter language", "needs interpreter", "interpreter needed")),
 )
-_HERS = ("name", "phone", "interpreter")
+HERS = ("name", "phone", "interpreter")
 _LONGEST = {"name": 200, "phone": 100, "interpreter": 60, "team": 60, "pinned": 200}
 _LONGEST_ID = 64
 # Due dates further apart than this are two pregnancies'.
@@ -100,6 +101,27 @@ def add_by_number(id_: str, source: Import, **fields: Any) -> Pregnancy:
     return pregnancy
 
 
+def first_day(pregnancy: Pregnancy, hers: Iterable[Pregnancy], today: date) -> date | None:
+    """Her meter may still hold an earlier pregnancy's readings. A move away ends no pregnancy."""
+    earlier = [p for p in hers if p != pregnancy and p.ended_on and p.ending != Ending.ERROR]
+    ends = [p.ended_on + timedelta(1) for p in earlier if p.ended_on and p.ending != Ending.MOVED]
+    term = pregnancy.due_date or pregnancy.ended_on or today
+    return max([*ends, term - timedelta(TERM_DAYS)]) if earlier else None
+
+
+def claim_readings(pregnancy: Pregnancy, now: datetime) -> None:
+    """Those of a new pregnancy that arrived while only her last one was on record."""
+    others = pregnancy.woman.pregnancies.exclude(pk=pregnancy.pk).exclude(ending=Ending.ERROR)
+    if pregnancy.ended_on or not (first := first_day(pregnancy, others, now.date())):
+        return
+    since, arrived = datetime.combine(first, time.min), pregnancy.next_stamp(now)
+    for earlier in Pregnancy.locked(*others.values_list("pk", flat=True)):
+        for rows in (earlier.readings, earlier.unread):
+            rows.filter(time__gte=since).update(pregnancy=pregnancy, arrived=arrived)
+        earlier.changed()
+    pregnancy.changed()
+
+
 def keep_problems(
     problems: Sequence[Problem], pregnancies: Mapping[str, Pregnancy], source: Import
 ) -> None:
@@ -157,9 +179,9 @@ def plan(sheet: Sheet) -> list[Change]:
             for name, value in wanted.items()
         }
         fields = {
-            name: (_get(pregnancy, name), value)
+            name: (value_of(pregnancy, name), value)
             for name, value in wanted.items()
-            if _get(pregnancy, name) != value
+            if value_of(pregnancy, name) != value
         }
         is_new_review = (
             bool(row.last_review) and (pregnancy and pregnancy.pk, row.last_review) not in reviewed
@@ -172,13 +194,17 @@ def plan(sheet: Sheet) -> list[Change]:
 def _meant(row: rules.Pregnancy, own: Sequence[Pregnancy]) -> Pregnancy | None:
     def may_be(pregnancy: Pregnancy) -> bool:
         hers, rows = pregnancy.due_date or pregnancy.ended_on, row.due_date or row.ended_on
+        if rows and not hers:
+            latest = pregnancy.readings.aggregate(at=Max("time"))["at"]
+            active = latest.date() if latest else pregnancy.diagnosed_on
+            return not active or active - rows < _SAME_PREGNANCY
         return not (hers and rows) or abs(hers - rows) < _SAME_PREGNANCY
 
     latest_first = sorted(own, key=lambda pregnancy: pregnancy.ended_on or date.max, reverse=True)
     found = next(filter(may_be, latest_first), None)
     if found is None and not row.ended_on and any(p.ended_on is None for p in own):
         raise InputError(
-            f"The due date for {quoted(row.id)} is months from the one on record. Correct it, or "
+            f"The due date for {quoted(row.id)} is months from her record. Correct it, or "
             "end her earlier pregnancy first."
         )
     return found
@@ -186,6 +212,8 @@ def _meant(row: rules.Pregnancy, own: Sequence[Pregnancy]) -> Pregnancy | None:
 
 def _fields(row: rules.Pregnancy, held: Pregnancy | None) -> dict[str, Any]:
     fields = {name: getattr(row, name) for name in (*SAME_IN_RULES, "name", "phone", "pinned")}
+    if held and held.awaiting_diagnosis and (row.diagnosed_on or row.treatment):
+        fields["awaiting_diagnosis"] = False
     fields["ending"] = Ending.UNRECORDED.value if row.ended_on else None
     if row.own_targets:
         limits = {name: list(astuple(limit)) for name, limit in row.own_targets.items()}
@@ -206,31 +234,30 @@ def _is_news(treatment: rules.Treatment, since: date | None, held: Pregnancy | N
         return True
     order = list(rules.Treatment)
     is_stronger = order.index(treatment) > order.index(rules.Treatment(held.treatment))
-    return (
-        is_stronger
-        or (since or date.min) > (held.treatment_since or date.min)
-        or not (since or held.treatment_since)
-    )
+    if is_stronger or since is None:
+        return is_stronger
+    latest = held.prescriptions.last()
+    return since > max(held.treatment_since or date.min, latest.since if latest else date.min)
 
 
-def _get(pregnancy: Pregnancy | None, name: str) -> Any:
+def value_of(pregnancy: Pregnancy | None, name: str) -> Any:
     if pregnancy is None:
         return None
     if name == "team":
         return pregnancy.team and pregnancy.team.name
-    return getattr(pregnancy.woman if name in _HERS else pregnancy, name)
+    return getattr(pregnancy.woman if name in HERS else pregnancy, name)
 
 
-def _set(pregnancy: Pregnancy, name: str, value: Any) -> None:
+def assign(pregnancy: Pregnancy, name: str, value: Any) -> None:
     if name == "team":
         value = (
             value and Team.objects.get_or_create(name__iexact=value, defaults={"name": value})[0]
         )
     elif isinstance(value, str) and isinstance(
-        field := (Woman if name in _HERS else Pregnancy)._meta.get_field(name), DateField
+        field := (Woman if name in HERS else Pregnancy)._meta.get_field(name), DateField
     ):
         value = field.to_python(value)
-    setattr(pregnancy.woman if name in _HERS else pregnancy, name, value)
+    setattr(pregnancy.woman if name in HERS else pregnancy, name, value)
 
 
 def summary(changes: Sequence[Change], sheet: Sheet) -> str:
@@ -266,10 +293,11 @@ def _apply(change: Change, done: Import, who: object) -> Pregnancy:
         else [add_by_number(row.id, done, ended_on=row.ended_on)]
     )
     stored = {
-        name: as_json([_get(pregnancy, name), after]) for name, (_, after) in change.fields.items()
+        name: as_json([value_of(pregnancy, name), after])
+        for name, (_, after) in change.fields.items()
     }
     for name, (_, after) in change.fields.items():
-        _set(pregnancy, name, after)
+        assign(pregnancy, name, after)
     made = {"pregnancy": pregnancy.pk, "fields": stored}
     if (
         row.treatment
@@ -294,6 +322,8 @@ def _apply(change: Change, done: Import, who: object) -> Pregnancy:
     pregnancy.next_stamp(done.at)
     pregnancy.woman.save()
     pregnancy.changed()
+    if change.pregnancy is None:
+        claim_readings(pregnancy, done.at)
     LogEntry.write(
         who,
         "changed by import",
@@ -301,33 +331,6 @@ def _apply(change: Change, done: Import, who: object) -> Pregnancy:
         "; ".join(f"{n}: {a} to {b}" for n, (a, b) in stored.items()),
     )
     return pregnancy
-
-
-def undo_changes(done: Import, today: date) -> None:
-    """What anyone has changed since stays. So does a woman who has other readings or contacts."""
-    for made in reversed(done.changes):
-        (pregnancy,) = Pregnancy.locked(made["pregnancy"])
-        is_added = any(
-            other.get("added") for other in done.changes if other["pregnancy"] == pregnancy.pk
-        )
-        if not is_added:
-            has_another = (
-                Pregnancy.objects.filter(woman=pregnancy.woman, ended_on=None)
-                .exclude(pk=pregnancy.pk)
-                .exists()
-            )
-            for name, (before, after) in made["fields"].items():
-                if as_json(_get(pregnancy, name)) == after and not (
-                    has_another and name in ("ended_on", "ending")
-                ):
-                    _set(pregnancy, name, before)
-            pregnancy.prescriptions.filter(pk=made.get("prescription")).delete()
-        elif not (
-            pregnancy.readings.exists() or pregnancy.contacts.filter(undone_at=None).exists()
-        ):
-            pregnancy.ended_on, pregnancy.ending = pregnancy.ended_on or today, Ending.ERROR
-        pregnancy.woman.save()
-        pregnancy.changed()
 
 
 def as_json(value: Any) -> Any:

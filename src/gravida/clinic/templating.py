@@ -11,13 +11,32 @@ from jinja2 import Environment, StrictUndefined
 
 from gravida.clinic import logbook
 from gravida.clinical.gestation import format_gestation, gestation_days
+from gravida.clinical.slots import SLOTS
 from gravida.monitoring import wording
 from gravida.monitoring.groups import Group
+from gravida.questions.visits import FIELDS
 from gravida.reports import fortnight, worklist
+from gravida.reports.evidence.numbers import interval, percent
+from gravida.reports.woman_pages import NOT_CAUSES
 
 GROUP_NAMES = {group: group.capitalize() for group in Group} | {
     Group.SILENT: "No readings",
     Group.WAITING: "Reviewed",
+}
+RESULT_NAMES = {
+    "normal": "normal",
+    "incomplete": "incomplete",
+    "gdm": "gestational diabetes",
+    "overt": "in the range of overt diabetes",
+    "prediabetes": "in the range of prediabetes",
+    "diabetes": "in the range of diabetes",
+}
+QUESTION_NAMES = {
+    "screening": "Will she get gestational diabetes?",
+    "medication": "Will she need medication?",
+    "forecast": "How high will the next three days be?",
+    "postpartum": "Will her postnatal test be abnormal?",
+    "type2": "Will she get diabetes?",
 }
 
 
@@ -35,6 +54,13 @@ def environment(**options: Any) -> Environment:
         "plot": logbook,
         "report": worklist,
         "group_names": GROUP_NAMES,
+        "result_names": RESULT_NAMES,
+        "question_names": QUESTION_NAMES,
+        "visit_fields": FIELDS,
+        "slots": SLOTS,
+        "not_causes": NOT_CAUSES,
+        "percent": percent,
+        "interval": interval,
     }
     made.filters |= {
         "day": wording.day,

@@ -10,12 +10,14 @@ from datetime import datetime
 from pathlib import Path
 
 from django.conf import settings
+from django.contrib.sessions.models import Session
 from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
+from django.db.models.functions import Least
 
-from gravida.clinic.models import Clinic
+from gravida.clinic.models import Clinic, Token, User
 from gravida.errors import InputError
 
 _NEWER = "was written by a newer Gravida. Upgrade Gravida to open it."
@@ -63,14 +65,32 @@ def back_up(path: Path) -> Path:
 
 
 def restore(path: Path) -> Path | None:
-    """All of it or none. Gives the backup of what it replaced."""
+    """All of it or none, but access that has been taken away since does not come back.
+
+    Gives the backup of what it replaced.
+    """
     if not path.is_file():
         raise InputError(f"There is no file {path}.")
+    accounts, revoked = ([], []) if is_empty() else _access()
     kept = _restore_sqlite(path) if connection.vendor == "sqlite" else _restore_postgres(path)
     upgrade()
+    Session.objects.all().delete()
+    for username, password, role, is_active in accounts:
+        user = User.objects.filter(username=username)
+        user.update(password=password, role=Least("role", role))
+        user.filter(is_active=True).update(is_active=is_active)
+    for digest, when in revoked:
+        Token.objects.filter(digest=digest).update(revoked=when)
     # So that a running server keeps nothing that it worked out before.
     Clinic.objects.update(epoch=secrets.token_hex(8))
     return kept
+
+
+def _access() -> tuple[list[tuple[str, str, int, bool]], list[tuple[str, datetime | None]]]:
+    return (
+        list(User.objects.values_list("username", "password", "role", "is_active")),
+        list(Token.objects.exclude(revoked=None).values_list("digest", "revoked")),
+    )
 
 
 def _keep_present() -> Path | None:

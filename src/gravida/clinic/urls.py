@@ -3,7 +3,18 @@
 from django.urls import path, re_path
 
 from gravida.clinic.http_api import api
-from gravida.clinic.views import accounts, service, uploads, woman, women, worklist
+from gravida.clinic.views import (
+    accounts,
+    lists,
+    local_models,
+    looking_back,
+    pathway,
+    service,
+    uploads,
+    woman,
+    women,
+    worklist,
+)
 
 urlpatterns = [
     path("", worklist.worklist, name="worklist"),
@@ -18,6 +29,18 @@ urlpatterns = [
     path("pregnancies/<int:key>/reopen/", woman.reopen, name="reopen"),
     path("pregnancies/<int:key>/sheet/", woman.sheets, name="sheet"),
     path("contacts/<int:key>/undo/", woman.undo_contact, name="undo_contact"),
+    path("pregnancies/<int:key>/pathway/", pathway.pathway, name="pathway"),
+    path("pregnancies/<int:key>/letters/", lists.her_letters, name="her_letters"),
+    path("visits/<int:key>/withdraw/", pathway.withdraw, name="withdraw"),
+    path("lists/<slug:name>/", lists.listing, name="listing"),
+    path("lists/<slug:name>/letters/", lists.letters, name="letters"),
+    path("service/", looking_back.service, name="service"),
+    path("service/women/", looking_back.behind_a_figure, name="figure"),
+    path("service/predictions/", looking_back.predictions, name="predictions"),
+    path("service/mornings/", looking_back.morning, name="morning"),
+    path("models/", local_models.overview, name="models"),
+    path("models/<int:key>/", local_models.one, name="model"),
+    path("models/export/<slug:name>/", local_models.export, name="export"),
     path("uploads/", uploads.upload, name="upload"),
     re_path(r"^uploads/(?P<token>[0-9a-f]{32})/$", uploads.preview, name="preview"),
     path("imports/<int:key>/", uploads.one_import, name="import"),

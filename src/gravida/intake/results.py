@@ -20,6 +20,8 @@ from gravida.intake.tables import listed
 # What an unread column may be, by its header. To pass over one could hide a high result.
 _MAY_HOLD = {
     "fasting": r"fast|(?<![a-z])f(?:bs|pg|bg|g)(?![a-z])",
+    "one_hour": r"(?<!\d)(?:1|one)[\W_]*h|(?<!\d)60\W*min",
+    "three_hour": r"(?<!\d)(?:3|three)[\W_]*h|180",
     "two_hour": r"(?<!\d)(?:2|two)[\W_]*h|120",
     "hba1c": r"a1c",
 }
@@ -42,8 +44,8 @@ def read_results(cohort: Cohort, criteria: Criteria) -> dict[str, Measured]:
         cohort.require(specs[name] for name in criteria.tests[0])
     is_labelled = any(spec.name != name for name, spec in specs.items())
     for name, spec in specs.items():
-        if not cohort.has(spec) and name in _MAY_HOLD:
-            _refuse_near_miss(cohort, name, criteria.postnatal, is_labelled)
+        if not cohort.has(spec):
+            refuse_near_miss(cohort, name, criteria.postnatal, is_labelled)
     results = {n: replace(cohort.measured(s), spec=known_inputs()[n]) for n, s in specs.items()}
     if WEEKS in specs and not cohort.has(specs[WEEKS]):
         results[WEEKS] = _weeks_by_header(cohort, specs["hba1c"])
@@ -82,8 +84,8 @@ def _chosen_specs(cohort: Cohort, criteria: Criteria) -> dict[str, InputSpec]:
     return {n: specs[n] if n in named else labelled.get(n, specs[n]) for n in criteria.inputs}
 
 
-def _refuse_near_miss(cohort: Cohort, name: str, after_birth: bool, is_labelled: bool) -> None:
-    for column in cohort.table.columns:
+def refuse_near_miss(cohort: Cohort, name: str, after_birth: bool, is_labelled: bool) -> None:
+    for column in cohort.table.columns if name in _MAY_HOLD else ():
         header, says_postnatal = column.header, mentions(column.header, _AFTER_BIRTH)
         if after_birth:
             in_period = says_postnatal if is_labelled else not mentions(header, ("antenatal",))

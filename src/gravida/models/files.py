@@ -53,9 +53,10 @@ def model_bytes(scorer: Scorer) -> bytes:
     return packed.getvalue()
 
 
-def load_model(path: Path) -> Scorer:
+def load_model(path: Path, content: bytes | None = None) -> Scorer:
+    """With `content`, the path only names it."""
     try:
-        with zipfile.ZipFile(path) as archive:
+        with zipfile.ZipFile(path if content is None else io.BytesIO(content)) as archive:
             return _unpacked(archive, path.name)
     except InputError:
         raise

@@ -200,7 +200,7 @@ def _warnings(
         for history in everyone
         if (ended := history.pregnancy.ended_on)
         and (last := history.last_reading)
-        and last.date() > ended
+        and (last.date() > ended or any(r.day == ended for r in history.flagged("low")))
         and history.as_of - last < timedelta(days=14)
     ]
     if still_testing:

@@ -33,6 +33,10 @@ _MEASURES = {
 }
 
 
+# Under one a day, a week of normal readings may only be a week of not looking.
+FEWEST_TESTS = DAYS
+
+
 def week_is_over(diagnosed_on: Days, as_of: datetime) -> NDArray[np.bool_]:
     return np.asarray(diagnosed_on + DAYS < np.datetime64(as_of.date()))
 
@@ -70,6 +74,10 @@ def features(
                 Measured.of(_spec(name, measure, words), np.where(is_over, values, np.nan))
             )
     return found
+
+
+def names() -> list[str]:
+    return [f"{PREFIX}{slot}_{measure}" for slot in (*SLOTS, "all") for measure in _MEASURES]
 
 
 def _summaries(owner: Codes, value: Floats, high: NDArray[np.bool_], size: int) -> list[Floats]:

@@ -65,8 +65,6 @@ _SAYS_SOME = re.compile(
     r"(?:tablets?|oral\b.*|oha|oad|drugs?|medicat(?:ion|ed)|pharmaco\w+)",
     re.IGNORECASE,
 )
-# Under one a day, a week of normal readings may only be a week of not looking.
-_FEWEST_TESTS = first_week.DAYS
 
 
 @dataclass(frozen=True)
@@ -139,8 +137,10 @@ def guarded(scores: Sequence[Score], cohort: Cohort) -> list[Score]:
             return score
         if tests and not_on_diet[i] and np.isnat(course.medicated_on[i]):
             return Score(score.id, unscored="it is not known when her medication began")
-        if tests and tests.given[i] < _FEWEST_TESTS:
-            return Score(score.id, unscored=f"her first week has under {_FEWEST_TESTS} tests")
+        if tests and tests.given[i] < first_week.FEWEST_TESTS:
+            return Score(
+                score.id, unscored=f"her first week has under {first_week.FEWEST_TESTS} tests"
+            )
         already = ("she is already on medication",) * bool(course.medicated[i] == 1)
         return replace(score, warnings=(*already, *score.warnings))
 

@@ -159,13 +159,13 @@ def pages(scorer: Scorer, scores: Sequence[Score], inputs: Sequence[Measured]) -
             )
             if factor and factor.advice and parts[-1].way == "up":
                 advice.append((scorer.question != "type2" and factor.in_pregnancy) or factor.advice)
-        result = _points(score.points or 0) if score.risk is None else in_100(score.risk)
+        result = points(score.points or 0) if score.risk is None else in_100(score.risk)
         yield Page(
             score, parts, _start(scorer, score.explanation), result, list(dict.fromkeys(advice))
         )
 
 
-def _points(count: float) -> str:
+def points(count: float) -> str:
     return f"{count:g} point{'s' * (count != 1)}"
 
 
@@ -176,7 +176,7 @@ def _in_words(spec: InputSpec) -> InputSpec:
 
 def _start(scorer: Scorer, explanation: Explanation) -> str:
     if explanation.scale == "points":
-        return _points(explanation.baseline)
+        return points(explanation.baseline)
     baseline = np.array([[explanation.baseline]])
     corrections = [step for step in scorer.steps if isinstance(step, Calibrate)]
     return in_100(

@@ -5,7 +5,8 @@ import pandas as pd
 
 _FIRST = (
     "Amara Beth Chloe Divya Elena Farah Grace Hana Isla Jia Kemi Leila Maya Nadia Olivia Priya "
-    "Rosa Sana Tess Zofia"
+    "Rosa Sana Tess Zofia Aisha Bryony Cara Dina Esme Freya Gita Hope Ines Jade Kiran Lucy Mina "
+    "Noor Orla Pia Ruth Sofia Uma Wren"
 )
 # Trees, so that none is taken for a real woman's.
 _LAST = (

@@ -29,6 +29,14 @@ class Day(forms.DateField):
         return self.first <= day <= self.last
 
 
+class Lines(forms.CharField):
+    widget = forms.Textarea({"rows": 2})
+
+    def to_python(self, value: Any) -> Any:
+        """A browser sends back other line ends than it was given."""
+        return super().to_python(value.replace("\r\n", "\n") if isinstance(value, str) else value)
+
+
 class Glucose(forms.FloatField):
     def __init__(self, spec: InputSpec, unit: Unit, label: str, usual: float | None = None) -> None:
         self.spec, self.unit = spec, unit
@@ -63,6 +71,25 @@ class Form(forms.Form):
                     name, f"Choose a day from {dated(field.first)} to {dated(field.last)}."
                 )
         return self.cleaned_data
+
+
+class WatchfulForm(Form):
+    """If what it would replace has changed since it was shown, she is told and asked again."""
+
+    seen = forms.CharField(widget=forms.HiddenInput, required=False)
+
+    def __init__(self, data: QueryDict | None, state: str, prefix: str, **initial: Any) -> None:
+        super().__init__(data, initial={**initial, "seen": state}, prefix=prefix)
+
+    def clean(self) -> dict[str, Any]:
+        if self.cleaned_data.pop("seen", "") != (state := self.initial["seen"]):
+            self.add_error(
+                None,
+                f"A colleague has just changed this to '{state or 'nothing'}'. Save again to "
+                "replace it.",
+            )
+            self.data = {**dict(self.data.items()), self.add_prefix("seen"): state}
+        return super().clean()
 
 
 class MergingForm(Form):

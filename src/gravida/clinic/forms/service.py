@@ -11,9 +11,16 @@ from django.http import QueryDict
 from gravida.clinic.forms.fields import MergingForm
 from gravida.clinic.models import Clinic, Role, Team, Token, User
 from gravida.clinic.models.service import targets_of
+from gravida.clinical.diagnosis import CRITERIA, load_criteria
 from gravida.clinical.targets import TARGET_SETS
 from gravida.clinical.units import Unit
 from gravida.errors import InputError
+
+
+def _criteria(postnatal: bool) -> list[tuple[str, str]]:
+    return [
+        (c.name, c.title) for c in map(load_criteria, CRITERIA.names()) if c.postnatal == postnatal
+    ]
 
 
 class SettingsForm(MergingForm):
@@ -35,6 +42,18 @@ class SettingsForm(MergingForm):
     capacity = forms.IntegerField(label="Calls a day", min_value=1, max_value=1_000)
     idle_minutes = forms.IntegerField(
         label="Minutes idle before sign-out", min_value=1, max_value=480
+    )
+    criteria = forms.ChoiceField(
+        label="GDM is diagnosed by", choices=lambda: _criteria(postnatal=False)
+    )
+    postnatal_criteria = forms.ChoiceField(
+        label="Tests after birth are judged by", choices=lambda: _criteria(postnatal=True)
+    )
+    letter_contact = forms.CharField(
+        label="How to book a test, for letters",
+        max_length=500,
+        required=False,
+        widget=forms.Textarea({"rows": 2}),
     )
     own_targets = forms.CharField(
         label="Changes to the targets and rules",

@@ -6,8 +6,18 @@ from typing import Any
 from django import forms
 
 from gravida.clinical.units import Unit
+from gravida.questions.visits import Stage
 
 READINGS, CASELOAD = "readings", "caseload"
+HOLDS = {
+    READINGS: "Readings: an export, a meter's file or a diary",
+    CASELOAD: "The caseload: a row for each woman",
+    **{
+        stage.value: f"{stage.label.capitalize()}s: a row for each, with its date"
+        for stage in Stage
+        if stage is not Stage.ACTION
+    },
+}
 _COLUMNS = {
     "id": "her hospital number",
     "time": "the date and time",
@@ -20,10 +30,7 @@ class FileForm(forms.Form):
     file = forms.FileField()
     holds = forms.ChoiceField(
         label="It holds",
-        choices={
-            READINGS: "Readings: an export, a meter's file or a diary",
-            CASELOAD: "The caseload: a row for each woman",
-        },
+        choices=HOLDS,
         initial=READINGS,
         widget=forms.RadioSelect,
     )
@@ -35,7 +42,7 @@ class FileForm(forms.Form):
 class AnswersForm(forms.Form):
     """Each is named after the option that settles the same doubt on the command line."""
 
-    holds = forms.ChoiceField(choices={READINGS: "", CASELOAD: ""}, widget=forms.HiddenInput)
+    holds = forms.ChoiceField(choices=HOLDS, widget=forms.HiddenInput)
     id = forms.CharField(label="Whose readings are these? Give her hospital number", required=False)
     dates = forms.ChoiceField(
         label="How are its dates written?",

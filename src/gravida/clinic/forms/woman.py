@@ -8,7 +8,7 @@ from django import forms
 from django.http import QueryDict
 
 from gravida.clinic import register
-from gravida.clinic.forms.fields import Day, Form, Glucose, MergingForm
+from gravida.clinic.forms.fields import Day, Form, Glucose, Lines, MergingForm, WatchfulForm
 from gravida.clinic.models import Clinic, Ending, Pregnancy, Reading, Team, Woman
 from gravida.clinic.models.contacts import COMMENT, OUTCOMES
 from gravida.clinic.models.women import TREATMENTS
@@ -19,8 +19,16 @@ from gravida.clinical.targets import CEILING
 from gravida.clinical.units import Limit
 from gravida.errors import InputError
 
-_HERS = ("hospital_number", "name", "phone", "interpreter")
-_DETAILS = ("team_id", "due_date", "diagnosed_on", "twins", "steroids_on", "planned_birth")
+_HERS = ("hospital_number", "name", "phone", "interpreter", "address", "gp")
+_DETAILS = (
+    "team_id",
+    "due_date",
+    "diagnosed_on",
+    "twins",
+    "steroids_on",
+    "planned_birth",
+    "awaiting_diagnosis",
+)
 _PLAN = ("hours_after_meal", "tests_per_day", "ceiling_until", "pinned", "inpatient_until")
 _TARGETS = {
     "fasting": "Fasting",
@@ -67,6 +75,16 @@ class DetailsForm(MergingForm):
             "planned_birth": Day(today, _PREGNANCY_DAYS, _PREGNANCY_DAYS, required=False),
             "steroids_on": Day(today, _PREGNANCY_DAYS, 14, label="Steroids on", required=False),
             "twins": forms.BooleanField(label="Twins or more", required=False),
+            "awaiting_diagnosis": forms.BooleanField(
+                label="Booked, with no diagnosis of GDM", required=False
+            ),
+            **{
+                name: Lines(label=label, max_length=500, required=False)
+                for name, label in {
+                    "address": "Her address",
+                    "gp": "Her GP's name and address",
+                }.items()
+            },
         }
 
     def clean(self) -> dict[str, Any]:
@@ -75,6 +93,9 @@ class DetailsForm(MergingForm):
                 self._check_number(number)
             except InputError as error:
                 self.add_error("hospital_number", str(error))
+        given = {**self.current, **self.changes}
+        if given["awaiting_diagnosis"] and given["diagnosed_on"]:
+            self.add_error("awaiting_diagnosis", "Untick this, or clear her date of diagnosis.")
         return super().clean()
 
     def _check_number(self, number: str) -> None:
@@ -157,18 +178,30 @@ class PlanForm(MergingForm):
         return _described(self)
 
 
-class TreatmentForm(Form):
+class TreatmentForm(WatchfulForm):
     treatment = forms.ChoiceField(
         label="Strongest treatment", choices=[("", "Choose"), *TREATMENTS]
     )
     dose = forms.CharField(label="Drugs and doses, as prescribed", max_length=200, required=False)
 
     def __init__(self, data: QueryDict | None, clinic: Clinic, pregnancy: Pregnancy) -> None:
-        today = clinic.now().date()
-        super().__init__(
-            data, initial={"treatment": pregnancy.treatment, "since": today}, prefix="treatment"
-        )
-        self.fields["since"] = Day(today, _PREGNANCY_DAYS, label="From")
+        self.today, latest = clinic.now().date(), pregnancy.prescriptions.last()
+        is_dated = latest is not None and latest.treatment == pregnancy.treatment
+        state = str(latest) if is_dated else pregnancy.treatment
+        super().__init__(data, state, "treatment", treatment=pregnancy.treatment, since=self.today)
+        self.fields["since"] = Day(self.today, _PREGNANCY_DAYS, label="From")
+        self.undated = "" if is_dated else pregnancy.treatment
+
+    def clean(self) -> dict[str, Any]:
+        given, order = self.cleaned_data, list(dict(TREATMENTS))
+        is_weaker = self.undated and given.get("treatment") in order[: order.index(self.undated)]
+        if is_weaker and given.get("since", self.today) < self.today:
+            self.add_error(
+                "since",
+                f"She is on {self.undated}, with no start date. Record when that began first, so "
+                "that it is known which came later.",
+            )
+        return super().clean()
 
     def save(self, pregnancy: Pregnancy) -> str:
         made = pregnancy.prescriptions.create(**self.cleaned_data)
@@ -178,12 +211,13 @@ class TreatmentForm(Form):
         return f"{made}, from {made.since}"
 
 
-class EndingForm(Form):
+class EndingForm(WatchfulForm):
     ending = forms.ChoiceField(label="Because of", choices=[("", "Choose"), *Ending.choices[:-1]])
 
     def __init__(self, data: QueryDict | None, clinic: Clinic, pregnancy: Pregnancy) -> None:
         today = clinic.now().date()
-        super().__init__(data, initial={"ended_on": today}, prefix="ending")
+        state = f"{pregnancy.ending}, on {pregnancy.ended_on}" if pregnancy.ended_on else ""
+        super().__init__(data, state, "ending", ended_on=today)
         self.fields["ended_on"] = Day(today, 2 * _PREGNANCY_DAYS, label="On")
 
     def save(self, pregnancy: Pregnancy) -> str:

@@ -58,6 +58,9 @@ class Migration(migrations.Migration):
                         default=15, verbose_name="minutes idle before sign-out"
                     ),
                 ),
+                ("criteria", models.CharField(default="nice", max_length=40)),
+                ("postnatal_criteria", models.CharField(default="nice-postnatal", max_length=40)),
+                ("letter_contact", models.TextField(blank=True, default="")),
                 ("simulated", models.BooleanField(default=False)),
                 ("epoch", models.CharField(default="", max_length=16)),
             ],
@@ -77,8 +80,29 @@ class Migration(migrations.Migration):
                 ("summary", models.TextField()),
                 ("added", models.PositiveIntegerField(default=0)),
                 ("held", models.BinaryField(default=b"")),
+                ("held_problems", models.BinaryField(default=b"")),
+                ("retagged", models.JSONField(default=list)),
                 ("changes", models.JSONField(default=list)),
                 ("undone_at", models.DateTimeField(null=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="LocalModel",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("question", models.CharField(max_length=20)),
+                ("name", models.CharField(max_length=200)),
+                ("content", models.BinaryField()),
+                ("digest", models.CharField(max_length=64)),
+                ("uploaded", models.DateTimeField()),
+                ("approved", models.DateTimeField(null=True)),
+                ("approved_by", models.CharField(blank=True, max_length=150)),
+                ("rolled_back", models.DateTimeField(null=True)),
             ],
         ),
         migrations.CreateModel(
@@ -95,6 +119,21 @@ class Migration(migrations.Migration):
                 ("action", models.CharField(max_length=100)),
                 ("hospital_number", models.CharField(blank=True, db_index=True, max_length=64)),
                 ("detail", models.TextField(blank=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Morning",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("at", models.DateTimeField(db_index=True)),
+                ("imports", models.CharField(max_length=16)),
+                ("forecaster", models.CharField(max_length=250)),
+                ("rows", models.BinaryField()),
             ],
         ),
         migrations.CreateModel(
@@ -151,6 +190,8 @@ class Migration(migrations.Migration):
                         blank=True, max_length=60, verbose_name="interpreter's language"
                     ),
                 ),
+                ("address", models.TextField(blank=True, default="")),
+                ("gp", models.TextField(blank=True, default="", verbose_name="GP")),
             ],
         ),
         migrations.CreateModel(
@@ -281,6 +322,7 @@ class Migration(migrations.Migration):
                 ),
                 ("due_date", models.DateField(blank=True, null=True)),
                 ("diagnosed_on", models.DateField(blank=True, null=True)),
+                ("awaiting_diagnosis", models.BooleanField(default=False)),
                 ("ended_on", models.DateField(blank=True, db_index=True, null=True)),
                 (
                     "ending",
@@ -358,6 +400,40 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="pregnancies",
                         to="clinic.woman",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Prediction",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("question", models.CharField(max_length=20)),
+                ("version", models.CharField(max_length=250)),
+                ("inputs", models.JSONField()),
+                ("risk", models.FloatField(null=True)),
+                ("points", models.FloatField(null=True)),
+                ("band", models.CharField(blank=True, max_length=200)),
+                ("shown", models.DateTimeField()),
+                (
+                    "model",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        to="clinic.localmodel",
+                    ),
+                ),
+                (
+                    "pregnancy",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="predictions",
+                        to="clinic.pregnancy",
                     ),
                 ),
             ],
@@ -493,6 +569,45 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.CreateModel(
+            name="Visit",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("stage", models.CharField(max_length=20)),
+                ("day", models.DateField()),
+                ("values", models.JSONField()),
+                ("result", models.CharField(blank=True, max_length=20)),
+                ("reasons", models.TextField(blank=True)),
+                ("by", models.CharField(max_length=150)),
+                ("entered", models.DateTimeField()),
+                ("withdrawn", models.DateTimeField(null=True)),
+                (
+                    "pregnancy",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="visits",
+                        to="clinic.pregnancy",
+                    ),
+                ),
+                (
+                    "source",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="visits",
+                        to="clinic.import",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["day", "pk"],
+            },
         ),
         migrations.CreateModel(
             name="Reading",

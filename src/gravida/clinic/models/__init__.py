@@ -2,6 +2,7 @@
 
 from gravida.clinic.models.accounts import LogEntry, Role, Token, User
 from gravida.clinic.models.contacts import Contact
+from gravida.clinic.models.pathway import LocalModel, Morning, Prediction, Visit
 from gravida.clinic.models.readings import Import, Reading, UnreadRow
 from gravida.clinic.models.service import Clinic, Team
 from gravida.clinic.models.women import Ending, Pregnancy, Prescription, Woman
@@ -11,7 +12,10 @@ __all__ = [
     "Contact",
     "Ending",
     "Import",
+    "LocalModel",
     "LogEntry",
+    "Morning",
+    "Prediction",
     "Pregnancy",
     "Prescription",
     "Reading",
@@ -20,5 +24,6 @@ __all__ = [
     "Token",
     "UnreadRow",
     "User",
+    "Visit",
     "Woman",
 ]

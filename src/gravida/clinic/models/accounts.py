@@ -2,7 +2,8 @@
 
 import hashlib
 import secrets
-from typing import Any, NoReturn
+from datetime import datetime
+from typing import Any, NoReturn, Self
 
 from django.contrib.auth.models import AbstractUser
 from django.db import models
@@ -97,6 +98,10 @@ class LogEntry(models.Model):
         raise PermissionError("The log cannot be changed.")
 
     @classmethod
-    def write(cls, who: object, action: str, hospital_number: str = "", detail: str = "") -> None:
+    def of(cls, who: object, action: str, number: str, detail: str, at: datetime) -> Self:
         name = who.username if isinstance(who, User) else str(who)[:150]
-        cls(who=name, action=action, hospital_number=hospital_number, detail=detail).save()
+        return cls(at=at, who=name, action=action, hospital_number=number, detail=detail)
+
+    @classmethod
+    def write(cls, who: object, action: str, hospital_number: str = "", detail: str = "") -> None:
+        cls.of(who, action, hospital_number, detail, now()).save()

@@ -6,9 +6,11 @@ from gravida.clinic.models.women import Pregnancy
 
 
 class Import(models.Model):
-    """`held` are the keys of readings that it had too, but an earlier import brought.
+    """With what undoing it needs.
 
-    `changes` has, for a caseload, each record's fields before and after. Both are for undoing.
+    `held` and `held_problems` are the keys of rows that it had too, but an earlier import brought.
+    `retagged` has a held reading's key, new slot and old tagging, and `changes` each record's
+    fields before and after.
     """
 
     name = models.CharField(max_length=255)
@@ -17,6 +19,8 @@ class Import(models.Model):
     summary = models.TextField()
     added = models.PositiveIntegerField(default=0)
     held = models.BinaryField(default=b"")
+    held_problems = models.BinaryField(default=b"")
+    retagged = models.JSONField(default=list)
     changes = models.JSONField(default=list)
     undone_at = models.DateTimeField(null=True)
 

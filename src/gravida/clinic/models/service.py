@@ -30,6 +30,9 @@ class Clinic(models.Model):
     timezone = models.CharField("time zone", max_length=60)
     capacity = models.PositiveSmallIntegerField("calls a day", default=30)
     idle_minutes = models.PositiveSmallIntegerField("minutes idle before sign-out", default=15)
+    criteria = models.CharField(max_length=40, default="nice")
+    postnatal_criteria = models.CharField(max_length=40, default="nice-postnatal")
+    letter_contact = models.TextField(blank=True, default="")
     simulated = models.BooleanField(default=False)
     epoch = models.CharField(max_length=16, default="")
 

@@ -23,6 +23,8 @@ class Woman(models.Model):
     name = models.CharField(max_length=200, blank=True)
     phone = models.CharField(max_length=100, blank=True)
     interpreter = models.CharField("interpreter's language", max_length=60, blank=True)
+    address = models.TextField(blank=True, default="")
+    gp = models.TextField("GP", blank=True, default="")
 
     def __str__(self) -> str:
         return self.name or self.hospital_number
@@ -47,6 +49,7 @@ class Pregnancy(models.Model):
     team = models.ForeignKey(Team, models.SET_NULL, null=True, blank=True)
     due_date = models.DateField(null=True, blank=True)
     diagnosed_on = models.DateField(null=True, blank=True)
+    awaiting_diagnosis = models.BooleanField(default=False)
     ended_on = models.DateField(null=True, blank=True, db_index=True)
     ending = models.CharField(max_length=12, choices=Ending.choices, blank=True)
     age = models.FloatField(null=True, blank=True)

@@ -10,11 +10,13 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 
-from gravida.clinic import importing, register, uploads
+from gravida.clinic import importing, register, undoing, uploads, visiting
 from gravida.clinic.access import Request, needs
-from gravida.clinic.forms.uploads import CASELOAD, AnswersForm, FileForm
+from gravida.clinic.forms.uploads import CASELOAD, READINGS, AnswersForm, FileForm
 from gravida.clinic.models import Import, LogEntry, Role
 from gravida.errors import InputError
+from gravida.questions.visit_tables import read_visits
+from gravida.questions.visits import Stage
 
 
 @needs(Role.CLINICIAN)
@@ -30,7 +32,7 @@ def upload(request: Request) -> HttpResponse:
         file = form.cleaned_data.pop("file")
         token = uploads.hold(file.name, file.chunks(), request.user.pk)
         return redirect(f"{reverse('preview', args=[token])}?{urlencode(form.cleaned_data)}")
-    imports = Import.objects.defer("held", "changes").order_by("-pk")
+    imports = Import.objects.defer("held", "retagged", "changes").order_by("-pk")
     return render(
         request,
         "clinic/upload.html",
@@ -46,9 +48,17 @@ def preview(request: Request, token: str) -> HttpResponse:
         uploads.discard(token, request.user.pk)
         messages.info(request, "That upload is closed. The list below shows what was added.")
         return redirect("upload")
-    context: dict[str, Any] = {"name": path.name, "doubt": "", "plan": None, "sheet": None}
+    context: dict[str, Any] = {
+        "name": path.name,
+        "doubt": "",
+        "plan": None,
+        "sheet": None,
+        "visits": None,
+    }
     try:
-        read = _caseload if answers.cleaned_data["holds"] == CASELOAD else _readings
+        read = {READINGS: _readings, CASELOAD: _caseload}.get(
+            answers.cleaned_data["holds"], _visits
+        )
         context |= read(request, path, answers)
     except InputError as error:
         context["doubt"] = str(error)
@@ -86,11 +96,21 @@ def _caseload(request: Request, path: Path, answers: AnswersForm) -> dict[str, A
     return {"said": f"The caseload: {done.summary if done else 'nothing changed'}."}
 
 
+def _visits(request: Request, path: Path, answers: AnswersForm) -> dict[str, Any]:
+    options = uploads.options_for(request.clinic, **answers.options)
+    table = read_visits(
+        path, Stage(answers.cleaned_data["holds"]), options, request.clinic.now().date()
+    )
+    if request.method != "POST":
+        return {"visits": visiting.plan(table)}
+    return {"said": f"{visiting.commit(table, path.name, request.user).summary}."}
+
+
 @needs(Role.CLINICIAN)
 def one_import(request: Request, key: int) -> HttpResponse:
     done = get_object_or_404(Import, pk=key)
     if request.method == "POST":
-        importing.undo(key, request.user)
+        undoing.undo(key, request.user)
         messages.success(request, f"Undone: {done.name}.")
         return redirect("upload")
     LogEntry.write(request.user, "saw an import", detail=f"Import {key}")

@@ -12,7 +12,7 @@ from django.http import Http404, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
-from gravida.clinic import caseload, importing, logbook, reviewing
+from gravida.clinic import caseload, importing, journeys, logbook, reviewing
 from gravida.clinic.access import Request, automatic
 from gravida.clinic.caseload import Caseload
 from gravida.clinic.forms.diary import DiaryForm
@@ -98,6 +98,7 @@ def _page(request: Request, key: int, **bound: Form) -> HttpResponse:
     context |= {
         "forms": forms | bound,
         "reading": reading,
+        "her": journeys.cases(Pregnancy.objects.filter(pk=key))[0][1],
         "ringer": live.ringer(context["now"]),
         "version": _version(record.revision, live, clinic),
         "shown": request.GET.get("shown", record.tick),
@@ -157,7 +158,7 @@ def _contact(request: Request, record: Pregnancy) -> Form | None:
 
 def _diary(request: Request, record: Pregnancy) -> Form | None:
     form = DiaryForm(request.POST, request.clinic, record)
-    if record.ended_on or not form.is_valid():
+    if not form.is_valid():
         return form
     plan, _ = importing.commit(form.records, f"Diary of {record.number}", request.user)
     (messages.warning if plan.too_early else messages.success)(request, f"{plan.summary}.")

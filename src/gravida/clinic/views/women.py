@@ -6,6 +6,7 @@ from django.db.models import F, Q
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
+from gravida.clinic import register
 from gravida.clinic.access import Request, needs
 from gravida.clinic.forms.woman import DetailsForm
 from gravida.clinic.models import Clinic, LogEntry, Pregnancy, Role
@@ -37,7 +38,9 @@ def add(request: Request) -> HttpResponse:
     if not form.is_valid():
         return render(request, "clinic/add.html", {"form": form})
     detail = form.save(pregnancy)
-    pregnancy.diagnosed_on = pregnancy.diagnosed_on or request.clinic.now().date()
+    if not pregnancy.awaiting_diagnosis:
+        pregnancy.diagnosed_on = pregnancy.diagnosed_on or request.clinic.now().date()
     pregnancy.changed()
+    register.claim_readings(pregnancy, request.clinic.now())
     LogEntry.write(request.user, "added a pregnancy", pregnancy.number, detail)
-    return redirect("woman", pregnancy.pk)
+    return redirect("pathway" if pregnancy.awaiting_diagnosis else "woman", pregnancy.pk)

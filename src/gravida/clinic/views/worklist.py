@@ -15,7 +15,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 from markupsafe import Markup
 
-from gravida.clinic import caseload, reviewing
+from gravida.clinic import caseload, mornings, reviewing
 from gravida.clinic.access import Request, automatic
 from gravida.clinic.caseload import Caseload, Held
 from gravida.clinic.models import Contact, LogEntry, Pregnancy, Team, User
@@ -106,6 +106,7 @@ def _past_the_line(rows: Sequence[Row], calls_left: int) -> Row | None:
 
 
 def _page(request: Request, load: Caseload, ringers: dict[int, User]) -> HttpResponse:
+    mornings.keep(load, request.clinic)
     now, rows = request.clinic.now(), chosen(request, load)
     done = list(
         Contact.objects.filter(at__gte=datetime.combine(now, time.min), source=None, undone_at=None)

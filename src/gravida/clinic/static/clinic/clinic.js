@@ -36,3 +36,27 @@ document.addEventListener("htmx:configRequest", ({ detail }) => {
   if (active) detail.headers["X-Active"] = "yes";
   active = false;
 });
+
+// What she has typed in one section outlasts saving another.
+const typedIn = new Set();
+document.addEventListener("input", ({ target }) => typedIn.add(target.closest("details[id]")));
+document.addEventListener("htmx:afterSwap", ({ detail }) => {
+  for (const section of typedIn) {
+    if (!section || section.contains(detail.requestConfig.elt)) typedIn.delete(section);
+    else if (!section.isConnected) {
+      document.getElementById(section.id)?.replaceWith(section);
+      htmx.process(section);
+    }
+  }
+});
+
+// However often she tests, her sheet shrinks to fit inside the margins of A4.
+const [WIDTH_MM, HEIGHT_PX] = [188, (270 * 96) / 25.4];
+matchMedia("print").addEventListener("change", ({ matches }) => {
+  for (const sheet of document.querySelectorAll(".sheet")) {
+    sheet.style.zoom = sheet.style.width = "";
+    for (let zoom = 0.95; matches && zoom > 0.3 && sheet.getBoundingClientRect().height > HEIGHT_PX; zoom *= 0.95) {
+      Object.assign(sheet.style, { zoom, width: `${WIDTH_MM / zoom}mm` });
+    }
+  }
+});

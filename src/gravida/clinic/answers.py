@@ -1,0 +1,156 @@
+"""Each question's answer for each woman, kept as it was shown."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from functools import cache
+
+import pandas as pd
+
+from gravida.clinic import approvals, journeys
+from gravida.clinic.journeys import Case
+from gravida.clinic.models import Clinic, LocalModel, Prediction
+from gravida.errors import InputError
+from gravida.intake.cohorts import Cohort
+from gravida.intake.options import ReadOptions
+from gravida.models.published import load_score
+from gravida.models.scorers import Scorer
+from gravida.models.scoring import Score, scores
+from gravida.questions import first_week, pathway
+from gravida.reports import woman_pages
+
+Inputs = Mapping[str, str]
+published = cache(load_score)
+
+
+@dataclass(frozen=True)
+class Answer:
+    """`fallback` is why the approved model gave way to the published score."""
+
+    scorer: Scorer
+    model: LocalModel | None
+    inputs: Inputs
+    page: woman_pages.Page
+    fallback: str = ""
+
+    @property
+    def score(self) -> Score:
+        return self.page.score
+
+    @property
+    def version(self) -> str:
+        return self.model.version if self.model else self.scorer.name
+
+    @property
+    def words(self) -> str:
+        if self.score.risk is not None:
+            return woman_pages.in_100(self.score.risk)
+        return (
+            "Cannot be worked out"
+            if self.score.points is None
+            else woman_pages.points(self.score.points)
+        )
+
+    @property
+    def urgency(self) -> tuple[int, float]:
+        """Unknown is not low, and points cannot be set among risks, so those two lead."""
+        if self.score.unscored:
+            return 0, 0
+        return (1, -(self.score.points or 0)) if self.score.risk is None else (2, -self.score.risk)
+
+
+def scored(
+    scorer: Scorer, model: LocalModel | None, rows: Sequence[Inputs], explain: bool
+) -> list[Answer]:
+    """Through the reader that a file goes through. A failure shows as no score, with its cause."""
+    if not rows:
+        return []
+    names = approvals.columns(model.question) if model else []
+    table = pd.DataFrame([dict.fromkeys(names, "") | dict(row) for row in rows], dtype=str)
+    ids = list(map(str, range(len(rows))))
+    try:
+        cohort = Cohort(table.assign(id=ids), ReadOptions.checked(timezone="UTC"), scorer.inputs)
+        measured = list(map(cohort.measured, scorer.inputs))
+        pages = list(woman_pages.pages(scorer, scores(scorer, ids, measured, explain), measured))
+    except InputError as error:
+        pages = [woman_pages.Page(Score(id_, unscored=str(error))) for id_ in ids]
+    return [Answer(scorer, model, row, page) for row, page in zip(rows, pages, strict=True)]
+
+
+def present_inputs(question: str, cases: Sequence[Case], clinic: Clinic) -> list[Inputs]:
+    weeks = (
+        journeys.first_weeks(cases, clinic)
+        if question == pathway.MEDICATION and cases
+        else [{}] * len(cases)
+    )
+    return [
+        pathway.inputs(question, her) | week for (_, her), week in zip(cases, weeks, strict=True)
+    ]
+
+
+def last_shown(question: str, cases: Sequence[Case]) -> dict[int, Prediction]:
+    kept = Prediction.objects.filter(
+        question=question, pregnancy__in=[record.pk for record, _ in cases]
+    )
+    return {
+        p.pregnancy_id: p
+        for p in kept.select_related("model").defer("model__content").order_by("pk")
+    }
+
+
+def answers(
+    question: str, cases: Sequence[Case], clinic: Clinic, explain: bool = False
+) -> list[Answer]:
+    """From the approved model where it can score her, and else from the published score."""
+    rows, model = present_inputs(question, cases, clinic), approvals.in_use(question)
+    found = scored(published(pathway.FIRST_SCORES[question]), None, rows, explain)
+    for i, own in enumerate(
+        scored(approvals.scorer_of(model), model, rows, explain) if model else ()
+    ):
+        found[i] = replace(found[i], fallback=why) if (why := _objection(own)) else own
+    return found
+
+
+def _objection(answer: Answer) -> str:
+    needs_week = any(spec.name.startswith(first_week.PREFIX) for spec in answer.scorer.inputs)
+    if needs_week and first_week.ALL_TESTS not in answer.inputs:
+        return "it needs a whole first week of readings, on diet"
+    return answer.score.unscored or ""
+
+
+def keep(question: str, cases: Sequence[Case], shown: Sequence[Answer], clinic: Clinic) -> None:
+    """Those that differ from what was last shown, while the outcome is still unknown."""
+    before, now, new = last_shown(question, cases), clinic.now(), []
+    for (record, her), answer in zip(cases, shown, strict=True):
+        last, score = before.get(record.pk), answer.score
+        if pathway.outcome(question, her) is None and (
+            not last or (last.version, last.inputs) != (answer.version, answer.inputs)
+        ):
+            figures = {"risk": score.risk, "points": score.points, "band": score.band or ""}
+            new.append(
+                Prediction(
+                    pregnancy=record,
+                    question=question,
+                    model=answer.model,
+                    version=answer.version,
+                    inputs=answer.inputs,
+                    shown=now,
+                    **figures,
+                )
+            )
+    Prediction.objects.bulk_create(new)
+
+
+def hers(question: str, case: Case, clinic: Clinic) -> Answer | None:
+    """Once its outcome is known, it is what was last shown, if anything was."""
+    record, her = case
+    if (pathway.asked_on(question, her) or date.max) > clinic.now().date():
+        return None
+    if pathway.outcome(question, her) is not None and (
+        last := last_shown(question, [case]).get(record.pk)
+    ):
+        scorer = approvals.scorer_of(last.model) if last.model else published(last.version)
+        return scored(scorer, last.model, [last.inputs], explain=True)[0]
+    found = answers(question, [case], clinic, explain=True)
+    keep(question, [case], found, clinic)
+    return found[0]

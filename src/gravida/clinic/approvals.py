@@ -1,0 +1,116 @@
+"""Local models: which may be used, and which is."""
+
+import hashlib
+import secrets
+from contextlib import suppress
+from datetime import datetime, timedelta
+from functools import lru_cache
+from pathlib import Path
+
+import pandas as pd
+from django.db import transaction
+
+from gravida.clinic.models import Clinic, LocalModel, LogEntry
+from gravida.errors import InputError
+from gravida.intake.cohorts import Cohort
+from gravida.intake.options import ReadOptions
+from gravida.models.files import load_model
+from gravida.models.scorers import Scorer
+from gravida.models.scoring import refuse_unfit
+from gravida.questions import first_week, forecast, pathway
+
+QUESTIONS = (
+    pathway.SCREENING,
+    pathway.MEDICATION,
+    forecast.NAME,
+    pathway.POSTPARTUM,
+    pathway.TYPE2,
+)
+BUILT_IN_FORECAST = "the built-in forecast"
+
+
+def columns(question: str) -> list[str]:
+    return [
+        *pathway.COLUMNS[question],
+        *(first_week.names() if question == pathway.MEDICATION else ()),
+    ]
+
+
+def in_use(question: str) -> LocalModel | None:
+    approved = LocalModel.objects.filter(question=question, rolled_back=None).exclude(approved=None)
+    return approved.defer("content").order_by("approved", "pk").last()
+
+
+def scorer_of(model: LocalModel) -> Scorer:
+    return _loaded(model.digest)
+
+
+@lru_cache(maxsize=16)
+def _loaded(digest: str) -> Scorer:
+    content = LocalModel.objects.filter(digest=digest).values_list("content", flat=True)[0]
+    return load_model(Path("The stored model"), bytes(content))
+
+
+def forecast_model(clinic: Clinic) -> tuple[forecast.FittedForecast | None, str]:
+    """With its version. A model that was fitted under other targets stands aside."""
+    if model := in_use(forecast.NAME):
+        with suppress(InputError):
+            return forecast.FittedForecast.checked(scorer_of(model), clinic.targets), model.version
+    return None, BUILT_IN_FORECAST
+
+
+def check(scorer: Scorer, clinic: Clinic) -> str:
+    """Its question, if the clinic may use it."""
+    refuse_unfit(scorer)
+    if scorer.origin == "simulated" and not clinic.simulated:
+        raise InputError("It was fitted on simulated data, so it cannot be used on real women.")
+    if scorer.question is None or scorer.question not in QUESTIONS or not scorer.held_out:
+        raise InputError("It was not made by a study of one of the five questions.")
+    if scorer.question == forecast.NAME:
+        forecast.FittedForecast.checked(scorer, clinic.targets)
+        return scorer.question
+    row = pd.DataFrame([dict.fromkeys(["id", *columns(scorer.question)], "1")])
+    cohort = Cohort(row, ReadOptions.checked(timezone="UTC"), scorer.inputs)
+    if absent := [spec.shown for spec in scorer.inputs if not cohort.has(spec)]:
+        raise InputError(f"It needs what the clinic does not record by then: {', '.join(absent)}.")
+    return scorer.question
+
+
+def upload(name: str, content: bytes, who: object, clinic: Clinic) -> LocalModel:
+    scorer = load_model(Path(name), content)
+    question, digest = check(scorer, clinic), hashlib.sha256(content).hexdigest()
+    model = LocalModel.objects.create(
+        question=question,
+        name=scorer.name[:200],
+        content=content,
+        digest=digest,
+        uploaded=clinic.now(),
+    )
+    LogEntry.write(who, "uploaded a model", detail=f"{question}: {model.version}")
+    return model
+
+
+@transaction.atomic
+def decide(model: LocalModel, approves: bool, who: object) -> None:
+    """Approve it, or roll it back."""
+    clinic = Clinic.objects.select_for_update().get()
+    if approves:
+        check(scorer_of(model), clinic)
+        latest = in_use(model.question)
+        after = (
+            latest.approved + timedelta(seconds=1) if latest and latest.approved else datetime.min
+        )
+        model.approved, model.approved_by, model.rolled_back = (
+            max(clinic.now(), after),
+            str(who),
+            None,
+        )
+    else:
+        model.rolled_back = clinic.now()
+    model.save()
+    Clinic.objects.update(epoch=secrets.token_hex(8))
+    LogEntry.write(
+        who,
+        "approved a model" if approves else "rolled back a model",
+        detail=f"{model.question}: {model.version}",
+    )

@@ -1,0 +1,127 @@
+"""The lists beside the morning list. Rules say who is on them, and scores only order them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+from django.db.models import Q
+
+from gravida.clinic import answers, journeys
+from gravida.clinic.answers import Answer
+from gravida.clinic.journeys import Case
+from gravida.clinic.models import Clinic, Pregnancy
+from gravida.questions import pathway, recall
+from gravida.questions.pathway import Journey
+from gravida.questions.recall import Owed, Status
+from gravida.questions.visits import REMINDED, Stage
+
+NEWLY_DIAGNOSED = timedelta(days=28)
+
+
+@dataclass(frozen=True)
+class Line:
+    record: Pregnancy
+    her: Journey
+    question: str
+    answer: Answer
+    owed: Owed | None = None
+
+    @property
+    def reminded(self) -> date | None:
+        return max(
+            (v.day for v in self.her.of(Stage.ACTION) if v.values.get("action") == REMINDED),
+            default=None,
+        )
+
+    @property
+    def order(self) -> tuple[object, ...]:
+        if self.owed is None:
+            return self.answer.urgency
+        rank = list(Status).index(self.owed.status)
+        if self.owed.status is Status.ABNORMAL:
+            return rank, not self.owed.is_diabetes, self.owed.day
+        return rank, self.owed.stage, self.answer.urgency, self.owed.day
+
+
+def _lines(
+    question: str, cases: Sequence[Case], owed: Sequence[Owed | None], clinic: Clinic
+) -> list[Line]:
+    found = answers.answers(question, cases, clinic)
+    return [
+        Line(record, her, question, answer, own)
+        for (record, her), answer, own in zip(cases, found, owed, strict=True)
+    ]
+
+
+def offers(clinic: Clinic, among: Q | None = None) -> list[Line]:
+    """By NICE's risk factors, or where one is not known. A local model may add to them."""
+    today, booked = (
+        clinic.now().date(),
+        journeys.real().filter(among or Q(), ended_on=None, awaiting_diagnosis=True),
+    )
+    due = [
+        (case, owed)
+        for case in journeys.cases(booked)
+        if (owed := recall.tolerance_test(case[1], today))
+    ]
+    lines = _lines(pathway.SCREENING, [case for case, _ in due], [owed for _, owed in due], clinic)
+    nice = answers.published(pathway.FIRST_SCORES[pathway.SCREENING])
+    by_rule = answers.scored(nice, None, [line.answer.inputs for line in lines], explain=False)
+
+    def is_offered(line: Line, rule: Answer) -> bool:
+        top_band = [band.name for band in line.answer.scorer.bands[-1:]]
+        return (
+            rule.score.points != 0
+            or line.answer.score.band in top_band
+            or bool(line.her.of(Stage.TOLERANCE_TEST))
+        )
+
+    return _in_order(
+        [line for line, rule in zip(lines, by_rule, strict=True) if is_offered(line, rule)]
+    )
+
+
+def newly_diagnosed(clinic: Clinic) -> list[Line]:
+    is_new = Q(diagnosed_on__gte=clinic.now().date() - NEWLY_DIAGNOSED) | Q(diagnosed_on=None)
+    open_ones = journeys.real().filter(is_new, ended_on=None, awaiting_diagnosis=False)
+    cases = [case for case in journeys.cases(open_ones) if not case[1].medicated]
+    return _in_order(_lines(pathway.MEDICATION, cases, [None] * len(cases), clinic))
+
+
+def recalls(clinic: Clinic, among: Q | None = None) -> list[Line]:
+    """After her latest pregnancy with GDM; and any earlier one's abnormal result."""
+    today, with_gdm = (
+        clinic.now().date(),
+        journeys.real().filter(among or Q(), awaiting_diagnosis=False),
+    )
+    cases = sorted(journeys.cases(with_gdm), key=lambda case: case[1].ended_on or date.max)
+    latest = {record.woman_id: record for record, _ in cases}
+    due = [
+        ((record, her), owed)
+        for record, her in cases
+        if (owed := recall.after_birth(her, today))
+        and (record is latest[record.woman_id] or owed.status is Status.ABNORMAL)
+    ]
+    lines = []
+    for stage, question in {
+        Stage.POSTNATAL_TEST: pathway.POSTPARTUM,
+        Stage.YEARLY_TEST: pathway.TYPE2,
+    }.items():
+        own = [(case, owed) for case, owed in due if owed.stage is stage]
+        lines += _lines(question, [case for case, _ in own], [owed for _, owed in own], clinic)
+    return _in_order(lines)
+
+
+def _in_order(lines: list[Line]) -> list[Line]:
+    return sorted(lines, key=lambda line: line.order)
+
+
+def keep(lines: Sequence[Line], clinic: Clinic) -> None:
+    for question in {line.question for line in lines}:
+        own = [line for line in lines if line.question == question]
+        answers.keep(
+            question,
+            [(line.record, line.her) for line in own],
+            [line.answer for line in own],
+            clinic,
+        )

@@ -1,0 +1,113 @@
+"""A question's cohort, as `gravida study` takes it: with no name, and no true number or date."""
+
+from collections import Counter
+from datetime import date, timedelta
+from typing import Any
+
+import pandas as pd
+from django.utils.crypto import salted_hmac
+
+from gravida.clinic import answers, approvals, frames, journeys
+from gravida.clinic.models import Clinic, Pregnancy, Reading
+from gravida.clinical.pregnancies import SIMULATED_PREFIX
+from gravida.clinical.readings import readings_table
+from gravida.clinical.slots import AFTER_MEALS
+from gravida.errors import InputError
+from gravida.intake.records import Records
+from gravida.questions import forecast, pathway
+from gravida.questions.pathway import Journey
+from gravida.reports import readings
+from gravida.reports.spreadsheets import as_csv
+
+_MOST_WEEKS_SHIFTED = 8
+
+
+def exported(question: str, clinic: Clinic) -> str:
+    if question == forecast.NAME:
+        return _readings(clinic)
+    # Among open pregnancies only the bad outcomes are known yet, which would raise every risk.
+    cases = [
+        case
+        for case in journeys.cases(journeys.real().exclude(ended_on=None))
+        if pathway.asked_on(question, case[1])
+    ]
+    if not cases:
+        raise InputError("No pregnancy that was asked this question has ended yet.")
+    shown = answers.last_shown(question, cases)
+    rows = [
+        {
+            "id": _pseudonym(record, record.woman_id, clinic),
+            **dict.fromkeys(approvals.columns(question), ""),
+            **(shown[record.pk].inputs if record.pk in shown else present),
+            **_outcome(question, her, _shift(record)),
+        }
+        for (record, her), present in zip(
+            cases, answers.present_inputs(question, cases, clinic), strict=True
+        )
+    ]
+    table = pd.DataFrame(rows, dtype=str).fillna("").sort_values("id", kind="stable")
+    return as_csv(table.loc[:, (table != "").any() | (table.columns == "outcome")])
+
+
+def _outcome(question: str, her: Journey, shift: timedelta) -> dict[str, Any]:
+    had = pathway.outcome(question, her)
+    if question == pathway.TYPE2:
+        return {"followup_days": pathway.days_followed(her), "outcome": int(bool(had))}
+    found = {"outcome": "" if had is None else int(had)}
+    if question == pathway.MEDICATION:
+        began = min((day or date.min for day, _ in her.medicated), default=date.min)
+        days = {
+            "diagnosed_on": her.diagnosed_on,
+            "treatment_since": None if began == date.min else began,
+        }
+        return {name: day - shift if day else "" for name, day in days.items()} | found
+    return found
+
+
+def _readings(clinic: Clinic) -> str:
+    stored = frames.stored(Reading.objects.filter(excluded="", pregnancy__in=journeys.real()))
+    if stored.empty:
+        raise InputError("There are no readings yet.")
+    records = (
+        journeys.real().filter(pk__in=stored["pregnancy"].unique().tolist()).select_related("woman")
+    )
+    numbers = Counter(record.number for record in records)
+    table = frames.with_ids(
+        stored,
+        {
+            r.pk: _pseudonym(r, -r.pk, clinic, keep_simulated=numbers[r.number] == 1)
+            for r in records
+        },
+    )
+    usual = table["pregnancy"].map(
+        {r.pk: r.for_rules().usual_hours(clinic.targets) for r in records}
+    )
+    is_unstated = table["slot"].isin(AFTER_MEALS) & (table["hours_after_meal"] == 0)
+    table = table.assign(
+        time=table["time"] - table["pregnancy"].map({r.pk: _shift(r) for r in records}),
+        hours_after_meal=table["hours_after_meal"].mask(is_unstated, usual),
+        tag="",
+    )
+    table = (
+        readings_table(table.drop(columns="arrived"))
+        .astype({"id": str})
+        .sort_values(["id", "time"])
+    )
+    return readings.as_csv(Records(table, 0, (), ()))
+
+
+def _digest(purpose: str, key: int) -> str:
+    return salted_hmac(f"gravida {purpose}", str(key), algorithm="sha256").hexdigest()
+
+
+def _pseudonym(record: Pregnancy, key: int, clinic: Clinic, keep_simulated: bool = True) -> str:
+    """A simulated woman stays marked, and so does a model that is fitted to her."""
+    is_marked = record.number.startswith(SIMULATED_PREFIX)
+    if is_marked and keep_simulated:
+        return record.number
+    return f"{SIMULATED_PREFIX * (is_marked or clinic.simulated)}W{_digest('id', key)[:12]}"
+
+
+def _shift(record: Pregnancy) -> timedelta:
+    """By whole weeks, so that weekends stay weekends."""
+    return timedelta(weeks=1 + int(_digest("shift", record.woman_id), 16) % _MOST_WEEKS_SHIFTED)

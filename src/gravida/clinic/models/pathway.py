@@ -1,0 +1,68 @@
+"""Visits along the pathway, the models that answer its questions, and what they said."""
+
+from django.db import models
+
+from gravida.clinic.models.readings import Import
+from gravida.clinic.models.women import Pregnancy
+from gravida.questions import visits
+
+
+class Visit(models.Model):
+    """A correction withdraws it and adds another, so nothing recorded is lost."""
+
+    pregnancy = models.ForeignKey(Pregnancy, models.PROTECT, related_name="visits")
+    source = models.ForeignKey(Import, models.PROTECT, null=True, related_name="visits")
+    stage = models.CharField(max_length=20)
+    day = models.DateField()
+    values = models.JSONField()
+    result = models.CharField(max_length=20, blank=True)
+    reasons = models.TextField(blank=True)
+    by = models.CharField(max_length=150)
+    entered = models.DateTimeField()
+    withdrawn = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["day", "pk"]
+
+    def for_rules(self) -> visits.Visit:
+        return visits.Visit(visits.Stage(self.stage), self.day, self.values, self.result)
+
+
+class LocalModel(models.Model):
+    """A model file. The one in use is the latest approved that has not been rolled back."""
+
+    question = models.CharField(max_length=20)
+    name = models.CharField(max_length=200)
+    content = models.BinaryField()
+    digest = models.CharField(max_length=64)
+    uploaded = models.DateTimeField()
+    approved = models.DateTimeField(null=True)
+    approved_by = models.CharField(max_length=150, blank=True)
+    rolled_back = models.DateTimeField(null=True)
+
+    @property
+    def version(self) -> str:
+        return f"{self.name}, version {self.pk}"
+
+
+class Prediction(models.Model):
+    """As it was shown, while its outcome was unknown. With no `model`, `version` names a score."""
+
+    pregnancy = models.ForeignKey(Pregnancy, models.PROTECT, related_name="predictions")
+    question = models.CharField(max_length=20)
+    model = models.ForeignKey(LocalModel, models.PROTECT, null=True)
+    version = models.CharField(max_length=250)
+    inputs = models.JSONField()
+    risk = models.FloatField(null=True)
+    points = models.FloatField(null=True)
+    band = models.CharField(max_length=200, blank=True)
+    shown = models.DateTimeField()
+
+
+class Morning(models.Model):
+    """The list as it was shown. `rows` are compressed JSON."""
+
+    at = models.DateTimeField(db_index=True)
+    imports = models.CharField(max_length=16)
+    forecaster = models.CharField(max_length=250)
+    rows = models.BinaryField()

@@ -1,0 +1,152 @@
+"""What was predicted and shown, beside what then happened."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
+
+import numpy as np
+import pandas as pd
+
+from gravida.clinic import answers, approvals, caseload, journeys, mornings
+from gravida.clinic.models import Clinic, Morning, Prediction
+from gravida.monitoring.history import joined_rows
+from gravida.monitoring.spans import WINDOW, Windows
+from gravida.questions import forecast, pathway
+from gravida.questions.pathway import Journey
+from gravida.stats.arrays import Floats
+from gravida.stats.discrimination import delong
+from gravida.stats.estimates import Estimate
+
+FORECAST_DAYS, _FEWEST_OF_EACH = 60, 5
+
+
+@dataclass(frozen=True)
+class Line:
+    """`predicted` and `observed` are over the `known`. Points predict no share."""
+
+    label: str
+    shown: int
+    known: int
+    predicted: float | None
+    observed: Estimate | float | None
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The first line is of everyone, and the rest are by band."""
+
+    question: str
+    version: str
+    lines: Sequence[Line]
+    auc: Estimate | None = None
+
+
+def comparisons(clinic: Clinic) -> list[Comparison]:
+    found = [*_of_women(clinic.now().date()), *_of_forecasts(clinic)]
+    return sorted(found, key=lambda comparison: approvals.QUESTIONS.index(comparison.question))
+
+
+def _of_women(today: date) -> Iterator[Comparison]:
+    """Each woman's last prediction by each version."""
+    women = {
+        record.pk: her
+        for record, her in journeys.cases(
+            journeys.real().filter(pk__in=Prediction.objects.values("pregnancy"))
+        )
+    }
+    by_version: dict[tuple[str, str], dict[int, Prediction]] = defaultdict(dict)
+    for made in (
+        Prediction.objects.select_related("model").defer("inputs", "model__content").order_by("pk")
+    ):
+        if made.pregnancy_id in women and (made.risk is not None or made.points is not None):
+            by_version[made.question, made.version][made.pregnancy_id] = made
+    for (question, version), shown in by_version.items():
+        had = np.array([_outcome(made, women[key], today) for key, made in shown.items()], float)
+        risk, points = np.array([(made.risk, made.points) for made in shown.values()], float).T
+        rank, bands = (
+            np.where(np.isnan(points), risk, points),
+            np.array([made.band for made in shown.values()]),
+        )
+        ordered = dict.fromkeys(bands[np.argsort(rank)].tolist())
+        lines = [
+            _line("Everyone", risk, had),
+            *(_line(b, risk[bands == b], had[bands == b]) for b in ordered if b),
+        ]
+        known, is_enough = (
+            ~np.isnan(had),
+            min((had == 1).sum(), (had == 0).sum()) >= _FEWEST_OF_EACH,
+        )
+        is_published = next(iter(shown.values())).model is None
+        title = answers.published(version).title if is_published else version
+        yield Comparison(
+            question, title, lines, delong(had[known] == 1, rank[known]) if is_enough else None
+        )
+
+
+def _outcome(made: Prediction, her: Journey, today: date) -> bool | None:
+    """It counts only once a good outcome could be known too, or the share would be too high."""
+    if her.ended_on is None:
+        return None
+    if made.question != pathway.TYPE2:
+        return pathway.outcome(made.question, her)
+    scorer = approvals.scorer_of(made.model) if made.model else answers.published(made.version)
+    horizon, followed = 365 * (scorer.horizon_years or 10), pathway.days_followed(her)
+    if (today - her.ended_on).days < horizon:
+        return None
+    return False if followed > horizon else True if her.diabetes_on else None
+
+
+def _line(label: str, risk: Floats, had: Floats) -> Line:
+    known = ~np.isnan(had)
+    if not known.any():
+        return Line(label, len(had), 0, None, None)
+    predicted = None if np.isnan(risk[known]).any() else float(risk[known].mean())
+    return Line(
+        label, len(had), int(known.sum()), predicted, Estimate.share(had[known].sum(), known.sum())
+    )
+
+
+def _of_forecasts(clinic: Clinic) -> Iterator[Comparison]:
+    """Each day's first forecast, against that day and the next two."""
+    now, firsts = clinic.now(), {}
+    for morning in (
+        Morning.objects.filter(at__gt=now - timedelta(FORECAST_DAYS)).order_by("-pk").iterator()
+    ):
+        firsts[morning.at.date()] = morning
+    shown = [
+        (
+            approvals.BUILT_IN_FORECAST if row["is_fallback"] else morning.forecaster,
+            row["key"],
+            datetime.combine(day, time.min),
+            row["forecast"],
+        )
+        for day, morning in firsts.items()
+        for row in mornings.rows(morning)
+        if row["forecast"] is not None
+    ]
+    if not shown:
+        return
+    versions, keys, starts, values = map(np.array, zip(*shown, strict=True))
+    held = caseload.load(set(keys.tolist()), clinic, now)
+    woman = pd.Index([own.record.pk for own in held]).get_indexer(pd.Index(keys))
+    ends = starts.astype("datetime64[s]") + WINDOW
+    share = Windows.ending(joined_rows([own.history.rows for own in held]), woman, ends).share_high
+    share = np.where(ends <= np.datetime64(now), share, np.nan)
+    amber, red = clinic.targets.amber.forecast, clinic.targets.red.forecast
+    bands = {
+        "Everyone": values >= 0,
+        f"under {amber:.0%}": values < amber,
+        f"{amber:.0%} to {red:.0%}": (values >= amber) & (values < red),
+        f"{red:.0%} or more": values >= red,
+    }
+    for version in dict.fromkeys(versions.tolist()):
+        lines = []
+        for label, rows in bands.items():
+            own = rows & (versions == version)
+            known = own & ~np.isnan(share)
+            means = [
+                float(figures[known].mean()) if known.any() else None for figures in (values, share)
+            ]
+            lines.append(Line(label, int(own.sum()), int(known.sum()), means[0], means[1]))
+        yield Comparison(forecast.NAME, version, lines)

@@ -1,0 +1,97 @@
+"""Taking an import back. What anyone has added or changed since stays."""
+
+import zlib
+from datetime import date, datetime
+from typing import Any
+
+import numpy as np
+from django.db import transaction
+from django.db.models import QuerySet
+from numpy.typing import ArrayLike
+
+from gravida.clinic import register
+from gravida.clinic.models import Clinic, Ending, Import, LogEntry, Pregnancy, Reading
+
+_AT_A_TIME = 5_000
+_ENDING = ("ended_on", "ending")
+# These are set on any record, so they are no sign that someone has worked on it.
+_BOOKKEEPING = ("id", "woman", "awaiting_diagnosis", "revision", "stamp", *_ENDING)
+
+
+def packed(keys: ArrayLike) -> bytes:
+    steps = np.diff(np.sort(np.asarray(keys, np.int64)), prepend=0)
+    return zlib.compress(steps.astype("<i8").tobytes())
+
+
+@transaction.atomic
+def undo(key: int, who: object) -> None:
+    now = Clinic.objects.select_for_update().get().now()
+    done = Import.objects.filter(pk=key, undone_at=None).first()
+    if done is None:
+        return
+    rows = done.readings, done.unread.exclude(pregnancy=None), done.contacts
+    keys = {
+        key for own in rows for key in own.order_by().values_list("pregnancy", flat=True).distinct()
+    }
+    pregnancies = Pregnancy.locked(*keys)
+    _remove(done.readings.all(), "held", done)
+    _remove(done.unread.all(), "held_problems", done)
+    done.contacts.update(undone_at=now)
+    done.visits.filter(withdrawn=None).update(withdrawn=now)
+    for pregnancy in pregnancies:
+        pregnancy.changed()
+    _restore_tags(done, now)
+    _restore_records(done, now.date())
+    done.undone_at = now
+    done.save()
+    LogEntry.write(who, "undid an import", detail=f"Import {done.pk}: {done.summary}")
+
+
+def _remove(rows: QuerySet[Any], held: str, done: Import) -> None:
+    """A row that a later import also had stays, and becomes that one's."""
+    own = np.array(rows.values_list("pk", flat=True), np.int64)
+    later = Import.objects.filter(pk__gt=done.pk, undone_at=None).order_by("pk")
+    for key, keys in later.values_list("pk", held).iterator():
+        theirs = np.frombuffer(zlib.decompress(keys) if keys else b"", "<i8").cumsum()
+        shared = np.intersect1d(own, theirs).tolist()
+        for start in range(0, len(shared), _AT_A_TIME):
+            rows.filter(pk__in=shared[start : start + _AT_A_TIME]).update(source=key)
+    rows.delete()
+
+
+def _restore_tags(done: Import, now: datetime) -> None:
+    """One may be urgent again, so it counts as new."""
+    for key, slot, before in done.retagged:
+        for reading in Reading.objects.filter(pk=key, slot=slot):
+            (pregnancy,) = Pregnancy.locked(reading.pregnancy_id)
+            Reading.objects.filter(pk=key).update(**before, arrived=pregnancy.next_stamp(now))
+            pregnancy.changed()
+
+
+def _restore_records(done: Import, today: date) -> None:
+    added = {made["pregnancy"] for made in done.changes if made.get("added")}
+    for made in reversed(done.changes):
+        (pregnancy,) = Pregnancy.locked(made["pregnancy"])
+        others = pregnancy.woman.pregnancies.exclude(pk=pregnancy.pk)
+        stays_ended = pregnancy.pk in added or others.filter(ended_on=None).exists()
+        for name, (before, after) in made.get("fields", {}).items():
+            is_as_left = register.as_json(register.value_of(pregnancy, name)) == after
+            if is_as_left and not (stays_ended and name in _ENDING):
+                register.assign(pregnancy, name, before)
+        pregnancy.prescriptions.filter(pk=made.get("prescription")).delete()
+        if made.get("added") and _is_bare(pregnancy, is_new_woman=not others.exists()):
+            pregnancy.ended_on, pregnancy.ending = pregnancy.ended_on or today, Ending.ERROR
+        pregnancy.woman.save()
+        pregnancy.changed()
+
+
+def _is_bare(pregnancy: Pregnancy, is_new_woman: bool) -> bool:
+    names = [field.name for field in Pregnancy._meta.fields if field.name not in _BOOKKEEPING]
+    return not (
+        any(register.value_of(pregnancy, n) for n in (*names, *register.HERS * is_new_woman))
+        or pregnancy.readings.exists()
+        or pregnancy.unread.exists()
+        or pregnancy.prescriptions.exists()
+        or pregnancy.contacts.filter(undone_at=None).exists()
+        or pregnancy.visits.filter(withdrawn=None).exists()
+    )

@@ -1,0 +1,92 @@
+"""Tests to offer, the newly diagnosed, follow-up after birth, and their letters."""
+
+from django.core.paginator import Paginator
+from django.db.models import Q
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.views.decorators.http import require_safe
+
+from gravida.clinic import chasing
+from gravida.clinic.access import Request
+from gravida.clinic.chasing import Line
+from gravida.clinic.models import Ending, LogEntry, Pregnancy
+from gravida.questions.recall import Status
+
+_LISTS = {
+    "offers": ("Tolerance tests to offer", chasing.offers),
+    "newly-diagnosed": ("Newly diagnosed, and not on medication", chasing.newly_diagnosed),
+    "follow-up": ("Tests after birth", chasing.recalls),
+}
+_ON_A_PAGE = 200
+
+
+def _chosen(request: Request, name: str) -> tuple[list[Line], list[Line]]:
+    """Everyone on the list, and those asked for: by default, all but those not yet due."""
+    if name not in _LISTS:
+        raise Http404
+    everyone, wanted = _LISTS[name][1](request.clinic), request.GET.get("q")
+    usual = (Status.ABNORMAL, Status.OVERDUE, Status.DUE)
+    return everyone, [
+        line
+        for line in everyone
+        if not line.owed or line.owed.status in ((wanted,) if wanted else usual)
+    ]
+
+
+@require_safe
+def listing(request: Request, name: str) -> HttpResponse:
+    everyone, lines = _chosen(request, name)
+    page = Paginator(lines, _ON_A_PAGE).get_page(request.GET.get("page"))
+    chasing.keep(page, request.clinic)
+    LogEntry.write(request.user, "saw a list", detail=_LISTS[name][0])
+    counts = {
+        status: sum(bool(line.owed and line.owed.status is status) for line in everyone)
+        for status in Status
+    }
+    context = {
+        "name": name,
+        "title": _LISTS[name][0],
+        "page": page,
+        "counts": counts,
+        "now": request.clinic.now(),
+    }
+    return render(request, "clinic/listing.html", context)
+
+
+@require_safe
+def letters(request: Request, name: str) -> HttpResponse:
+    return _letters(request, _chosen(request, name)[1])
+
+
+@require_safe
+def her_letters(request: Request, key: int) -> HttpResponse:
+    hers = Q(woman=get_object_or_404(Pregnancy, pk=key).woman)
+    lines = [*chasing.offers(request.clinic, hers), *chasing.recalls(request.clinic, hers)]
+    return _letters(request, [line for line in lines if line.record.pk == key])
+
+
+def _letters(request: Request, lines: list[Line]) -> HttpResponse:
+    """A loss in her latest pregnancy stops any routine letter."""
+    ended = (
+        Pregnancy.objects.exclude(ending=Ending.ERROR).exclude(ended_on=None).order_by("ended_on")
+    )
+    latest = dict(
+        ended.filter(woman__in=[line.record.woman_id for line in lines]).values_list(
+            "woman", "ending"
+        )
+    )
+    owed = [line for line in lines if line.owed]
+    bereaved = [
+        line
+        for line in owed
+        if line.her.ended_on
+        and (line.her.is_loss or latest.get(line.record.woman_id) == Ending.LOSS)
+    ]
+    written, now = [line for line in owed if line not in bereaved], request.clinic.now()
+    LogEntry.objects.bulk_create(
+        LogEntry.of(request.user, "printed her letters", line.record.number, "", now)
+        for line in written
+    )
+    return render(
+        request, "clinic/letters.html", {"lines": written, "bereaved": bereaved, "now": now}
+    )

@@ -1,0 +1,87 @@
+"""An administrator's loop: export a cohort, upload the model, approve it, and roll it back."""
+
+from django import forms
+from django.contrib import messages
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from gravida.clinic import answers, approvals, cohorts
+from gravida.clinic.access import Request
+from gravida.clinic.models import LocalModel, LogEntry
+from gravida.clinic.views.service import administrators
+from gravida.errors import InputError
+from gravida.questions import pathway
+
+
+class ModelForm(forms.Form):
+    file = forms.FileField(label="A study's model.gravida")
+
+
+@administrators
+def overview(request: Request) -> HttpResponse:
+    form = ModelForm(request.POST, request.FILES) if request.method == "POST" else ModelForm()
+    if form.is_valid():
+        file = form.cleaned_data["file"]
+        try:
+            return redirect(
+                "model", approvals.upload(file.name, file.read(), request.user, request.clinic).pk
+            )
+        except InputError as error:
+            form.add_error("file", str(error))
+    uploaded = list(LocalModel.objects.defer("content").order_by("-pk"))
+    questions = [
+        {
+            "name": name,
+            "in_use": approvals.in_use(name),
+            "first": answers.published(pathway.FIRST_SCORES[name]).title
+            if name in pathway.FIRST_SCORES
+            else approvals.BUILT_IN_FORECAST,
+            "uploaded": [model for model in uploaded if model.question == name],
+        }
+        for name in approvals.QUESTIONS
+    ]
+    stands_aside = approvals.forecast_model(request.clinic)[0] is None
+    return render(
+        request,
+        "clinic/models.html",
+        {"form": form, "questions": questions, "stands_aside": stands_aside},
+    )
+
+
+@administrators
+def one(request: Request, key: int) -> HttpResponse:
+    model = get_object_or_404(LocalModel, pk=key)
+    if request.method == "POST":
+        try:
+            approvals.decide(model, "approve" in request.POST, request.user)
+            messages.success(
+                request, "It is now in use." if "approve" in request.POST else "Rolled back."
+            )
+        except InputError as error:
+            messages.warning(request, str(error))
+        return redirect("models")
+    context = {
+        "model": model,
+        "scorer": approvals.scorer_of(model),
+        "is_in_use": approvals.in_use(model.question) == model,
+    }
+    return render(request, "clinic/model.html", context)
+
+
+@administrators
+@require_POST
+def export(request: Request, name: str) -> HttpResponse:
+    if name not in approvals.QUESTIONS:
+        raise Http404
+    try:
+        text = cohorts.exported(name, request.clinic)
+    except InputError as error:
+        messages.warning(request, str(error))
+        return redirect("models")
+    LogEntry.write(request.user, "exported a cohort", detail=name)
+    return HttpResponse(
+        text,
+        "text/csv; charset=utf-8",
+        headers={"Content-Disposition": f'attachment; filename="{name}.csv"'},
+    )

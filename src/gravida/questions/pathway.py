@@ -1,0 +1,162 @@
+"""One pregnancy from booking onwards: when each question is asked, of what, and how it turned out.
+
+The clinic scores these inputs and exports these inputs, so a model meets what it was fitted to.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date, timedelta
+
+from gravida.clinical.diagnosis import INCOMPLETE, NORMAL
+from gravida.clinical.gestation import TERM_DAYS, gestation_days
+from gravida.clinical.inputs import NO, YES
+from gravida.clinical.pregnancies import Treatment
+from gravida.questions import medication, postpartum, screening, type2
+from gravida.questions.visits import FIELDS, HANDED_OVER, LATER_TESTS, RESULTS, Stage, Visit
+
+QUESTIONS = {
+    q.name: q
+    for q in (screening.QUESTION, medication.QUESTION, postpartum.QUESTION, type2.QUESTION)
+}
+SCREENING, MEDICATION, POSTPARTUM, TYPE2 = QUESTIONS
+# FINDRISC needs facts that only a yearly visit has.
+FIRST_SCORES = {name: question.day_one for name, question in QUESTIONS.items()} | {TYPE2: "koehler"}
+
+_AT_BOOKING = tuple(spec.name for spec in FIELDS[Stage.BOOKING])
+_AT_DIAGNOSIS = (*_AT_BOOKING, "gestation_at_diagnosis", *RESULTS)
+COLUMNS = {
+    SCREENING: _AT_BOOKING,
+    MEDICATION: _AT_DIAGNOSIS,
+    POSTPARTUM: (*_AT_DIAGNOSIS, "insulin"),
+    TYPE2: (*_AT_DIAGNOSIS, "insulin", "breastfed"),
+}
+TEST_FROM_DAYS, TEST_UNTIL_DAYS = 24 * 7, 29 * 7 - 1
+EARLIEST_POSTNATAL_TEST, LATEST_POSTNATAL_TEST = timedelta(weeks=6), timedelta(weeks=13)
+_NEAR_TERM, _POSTPARTUM_YEAR = timedelta(weeks=4), timedelta(days=365)
+
+
+@dataclass(frozen=True)
+class Journey:
+    """`visits` and `treatments` are oldest first. A treatment's day is None if it is not known.
+
+    `is_followed_up` is false after a move away, or where the record was a mistake.
+    """
+
+    id: str
+    has_gdm: bool
+    due_date: date | None = None
+    diagnosed_on: date | None = None
+    ended_on: date | None = None
+    is_loss: bool = False
+    is_followed_up: bool = True
+    treatments: Sequence[tuple[date | None, Treatment]] = ()
+    visits: Sequence[Visit] = ()
+    # Age and BMI from a caseload, which serve where there was no booking visit.
+    registered: Mapping[str, str] = field(default_factory=dict)
+
+    def of(self, *stages: Stage) -> list[Visit]:
+        return [visit for visit in self.visits if visit.stage in stages]
+
+    def gestation_on(self, day: date) -> int | None:
+        return gestation_days(self.due_date, day) if self.due_date else None
+
+    def day_of_gestation(self, days: int) -> date | None:
+        return self.due_date and self.due_date - timedelta(TERM_DAYS - days)
+
+    @property
+    def medicated(self) -> list[tuple[date | None, Treatment]]:
+        return [
+            (day, treatment)
+            for day, treatment in self.treatments
+            if treatment is not Treatment.DIET
+        ]
+
+    @property
+    def is_cleared(self) -> bool:
+        """By a normal tolerance test at 24 weeks or later."""
+        tests = self.of(Stage.TOLERANCE_TEST)
+        return any(
+            t.result == NORMAL and (self.gestation_on(t.day) or 0) >= TEST_FROM_DAYS for t in tests
+        )
+
+    @property
+    def settling_tests(self) -> list[Visit]:
+        """After birth, those that are abnormal, or are whole and late enough to clear her."""
+        earliest = (self.ended_on or date.max - EARLIEST_POSTNATAL_TEST) + EARLIEST_POSTNATAL_TEST
+        tests = (test for test in self.of(*LATER_TESTS) if test.result != INCOMPLETE)
+        return [test for test in tests if test.result != NORMAL or test.day >= earliest]
+
+    @property
+    def diabetes_on(self) -> date | None:
+        found = (
+            v
+            for v in self.visits
+            if v.result == "diabetes" or v.values.get("action") == HANDED_OVER
+        )
+        return next((visit.day for visit in found), None)
+
+
+def asked_on(question: str, her: Journey) -> date | None:
+    """None if it is not asked of her, or not yet."""
+    if question == SCREENING:
+        return next((visit.day for visit in her.of(Stage.BOOKING)), None)
+    if not her.has_gdm:
+        return None
+    if question == MEDICATION:
+        return her.diagnosed_on or date.min
+    near_term = her.due_date and her.due_date - _NEAR_TERM if question == POSTPARTUM else None
+    return min(filter(None, (near_term, her.ended_on)), default=None)
+
+
+def inputs(question: str, her: Journey) -> dict[str, str]:
+    """Nothing from a later stage, and no test after her diagnosis."""
+    known = dict(her.registered)
+    for visit in her.of(Stage.BOOKING, Stage.BIRTH):
+        known |= visit.values
+    tests = [
+        test for test in her.of(Stage.TOLERANCE_TEST) if test.day <= (her.diagnosed_on or date.max)
+    ]
+    for test in (test for test in tests if tests[-1].day - test.day <= _NEAR_TERM):
+        known |= test.values
+    if her.diagnosed_on and (days := her.gestation_on(her.diagnosed_on)) is not None:
+        known["gestation_at_diagnosis"] = f"{days} days"
+    if her.treatments:
+        known["insulin"] = YES if any(t is Treatment.INSULIN for _, t in her.treatments) else NO
+    return {name: known[name] for name in COLUMNS[question] if name in known}
+
+
+def yearly_inputs(her: Journey) -> dict[str, str] | None:
+    """FINDRISC's, at her latest yearly test. GDM counts as high glucose."""
+    if not (tests := her.of(Stage.YEARLY_TEST)):
+        return None
+    booked, known = inputs(SCREENING, her), dict(tests[-1].values)
+    if "age" in booked and (since := asked_on(SCREENING, her) or her.diagnosed_on):
+        known["age"] = f"{float(booked['age']) + (tests[-1].day - since).days // 365:g}"
+    return (
+        known
+        | {"ever_high_glucose": YES}
+        | {n: booked[n] for n in booked.keys() & {"family_history"}}
+    )
+
+
+def outcome(question: str, her: Journey) -> bool | None:
+    """None while it is not known."""
+    if question == SCREENING:
+        return her.has_gdm or (False if her.is_cleared else None)
+    if question == MEDICATION:
+        stayed_on_diet = her.ended_on and her.treatments and her.is_followed_up and not her.is_loss
+        return bool(her.medicated) or (False if stayed_on_diet else None)
+    if question == POSTPARTUM:
+        tests = [
+            t
+            for t in her.settling_tests
+            if her.ended_on and t.day - her.ended_on < _POSTPARTUM_YEAR
+        ]
+        return tests[0].result != NORMAL if tests else None
+    return True if her.diabetes_on else None
+
+
+def days_followed(her: Journey) -> int:
+    """From birth to diabetes, or else to her last test."""
+    last = her.diabetes_on or max((test.day for test in her.settling_tests), default=None)
+    return max((last - her.ended_on).days, 0) if last and her.ended_on else 0
