@@ -3,11 +3,12 @@
 import os
 import shutil
 from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 from serving import PASSWORD
 
 CHROMIUM = next(
@@ -61,3 +62,24 @@ def check(page):
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
     if folder := os.environ.get("GRAVIDA_SCREENSHOTS"):
         page.screenshot(path=f"{folder}/{len(list(Path(folder).iterdir())):02}.png", full_page=True)
+
+
+def day(ahead):
+    return (datetime.now(UTC) + timedelta(ahead)).date()
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).press("Enter")
+
+
+def edit(page, section, button="Save", **fields):
+    form = page.locator(f"#{section}")
+    form.locator("summary").press("Enter")
+    for name, value in fields.items():
+        field = form.locator(f"[name={section}-{name}]")
+        (field.select_option if field.evaluate("e => e.tagName") == "SELECT" else field.fill)(
+            str(value)
+        )
+    check(page)
+    form.get_by_role("button", name=button).press("Enter")
+    expect(page.locator(f"#{section}[open]")).to_have_count(0)

@@ -1,17 +1,12 @@
 """A midwife's week, in Chromium."""
 
 import re
-from datetime import UTC, datetime, timedelta
 
-from browsing import browser, check, needs_chromium
+from browsing import browser, check, day, edit, needs_chromium, press
 from playwright.sync_api import expect
 from serving import new_clinic, serving
 
 SOON = {"timeout": 12_000}
-
-
-def day(ahead):
-    return (datetime.now(UTC) + timedelta(ahead)).date()
 
 
 def upload(page, text, name, holds="Readings"):
@@ -23,23 +18,6 @@ def upload(page, text, name, holds="Readings"):
     check(page)
     page.get_by_role("button", name="Check the file").click()
     check(page)
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).press("Enter")
-
-
-def edit(page, section, button="Save", **fields):
-    form = page.locator(f"#{section}")
-    form.locator("summary").press("Enter")
-    for name, value in fields.items():
-        field = form.locator(f"[name={section}-{name}]")
-        (field.select_option if field.evaluate("e => e.tagName") == "SELECT" else field.fill)(
-            str(value)
-        )
-    check(page)
-    form.get_by_role("button", name=button).press("Enter")
-    expect(page.locator(f"#{section}[open]")).to_have_count(0)
 
 
 def monday(amy):

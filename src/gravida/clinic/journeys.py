@@ -78,9 +78,9 @@ def first_weeks(chosen: Sequence[Case], clinic: Clinic) -> list[dict[str, str]]:
         Plan(ids[record.pk], hours_after_meal=record.for_rules().usual_hours(clinic.targets))
         for record, _ in chosen
     ]
-    found = first_week.features(
-        frames.with_ids(frames.stored(stored), ids), plans, diagnosed, medicated, clinic.now()
-    )
+    # A meter is often read after the week is over, and its highs count all the same.
+    readings = frames.with_ids(frames.stored(stored), ids).drop(columns="arrived")
+    found = first_week.features(readings, plans, diagnosed, medicated, clinic.now())
     tests = next(
         measured.values for measured in found if measured.spec.name == first_week.ALL_TESTS
     )

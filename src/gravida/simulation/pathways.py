@@ -134,7 +134,7 @@ def _after_birth(
         date=born + _days(rng.integers(43, 100, size)), **{"fasting (mmol/L)": fasting}
     )
     drift, build, is_well = (
-        (0.35 + 0.55 * severity + rng.normal(0, 0.3, size)).clip(0),
+        (0.5 + 0.9 * severity + rng.normal(0, 0.3, size)).clip(0),
         rng.normal(size=size),
         np.ones(size, bool),
     )

@@ -52,11 +52,15 @@ document.addEventListener("htmx:afterSwap", ({ detail }) => {
 
 // However often she tests, her sheet shrinks to fit inside the margins of A4.
 const [WIDTH_MM, HEIGHT_PX] = [188, (270 * 96) / 25.4];
-matchMedia("print").addEventListener("change", ({ matches }) => {
+addEventListener("beforeprint", () => {
+  document.documentElement.classList.add("printing");
   for (const sheet of document.querySelectorAll(".sheet")) {
-    sheet.style.zoom = sheet.style.width = "";
-    for (let zoom = 0.95; matches && zoom > 0.3 && sheet.getBoundingClientRect().height > HEIGHT_PX; zoom *= 0.95) {
+    for (let zoom = 0.95; zoom > 0.3 && sheet.getBoundingClientRect().height > HEIGHT_PX; zoom *= 0.95) {
       Object.assign(sheet.style, { zoom, width: `${WIDTH_MM / zoom}mm` });
     }
   }
+});
+addEventListener("afterprint", () => {
+  document.documentElement.classList.remove("printing");
+  for (const sheet of document.querySelectorAll(".sheet")) sheet.style.zoom = sheet.style.width = "";
 });

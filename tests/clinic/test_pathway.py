@@ -1,0 +1,244 @@
+"""From booking onwards: visits, the lists, local models and looking back."""
+
+import io
+import re
+from datetime import date, timedelta
+from html import unescape
+
+import pandas as pd
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from pages import form_on
+
+import gravida
+from gravida.api import clinics, demo
+from gravida.clinic import answers, chasing, cohorts, figures, journeys, outcomes, undoing
+from gravida.clinic.models import Clinic, Import, LocalModel, Prediction, Role, Visit
+from gravida.models.files import load_model, model_bytes
+
+NO_RISK = {
+    "age": 25,
+    "bmi": 22,
+    "ethnicity": "White",
+    "family_history": "no",
+    "previous_gdm": "no",
+    "previous_large_baby": "no",
+}
+FASTING, TWO_HOUR, HBA1C = "fasting (mmol/L)", "two_hour (mmol/L)", "hba1c (mmol/mol)"
+
+
+def visit(stage, day, id="007", **values):
+    return clinics.import_visits(stage, [pd.DataFrame([{"id": id, "date": day, **values}])])
+
+
+def book(id="007", **facts):
+    visit("booking", "2024-11-01", id, due_date="2025-06-01", **NO_RISK | facts)
+
+
+def listed(which):
+    return [line.record.number for line in which(Clinic.objects.get())]
+
+
+def exported(question):
+    text = cohorts.exported(question, Clinic.objects.get())
+    return pd.read_csv(io.StringIO(text), dtype=str, keep_default_na=False)
+
+
+def test_a_test_is_offered_for_a_risk_factor_or_an_unknown_one(ward):
+    book("none")
+    book("heavy", bmi=33)
+    book("unasked", previous_gdm=None)
+    assert (listed(chasing.offers), ward.entries()) == (["unasked", "heavy"], {})
+
+
+def test_a_booked_woman_who_sends_a_low_is_on_the_morning_list(ward):
+    book()
+    ward.send((1, 2.9))
+    assert ward.group() == "urgent"
+
+
+def test_a_diagnosis_moves_her_between_lists_and_undoing_it_moves_her_back(ward):
+    book(bmi=33)
+    visit("tolerance-test", "2025-03-10", **{FASTING: 5.6, TWO_HOUR: 7.0})
+    assert (listed(chasing.offers), listed(chasing.newly_diagnosed)) == ([], ["007"])
+    assert list(ward.entries()) == ["007"]
+    undoing.undo(Import.objects.latest("pk").pk, "a test")
+    assert (listed(chasing.offers), ward.entries()) == (["007"], {})
+
+
+def test_a_spreadsheets_bad_rows_are_named_and_none_is_half_read(ward):
+    for id_ in "abc":
+        book(id_)
+    rows = [("a", 5.0, 6.0), ("b", 5.0, "9,1?"), ("nobody", 5.0, 6.0), ("c", 5.0, None)]
+    table = pd.DataFrame(rows, columns=["MRN", FASTING, TWO_HOUR]).assign(date="2025-03-10")
+    done = clinics.import_visits("tolerance-test", [table])
+    assert [problem.id for problem in done.problems] == ["b", "nobody"]
+    tests = Visit.objects.filter(stage="tolerance-test")
+    assert [test.result for test in tests] == ["normal", "incomplete"]
+    assert clinics.import_visits("tolerance-test", [table]).summaries[0].startswith("0 new")
+
+
+def test_a_result_typed_in_the_other_unit_is_questioned_and_can_be_corrected(ward):
+    book()
+    client, address = ward.staff(), f"{ward.page()}pathway/"
+    send = form_on(client, address, "tolerance-test")
+    assert "type the unit too" in send(fasting="90", two_hour="6").text
+    send(fasting="90 mg/dL")
+    first = Visit.objects.get(stage="tolerance-test")
+    form_on(client, f"{address}?visit={first.pk}", "tolerance-test")(two_hour="11.5")
+    assert [(v.result, bool(v.withdrawn)) for v in Visit.objects.exclude(result="")] == [
+        ("normal", True),
+        ("overt", False),
+    ]
+    assert "overt diabetes" in ward.entries()["007"].reasons[0].text
+
+
+def test_everyone_is_recalled_and_a_score_only_orders_them(ward):
+    for id_, fasting in {"low": 4.0, "high": 6.5, "unasked": None, "ill": 4.0}.items():
+        book(id_)
+        visit("tolerance-test", "2025-01-05", id_, **{FASTING: fasting, TWO_HOUR: 8, HBA1C: 34})
+        visit("birth", "2025-01-20", id_)
+    visit("postnatal-test", "2025-03-10", "ill", **{FASTING: 7.0})
+    assert listed(chasing.recalls) == ["ill", "unasked", "high", "low"]
+    page = ward.staff().get(f"{ward.page('unasked')}pathway/").text
+    assert "That does not mean that it is low. Fasting glucose is missing" in page
+
+
+def test_after_a_loss_she_is_listed_and_marked_but_gets_no_letter(ward):
+    client = ward.staff()
+    for id_, ending in {"Ada": "birth", "Bea": "loss"}.items():
+        ward.register(id_, name=id_)
+        form_on(client, ward.page(id_), "ending")(ending=ending, ended_on="2025-01-20")
+    assert client.get("/lists/follow-up/").text.count("Loss: no routine letter") == 1
+    letters = client.get("/lists/follow-up/letters/").text
+    assert [letters.count(f"Dear {who}") for who in ("Ada", "Bea", "Doctor")] == [1, 0, 1]
+    assert "Dear" not in client.get(f"{ward.page('Bea')}letters/").text
+
+
+def test_an_export_has_what_was_scored_at_the_time_and_names_nobody(ward):
+    book(name="Ada Alder", bmi=33)
+    visit("tolerance-test", "2025-02-20", **{FASTING: 5.6, TWO_HOUR: 7.0})
+    ward.send(*((24 * day + 2, 5.5, "fasting") for day in range(12, 19)))
+    ward.send(*((24 * day - 1, 8.0, "after_breakfast") for day in range(13, 19)))
+    client = ward.staff()
+    client.get("/lists/newly-diagnosed/")
+    scored = Prediction.objects.get().inputs
+    assert (scored["bmi"], scored["week1_fasting_mean"]) == ("33", "5.5 mmol/L")
+    form_on(client, ward.page(), "treatment")(treatment="insulin", since="2025-03-09")
+    book(bmi=40)
+    visit("birth", "2025-03-10")
+    (row,) = exported("medication").to_dict("records")
+    assert {name: row[name] for name in scored} == scored
+    assert (row["outcome"], row["id"][0]) == ("1", "W")
+    start, end = (date.fromisoformat(row[name]) for name in ("diagnosed_on", "treatment_since"))
+    assert (end - start, start < date(2025, 2, 20)) == (timedelta(17), True)
+    assert not {"007", "Ada Alder"} & {*row.values(), *exported("forecast")["id"]}
+
+
+@pytest.fixture(scope="module")
+def model_file(tmp_path_factory):
+    women = gravida.simulate("postpartum")
+    out = tmp_path_factory.mktemp("study")
+    women = women.filter(regex=r"^(id|outcome|fasting|hba1c)")
+    gravida.study("postpartum", women, out=out, model="logistic")
+    return out / "model.gravida"
+
+
+def upload(client, path):
+    file = SimpleUploadedFile(path.name, path.read_bytes())
+    return client.post("/models/", {"file": file}, follow=True).text
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({}, "fitted on simulated data"),
+        ({"origin": "local", "unfit": "a column gives it away"}, "a column gives it away"),
+        ({"origin": "local", "question": "screening"}, "does not record by then"),
+    ],
+)
+def test_a_model_that_cannot_be_trusted_here_is_refused(ward, model_file, tmp_path, changes, cause):
+    (tmp_path / "m.gravida").write_bytes(
+        model_bytes(load_model(model_file).model_copy(update=changes))
+    )
+    assert cause in upload(ward.staff(role=Role.ADMINISTRATOR), tmp_path / "m.gravida")
+    assert not LocalModel.objects.exists()
+
+
+def test_a_model_counts_only_while_approved_and_its_predictions_are_kept(
+    ward, model_file, tmp_path
+):
+    book()
+    visit("tolerance-test", "2025-01-05", **{FASTING: 5.6, TWO_HOUR: 8, HBA1C: 34})
+    visit("birth", "2025-01-20")
+    client, path = ward.staff(role=Role.ADMINISTRATOR), tmp_path / "m.gravida"
+    path.write_bytes(model_bytes(load_model(model_file).model_copy(update={"origin": "local"})))
+    upload(client, path)
+    model = LocalModel.objects.get()
+    for decision in (None, {"approve": ""}, {}):
+        if decision is not None:
+            client.post(f"/models/{model.pk}/", decision)
+        client.get("/lists/follow-up/")
+    shown = list(Prediction.objects.order_by("pk"))
+    assert [made.version for made in shown] == ["postpartum", model.version, "postpartum"]
+    by_file = gravida.score(path, pd.DataFrame([{"id": "007", FASTING: 5.6, HBA1C: 34}]))
+    assert shown[1].risk == pytest.approx(by_file.scores[0].risk)
+    visit("postnatal-test", "2025-03-10", **{FASTING: 6.5})
+    met = [found.lines[0] for found in outcomes.comparisons(Clinic.objects.get())]
+    assert [(line.predicted, line.observed.value) for line in met] == [
+        (made.risk, 1) for made in shown[:2]
+    ]
+
+
+def test_the_services_figures_by_hand(ward):
+    for id_, (reviewed, treatment) in {
+        "a": (3, "diet"),
+        "b": (9, "insulin"),
+        "c": (4, "diet"),
+    }.items():
+        ward.register(
+            id_,
+            diagnosed_on="2024-09-01",
+            last_review=f"2024-09-{1 + reviewed:02}",
+            treatment=treatment,
+            ended_on="2024-11-01",
+        )
+    visit("postnatal-test", "2024-12-20", "a", **{FASTING: 5.0})
+    visit("postnatal-test", "2025-03-01", "b", **{FASTING: 5.0})
+    women = figures.grouped(figures.counted(ward.now.date()), "quarter")["2024 Q3"]
+    assert [figures.figure(women, name)[0] for name in figures.FIGURES] == ["3", "4", "33%", "33%"]
+    page = ward.staff().get("/service/women/?by=quarter&level=2024+Q3&figure=postnatal").text
+    assert (page.count("<td>No</td>"), page.count("<td>Yes</td>")) == (2, 1)
+
+
+def test_a_past_morning_is_as_it_was_shown(ward):
+    ward.send((1, 3.2))
+    client = ward.staff()
+    client.get("/")
+    form_on(client, ward.page(), "contact")(outcome="conversation")
+    ward.now += timedelta(days=2)
+    page = ward.staff("bea").get("/service/mornings/?day=2025-03-11").text
+    assert ("Urgent" in page, "3.2 mmol/L" in page) == (True, True)
+
+
+def test_the_demo_answers_every_question_marks_its_exports_and_has_no_broken_link(ward):
+    Clinic.objects.update(simulated=True)
+    demo.fill(30, 0)
+    clinic, cases = Clinic.objects.get(), journeys.cases(journeys.real())
+    assert all(map(listed, (chasing.offers, chasing.newly_diagnosed, chasing.recalls)))
+    for question in ("screening", "medication", "postpartum", "type2"):
+        assert any(a.page.listed for a in answers.answers(question, cases, clinic, explain=True))
+        assert exported(question)["id"].str.fullmatch(r"SIM-\d{4}").all()
+    assert exported("forecast")["id"].str.fullmatch(r"SIM-\d{4}").all()
+    client, seen, ahead = ward.staff(role=Role.ADMINISTRATOR), set(), ["/"]
+    while ahead:
+        page = client.get(address := ahead.pop())
+        assert page.status_code == 200, address
+        for link in map(unescape, re.findall(r'<a [^>]*?href="(/[^"#]*)', page.text)):
+            ahead += [link] * ((kind := re.sub(r"\d+|level=[^&]*", "", link)) not in seen)
+            seen.add(kind)
+    assert seen > {
+        "/service/predictions/",
+        "/pregnancies//pathway/",
+        "/lists/follow-up/letters/?q=",
+    }

@@ -1,0 +1,111 @@
+"""Who is owed which test, by NICE NG3's timetable, and what each question may know."""
+
+from datetime import date, timedelta
+
+import pytest
+
+from gravida.clinical.pregnancies import Treatment
+from gravida.questions import pathway, recall
+from gravida.questions.pathway import Journey
+from gravida.questions.visits import Stage, Visit
+
+DUE = BORN = date(2025, 1, 1)
+
+
+def week(number):
+    return DUE + timedelta(weeks=number - 40)
+
+
+def after(days):
+    return BORN + timedelta(days)
+
+
+def tolerance(weeks, result, **values):
+    return Visit(Stage.TOLERANCE_TEST, week(weeks), values, result)
+
+
+def later(days, result):
+    return Visit(Stage.POSTNATAL_TEST if days < 365 else Stage.YEARLY_TEST, after(days), {}, result)
+
+
+def action(days, what):
+    return Visit(Stage.ACTION, after(days), {"action": what})
+
+
+HAD_GDM = Visit(Stage.BOOKING, week(10), {"previous_gdm": "yes"})
+
+
+@pytest.mark.parametrize(
+    ("visits", "weeks", "status"),
+    [
+        ([], 23, "later"),
+        ([], 24, "due"),
+        ([], 28, "due"),
+        ([], 29, "overdue"),
+        ([HAD_GDM], 10, "due"),
+        ([HAD_GDM], 15, "overdue"),
+        ([HAD_GDM, tolerance(12, "normal")], 15, "later"),
+        ([HAD_GDM, tolerance(12, "normal")], 24, "due"),
+        ([tolerance(25, "incomplete")], 26, "due"),
+        ([tolerance(25, "normal")], 30, None),
+    ],
+)
+def test_a_tolerance_test(visits, weeks, status):
+    owed = recall.tolerance_test(Journey("a", False, DUE, visits=visits), week(weeks))
+    assert (owed and owed.status) == status
+
+
+@pytest.mark.parametrize(
+    ("visits", "days", "expected"),
+    [
+        ([], 41, "postnatal-test later"),
+        ([], 42, "postnatal-test due"),
+        ([], 91, "postnatal-test due"),
+        ([], 92, "postnatal-test overdue"),
+        ([], 4_000, "postnatal-test overdue"),
+        ([later(2, "normal")], 50, "postnatal-test due"),
+        ([later(50, "incomplete")], 60, "postnatal-test due"),
+        ([later(50, "normal")], 414, "yearly-test later"),
+        ([later(50, "normal")], 415, "yearly-test due"),
+        ([later(50, "normal")], 506, "yearly-test overdue"),
+        ([later(2, "diabetes")], 3, "postnatal-test abnormal"),
+        ([later(50, "prediabetes"), later(400, "normal")], 401, "postnatal-test abnormal"),
+        ([later(50, "prediabetes"), action(60, "reminded")], 61, "postnatal-test abnormal"),
+        ([later(50, "prediabetes"), action(60, "result acted on")], 61, "yearly-test later"),
+        ([action(60, "result acted on"), later(400, "diabetes")], 401, "yearly-test abnormal"),
+        ([later(50, "diabetes"), action(60, "left our area")], 61, "postnatal-test abnormal"),
+        ([later(50, "diabetes"), action(60, "under diabetes care")], 900, None),
+        ([action(60, "left our area")], 900, None),
+        ([action(60, "left our area"), later(400, "normal")], 900, "yearly-test overdue"),
+    ],
+)
+@pytest.mark.parametrize("is_loss", [False, True])
+def test_after_birth(visits, days, expected, is_loss):
+    her = Journey("a", True, ended_on=BORN, is_loss=is_loss, visits=visits)
+    owed = recall.after_birth(her, after(days))
+    assert (owed and f"{owed.stage} {owed.status}") == expected
+
+
+def test_a_question_knows_nothing_from_after_it_is_asked():
+    visits = [
+        HAD_GDM,
+        tolerance(26, "gdm", fasting="5.8 mmol/L"),
+        tolerance(33, "gdm", fasting="6.6 mmol/L"),
+        Visit(Stage.BIRTH, BORN, {"breastfed": "yes"}),
+        Visit(Stage.POSTNATAL_TEST, after(50), {"fasting": "7.5 mmol/L"}, "diabetes"),
+    ]
+    treatments = [(week(30), Treatment.INSULIN)]
+    her = Journey("a", True, DUE, week(26), BORN, treatments=treatments, visits=visits)
+    booked = {"previous_gdm": "yes"}
+    diagnosed = booked | {"gestation_at_diagnosis": "182 days", "fasting": "5.8 mmol/L"}
+    assert {question: pathway.inputs(question, her) for question in pathway.QUESTIONS} == {
+        "screening": booked,
+        "medication": diagnosed,
+        "postpartum": diagnosed | {"insulin": "yes"},
+        "type2": diagnosed | {"insulin": "yes", "breastfed": "yes"},
+    }
+
+
+def test_a_woman_who_was_never_tested_has_no_outcome():
+    her = Journey("a", False, DUE, ended_on=BORN, visits=[HAD_GDM, tolerance(12, "normal")])
+    assert {pathway.outcome(question, her) for question in pathway.QUESTIONS} == {None}
