@@ -12,7 +12,16 @@ from pages import form_on
 
 import gravida
 from gravida.api import clinics, demo
-from gravida.clinic import answers, chasing, cohorts, figures, journeys, outcomes, undoing
+from gravida.clinic import (
+    answers,
+    approvals,
+    chasing,
+    cohorts,
+    figures,
+    journeys,
+    outcomes,
+    undoing,
+)
 from gravida.clinic.models import Clinic, Import, LocalModel, Prediction, Role, Visit
 from gravida.models.files import load_model, model_bytes
 
@@ -188,6 +197,18 @@ def test_a_model_counts_only_while_approved_and_its_predictions_are_kept(
     assert [(line.predicted, line.observed.value) for line in met] == [
         (made.risk, 1) for made in shown[:2]
     ]
+
+
+def test_beyond_the_women_it_has_seen_a_model_gives_way(ward, model_file):
+    book()
+    visit("tolerance-test", "2025-01-05", **{FASTING: 5.6, TWO_HOUR: 8, HBA1C: 20})
+    visit("birth", "2025-01-20")
+    Clinic.objects.update(simulated=True)
+    clinic = Clinic.objects.get()
+    approvals.decide(approvals.upload("m", model_file.read_bytes(), "amy", clinic), True, "amy")
+    (line,) = chasing.recalls(clinic)
+    assert line.answer.version == "postpartum"
+    assert line.answer.fallback.startswith("HbA1c 20 mmol/mol is outside the range")
 
 
 def test_the_services_figures_by_hand(ward):

@@ -15,7 +15,7 @@ from gravida.intake.cohorts import Cohort
 from gravida.intake.options import ReadOptions
 from gravida.models.published import load_score
 from gravida.models.scorers import Scorer
-from gravida.models.scoring import Score, scores
+from gravida.models.scoring import OUT_OF_RANGE, Score, scores
 from gravida.questions import first_week, pathway
 from gravida.reports import woman_pages
 
@@ -70,7 +70,7 @@ def scored(
     ids = list(map(str, range(len(rows))))
     try:
         cohort = Cohort(table.assign(id=ids), ReadOptions.checked(timezone="UTC"), scorer.inputs)
-        measured = list(map(cohort.measured, scorer.inputs))
+        measured = [cohort.measured(woman_pages.in_words(spec)) for spec in scorer.inputs]
         pages = list(woman_pages.pages(scorer, scores(scorer, ids, measured, explain), measured))
     except InputError as error:
         pages = [woman_pages.Page(Score(id_, unscored=str(error))) for id_ in ids]
@@ -115,7 +115,9 @@ def _objection(answer: Answer) -> str:
     needs_week = any(spec.name.startswith(first_week.PREFIX) for spec in answer.scorer.inputs)
     if needs_week and first_week.ALL_TESTS not in answer.inputs:
         return "it needs a whole first week of readings, on diet"
-    return answer.score.unscored or ""
+    # Beyond the women that it has seen, a model can make anyone look safe.
+    beyond = [warning for warning in answer.score.warnings if OUT_OF_RANGE in warning]
+    return answer.score.unscored or "; ".join(beyond)
 
 
 def keep(question: str, cases: Sequence[Case], shown: Sequence[Answer], clinic: Clinic) -> None:

@@ -18,6 +18,7 @@ from gravida.stats.arrays import Flags, Floats, expit
 
 # Where more of a model than this is unknown, filling the gaps would make her look average.
 MOST_IMPUTED = 1 / 3
+OUT_OF_RANGE = "is outside the range that the model was fitted on"
 _GAPS_NAMED = 8
 
 
@@ -133,10 +134,7 @@ def _warnings(inputs: Sequence[Measured], row: int) -> Iterator[str]:
             yield f"{spec.shown} is missing, and was imputed"
         elif spec.fitted and not spec.fitted[0] <= value <= spec.fitted[1]:
             fitted = f"{spec.fitted[0]:g} to {spec.fitted[1]:g} {spec.unit}".rstrip()
-            yield (
-                f"{measured.described(row)} is outside the range that the model was fitted "
-                f"on ({fitted})"
-            )
+            yield f"{measured.described(row)} {OUT_OF_RANGE} ({fitted})"
         elif spec.otherwise and list(spec.choices)[int(value)] == spec.otherwise:
             yield f"{spec.shown} has a value that the model met rarely or never"
 

@@ -135,7 +135,7 @@ def as_html(scorer: Scorer, scores: Sequence[Score], inputs: Sequence[Measured])
 
 
 def pages(scorer: Scorer, scores: Sequence[Score], inputs: Sequence[Measured]) -> Iterator[Page]:
-    inputs = [replace(measured, spec=_in_words(measured.spec)) for measured in inputs]
+    inputs = [replace(measured, spec=in_words(measured.spec)) for measured in inputs]
     factors, levels = [factor_of(m.spec) for m in inputs], list(map(_levels, inputs))
     for row, score in enumerate(scores):
         if score.explanation is None:
@@ -169,7 +169,7 @@ def points(count: float) -> str:
     return f"{count:g} point{'s' * (count != 1)}"
 
 
-def _in_words(spec: InputSpec) -> InputSpec:
+def in_words(spec: InputSpec) -> InputSpec:
     known = known_inputs().get(spec.shown)
     return replace(spec, label=known.shown if known else spec.shown.replace("_", " "))
 

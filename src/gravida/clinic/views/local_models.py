@@ -12,6 +12,7 @@ from gravida.clinic.models import LocalModel, LogEntry
 from gravida.clinic.views.service import administrators
 from gravida.errors import InputError
 from gravida.questions import pathway
+from gravida.reports.woman_pages import in_words
 
 
 class ModelForm(forms.Form):
@@ -61,9 +62,11 @@ def one(request: Request, key: int) -> HttpResponse:
         except InputError as error:
             messages.warning(request, str(error))
         return redirect("models")
+    scorer = approvals.scorer_of(model)
     context = {
         "model": model,
-        "scorer": approvals.scorer_of(model),
+        "scorer": scorer,
+        "inputs": map(in_words, scorer.inputs),
         "is_in_use": approvals.in_use(model.question) == model,
     }
     return render(request, "clinic/model.html", context)
