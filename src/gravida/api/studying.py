@@ -5,6 +5,7 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
@@ -21,9 +22,11 @@ from gravida.questions import forecast
 from gravida.reports.evidence.study import family
 from gravida.studies import settings as stored
 from gravida.studies.engine import run_study
+from gravida.studies.fitting import Run, trials
 from gravida.studies.forecast.run import Tables, run_forecast_study
 from gravida.studies.recipe import Recipe
 from gravida.studies.settings import Settings
+from gravida.studies.workers import workers
 
 QUESTIONS = ("screening", "medication", forecast.NAME, "postpartum", "type2")
 
@@ -33,6 +36,7 @@ def study(
     *sources: Source | Sequence[Source],
     external: Source | Sequence[Source] = (),
     estimators: Mapping[str, Estimator] | None = None,
+    scheduler: str | None = None,
     progress: bool = False,
     now: datetime | None = None,
     **options: Any,
@@ -42,7 +46,8 @@ def study(
     `question` is its name, or a study's TOML file. `sources` are a table of women and then any
     files of their readings, or for `forecast` readings alone; so is `external`. `options` are the
     command's, and override the file's; with `out`, the files are written. `estimators` are your own
-    scikit-learn classifiers, by name, to be compared too. Raises `InputError` for unusable input.
+    scikit-learn classifiers, by name, to be compared too. `scheduler` is a Dask cluster's
+    address; no file can name one, as it is sent the data. Raises `InputError` for unusable input.
     """
     frames = {name: given for name, given in options.items() if isinstance(given, pd.DataFrame)}
     tables, others = _unfolded(sources), _unfolded([external])
@@ -54,29 +59,22 @@ def study(
         raise InputError(f"There is no question '{settings.question}'. Use {', '.join(QUESTIONS)}.")
     if settings.out:
         check_folder(Path(settings.out), settings)
-    own, moment = estimators or {}, local_time(now, settings.read_options)
+    moment = local_time(now, settings.read_options)
 
     done: Study | ForecastStudy
-    if settings.question == forecast.NAME:
-        _refuse_foreign(settings, stored.FORECAST_OPTIONS, [*frames, *["estimators"] * bool(own)])
-        here = _with_pregnancies(tables, frames.get("pregnancies", settings.pregnancies))
-        there = _with_pregnancies(
-            others, frames.get("external_pregnancies", settings.external_pregnancies)
-        )
-        forecasted = run_forecast_study(settings, here, there, moment, progress)
-        done = ForecastStudy(**vars(forecasted), settings=_stamped(settings, settings.model))
-    else:
-        recipe: Recipe = import_module(f"gravida.studies.recipes.{settings.question}").RECIPE
-        _refuse_foreign(settings, [*stored.COHORT_OPTIONS, *recipe.options], list(frames))
-        if not tables or (max(len(tables), len(others)) > 1 and not recipe.takes_readings):
-            raise InputError(
-                f"A {settings.question} study takes one table, with a row for each woman."
+    with workers(settings.jobs, scheduler) as parallel:
+        run = partial(trials, parallel=parallel, progress=progress)
+        if settings.question == forecast.NAME:
+            _refuse_foreign(
+                settings, stored.FORECAST_OPTIONS, [*frames, *["estimators"] * bool(estimators)]
             )
-        found = run_study(recipe, settings, tables, others, own, moment, progress)
-        models = [family(name) for name in found.choice.standings if name not in own]
-        done = Study(**vars(found), settings=_stamped(settings, models))
+            done = _of_readings(settings, tables, others, frames, moment, run)
+        else:
+            recipe: Recipe = import_module(f"gravida.studies.recipes.{settings.question}").RECIPE
+            _refuse_foreign(settings, [*stored.COHORT_OPTIONS, *recipe.options], list(frames))
+            done = _of_women(recipe, settings, tables, others, estimators or {}, moment, run)
 
-    first, this = ((run.checksums, run.made_by) for run in (settings, done.settings))
+    first, this = ((own.checksums, own.made_by) for own in (settings, done.settings))
     if settings.checksums and first != this:
         changed = (
             "The data or Gravida's version has changed, so this run may differ from the first."
@@ -85,6 +83,38 @@ def study(
     if settings.out:
         done.save(settings.out)
     return done
+
+
+def _of_readings(
+    settings: Settings,
+    tables: list[Source],
+    others: list[Source],
+    frames: Mapping[str, pd.DataFrame],
+    now: datetime,
+    run: Run,
+) -> ForecastStudy:
+    here = _with_pregnancies(tables, frames.get("pregnancies", settings.pregnancies))
+    there = _with_pregnancies(
+        others, frames.get("external_pregnancies", settings.external_pregnancies)
+    )
+    found = run_forecast_study(settings, here, there, now, run)
+    return ForecastStudy(**vars(found), settings=_stamped(settings, settings.model))
+
+
+def _of_women(
+    recipe: Recipe,
+    settings: Settings,
+    tables: list[Source],
+    others: list[Source],
+    estimators: Mapping[str, Estimator],
+    now: datetime,
+    run: Run,
+) -> Study:
+    if not tables or (max(len(tables), len(others)) > 1 and not recipe.takes_readings):
+        raise InputError(f"A {settings.question} study takes one table, with a row for each woman.")
+    found = run_study(recipe, settings, tables, others, estimators, now, run)
+    models = [family(name) for name in found.choice.standings if name not in estimators]
+    return Study(**vars(found), settings=_stamped(settings, models))
 
 
 def _unfolded(sources: Sequence[Source | Sequence[Source]]) -> list[Source]:

@@ -86,6 +86,9 @@ def study(
     jobs: Annotated[
         int | None, Option(help="Processes to fit in.", show_default="every core")
     ] = None,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Fit on this Dask cluster instead.")
+    ] = None,
     output_format: output.FormatOption = None,
     **reader: Any,
 ) -> None:
@@ -120,6 +123,7 @@ def study(
         stand_in=stand_in,
         seed=seed,
         jobs=jobs,
+        scheduler=scheduler,
         progress=True,
         **reader,
     )

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
-from functools import partial
 
 from sklearn.base import clone
 
@@ -21,7 +20,7 @@ from gravida.studies import judging, packaging
 from gravida.studies.choosing import choose
 from gravida.studies.dataset import Dataset, Outcome, read_dataset
 from gravida.studies.external import externally
-from gravida.studies.fitting import Candidate, Trial, trials
+from gravida.studies.fitting import Candidate, Run, Trial
 from gravida.studies.recipe import Fitted, Recipe
 from gravida.studies.settings import Settings
 from gravida.studies.splitting import in_folds
@@ -34,7 +33,7 @@ def run_study(
     external: Sequence[Source],
     estimators: Mapping[str, Estimator],
     now: datetime,
-    progress: bool,
+    run: Run,
 ) -> Studied:
     """`sources` and `external` are each a table of women, and then any files of their readings."""
 
@@ -48,7 +47,6 @@ def run_study(
     # Read now, so that a slip in its name costs no waiting.
     elsewhere = read(external, settings.read_options.for_another_file()) if external else None
 
-    run = partial(trials, jobs=settings.jobs, progress=progress)
     tried = run(_candidates(recipe, data, settings, estimators), data.material)
     scorers, barred = _scorers(tried, data, recipe, settings.stand_in)
     choice = choose(tried, barred, data)

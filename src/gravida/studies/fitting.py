@@ -1,12 +1,13 @@
 """Every candidate's folds and final fit, with the same result for any number of jobs."""
 
+import threading
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import Parallel, delayed, parallel_config
 from rich.console import Console
 from rich.progress import track
 from sklearn import config_context
@@ -19,6 +20,8 @@ from gravida.stats.arrays import Codes, Flags, Floats, among
 from gravida.studies.splitting import Splits
 
 _BATCHES_OF_SINGLE_FOLDS = 16
+# Limits on threads and warnings hold for a whole process, so a Dask worker's threads take turns.
+_TURN = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,10 @@ class Material:
     weights: Floats | None = None
     others: Floats | None = None
     follow_up: FollowUp | None = None
+
+    def __sizeof__(self) -> int:
+        """Told that it is large, Dask sends it once and not with every fold."""
+        return self.features.nbytes
 
     def fit(self, candidate: "Candidate", rows: Flags) -> Estimator:
         rows = rows & ~np.isnan(self.outcome)
@@ -78,15 +85,16 @@ class Trial:
     failure: str | None = None
 
 
+Run = Callable[[Sequence[Candidate], Material], dict[str, Trial]]
+
+
 def trials(
-    candidates: Sequence[Candidate], material: Material, jobs: int | None, progress: bool
+    candidates: Sequence[Candidate], material: Material, parallel: Parallel, progress: bool
 ) -> dict[str, Trial]:
     found = {c.name: Trial(c, np.full(len(material.women), np.nan)) for c in candidates}
     # The slowest go first, so that no core is left to finish alone.
     tasks = [(c, folds) for c in reversed(candidates) for folds in _batches(c)]
-    parts = Parallel(jobs or -1, return_as="generator")(
-        delayed(_run)(c, material, folds) for c, folds in tasks
-    )
+    parts = parallel(delayed(_run)(c, material, folds) for c, folds in tasks)
     console = Console(stderr=True)
     for part in track(parts, "Fitting", len(tasks), console=console, disable=not progress):
         trial = found[part.candidate.name]
@@ -115,7 +123,9 @@ def _run(candidate: Candidate, material: Material, folds: Codes | None) -> Trial
     sides = [] if folds is None else list(candidate.splits.rows(folds, material.women))
     # Threads add up in an order that depends on their number.
     with (
+        _TURN,
         _thread_pools().limit(limits=1),
+        parallel_config("sequential"),
         warnings.catch_warnings(),
         config_context(skip_parameter_validation=True),
     ):

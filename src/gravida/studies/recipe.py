@@ -13,7 +13,7 @@ from gravida.questions.question import Question
 from gravida.reports.evidence.study import Choice, Extras, LaterYear
 from gravida.stats.assessment import Assessment, Sample
 from gravida.studies.dataset import Dataset, Outcome
-from gravida.studies.fitting import Candidate, Material, Trial
+from gravida.studies.fitting import Candidate, Run, Trial
 from gravida.studies.settings import Settings
 
 
@@ -30,7 +30,7 @@ class Fitted:
     assessment: Assessment
     day_one: Assessment | str
     later: LaterYear | None
-    run: Callable[[Sequence[Candidate], Material], Mapping[str, Trial]]
+    run: Run
 
 
 @dataclass(frozen=True)

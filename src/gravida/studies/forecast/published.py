@@ -1,6 +1,5 @@
 """The forecast paper's own rules: its targets, four slots, exclusions and 80:20 split."""
 
-from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -16,7 +15,7 @@ from gravida.reports.evidence.study import AS_PUBLISHED
 from gravida.stats.arrays import Flags, Floats
 from gravida.stats.folds import stratified_folds
 from gravida.stats.regression import accuracies
-from gravida.studies.fitting import Candidate, Material, Trial
+from gravida.studies.fitting import Material, Run
 from gravida.studies.forecast.learners import candidates
 from gravida.studies.forecast.pairs import Caseload, Pairs
 from gravida.studies.splitting import Splits
@@ -26,9 +25,7 @@ _FEWEST_READINGS = 36
 _FEWEST_PREGNANCIES, _FEWEST_WINDOWS = 25, 200
 
 
-def as_published(
-    records: Records, run: Callable[[Sequence[Candidate], Material], Mapping[str, Trial]], seed: int
-) -> AsPublished:
+def as_published(records: Records, run: Run, seed: int) -> AsPublished:
     readings = records.readings
     readings = readings[readings["slot"].isin(_SLOTS) & ~readings["slot_inferred"]]
     if readings.empty:

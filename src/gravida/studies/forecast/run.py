@@ -1,9 +1,8 @@
 """The forecast study, on the engine's folds, export and report."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -21,7 +20,7 @@ from gravida.reports.evidence.disclosure import count_text
 from gravida.reports.evidence.forecast import PERSISTENCE, Forecasted, Judged, Step
 from gravida.stats.arrays import Floats
 from gravida.stats.folds import stratified_folds
-from gravida.studies.fitting import Candidate, Material, Trial, trials
+from gravida.studies.fitting import Material, Run, Trial
 from gravida.studies.forecast.judging import enough, externally, judge
 from gravida.studies.forecast.keeping import as_scorers, choose, columns_of, finished
 from gravida.studies.forecast.learners import PAPERS_MODEL, candidates
@@ -35,7 +34,6 @@ FOLDS, ADVISED_WOMEN = 5, 100
 _ROWS_EXPLAINED = 300
 
 Tables = tuple[Sequence[Source], Source | None]
-Run = Callable[[Sequence[Candidate], Material], Mapping[str, Trial]]
 
 
 @dataclass(frozen=True)
@@ -49,7 +47,7 @@ class _HeldOut:
 
 
 def run_forecast_study(
-    settings: Settings, own: Tables, external: Tables, now: datetime, progress: bool
+    settings: Settings, own: Tables, external: Tables, now: datetime, run: Run
 ) -> Forecasted:
     """`own` and `external` are each files of readings, and a pregnancies table or None."""
     options, seed = settings.read_options, settings.seed
@@ -58,7 +56,6 @@ def run_forecast_study(
     elsewhere = read_records(*external, options.for_another_file(), now) if external[0] else None
     caseload = Caseload.of(records, targets)
     pairs, mornings = enough(Pairs.of(caseload)), Mornings.of(caseload)
-    run = partial(trials, jobs=settings.jobs, progress=progress)
     published = as_published(records, run, seed) if settings.as_published else None
 
     names = [*settings.model, PAPERS_MODEL] if settings.model else []
