@@ -159,6 +159,8 @@ def test_a_database_of_every_release_opens_whole(kept, tmp_path):
     with serving(tmp_path / "home") as (_, address):
         amy = Visitor(address)
         page = amy.get("pregnancies/1/?until=2025-03-11")
+        page += amy.get("pregnancies/1/pathway/") + amy.get("models/1/")
+        assert "Bea Birch" in amy.get("service/mornings/?day=2025-03-11")
         assert amy.in_care() == 2
     assert [
         t
@@ -169,6 +171,8 @@ def test_a_database_of_every_release_opens_whole(kept, tmp_path):
             "4 units",
             "Rang at home",
             "under 5.5",
+            "Fasting glucose 5.8 mmol/L",
+            "It is in use",
         )
         if t not in page
     ] == []

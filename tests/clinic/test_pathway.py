@@ -75,16 +75,131 @@ def test_a_diagnosis_moves_her_between_lists_and_undoing_it_moves_her_back(ward)
     assert (listed(chasing.offers), ward.entries()) == (["007"], {})
 
 
-def test_a_spreadsheets_bad_rows_are_named_and_none_is_half_read(ward):
-    for id_ in "abc":
+def test_half_a_result_is_kept_but_never_reads_as_normal(ward):
+    for id_ in "abcde":
         book(id_)
-    rows = [("a", 5.0, 6.0), ("b", 5.0, "9,1?"), ("nobody", 5.0, 6.0), ("c", 5.0, None)]
-    table = pd.DataFrame(rows, columns=["MRN", FASTING, TWO_HOUR]).assign(date="2025-03-10")
+    rows = [
+        ("a", 5, 6),
+        ("b", 5, ">25"),
+        ("nobody", 5, 6),
+        ("c", 5, None),
+        ("d", 8.1, "vomited"),
+        ("e", 5, 6),
+    ]
+    table = pd.DataFrame(rows, columns=["MRN", FASTING, TWO_HOUR]).assign(
+        date=[*["2025-03-10"] * 5, "soon"]
+    )
     done = clinics.import_visits("tolerance-test", [table])
-    assert [problem.id for problem in done.problems] == ["b", "nobody"]
-    tests = Visit.objects.filter(stage="tolerance-test")
-    assert [test.result for test in tests] == ["normal", "incomplete"]
+    assert [problem.id for problem in done.problems] == ["b", "nobody", "d", "e"]
+    tests = Visit.objects.filter(stage="tolerance-test").order_by("pk")
+    assert [test.result for test in tests] == ["normal", "unread", "incomplete", "overt", "unread"]
+    assert (listed(chasing.offers), list(ward.entries())) == (["b", "e", "c"], ["d"])
     assert clinics.import_visits("tolerance-test", [table]).summaries[0].startswith("0 new")
+    visit("tolerance-test", "2025-03-10", "b", **{FASTING: 5, TWO_HOUR: 6})
+    assert listed(chasing.offers) == ["e", "c"]
+
+
+def test_undoing_keeps_a_diagnosis_that_something_else_supports(ward):
+    book("twice")
+    book("other", previous_gdm="yes")
+    row = {"id": "twice", "date": "2025-03-01", FASTING: 6.4, TWO_HOUR: 10}
+    clinics.import_visits("tolerance-test", [pd.DataFrame([row])])
+    first = Import.objects.latest("pk").pk
+    clinics.import_visits("tolerance-test", [pd.DataFrame([row, row | {"id": "other"}])])
+    undoing.undo(first, "a test")
+    assert sorted(ward.entries()) == ["other", "twice"]
+
+
+def test_a_withdrawn_result_does_not_return_with_the_next_export(ward):
+    book(bmi=33)
+    visit("tolerance-test", "2025-03-10", **{FASTING: 4.5, TWO_HOUR: 6})
+    ward.staff().post(f"/visits/{Visit.objects.latest('pk').pk}/withdraw/")
+    visit("tolerance-test", "2025-03-10", **{FASTING: 4.5, TWO_HOUR: 6})
+    assert listed(chasing.offers) == ["007"]
+
+
+def test_a_second_booking_row_adds_to_the_first_and_can_be_undone(ward):
+    book(previous_gdm="yes")
+    done = visit("booking", "2024-11-01", bmi=31, due_date="2025-04-01")
+    assert "due date was not changed from 2025-06-01" in done.problems[0].cause
+    for bmi in ("31", "22"):
+        values = Visit.objects.get(withdrawn=None).values
+        assert (values["bmi"], values["previous_gdm"]) == (bmi, "yes")
+        undoing.undo(Import.objects.latest("pk").pk, "a test")
+
+
+def test_the_caseload_or_a_treatment_says_that_she_has_gdm(ward):
+    for id_ in ("named", "born", "treated"):
+        book(id_)
+    visit("birth", "2025-03-01", "born")
+    ward.register("named")
+    ward.register("born", treatment="insulin", ended_on="2025-03-01")
+    form_on(ward.staff(), ward.page("treated"), "treatment")(treatment="insulin")
+    assert sorted(ward.entries()) == ["named", "treated"]
+    assert [line.record.ending for line in chasing.recalls(Clinic.objects.get())] == ["birth"]
+
+
+def test_her_earlier_pregnancy_counts_and_keeps_its_follow_up(ward):
+    ward.register(due_date="2021-06-01", ended_on="2021-06-01")
+    visit("booking", "2022-11-01", due_date="2023-06-01", **NO_RISK)
+    (line,) = chasing.offers(Clinic.objects.get())
+    assert line.owed.remark == "early, after GDM"
+    visit("birth", "2023-06-01")
+    visit("yearly-test", "2025-01-01", **{HBA1C: 41})
+    (line,) = chasing.recalls(Clinic.objects.get())
+    assert (line.her.ended_on.year, line.owed.result, ward.record().awaiting_diagnosis) == (
+        2021,
+        "prediabetes",
+        True,
+    )
+
+
+def test_overt_diabetes_is_chased_after_birth_and_her_gp_is_told(ward):
+    book()
+    visit("tolerance-test", "2024-11-02", **{FASTING: 9.5, TWO_HOUR: 16})
+    visit("birth", "2025-03-01")
+    letters = ward.staff().get("/lists/follow-up/letters/").text
+    assert "was in the range of overt diabetes. Please see her promptly" in letters
+
+
+def test_a_loss_is_read_from_either_spreadsheet(ward):
+    for id_ in ("a", "b", "c"):
+        ward.register(id_)
+    visit("birth", "2025-01-01", "a", outcome="Stillbirth")
+    visit("birth", "2025-01-01", "c", outcome="Live birth")
+    ward.register("b", ended_on="2025-01-01", ending="Miscarriage")
+    assert [ward.record(id_).ending for id_ in "abc"] == ["loss", "loss", "birth"]
+
+
+def test_what_followed_from_a_date_moves_with_it(ward):
+    book()
+    client, address = ward.staff(), f"{ward.page()}pathway/"
+    visit("tolerance-test", "2024-11-03", **{FASTING: 6.5, TWO_HOUR: 9})
+    form_on(client, f"{address}?visit={Visit.objects.latest('pk').pk}", "tolerance-test")(
+        day="2024-11-04"
+    )
+    assert ward.record().diagnosed_on == date(2024, 11, 4)
+    visit("birth", "2024-11-05")
+    visit("postnatal-test", "2025-02-10", **{HBA1C: 35})
+    assert Visit.objects.get(stage="postnatal-test").result == "normal"
+    form_on(client, address, "birth")(day="2024-12-05")
+    assert Visit.objects.get(stage="postnatal-test").result == "incomplete"
+
+
+@pytest.mark.parametrize(
+    ("typed", "group"),
+    [
+        ("Asian or Asian British - Indian", "South Asian"),
+        ("Black British", "Black"),
+        ("White - British", "White"),
+    ],
+)
+def test_ethnicity_as_a_hospital_writes_it(ward, typed, group):
+    book(ethnicity=typed)
+    assert Visit.objects.get().values["ethnicity"] == group
+    assert [line.answer.score.points for line in chasing.offers(Clinic.objects.get())] == [1] * (
+        group != "White"
+    )
 
 
 def test_a_result_typed_in_the_other_unit_is_questioned_and_can_be_corrected(ward):
@@ -226,7 +341,8 @@ def test_the_services_figures_by_hand(ward):
         )
     visit("postnatal-test", "2024-12-20", "a", **{FASTING: 5.0})
     visit("postnatal-test", "2025-03-01", "b", **{FASTING: 5.0})
-    women = figures.grouped(figures.counted(ward.now.date()), "quarter")["2024 Q3"]
+    visit("postnatal-test", "2024-11-02", "c", **{FASTING: 5.0})
+    women = figures.grouped(figures.diagnosed_women(ward.now.date()), "quarter")["2024 Q3"]
     assert [figures.figure(women, name)[0] for name in figures.FIGURES] == ["3", "4", "33%", "33%"]
     page = ward.staff().get("/service/women/?by=quarter&level=2024+Q3&figure=postnatal").text
     assert (page.count("<td>No</td>"), page.count("<td>Yes</td>")) == (2, 1)

@@ -235,3 +235,32 @@ def test_a_diary_is_kept_though_a_colleague_ends_the_pregnancy_meanwhile(ward):
     form_on(ward.staff("bea"), ward.page(), "ending")(ending="birth")
     send(fasting6="2.9")
     assert Reading.objects.get().value == 2.9
+
+
+@pytest.mark.parametrize("by_spreadsheet", [False, True])
+def test_a_renewed_plan_does_not_cover_the_days_between(ward, by_spreadsheet):
+    ward.register(ceiling=15, ceiling_until="2025-03-12")
+    ward.now += timedelta(days=5)
+    ward.send((48, 14.0, "after lunch"))
+    if by_spreadsheet:
+        ward.register(ceiling=15, ceiling_until="2025-03-20")
+    else:
+        form_on(ward.staff(), ward.page(), "plan")(ceiling_until="2025-03-20")
+    assert (ward.record().ceiling_until.day, ward.group()) == (20, "urgent")
+
+
+def test_an_undone_review_does_not_return_with_the_next_caseload(ward):
+    ward.send((72, 3.0))
+    ward.register(last_review="2025-03-10")
+    ward.staff().post(f"/contacts/{ward.record().contacts.get().pk}/undo/")
+    ward.register(last_review="2025-03-10")
+    assert ward.group() == "urgent"
+
+
+def test_leaving_out_her_first_reading_does_not_clear_a_later_low(ward):
+    ward.register(last_review="2025-03-10")
+    ward.send((80, 5.0))
+    ward.send((72, 2.6))
+    first = ward.record().readings.get(value=5.0)
+    form_on(ward.staff(), f"{ward.page()}?reading={first.pk}", "reading")(excluded="wet hands")
+    assert ward.group() == "urgent"

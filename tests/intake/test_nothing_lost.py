@@ -120,3 +120,40 @@ def test_insulin_in_a_column_of_its_own(entry, urgent):
     table = pd.DataFrame({"id": ["a"], "Treatment": "Metformin", "Insulin": entry})
     (woman,) = gravida.triage(readings, pregnancies=table).pregnancies
     assert (woman.group == "urgent") == urgent
+
+
+@pytest.mark.parametrize(
+    ("typed", "hours"),
+    [
+        ("2", 2),
+        ("120 min", 2),
+        ("two", 2),
+        ("2 h after", 2),
+        ("90", 2),
+        ("later", 2),
+        ("one", 1),
+        ("60", 1),
+        ("n/a", 0),
+    ],
+)
+def test_hours_after_a_meal_never_fall_back_to_the_laxer_target(save, typed, hours):
+    text = f"id,time,glucose,slot,hours_after_meal\na,2025-03-10 14:00,7.0,after lunch,{typed}\n"
+    assert gravida.read(save(text)).readings["hours_after_meal"].tolist() == [hours]
+
+
+@pytest.mark.parametrize("tag", ["2h after meal", "before meal"])
+def test_a_tag_keeps_its_target_without_a_time(save, tag):
+    rows = "".join(f"a,2025-03-{day},7.0,{tag}\n" for day in range(13, 20))
+    assert gravida.triage(save(f"id,date,glucose,tag\n{rows}")).pregnancies[0].group == "red"
+
+
+def test_a_name_is_not_a_total(save):
+    rows = "Sum Wing Chan,1,6.5\nMean Sokha,2,4\nMean (all),,5\nSum,,9\n"
+    found = gravida.diagnose(save(f"name,id,fasting (mmol/L)\n{rows}"), criteria="nice")
+    assert found.to_frame()["id"].tolist() == ["1", "2"]
+
+
+def test_a_mapping_excuses_no_slip_in_a_typed_column(save):
+    readings, mapping = save("id,time,glucose\na,2025-03-10,7\n"), save('sheet = "x"', "m.toml")
+    with pytest.raises(gravida.InputError, match="has a column 'Hrz'"):
+        gravida.read(readings, mapping=mapping, columns={"hours_after_meal": "Hrz"})

@@ -251,3 +251,37 @@ def test_ones_and_twos_are_not_taken_for_yes_and_no():
 def test_ethnicity_answers_where_the_clinic_has_not():
     assert scored("nice-risk-factors", "ethnicity=Indian,high_prevalence_ethnicity=").points == 1
     assert scored("nice-risk-factors", "ethnicity=Mixed,high_prevalence_ethnicity=yes").points == 1
+
+
+@pytest.mark.parametrize(
+    "results",
+    [
+        {"HbA1c (2024)": 40, "HbA1c (2025)": 70},
+        {"HbA1c (mmol/mol)": 70, "HbA1c (%)": 8.6},
+        {"Postnatal HbA1c": 70},
+        {"2h glucose (mmol/L)": 15},
+    ],
+)
+def test_any_result_in_the_range_of_diabetes_withholds_her_risk(results):
+    her = gravida.simulate("type2", size=20)[:1].filter(regex="^(?!.*(?:fasting|hba1c))")
+    assert gravida.score("findrisc", her).scores[0].risk is not None
+    assert (
+        "range of diabetes" in gravida.score("findrisc", her.assign(**results)).scores[0].unscored
+    )
+
+
+def test_a_thin_week_given_as_columns_reassures_no_one(save):
+    toml = """
+        name = "week"
+        title = "Week"
+        question = "medication"
+        predicts = "medication"
+        source = "a test"
+        kind = "logistic"
+        intercept = -3
+        inputs.week1_all_highs = { range = [0, 100] }
+        terms = [{ input = "week1_all_highs", weight = 1 }]
+    """
+    women = pd.DataFrame({"week1_all_highs": 0, "week1_all_tests": [2, 28]})
+    thin, whole = gravida.score(save(toml, "week.toml"), women).scores
+    assert ("under 7 tests" in thin.unscored, whole.unscored) == (True, None)

@@ -3,7 +3,7 @@ from cases import MG, NICE, FixedForecast, at, day, diary, her_row, listing, out
 
 from gravida.clinical.pregnancies import Pregnancy, Review
 from gravida.clinical.problems import Problem
-from gravida.monitoring.windows import latest_window
+from gravida.reports.latest_window import latest_window
 
 
 def order(made):

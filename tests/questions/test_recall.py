@@ -1,5 +1,6 @@
 """Who is owed which test, by NICE NG3's timetable, and what each question may know."""
 
+from dataclasses import replace
 from datetime import date, timedelta
 
 import pytest
@@ -76,11 +77,17 @@ def test_a_tolerance_test(visits, weeks, status):
         ([later(50, "diabetes"), action(60, "left our area")], 61, "postnatal-test abnormal"),
         ([later(50, "diabetes"), action(60, "under diabetes care")], 900, None),
         ([action(60, "left our area")], 900, None),
+        ([action(60, "result acted on"), later(55, "diabetes")], 61, "postnatal-test abnormal"),
+        ([later(60, "diabetes"), action(60, "result acted on")], 61, "yearly-test later"),
+        ([tolerance(9, "overt")], 1, "tolerance-test abnormal"),
+        ([later(50, "normal"), later(60, "unread")], 61, "postnatal-test abnormal"),
+        ([later(60, "unread"), later(60, "normal")], 61, "yearly-test later"),
         ([action(60, "left our area"), later(400, "normal")], 900, "yearly-test overdue"),
     ],
 )
 @pytest.mark.parametrize("is_loss", [False, True])
 def test_after_birth(visits, days, expected, is_loss):
+    visits = [replace(visit, entered=i) for i, visit in enumerate(visits)]
     her = Journey("a", True, ended_on=BORN, is_loss=is_loss, visits=visits)
     owed = recall.after_birth(her, after(days))
     assert (owed and f"{owed.stage} {owed.status}") == expected
@@ -109,3 +116,16 @@ def test_a_question_knows_nothing_from_after_it_is_asked():
 def test_a_woman_who_was_never_tested_has_no_outcome():
     her = Journey("a", False, DUE, ended_on=BORN, visits=[HAD_GDM, tolerance(12, "normal")])
     assert {pathway.outcome(question, her) for question in pathway.QUESTIONS} == {None}
+
+
+def test_her_other_pregnancies_are_known():
+    moved = Journey("a", True, ended_on=BORN, is_followed_up=False)
+    ill = replace(moved, visits=[later(50, "diabetes")])
+    lost = Journey("a", False, ended_on=after(700), is_loss=True)
+    assert recall.after_birth(moved, after(800)) is None
+    assert recall.after_birth(ill, after(800)).result == "diabetes"
+    first, _ = pathway.together([moved, lost])
+    assert (recall.after_birth(first, after(800)).status, first.is_bereaved) == ("overdue", True)
+    _, again = pathway.together([ill, Journey("a", False, after(1_000))])
+    owed = recall.tolerance_test(again, after(800))
+    assert (owed.status, owed.result, owed.has_letter) == ("abnormal", "known diabetes", False)

@@ -101,7 +101,7 @@ def import_files(
     """All of them or none."""
     from django.db import transaction
 
-    from gravida.clinic import importing, register, uploads
+    from gravida.clinic import enrolling, importing, uploads
     from gravida.clinic.models import Clinic
 
     if not readings and pregnancies is None:
@@ -112,13 +112,13 @@ def import_files(
     sheet = (
         None
         if pregnancies is None
-        else register.read_sheet(pregnancies, options, clinic.now().date())
+        else enrolling.read_sheet(pregnancies, options, clinic.now().date())
     )
     records = read_records(readings, None, options, clinic.now()) if readings else None
     summaries = []
     with transaction.atomic():
         if sheet and pregnancies is not None:
-            done = register.commit(sheet, _name([pregnancies]), COMMAND_LINE)
+            done = enrolling.commit(sheet, _name([pregnancies]), COMMAND_LINE)
             summaries.append(f"The caseload: {done.summary if done else 'nothing changed'}.")
         if records:
             plan, _ = importing.commit(records, _name(readings), COMMAND_LINE, add_unknown)
@@ -174,7 +174,7 @@ def back_up(path: Path | None) -> Path:
     from gravida.clinic.models import LogEntry
 
     LogEntry.write(COMMAND_LINE, "took a backup")
-    return upkeep.back_up(path or upkeep.dated("backup"))
+    return upkeep.back_up(path or upkeep.backup_path("backup"))
 
 
 def restore(home: Folder, path: Path) -> Path | None:

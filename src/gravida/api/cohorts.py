@@ -25,7 +25,7 @@ def cohort_for(
         if scorer.question == forecast.NAME:
             raise InputError(f"{scorer.name} is a forecast. Use it with `gravida triage --model`.")
     specs, files = [spec for scorer in scorers for spec in scorer.inputs], flattened([readings])
-    weekly = [spec for spec in specs if spec.name.startswith(first_week.PREFIX)]
+    weekly = first_week.needed_by(specs)
     is_medication = any(scorer.question == medication.QUESTION.name for scorer in scorers)
     dates = medication.INPUTS if is_medication else ()
     cohort = Cohort(source, options, [*specs, *dates], headers, with_readings=bool(files))

@@ -50,7 +50,7 @@ def flattened(sources: Sequence[Source | Sequence[Source]]) -> list[Source]:
 
 
 def local_time(moment: datetime | None, options: ReadOptions) -> datetime:
-    """A moment on the clinic's wall clock. This is the one place where the clock is read."""
+    """A moment on the clinic's wall clock."""
     moment = moment or datetime.now(options.timezone)
     moment = moment.astimezone(options.timezone) if moment.tzinfo else moment
     return datetime(*moment.timetuple()[:6])

@@ -82,8 +82,8 @@ def score(
     inputs = tuple(map(cohort.measured, loaded.inputs))
     found = scores(loaded, cohort.ids, inputs, explain)
     if loaded.question == medication.QUESTION.name:
-        found = medication.guarded(found, cohort)
-    if loaded.question in overt.QUESTIONS and loaded.gives_risk:
+        found = medication.guarded(found, cohort, loaded.inputs)
+    if loaded.question in overt.GUARDED and loaded.gives_risk:
         found = overt.guarded(found, cohort, inputs)
     if warned := sum(bool(score.warnings) for score in found):
         cohort.notes.append(f"Rows with a warning, such as an input that was imputed: {warned:,}.")

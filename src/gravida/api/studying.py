@@ -16,9 +16,11 @@ import pandas as pd
 from gravida.api.reading import flattened, local_time
 from gravida.api.studied import ForecastStudy, Study, check_folder
 from gravida.errors import InputError
-from gravida.intake.tables import Source
+from gravida.intake.sources import files_in
+from gravida.intake.tables import TABLE_ENDINGS, Source
 from gravida.learners.base import Estimator
 from gravida.questions import forecast
+from gravida.questions.pathway import NAMES
 from gravida.reports.evidence.study import family
 from gravida.studies import settings as stored
 from gravida.studies.engine import run_study
@@ -27,8 +29,6 @@ from gravida.studies.forecast.run import Tables, run_forecast_study
 from gravida.studies.recipe import Recipe
 from gravida.studies.settings import Settings
 from gravida.studies.workers import workers
-
-QUESTIONS = ("screening", "medication", forecast.NAME, "postpartum", "type2")
 
 
 def study(
@@ -55,8 +55,8 @@ def study(
         os.fspath(question), tables, others, {k: options[k] for k in options.keys() - frames}
     )
     tables, others = _given(tables, settings.files), _given(others, settings.external)
-    if settings.question not in QUESTIONS:
-        raise InputError(f"There is no question '{settings.question}'. Use {', '.join(QUESTIONS)}.")
+    if settings.question not in NAMES:
+        raise InputError(f"There is no question '{settings.question}'. Use {', '.join(NAMES)}.")
     if settings.out:
         check_folder(Path(settings.out), settings)
     moment = local_time(now, settings.read_options)
@@ -118,12 +118,16 @@ def _of_women(
 
 
 def _unfolded(sources: Sequence[Source | Sequence[Source]]) -> list[Source]:
-    """A folder stands for its CSV files, in order of name."""
+    """A folder stands for its own tables, in order of name."""
     found: list[Source] = []
     for source in flattened(sources):
         is_folder = not isinstance(source, pd.DataFrame) and Path(source).is_dir()
-        found += sorted(Path(str(source)).glob("*.csv")) if is_folder else [source]
+        found += _tables_in(Path(str(source))) if is_folder else [source]
     return found
+
+
+def _tables_in(folder: Path) -> list[Path]:
+    return [p for p in files_in(folder) if p.parent == folder and p.suffix.lower() in TABLE_ENDINGS]
 
 
 def _paths(tables: list[Source]) -> list[str]:

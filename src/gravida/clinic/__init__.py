@@ -1,1 +1,1 @@
-"""The web app. It keeps records and shows pages; every rule is in `monitoring`."""
+"""The web app. It keeps records and shows pages, by the rules in `monitoring` and `questions`."""

@@ -112,8 +112,7 @@ def answers(
 
 
 def _objection(answer: Answer) -> str:
-    needs_week = any(spec.name.startswith(first_week.PREFIX) for spec in answer.scorer.inputs)
-    if needs_week and first_week.ALL_TESTS not in answer.inputs:
+    if first_week.needed_by(answer.scorer.inputs) and first_week.ALL_TESTS not in answer.inputs:
         return "it needs a whole first week of readings, on diet"
     # Beyond the women that it has seen, a model can make anyone look safe.
     beyond = [warning for warning in answer.score.warnings if OUT_OF_RANGE in warning]
@@ -125,9 +124,8 @@ def keep(question: str, cases: Sequence[Case], shown: Sequence[Answer], clinic: 
     before, now, new = last_shown(question, cases), clinic.now(), []
     for (record, her), answer in zip(cases, shown, strict=True):
         last, score = before.get(record.pk), answer.score
-        if pathway.outcome(question, her) is None and (
-            not last or (last.version, last.inputs) != (answer.version, answer.inputs)
-        ):
+        is_open = pathway.asked_on(question, her) and pathway.outcome(question, her) is None
+        if is_open and (not last or (last.version, last.inputs) != (answer.version, answer.inputs)):
             figures = {"risk": score.risk, "points": score.points, "band": score.band or ""}
             new.append(
                 Prediction(

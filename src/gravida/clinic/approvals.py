@@ -1,7 +1,6 @@
 """Local models: which may be used, and which is."""
 
 import hashlib
-import secrets
 from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import lru_cache
@@ -11,6 +10,7 @@ import pandas as pd
 from django.db import transaction
 
 from gravida.clinic.models import Clinic, LocalModel, LogEntry
+from gravida.clinic.models.service import new_epoch
 from gravida.errors import InputError
 from gravida.intake.cohorts import Cohort
 from gravida.intake.options import ReadOptions
@@ -19,13 +19,6 @@ from gravida.models.scorers import Scorer
 from gravida.models.scoring import refuse_unfit
 from gravida.questions import first_week, forecast, pathway
 
-QUESTIONS = (
-    pathway.SCREENING,
-    pathway.MEDICATION,
-    forecast.NAME,
-    pathway.POSTPARTUM,
-    pathway.TYPE2,
-)
 BUILT_IN_FORECAST = "the built-in forecast"
 
 
@@ -64,7 +57,7 @@ def check(scorer: Scorer, clinic: Clinic) -> str:
     refuse_unfit(scorer)
     if scorer.origin == "simulated" and not clinic.simulated:
         raise InputError("It was fitted on simulated data, so it cannot be used on real women.")
-    if scorer.question is None or scorer.question not in QUESTIONS or not scorer.held_out:
+    if scorer.question is None or scorer.question not in pathway.NAMES or not scorer.held_out:
         raise InputError("It was not made by a study of one of the five questions.")
     if scorer.question == forecast.NAME:
         forecast.FittedForecast.checked(scorer, clinic.targets)
@@ -108,7 +101,7 @@ def decide(model: LocalModel, approves: bool, who: object) -> None:
     else:
         model.rolled_back = clinic.now()
     model.save()
-    Clinic.objects.update(epoch=secrets.token_hex(8))
+    Clinic.objects.update(epoch=new_epoch())
     LogEntry.write(
         who,
         "approved a model" if approves else "rolled back a model",

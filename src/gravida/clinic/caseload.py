@@ -22,9 +22,9 @@ from gravida.monitoring.forecast import Forecaster
 from gravida.monitoring.history import History, histories
 from gravida.monitoring.placing import Entry
 from gravida.monitoring.spans import Moments
-from gravida.monitoring.worklist import Worklist, from_histories
+from gravida.monitoring.worklist import WATCHED_AFTER_ENDING, Worklist, from_histories
 
-_WATCHED_AFTER_ENDING, _OWNERLESS_ROWS_SHOWN = timedelta(days=14), timedelta(days=3)
+_OWNERLESS_ROWS_SHOWN = timedelta(days=3)
 # A trace's slots close with the hour, so it is judged again even if nothing arrives.
 _TRACE_KEEPS = timedelta(hours=1)
 
@@ -89,7 +89,7 @@ def _digest(*state: object) -> str:
 
 def _watched(now: datetime) -> QuerySet[Pregnancy]:
     """Open pregnancies; and ended ones to which readings still come, which the list warns of."""
-    is_open, is_recent = Q(ended_on=None), Q(stamp__gt=now - _WATCHED_AFTER_ENDING)
+    is_open, is_recent = Q(ended_on=None), Q(stamp__gt=now - WATCHED_AFTER_ENDING)
     pregnant = Pregnancy.objects.filter(is_open).values("woman")
     # A woman who has only booked is listed as soon as anything of hers arrives.
     has_sent = Exists(Reading.objects.filter(pregnancy=OuterRef("pk"))) | Exists(
@@ -162,7 +162,7 @@ def load(keys: Iterable[int], clinic: Clinic, now: datetime) -> list[Held]:
     )
     unread = _by_pregnancy(UnreadRow.objects.filter(pregnancy__in=records, may_hide_risk=True))
     readings = [
-        _backdated(table.take(np.asarray(rows.get(r.pk, []), int)), unread[r.pk], contacts[r.pk])
+        _backdated(r, table.take(np.asarray(rows.get(r.pk, []), int)), unread[r.pk], contacts[r.pk])
         for r in records
     ]
     return [
@@ -199,21 +199,24 @@ def _seen_elsewhere(
 
 
 def _backdated(
-    readings: pd.DataFrame, unread: Sequence[UnreadRow], contacts: Sequence[Contact]
+    record: Pregnancy,
+    readings: pd.DataFrame,
+    unread: Sequence[UnreadRow],
+    contacts: Sequence[Contact],
 ) -> pd.DataFrame:
     """The unread rows are changed in place."""
     if readings.empty:
         return readings
-    arrived = readings["arrived"].to_numpy()
+    arrived, first = readings["arrived"].to_numpy(), np.datetime64(record.first_arrival, "s")
     times = np.array([(row.arrived, row.time) for row in unread], "datetime64[s]").reshape(-1, 2)
     for row, at in zip(
         unread,
-        _seen_elsewhere(times[:, 0], times[:, 1], arrived.min(), contacts).tolist(),
+        _seen_elsewhere(times[:, 0], times[:, 1], first, contacts).tolist(),
         strict=True,
     ):
         row.arrived = at
     return readings.assign(
-        arrived=_seen_elsewhere(arrived, readings["time"].to_numpy(), arrived.min(), contacts)
+        arrived=_seen_elsewhere(arrived, readings["time"].to_numpy(), first, contacts)
     )
 
 

@@ -1,5 +1,6 @@
 """The lists beside the morning list. Rules say who is on them, and scores only order them."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
@@ -9,7 +10,8 @@ from django.db.models import Q
 from gravida.clinic import answers, journeys
 from gravida.clinic.answers import Answer
 from gravida.clinic.journeys import Case
-from gravida.clinic.models import Clinic, Pregnancy
+from gravida.clinic.models import Clinic, Pregnancy, Visit
+from gravida.clinical.diagnosis import NORMAL
 from gravida.questions import pathway, recall
 from gravida.questions.pathway import Journey
 from gravida.questions.recall import Owed, Status
@@ -39,17 +41,14 @@ class Line:
             return self.answer.urgency
         rank = list(Status).index(self.owed.status)
         if self.owed.status is Status.ABNORMAL:
-            return rank, not self.owed.is_diabetes, self.owed.day
+            return rank, self.owed.can_wait, self.owed.day
         return rank, self.owed.stage, self.answer.urgency, self.owed.day
 
 
-def _lines(
-    question: str, cases: Sequence[Case], owed: Sequence[Owed | None], clinic: Clinic
-) -> list[Line]:
-    found = answers.answers(question, cases, clinic)
+def _lines(question: str, due: Sequence[tuple[Case, Owed | None]], clinic: Clinic) -> list[Line]:
+    found = answers.answers(question, [case for case, _ in due], clinic)
     return [
-        Line(record, her, question, answer, own)
-        for (record, her), answer, own in zip(cases, found, owed, strict=True)
+        Line(*case, question, answer, owed) for (case, owed), answer in zip(due, found, strict=True)
     ]
 
 
@@ -64,7 +63,7 @@ def offers(clinic: Clinic, among: Q | None = None) -> list[Line]:
         for case in journeys.cases(booked)
         if (owed := recall.tolerance_test(case[1], today))
     ]
-    lines = _lines(pathway.SCREENING, [case for case, _ in due], [owed for _, owed in due], clinic)
+    lines = _lines(pathway.SCREENING, due, clinic)
     nice = answers.published(pathway.FIRST_SCORES[pathway.SCREENING])
     by_rule = answers.scored(nice, None, [line.answer.inputs for line in lines], explain=False)
 
@@ -73,7 +72,7 @@ def offers(clinic: Clinic, among: Q | None = None) -> list[Line]:
         return (
             rule.score.points != 0
             or line.answer.score.band in top_band
-            or bool(line.her.of(Stage.TOLERANCE_TEST))
+            or bool(line.her.of(Stage.TOLERANCE_TEST) or line.her.diabetes_before)
         )
 
     return _in_order(
@@ -84,32 +83,23 @@ def offers(clinic: Clinic, among: Q | None = None) -> list[Line]:
 def newly_diagnosed(clinic: Clinic) -> list[Line]:
     is_new = Q(diagnosed_on__gte=clinic.now().date() - NEWLY_DIAGNOSED) | Q(diagnosed_on=None)
     open_ones = journeys.real().filter(is_new, ended_on=None, awaiting_diagnosis=False)
-    cases = [case for case in journeys.cases(open_ones) if not case[1].medicated]
-    return _in_order(_lines(pathway.MEDICATION, cases, [None] * len(cases), clinic))
+    due = [(case, None) for case in journeys.cases(open_ones) if not case[1].medicated]
+    return _in_order(_lines(pathway.MEDICATION, due, clinic))
 
 
 def recalls(clinic: Clinic, among: Q | None = None) -> list[Line]:
-    """After her latest pregnancy with GDM; and any earlier one's abnormal result."""
-    today, with_gdm = (
-        clinic.now().date(),
-        journeys.real().filter(among or Q(), awaiting_diagnosis=False),
-    )
-    cases = sorted(journeys.cases(with_gdm), key=lambda case: case[1].ended_on or date.max)
-    latest = {record.woman_id: record for record, _ in cases}
-    due = [
-        ((record, her), owed)
-        for record, her in cases
-        if (owed := recall.after_birth(her, today))
-        and (record is latest[record.woman_id] or owed.status is Status.ABNORMAL)
-    ]
-    lines = []
-    for stage, question in {
-        Stage.POSTNATAL_TEST: pathway.POSTPARTUM,
-        Stage.YEARLY_TEST: pathway.TYPE2,
-    }.items():
-        own = [(case, owed) for case, owed in due if owed.stage is stage]
-        lines += _lines(question, [case for case, _ in own], [owed for _, owed in own], clinic)
-    return _in_order(lines)
+    """After her latest pregnancy with GDM; and any pregnancy's result that needs acting on."""
+    flagged = Visit.objects.exclude(result__in=("", NORMAL)).values("pregnancy")
+    eligible = journeys.real().filter(among or Q(), Q(awaiting_diagnosis=False) | Q(pk__in=flagged))
+    cases = sorted(journeys.cases(eligible), key=lambda case: case[1].ended_on or date.max)
+    today, latest = clinic.now().date(), {r.woman_id: r for r, her in cases if her.has_gdm}
+    due = defaultdict(list)
+    for record, her in cases:
+        owed = recall.after_birth(her, today)
+        if owed and (record is latest.get(record.woman_id) or owed.status is Status.ABNORMAL):
+            question = pathway.TYPE2 if owed.stage is Stage.YEARLY_TEST else pathway.POSTPARTUM
+            due[question].append(((record, her), owed))
+    return _in_order([line for name, own in due.items() for line in _lines(name, own, clinic)])
 
 
 def _in_order(lines: list[Line]) -> list[Line]:

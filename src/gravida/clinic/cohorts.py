@@ -55,7 +55,7 @@ def _outcome(question: str, her: Journey, shift: timedelta) -> dict[str, Any]:
         return {"followup_days": pathway.days_followed(her), "outcome": int(bool(had))}
     found = {"outcome": "" if had is None else int(had)}
     if question == pathway.MEDICATION:
-        began = min((day or date.min for day, _ in her.medicated), default=date.min)
+        began = her.medicated_on
         days = {
             "diagnosed_on": her.diagnosed_on,
             "treatment_since": None if began == date.min else began,

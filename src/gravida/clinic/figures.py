@@ -6,13 +6,12 @@ from dataclasses import dataclass
 from datetime import date
 from statistics import mean, median
 
-from django.db.models import Min
+from django.db.models import F, Min
 
 from gravida.clinic import journeys
 from gravida.clinic.models import Contact, Pregnancy
-from gravida.clinical.pregnancies import Outcome
+from gravida.clinical.pregnancies import REVIEWED
 from gravida.questions import pathway
-from gravida.questions.visits import LATER_TESTS
 
 FIGURES = {
     "women": "Women diagnosed",
@@ -37,9 +36,9 @@ class Counted:
     women: bool = True
 
 
-def counted(today: date) -> list[Counted]:
+def diagnosed_women(today: date) -> list[Counted]:
     reviews = Contact.objects.filter(
-        undone_at=None, outcome__in=[Outcome.CONVERSATION, Outcome.NO_CALL_NEEDED]
+        undone_at=None, outcome__in=REVIEWED, at__gte=F("pregnancy__diagnosed_on")
     )
     first = dict(reviews.order_by().values_list("pregnancy").annotate(Min("at")))
     found = []
@@ -55,11 +54,9 @@ def counted(today: date) -> list[Counted]:
                 record,
                 f"{diagnosed.year} Q{(diagnosed.month + 2) // 3}" if diagnosed else NOT_RECORDED,
                 pathway.inputs(pathway.SCREENING, her).get("ethnicity", NOT_RECORDED),
-                max((reviewed.date() - diagnosed).days, 0) if reviewed and diagnosed else None,
+                (reviewed.date() - diagnosed).days if reviewed and diagnosed else None,
                 bool(her.medicated) if her.treatments else None,
-                any(test.day <= latest for test in her.of(*LATER_TESTS))
-                if latest < today
-                else None,
+                any(test.day <= latest for test in her.settling_tests) if latest < today else None,
             )
         )
     return found

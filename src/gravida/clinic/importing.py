@@ -8,8 +8,8 @@ import pandas as pd
 from django.db import transaction
 
 from gravida.clinic import frames, register
-from gravida.clinic.models import Clinic, Ending, Import, LogEntry, Pregnancy, Reading, UnreadRow
-from gravida.clinic.undoing import packed
+from gravida.clinic.models import Clinic, Import, LogEntry, Pregnancy, Reading, UnreadRow
+from gravida.clinic.models.readings import packed
 from gravida.clinical.problems import Problem
 from gravida.clinical.readings import comparable_values
 from gravida.clinical.slots import Slot
@@ -74,7 +74,7 @@ def plan(records: Records) -> Plan:
     table = records.readings.astype({"id": str})
     ids = sorted({*table["id"].unique(), *(p.id for p in records.problems if p.id)})
     known = register.pregnancies_of(ids)
-    owners = {id_: present for id_, own in known.items() if (present := _present(own))}
+    owners = {id_: real[0] for id_, own in known.items() if (real := register.latest_first(own))}
     today = Clinic.objects.get().now().date()
     starts = pd.Series(
         {id_: register.first_day(p, known[id_], today) for id_, p in owners.items()},
@@ -129,11 +129,6 @@ def plan(records: Records) -> Plan:
     return Plan(shares, new, held, records.problems, fresh, repeated, records.notes)
 
 
-def _present(pregnancies: Sequence[Pregnancy]) -> Pregnancy | None:
-    real = [pregnancy for pregnancy in pregnancies if pregnancy.ending != Ending.ERROR]
-    return max(real, key=lambda pregnancy: pregnancy.ended_on or date.max, default=None)
-
-
 def _identified(table: pd.DataFrame, slot: "pd.Series[str]") -> pd.DataFrame:
     return table.assign(
         level=comparable_values(table), slot_if_untimed=slot.astype(str).mask(table["timed"], "")
@@ -174,7 +169,7 @@ def commit(
     }
     pregnancies = {keys[pregnancy.pk]: pregnancy for pregnancy in Pregnancy.locked(*keys)}
     for pregnancy in pregnancies.values():
-        pregnancy.next_stamp(now)
+        pregnancy.next_arrival(now)
         pregnancy.changed()
     _store(planned.new, pregnancies, done)
     for row in better.to_dict("records"):

@@ -7,13 +7,13 @@ from datetime import date, timedelta
 import numpy as np
 from django.db.models import F, Q, QuerySet
 
-from gravida.clinic import frames
+from gravida.clinic import frames, register
 from gravida.clinic.models import Clinic, Ending, Pregnancy, Prescription, Reading, Visit
-from gravida.clinical.pregnancies import Pregnancy as Plan
+from gravida.clinical import pregnancies as rules
 from gravida.clinical.pregnancies import Treatment
 from gravida.clinical.readings import Kind
 from gravida.questions import first_week, visits
-from gravida.questions.pathway import Journey
+from gravida.questions.pathway import Journey, together
 
 Case = tuple[Pregnancy, Journey]
 
@@ -23,20 +23,26 @@ def real() -> QuerySet[Pregnancy]:
 
 
 def cases(pregnancies: QuerySet[Pregnancy]) -> list[Case]:
+    family = Pregnancy.objects.filter(woman__in=pregnancies.values("woman"))
     seen, prescribed = defaultdict(list), defaultdict(list)
-    kept = Visit.objects.filter(pregnancy__in=pregnancies, withdrawn=None)
-    for key, stage, day, values, result in kept.values_list(
-        "pregnancy", "stage", "day", "values", "result"
+    kept = Visit.objects.filter(pregnancy__in=family, withdrawn=None)
+    for key, stage, day, values, result, entered in kept.values_list(
+        "pregnancy", "stage", "day", "values", "result", "pk"
     ):
-        seen[key].append(visits.Visit(visits.Stage(stage), day, values, result))
-    for key, since, name in Prescription.objects.filter(pregnancy__in=pregnancies).values_list(
+        seen[key].append(visits.Visit(visits.Stage(stage), day, values, result, entered))
+    for key, since, name in Prescription.objects.filter(pregnancy__in=family).values_list(
         "pregnancy", "since", "treatment"
     ):
         prescribed[key].append((since, Treatment(name)))
-    records = pregnancies.select_related("woman", "team").order_by("pk")
-    return [
-        (record, _journey(record, seen[record.pk], prescribed[record.pk])) for record in records
-    ]
+    records = {r.pk: r for r in family.select_related("woman", "team").order_by("pk")}
+    found = {key: _journey(record, seen[key], prescribed[key]) for key, record in records.items()}
+    by_woman = defaultdict(list)
+    for record in reversed(register.latest_first(records.values())):
+        by_woman[record.woman_id].append(record.pk)
+    for keys in by_woman.values():
+        found.update(zip(keys, together([found[key] for key in keys]), strict=True))
+    wanted = set(pregnancies.values_list("pk", flat=True))
+    return [(record, found[key]) for key, record in records.items() if key in wanted]
 
 
 def _journey(
@@ -71,11 +77,13 @@ def first_weeks(chosen: Sequence[Case], clinic: Clinic) -> list[dict[str, str]]:
     stored = Reading.objects.filter(in_week, pregnancy__in=list(ids), excluded="", kind=Kind.METER)
     diagnosed = np.array([her.diagnosed_on for _, her in chosen], "datetime64[D]")
     medicated = np.array(
-        [min((day or date.min for day, _ in her.medicated), default=None) for _, her in chosen],
+        [her.medicated_on for _, her in chosen],
         "datetime64[D]",
     )
     plans = [
-        Plan(ids[record.pk], hours_after_meal=record.for_rules().usual_hours(clinic.targets))
+        rules.Pregnancy(
+            ids[record.pk], hours_after_meal=record.for_rules().usual_hours(clinic.targets)
+        )
         for record, _ in chosen
     ]
     # A meter is often read after the week is over, and its highs count all the same.

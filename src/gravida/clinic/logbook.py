@@ -79,9 +79,7 @@ def logbook(held: Held, clinic: Clinic, last: date) -> Logbook:
         cells[reading.day, reading.slot].append(
             Cell(reading, wording.value(reading, unit), verdict(reading), key, excluded)
         )
-    used = {slot for _, slot in cells} | set(
-        her.planned_slots(clinic.targets) or clinic.targets.plan.slots.get(4, ())
-    )
+    used = {slot for _, slot in cells} | set(her.slots_to_show(clinic.targets))
     targets = {
         slot: format_glucose(target_of(her, slot, clinic.targets)[unit], unit)
         for slot in SLOTS

@@ -11,8 +11,8 @@ from gravida.clinic import approvals
 from gravida.clinic.caseload import Caseload
 from gravida.clinic.models import Clinic, Import, Morning
 
-# A program may send readings every minute.
-_AT_MOST_EVERY = timedelta(minutes=30)
+# A program may send readings every minute, so past a day's first few they are kept less often.
+_KEPT_FREELY, _AT_MOST_EVERY = 4, timedelta(minutes=30)
 
 
 def keep(load: Caseload, clinic: Clinic) -> None:
@@ -21,7 +21,7 @@ def keep(load: Caseload, clinic: Clinic) -> None:
     if last and last.at.date() == now.date():
         is_fresh = (
             now - last.at < _AT_MOST_EVERY
-            and Morning.objects.filter(at__date=now.date()).count() > 3
+            and Morning.objects.filter(at__date=now.date()).count() >= _KEPT_FREELY
         )
         if last.imports == imports or is_fresh:
             return

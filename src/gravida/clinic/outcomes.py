@@ -12,7 +12,7 @@ from gravida.clinic import answers, approvals, caseload, journeys, mornings
 from gravida.clinic.models import Clinic, Morning, Prediction
 from gravida.monitoring.history import joined_rows
 from gravida.monitoring.spans import WINDOW, Windows
-from gravida.questions import forecast, pathway
+from gravida.questions import forecast, pathway, type2
 from gravida.questions.pathway import Journey
 from gravida.stats.arrays import Floats
 from gravida.stats.discrimination import delong
@@ -44,7 +44,7 @@ class Comparison:
 
 def comparisons(clinic: Clinic) -> list[Comparison]:
     found = [*_of_women(clinic.now().date()), *_of_forecasts(clinic)]
-    return sorted(found, key=lambda comparison: approvals.QUESTIONS.index(comparison.question))
+    return sorted(found, key=lambda comparison: pathway.NAMES.index(comparison.question))
 
 
 def _of_women(today: date) -> Iterator[Comparison]:
@@ -91,7 +91,7 @@ def _outcome(made: Prediction, her: Journey, today: date) -> bool | None:
     if made.question != pathway.TYPE2:
         return pathway.outcome(made.question, her)
     scorer = approvals.scorer_of(made.model) if made.model else answers.published(made.version)
-    horizon, followed = 365 * (scorer.horizon_years or 10), pathway.days_followed(her)
+    horizon, followed = type2.horizon_days(scorer.horizon_years), pathway.days_followed(her)
     if (today - her.ended_on).days < horizon:
         return None
     return False if followed > horizon else True if her.diabetes_on else None

@@ -7,7 +7,7 @@ from django.db.models import Min
 
 from gravida.clinic.models import Contact, LogEntry, Pregnancy, User
 from gravida.clinic.models.contacts import COMMENT, OUTCOMES
-from gravida.clinical.pregnancies import Outcome
+from gravida.clinical.pregnancies import REVIEWED
 from gravida.monitoring import wording
 
 
@@ -35,7 +35,6 @@ def record(
     outcome: str,
     note: str = "",
     next_review: date | None = None,
-    changed_treatment: bool = False,
 ) -> Contact:
     """`seen` is her stamp when the page was made. Whatever has arrived since stays new."""
     (pregnancy,) = Pregnancy.locked(key)
@@ -44,7 +43,7 @@ def record(
         for rows in (pregnancy.readings, pregnancy.unread)
     )
     covers = min(filter(None, arrivals), default=None) or pregnancy.next_stamp(now)
-    is_review = outcome in (Outcome.CONVERSATION, Outcome.NO_CALL_NEEDED)
+    is_review = outcome in REVIEWED
     contact = pregnancy.contacts.create(
         by=user,
         at=now,
@@ -53,8 +52,7 @@ def record(
         outcome=outcome,
         note=note,
         next_review=next_review if is_review else None,
-        changed_treatment=is_review
-        and (changed_treatment or pregnancy.prescriptions.filter(since=now.date()).exists()),
+        changed_treatment=is_review and pregnancy.prescriptions.filter(since=now.date()).exists(),
     )
     pregnancy.changed()
     if outcome != COMMENT:

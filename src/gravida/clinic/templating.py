@@ -26,6 +26,7 @@ GROUP_NAMES = {group: group.capitalize() for group in Group} | {
 RESULT_NAMES = {
     "normal": "normal",
     "incomplete": "incomplete",
+    "unread": "could not be read in full",
     "gdm": "gestational diabetes",
     "overt": "in the range of overt diabetes",
     "prediabetes": "in the range of prediabetes",

@@ -1,26 +1,20 @@
 """Taking an import back. What anyone has added or changed since stays."""
 
-import zlib
 from datetime import date, datetime
 from typing import Any
 
 import numpy as np
 from django.db import transaction
 from django.db.models import QuerySet
-from numpy.typing import ArrayLike
 
-from gravida.clinic import register
-from gravida.clinic.models import Clinic, Ending, Import, LogEntry, Pregnancy, Reading
+from gravida.clinic import register, visiting
+from gravida.clinic.models import Clinic, Ending, Import, LogEntry, Pregnancy, Reading, Visit
+from gravida.clinic.models.readings import unpacked
 
 _AT_A_TIME = 5_000
 _ENDING = ("ended_on", "ending")
 # These are set on any record, so they are no sign that someone has worked on it.
-_BOOKKEEPING = ("id", "woman", "awaiting_diagnosis", "revision", "stamp", *_ENDING)
-
-
-def packed(keys: ArrayLike) -> bytes:
-    steps = np.diff(np.sort(np.asarray(keys, np.int64)), prepend=0)
-    return zlib.compress(steps.astype("<i8").tobytes())
+_BOOKKEEPING = ("id", "woman", "awaiting_diagnosis", "revision", "stamp", "first_arrival", *_ENDING)
 
 
 @transaction.atomic
@@ -34,10 +28,10 @@ def undo(key: int, who: object) -> None:
         key for own in rows for key in own.order_by().values_list("pregnancy", flat=True).distinct()
     }
     pregnancies = Pregnancy.locked(*keys)
-    _remove(done.readings.all(), "held", done)
-    _remove(done.unread.all(), "held_problems", done)
+    _only_its_own(done.readings.all(), "held", done).delete()
+    _only_its_own(done.unread.all(), "held_problems", done).delete()
     done.contacts.update(undone_at=now)
-    done.visits.filter(withdrawn=None).update(withdrawn=now)
+    _withdraw_visits(done, now)
     for pregnancy in pregnancies:
         pregnancy.changed()
     _restore_tags(done, now)
@@ -47,16 +41,26 @@ def undo(key: int, who: object) -> None:
     LogEntry.write(who, "undid an import", detail=f"Import {done.pk}: {done.summary}")
 
 
-def _remove(rows: QuerySet[Any], held: str, done: Import) -> None:
+def _only_its_own(rows: QuerySet[Any], held: str, done: Import) -> QuerySet[Any]:
     """A row that a later import also had stays, and becomes that one's."""
     own = np.array(rows.values_list("pk", flat=True), np.int64)
     later = Import.objects.filter(pk__gt=done.pk, undone_at=None).order_by("pk")
     for key, keys in later.values_list("pk", held).iterator():
-        theirs = np.frombuffer(zlib.decompress(keys) if keys else b"", "<i8").cumsum()
-        shared = np.intersect1d(own, theirs).tolist()
+        shared = np.intersect1d(own, unpacked(keys)).tolist()
         for start in range(0, len(shared), _AT_A_TIME):
             rows.filter(pk__in=shared[start : start + _AT_A_TIME]).update(source=key)
-    rows.delete()
+    return rows
+
+
+def _withdraw_visits(done: Import, now: datetime) -> None:
+    """A booking or birth that one of them replaced stands again."""
+    own = _only_its_own(done.visits.all(), "held_visits", done).filter(withdrawn=None)
+    replaced = [made["replaced"] for made in done.changes if "replaced" in made]
+    owners = list(own.values_list("pregnancy", flat=True))
+    own.update(withdrawn=now)
+    Visit.objects.filter(pk__in=replaced, pregnancy__in=owners, source__undone_at=None).update(
+        withdrawn=None
+    )
 
 
 def _restore_tags(done: Import, now: datetime) -> None:
@@ -83,6 +87,8 @@ def _restore_records(done: Import, today: date) -> None:
             pregnancy.ended_on, pregnancy.ending = pregnancy.ended_on or today, Ending.ERROR
         pregnancy.woman.save()
         pregnancy.changed()
+    for pregnancy in Pregnancy.locked(*(made["pregnancy"] for made in done.changes)):
+        visiting.keep_diagnosis(pregnancy)
 
 
 def _is_bare(pregnancy: Pregnancy, is_new_woman: bool) -> bool:

@@ -1,7 +1,6 @@
 """Upgrading the database, backing it up and restoring it."""
 
 import os
-import secrets
 import sqlite3
 import subprocess
 import tempfile
@@ -18,6 +17,7 @@ from django.db.migrations.loader import MigrationLoader
 from django.db.models.functions import Least
 
 from gravida.clinic.models import Clinic, Token, User
+from gravida.clinic.models.service import new_epoch
 from gravida.errors import InputError
 
 _NEWER = "was written by a newer Gravida. Upgrade Gravida to open it."
@@ -34,12 +34,12 @@ def upgrade() -> Path | None:
         raise InputError(f"The database {_NEWER}")
     if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
         return None
-    kept = None if is_empty() else back_up(dated("before-upgrade"))
+    kept = None if is_empty() else back_up(backup_path("before-upgrade"))
     call_command("migrate", verbosity=0)
     return kept
 
 
-def dated(name: str) -> Path:
+def backup_path(name: str) -> Path:
     ending = "sqlite3" if connection.vendor == "sqlite" else "dump"
     return settings.CLINIC_HOME / "backups" / f"{name}-{datetime.now():%Y%m%d-%H%M%S-%f}.{ending}"
 
@@ -82,7 +82,7 @@ def restore(path: Path) -> Path | None:
     for digest, when in revoked:
         Token.objects.filter(digest=digest).update(revoked=when)
     # So that a running server keeps nothing that it worked out before.
-    Clinic.objects.update(epoch=secrets.token_hex(8))
+    Clinic.objects.update(epoch=new_epoch())
     return kept
 
 
@@ -94,7 +94,7 @@ def _access() -> tuple[list[tuple[str, str, int, bool]], list[tuple[str, datetim
 
 
 def _keep_present() -> Path | None:
-    return None if is_empty() else back_up(dated("before-restore"))
+    return None if is_empty() else back_up(backup_path("before-restore"))
 
 
 def _restore_sqlite(path: Path) -> Path | None:

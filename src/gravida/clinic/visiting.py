@@ -10,13 +10,15 @@ from django.db import transaction
 
 from gravida.clinic import register
 from gravida.clinic.models import Clinic, Ending, Import, LogEntry, Pregnancy, Visit
-from gravida.clinical.diagnosis import Diagnosis, load_criteria
+from gravida.clinic.models.readings import packed
+from gravida.clinical.diagnosis import INCOMPLETE, NORMAL, Criteria, Diagnosis, load_criteria
 from gravida.clinical.gestation import TERM_DAYS
+from gravida.clinical.inputs import YES
 from gravida.clinical.problems import Problem
 from gravida.monitoring.wording import counted
 from gravida.questions import visits
 from gravida.questions.visit_tables import VisitRow, VisitTable
-from gravida.questions.visits import LATER_TESTS, TESTS, Stage
+from gravida.questions.visits import DIAGNOSING, LATER_TESTS, TESTS, UNREAD, Stage
 
 _LONGEST_PREGNANCY = timedelta(weeks=44)
 _DURING = (Stage.BOOKING, Stage.TOLERANCE_TEST, Stage.BIRTH)
@@ -24,17 +26,17 @@ _DURING = (Stage.BOOKING, Stage.TOLERANCE_TEST, Stage.BIRTH)
 
 @dataclass(frozen=True)
 class Plan:
-    """A row with no pregnancy would add one."""
+    """A new row with no pregnancy would add one. `held` are the keys of the rest."""
 
     new: Sequence[tuple[VisitRow, Pregnancy | None]]
-    held: int
+    held: Sequence[int]
     problems: Sequence[Problem]
     notes: Sequence[str]
 
     @property
     def summary(self) -> str:
         return (
-            f"{len(self.new):,} new, {self.held:,} already held, "
+            f"{len(self.new):,} new, {len(self.held):,} already held, "
             f"{counted(len(self.problems), 'problem')}"
         )
 
@@ -48,7 +50,7 @@ def objection(pregnancy: Pregnancy, stage: Stage, day: date) -> str | None:
             if ended and day >= ended
             else "No birth or other end of the pregnancy is recorded by then"
         )
-    if stage is Stage.BIRTH and pregnancy.ending not in ("", Ending.BIRTH, Ending.UNRECORDED):
+    if stage is Stage.BIRTH and pregnancy.ending in (Ending.MOVED, Ending.ERROR):
         return "The pregnancy is recorded as having ended another way"
     if ended and day > ended and stage is not Stage.BIRTH:
         return "The pregnancy had ended by then"
@@ -66,19 +68,17 @@ def add(
 ) -> list[Visit]:
     """They are all of one stage, and their pregnancies are locked."""
     stage, now = pairs[0][1].stage, clinic.now()
-    results = [Diagnosis("")] * len(pairs)
-    if stage in TESTS:
-        criteria = load_criteria(
-            clinic.postnatal_criteria if stage in LATER_TESTS else clinic.criteria
-        )
-        weeks = [
-            (visit.day - (pregnancy.ended_on or visit.day)).days / 7 for pregnancy, visit in pairs
-        ]
-        results = visits.judged(criteria, [visit.values for _, visit in pairs], weeks)
+    results = _judged(pairs, clinic) if stage in TESTS else [Diagnosis("")] * len(pairs)
     if stage.happens_once:
-        Visit.objects.filter(
+        replaced = Visit.objects.filter(
             pregnancy__in=[p for p, _ in pairs], stage=stage, withdrawn=None
-        ).update(withdrawn=now)
+        )
+        if source:
+            source.changes += [
+                {"pregnancy": owner, "replaced": key}
+                for owner, key in replaced.values_list("pregnancy", "pk")
+            ]
+        replaced.update(withdrawn=now)
     made, log = [], []
     for (pregnancy, visit), found in zip(pairs, results, strict=True):
         made.append(
@@ -100,7 +100,43 @@ def add(
         log.append(LogEntry.of(who, f"recorded her {stage.label}", pregnancy.number, detail, now))
         _change(pregnancy, _follows(pregnancy, visit, found.result), source)
     LogEntry.objects.bulk_create(log)
+    if stage is Stage.BIRTH:
+        judge_again([pregnancy for pregnancy, _ in pairs], clinic)
     return Visit.objects.bulk_create(made)
+
+
+def criteria_for(stage: Stage, clinic: Clinic) -> Criteria:
+    return load_criteria(clinic.postnatal_criteria if stage in LATER_TESTS else clinic.criteria)
+
+
+def _judged(pairs: Sequence[tuple[Pregnancy, visits.Visit]], clinic: Clinic) -> list[Diagnosis]:
+    weeks = [(visit.day - (pregnancy.ended_on or visit.day)).days / 7 for pregnancy, visit in pairs]
+    tests = [visit for _, visit in pairs]
+    found = visits.judged(criteria_for(tests[0].stage, clinic), [t.values for t in tests], weeks)
+    return [
+        Diagnosis(UNREAD) if test.result == UNREAD and own.result in (NORMAL, INCOMPLETE) else own
+        for test, own in zip(tests, found, strict=True)
+    ]
+
+
+def judge_again(pregnancies: Sequence[Pregnancy], clinic: Clinic) -> None:
+    """With another date of birth, a normal HbA1c may have been taken too early to count."""
+    by_key = {pregnancy.pk: pregnancy for pregnancy in pregnancies}
+    for test in Visit.objects.filter(
+        pregnancy__in=list(by_key), stage__in=LATER_TESTS, result=NORMAL, withdrawn=None
+    ):
+        visit = visits.Visit(Stage(test.stage), test.day, test.values)
+        (found,) = _judged([(by_key[test.pregnancy_id], visit)], clinic)
+        test.result, test.reasons = found.result, "; ".join(found.reasons)
+        test.save()
+
+
+def keep_diagnosis(pregnancy: Pregnancy) -> None:
+    """While a test or a treatment still says that she has it."""
+    for test in pregnancy.visits.filter(withdrawn=None, result__in=DIAGNOSING):
+        _change(pregnancy, _diagnosed(pregnancy, test.day, test.result), None)
+    if pregnancy.treatment:
+        _change(pregnancy, {"awaiting_diagnosis": False}, None)
 
 
 def _change(pregnancy: Pregnancy, wanted: dict[str, Any], source: Import | None) -> None:
@@ -119,49 +155,83 @@ def _follows(pregnancy: Pregnancy, visit: visits.Visit, result: str) -> dict[str
     if visit.stage is Stage.BOOKING:
         return {name: float(visit.values[name]) for name in ("age", "bmi") if name in visit.values}
     if visit.stage is Stage.BIRTH:
-        return {"ended_on": visit.day, "ending": Ending.BIRTH.value}
-    if result in ("gdm", "overt"):
-        return {
-            "awaiting_diagnosis": False,
-            "diagnosed_on": pregnancy.diagnosed_on or visit.day,
-        } | (
-            {"pinned": pregnancy.pinned or "her test was in the range of overt diabetes"}
-            if result == "overt"
-            else {}
-        )
-    # A result after birth is followed up, whatever was known before.
-    return {"awaiting_diagnosis": False} if result in ("prediabetes", "diabetes") else {}
+        is_loss = visit.values.get("loss") == YES or pregnancy.ending == Ending.LOSS
+        return {"ended_on": visit.day, "ending": (Ending.LOSS if is_loss else Ending.BIRTH).value}
+    return _diagnosed(pregnancy, visit.day, result) if result in DIAGNOSING else {}
+
+
+def _diagnosed(pregnancy: Pregnancy, day: date, result: str) -> dict[str, Any]:
+    pin = "her test was in the range of overt diabetes" * (result == "overt")
+    return {
+        "awaiting_diagnosis": False,
+        "diagnosed_on": pregnancy.diagnosed_on or day,
+        "pinned": pregnancy.pinned or pin,
+    }
 
 
 def plan(table: VisitTable) -> Plan:
     known = register.pregnancies_of(sorted({row.id for row in table.rows}))
-    held: dict[object, list[tuple[Any, ...]]] = defaultdict(list)
     keys = [pregnancy.pk for own in known.values() for pregnancy in own]
-    for owner, *visit in Visit.objects.filter(
-        pregnancy__in=keys, stage=table.stage, withdrawn=None
-    ).values_list("pregnancy", "day", "values"):
-        held[owner].append(tuple(visit))
+    recorded: dict[object, list[Visit]] = defaultdict(list)
+    for visit in Visit.objects.filter(
+        pregnancy__in=keys, stage=table.stage, source__undone_at=None
+    ).order_by("pk"):
+        recorded[visit.pregnancy_id].append(visit)
     new: list[tuple[VisitRow, Pregnancy | None]] = []
-    problems, repeats, once = list(table.problems), 0, set()
-    for row in table.rows:
-        own = sorted(
-            (p for p in known.get(row.id, []) if p.ending != Ending.ERROR),
-            key=lambda p: p.ended_on or date.max,
-            reverse=True,
+    problems, held = list(table.problems), []
+    in_file: dict[object, list[visits.Visit]] = defaultdict(list)
+
+    def report(row: VisitRow, cause: str) -> None:
+        problems.append(
+            Problem(table.file, row.row, None, cause, "Correct it, or her record", row.id)
         )
-        pregnancy = next((p for p in own if not objection(p, table.stage, row.visit.day)), None)
+
+    for row in table.rows:
+        own = register.latest_first(known.get(row.id, []))
+        pregnancy = _meant(row.visit, own)
         key = pregnancy.pk if pregnancy else row.id.casefold()
-        if (row.visit.day, row.visit.values) in held[key]:
-            repeats += 1
-        elif cause := _refusal(row, pregnancy, own, is_second=key in once):
-            problems.append(
-                Problem(table.file, row.row, None, cause, "Correct it, or her record", row.id)
-            )
+        if pregnancy and row.due_date and pregnancy.due_date != row.due_date:
+            report(row, f"Her due date was not changed from {pregnancy.due_date or 'none'}")
+        if (copy := _copy(row.visit, recorded[key])) or row.visit in in_file[key]:
+            held.append(copy.pk if copy else 0)
+        elif cause := _refusal(
+            row, pregnancy, own, table.stage.happens_once and bool(in_file[key])
+        ):
+            report(row, cause)
         else:
-            new.append((row, pregnancy))
-            held[key].append((row.visit.day, row.visit.values))
-            once |= {key} if table.stage.happens_once else set()
-    return Plan(new, repeats, sorted(problems, key=lambda problem: problem.row), table.notes)
+            new.append((_merged(row, recorded[key]), pregnancy))
+            in_file[key].append(row.visit)
+    return Plan(new, held, sorted(problems, key=lambda problem: problem.row), table.notes)
+
+
+def _meant(visit: visits.Visit, own: Sequence[Pregnancy]) -> Pregnancy | None:
+    """Follow-up belongs to her latest pregnancy with GDM, whatever came after it."""
+    possible = [p for p in own if not objection(p, visit.stage, visit.day)]
+    if visit.result == UNREAD and not visit.values:
+        possible = possible or list(own)
+    return min(
+        possible, key=lambda p: visit.stage not in _DURING and p.awaiting_diagnosis, default=None
+    )
+
+
+def _copy(visit: visits.Visit, recorded: Sequence[Visit]) -> Visit | None:
+    """What a person has withdrawn or corrected does not come back with the next export."""
+    if visit.stage.happens_once and recorded and recorded[-1].source_id:
+        recorded = recorded[-1:]
+    if visit.result == UNREAD and not visit.values:
+        return next((v for v in recorded if v.result == UNREAD and not v.withdrawn), None)
+    same_day = (held for held in recorded if held.day == visit.day)
+    if visit.result == UNREAD:
+        return next((held for held in same_day if held.values == visit.values), None)
+    return next((held for held in same_day if visit.values.items() <= held.values.items()), None)
+
+
+def _merged(row: VisitRow, recorded: Sequence[Visit]) -> VisitRow:
+    """At booking and birth, an empty cell changes nothing."""
+    standing = [v.values for v in recorded if row.visit.stage.happens_once and not v.withdrawn]
+    return replace(
+        row, visit=replace(row.visit, values={**next(iter(standing), {}), **row.visit.values})
+    )
 
 
 def _refusal(
@@ -188,6 +258,7 @@ def commit(table: VisitTable, name: str, who: object) -> Plan:
         by=str(who),
         at=clinic.now(),
         summary=f"{table.stage.label.capitalize()}: {planned.summary}",
+        held_visits=packed(planned.held),
     )
     locked = {
         p.pk: p

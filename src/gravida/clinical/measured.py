@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from gravida.clinical.inputs import InputSpec
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Measured:
     """`given` is a number as reported, or the position of a choice; NaN where there is neither.
 

@@ -77,6 +77,10 @@ class Pregnancy:
         """Tests a day. Nought is a plan too: she may wear a sensor."""
         return targets.plan.tests_per_day if self.tests_per_day is None else self.tests_per_day
 
+    def slots_to_show(self, targets: TargetSet) -> tuple[Slot, ...]:
+        """The usual four, where her plan names none."""
+        return self.planned_slots(targets) or targets.plan.slots.get(4, ())
+
     def planned_slots(self, targets: TargetSet) -> tuple[Slot, ...]:
         return targets.plan.slots.get(self.planned_tests(targets), ())
 
@@ -86,6 +90,9 @@ class Outcome(StrEnum):
     NO_CALL_NEEDED = "no_call_needed"
     NO_ANSWER = "no_answer"
     MESSAGE_LEFT = "message_left"
+
+
+REVIEWED = (Outcome.CONVERSATION, Outcome.NO_CALL_NEEDED)
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ class Unit(StrEnum):
 
 # The smallest difference that a meter shows.
 STEP = {Unit.MMOL_L: 0.1, Unit.MG_DL: 1.0}
+UNITS = tuple(Unit)
 PER_MMOL_L = {Unit.MMOL_L: 1.0, Unit.MG_DL: MG_DL_PER_MMOL_L}
 
 UNIT_PATTERN = re.compile(

@@ -22,7 +22,7 @@ _NEEDS_CLEANING = r"[^ -~]|^[ '=]| $|  "
 _LONGEST_QUOTED = 40
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Column:
     codes: Positions
     distinct: pa.Array

@@ -9,11 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gravida.clinical.inputs import GLUCOSE, SHARE_NEEDED_TO_INFER_UNIT, InputSpec
-from gravida.clinical.units import UNIT_PATTERN, Limit, Unit, find_unit
+from gravida.clinical.units import UNIT_PATTERN, UNITS, Limit, Unit, find_unit
 from gravida.errors import InputError
 from gravida.intake.columns import Column, Mask
 
-UNITS = tuple(Unit)
 NO_UNIT = -1
 
 # The narrowest scale of any sensor: "<5.0" is not a way of writing LO.

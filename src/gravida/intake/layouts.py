@@ -145,7 +145,7 @@ def reading_columns(table: Table) -> ReadingColumns:
     )
     if not diary:
         tags += [c for c in unread if not (tags and says(c.header, NOTES)) and _mostly_tags(c)]
-        unread = [column for column in unread if not any(column is tag for tag in tags)]
+        unread = [column for column in unread if column not in tags]
     _refuse_doubts(table, values, unread, bool(diary))
     if ids is None:
         refuse_several_women(table, unread)
@@ -164,7 +164,7 @@ def _value_columns(table: Table) -> tuple[Column | None, list[tuple[str, Column]
     glucose = table.column(GLUCOSE)
     if glucose is None and not diary and not by_meal:
         glucose = next((c for c in table.columns if _is_only_a_unit(c.header)), None)
-    if glucose is not None and not any(glucose is column for column in by_meal):
+    if glucose is not None and glucose not in by_meal:
         if both := [c for c in by_meal if _has_numbers(c) and not c.matches(_YES_OR_NO).all()]:
             raise InputError(
                 f"{table.name} has values under both {quoted(glucose.header)} and {listed(both)}. "

@@ -41,7 +41,7 @@ class ReadOptions:
     columns: tuple[tuple[str, str], ...] = ()
     missing: tuple[str, ...] = ()
     id: str | None = None
-    must_be_found: bool = True
+    may_be_absent: frozenset[str] = frozenset()
 
     @classmethod
     def checked(
@@ -58,7 +58,8 @@ class ReadOptions:
     ) -> Self:
         if mapping is not None:
             saved = load_mapping(Path(mapping))
-            return cls.checked(
+            kept = cls.checked(timezone="UTC", sheet=saved.sheet, columns=saved.columns)
+            both = cls.checked(
                 unit or saved.unit,
                 dates or saved.dates,
                 timezone or saved.timezone,
@@ -67,7 +68,8 @@ class ReadOptions:
                 {**saved.columns, **(columns or {})},
                 missing,
                 id,
-            ).for_another_file()
+            )
+            return replace(both, may_be_absent=kept.for_another_file().may_be_absent)
         if dates and dates.lower() not in list(DateOrder):
             raise InputError(f"'{dates}' is not a date order. Use {', '.join(DateOrder)}.")
         return cls(
@@ -93,7 +95,9 @@ class ReadOptions:
 
     def for_another_file(self) -> Self:
         """It need not have the sheet and headers that were named for the first."""
-        return replace(self, must_be_found=False)
+        return replace(
+            self, may_be_absent=frozenset([self.sheet or "", *(h for _, h in self.columns)])
+        )
 
     def check_column_names(self, known: Iterable[str]) -> None:
         names = list(dict.fromkeys([*map(str.lower, known), IGNORE]))
@@ -103,8 +107,7 @@ class ReadOptions:
 
     def check_all_found(self, found: Set[str]) -> None:
         """Refuse a sheet or header that no file has, so that a slip in typing cannot pass."""
-        if not self.must_be_found:
-            return
+        found = found | self.may_be_absent
         if self.sheet and self.sheet not in found:
             raise InputError(f"No file has a usable sheet '{self.sheet}'. Check --sheet.")
         for _, header in self.columns:

@@ -144,7 +144,7 @@ def _amount(cohort: Cohort, column: Column, numbers: Numbers) -> InputSpec:
         choices = {"0": YES_OR_NO[NO], "1": YES_OR_NO[YES]}
         return InputSpec(_name(column), header=column.header, choices=choices)
     for spec in known_inputs().values():
-        is_named = spec.ranges and any(other is column for other in cohort.table.all_named(spec))
+        is_named = spec.ranges and column in cohort.table.all_named(spec)
         if (
             is_named
             and unit in (None, *spec.ranges)

@@ -14,11 +14,11 @@ from gravida.clinical.inputs import ID, TARGET, InputSpec
 from gravida.clinical.pregnancies import Ceiling, Pregnancy, Treatment
 from gravida.clinical.problems import Problem
 from gravida.clinical.targets import CEILING
-from gravida.clinical.units import Limit, find_unit
+from gravida.clinical.units import UNITS, Limit, find_unit
 from gravida.errors import InputError
 from gravida.intake import pregnancy_columns as names
 from gravida.intake.columns import Column, quoted
-from gravida.intake.glucose import NO_UNIT, UNITS, Holds, read_glucose, settle_units
+from gravida.intake.glucose import NO_UNIT, Holds, read_glucose, settle_units
 from gravida.intake.ids import one_spelling, refuse_rounded_ids
 from gravida.intake.layouts import looks_like_readings
 from gravida.intake.options import ReadOptions
@@ -26,7 +26,10 @@ from gravida.intake.tables import SHIFTED, SHIFTED_REMEDY, Table, listed
 from gravida.intake.times import read_days
 from gravida.intake.values import read_amounts
 
-_EMPTY = re.compile(r"[-\N{EN DASH}?]*|n/?a|nan|nat|null|unknown|not known|tbc", re.IGNORECASE)
+# Not "declined" or "DNA", which are missing results elsewhere but here may be why she is pinned.
+_EMPTY = re.compile(
+    r"[-\N{EN DASH}?]*|#?n/?a|nan|nat|null|unknown|not (?:known|recorded)|tbc", re.IGNORECASE
+)
 _NO = re.compile(rf"{_EMPTY.pattern}|no?|none|nil|false|0(?:\.0+)?", re.IGNORECASE)
 _ABOUT_INSULIN = re.compile(r"(?!.*(?:prev|past|declin|allerg|stop)).*insulin.*", re.IGNORECASE)
 _TREATMENT_WORDS = {
@@ -126,7 +129,7 @@ def _cells(
     """For each column and row: a value, None for an empty cell, or `_Bad`."""
     dated = {name: column for name, column in columns.items() if name in names.DATES}
     cells: dict[str, Sequence[Any]] = {}
-    for name, days in zip(dated, read_days(list(dated.values()), options, file), strict=True):
+    for name, days in read_days(dated, options, file).items():
         cells[name] = [_date(name, dated[name][i], d, today) for i, d in enumerate(days.tolist())]
     for name, column in columns.items():
         if name in names.TARGETS or name == CEILING.name:

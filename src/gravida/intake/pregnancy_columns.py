@@ -49,7 +49,8 @@ SPECS = (
     *_TARGETS.values(),
 )
 
-NAMES = tuple(spec.name for spec in SPECS)
+BY_NAME = {spec.name: spec for spec in SPECS}
+NAMES = tuple(BY_NAME)
 PAST_DATES = frozenset(spec.name for spec in _PAST_DATES)
 DATES = PAST_DATES | {spec.name for spec in _OTHER_DATES}
 # Each target column, and the limit that it sets.

@@ -13,12 +13,12 @@ from gravida.clinical.inputs import GLUCOSE, InputSpec
 from gravida.clinical.problems import Problem
 from gravida.clinical.readings import DTYPES, Censored, Kind, readings_table
 from gravida.clinical.slots import AFTER_MEALS, SLOTS, Slot
+from gravida.clinical.units import UNITS
 from gravida.errors import InputError
 from gravida.intake import layouts, limits, traces
 from gravida.intake.columns import Column, Mask, Positions, quoted
 from gravida.intake.glucose import (
     NO_UNIT,
-    UNITS,
     GlucoseCells,
     Holds,
     read_glucose,
@@ -27,11 +27,13 @@ from gravida.intake.glucose import (
 )
 from gravida.intake.ids import refuse_rounded_ids
 from gravida.intake.layouts import ReadingColumns
+from gravida.intake.numbers import missing_cells
 from gravida.intake.options import ReadOptions
 from gravida.intake.tables import SHIFTED, SHIFTED_REMEDY, Table, listed
 from gravida.intake.tags import read_slots
 from gravida.intake.times import Times, read_times
 
+_FEWEST_MINUTES = 15
 _AFTER_MEAL_CODES = [SLOTS.index(slot) for slot in AFTER_MEALS]
 
 
@@ -289,7 +291,8 @@ def _readings(
     kind = np.where(in_trace, np.int8(kinds[Kind.SENSOR]), kind.clip(0))
     slots.codes[(kind == kinds[Kind.SENSOR]) & slots.inferred] = SLOTS.index(Slot.OTHER)
     inferred = slots.inferred | entries.own(layouts.SLOT_INFERRED).matches(layouts.YES)[kept]
-    hours = entries.optional(columns.hours).map(_whole_hours, np.int8)[kept]
+    stated = entries.optional(columns.hours)
+    hours = np.where(missing_cells(stated), 0, stated.map(_nearest_hour, np.int8))[kept]
     hours = np.maximum(hours, slots.hours_after_meal) * np.isin(slots.codes, _AFTER_MEAL_CODES)
     censored = np.select([holds == Holds.HIGH, holds == Holds.LOW], [np.int8(0), np.int8(1)], -1)
     coded = {"unit": unit[kept], "censored": censored, "kind": kind, "slot": slots.codes}
@@ -308,9 +311,12 @@ def _readings(
     return readings_table(frame), slots.notes
 
 
-def _whole_hours(text: str) -> int:
-    match = re.fullmatch(r"([12])(?:[.,]0+)? ?(?:h|hrs?|hours?)?", text, re.IGNORECASE)
-    return int(match[1]) if match else 0
+def _nearest_hour(text: str) -> int:
+    """Of the two that have a target. In doubt it is the second, whose target is stricter."""
+    match = re.match(r"(\d+(?:[.,]\d+)?) ?(m?)", text.lower().replace("one", "1"))
+    number = float(match[1].replace(",", ".")) if match else 2
+    hours = number / 60 if number >= _FEWEST_MINUTES or (match and match[2]) else number
+    return 0 if hours == 0 else 1 if hours < 1.5 else 2
 
 
 def _categorical(column: Column) -> "pd.Categorical[str]":

@@ -20,9 +20,9 @@ from gravida.intake.options import ReadOptions
 from gravida.intake.pregnancies import read_pregnancies
 from gravida.intake.readings import TableOfReadings
 from gravida.intake.sources import files_in, owner, read_source
-from gravida.intake.tables import Source, open_table
+from gravida.intake.tables import TABLE_ENDINGS, Source, open_table
 
-_DATA_ENDINGS = (".csv", ".tsv", ".xlsx", ".xls", ".parquet", ".json", ".xml", ".zip")
+_DATA_ENDINGS = (*TABLE_ENDINGS, ".json", ".xml", ".zip")
 _File = tuple[Source, list[TableOfReadings]]
 
 

@@ -31,11 +31,16 @@ from gravida.intake.options import ReadOptions
 Source = str | os.PathLike[str] | pd.DataFrame
 
 FRAME_NAME = "data frame"
+TABLE_ENDINGS = (".csv", ".tsv", ".xlsx", ".xls", ".parquet")
 NOTES = ("note", "notes", "comment", "comments", "remark", "remarks")
 SHIFTED = "The row has a separator too many, so its values may be in the wrong columns"
 SHIFTED_REMEDY = 'Put quotes round any cell that holds the separator, such as "5,2"'
 _WORDY_ROWS_CHECKED = 1_000
-_SUMMARY = r"^(?:grand |sub-?|weekly )?(?:totals?|sum|averages?|avg|mean|median|targets?)\b\D*$"
+# Sum and Mean are also women's names.
+_SUMMARY = (
+    r"^(?:grand |sub-?|weekly )?(?:(?:totals?|averages?|avg|median|targets?)\b\D*|(?:sum|mean)"
+    r"(?: *[(:=/]\D*| (?:of|for|values?|glucose|bg|readings?|levels?)\b\D*)?)$"
+)
 
 
 @dataclass(frozen=True)
@@ -105,8 +110,8 @@ class Table:
 
     def unread(self, read: Iterable[Column | None]) -> list[Column]:
         """The other columns that hold anything."""
-        taken = {id(column) for column in read}
-        return [c for c in self.columns if id(c) not in taken and not c.blank.all()]
+        taken = set(read)
+        return [c for c in self.columns if c not in taken and not c.blank.all()]
 
     def header_again(self) -> Mask:
         columns = self.every_column

@@ -15,7 +15,7 @@ _BY_MARKER_AND_HOUR = np.array(
     dtype=np.int8,
 )
 _BETWEEN_PARTS = re.compile(r"[()\[\],;]| - ")
-_TAGS_NAMED = 8
+_TAGS_NAMED, _LUNCH_HOUR = 8, 13
 
 
 @dataclass(frozen=True)
@@ -56,14 +56,23 @@ def read_slots(tags: Column, at: NDArray[np.datetime64], timed: Mask) -> Slots:
 
     stated = by_row([SLOTS.index(tag.slot) if tag.slot else -1 for tag in known])
     hour = at.view(np.int64) // 3600 % 24
-    from_clock = _BY_MARKER_AND_HOUR[by_row([_MARKERS.index(tag.marker) for tag in known]), hour]
-    from_clock[~timed | (by_row([tag is None for tag in parsed]) == 1)] = SLOTS.index(Slot.OTHER)
+    marker = by_row([_MARKERS.index(tag.marker) for tag in known])
+    # With no time the meal is a guess, but `other` would give the reading too lax a target.
+    is_guess = ~timed & (marker > 0) & (stated < 0)
+    from_clock = _BY_MARKER_AND_HOUR[marker, np.where(is_guess, _LUNCH_HOUR, hour)]
+    is_unknown = by_row([tag is None for tag in parsed]) == 1
+    from_clock[(~timed & ~is_guess) | is_unknown] = SLOTS.index(Slot.OTHER)
 
     unknown = [text for text, tag in zip(tags.texts, parsed, strict=True) if tag is None]
     bare = [text for text, tag in zip(tags.texts, known, strict=True) if tag.names_only_the_meal]
     notes = [
         *([f"unknown tags were kept, in the slot 'other': {_some(unknown)}"] if unknown else []),
         *([f"{_some(bare)} taken to mean after the meal"] if bare else []),
+        *(
+            ["tags that name no meal, with no time, were counted as lunch"]
+            if is_guess.any()
+            else []
+        ),
     ]
     hours = by_row([tag.hours_after_meal or 0 for tag in known])
     return Slots(np.where(stated < 0, from_clock, stated), stated < 0, hours, notes)

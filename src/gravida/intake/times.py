@@ -1,7 +1,7 @@
 """Columns of dates and clock times as local times."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -74,13 +74,17 @@ def read_times(
 
 
 def read_days(
-    columns: Sequence[Column], options: ReadOptions, name: str
-) -> list[NDArray[np.datetime64]]:
+    columns: Mapping[str, Column], options: ReadOptions, file: str
+) -> dict[str, NDArray[np.datetime64]]:
     """Several date columns of one file, which share an order."""
-    parts = [_split(column) for column in columns]
-    headers = " ".join(column.header for column in columns)
-    order = date_order([t for part in parts for t in part.day.texts], headers, options.dates, name)
-    return [_local(part, order, options).at.astype("datetime64[D]") for part in parts]
+    parts = {name: _split(column) for name, column in columns.items()}
+    headers = " ".join(column.header for column in columns.values())
+    texts = [text for part in parts.values() for text in part.day.texts]
+    order = date_order(texts, headers, options.dates, file)
+    return {
+        name: _local(part, order, options).at.astype("datetime64[D]")
+        for name, part in parts.items()
+    }
 
 
 def _split(column: Column) -> _Parts:

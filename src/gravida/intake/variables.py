@@ -106,7 +106,7 @@ def periods(column: Column, options: ReadOptions, where: str) -> Variable:
     numbers = read_numbers(column, options.missing)
     values = numbers.value
     if numbers.unreadable.any():
-        (days,) = read_days([column], options, where)
+        days = read_days({"days": column}, options, where)["days"]
         values = _year(days)
     found = _numbered(column.header, values)
     if not 1 <= len(found.levels) <= _MOST_PERIODS:

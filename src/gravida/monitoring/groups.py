@@ -24,6 +24,10 @@ class Group(StrEnum):
         return _RANKS[self]
 
     @property
+    def needs_someone(self) -> bool:
+        return self.rank <= Group.DUE.rank
+
+    @property
     def needs_a_call(self) -> bool:
         """A review at the desk cannot clear it."""
         return self in (Group.URGENT, Group.SILENT)

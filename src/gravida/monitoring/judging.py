@@ -12,11 +12,11 @@ from gravida.clinical.pregnancies import Pregnancy, Treatment
 from gravida.clinical.readings import Kind, codes, comparable_values
 from gravida.clinical.slots import AFTER_MEALS, BEFORE_MEALS, MORNING_HOURS, SLOTS, Slot
 from gravida.clinical.targets import TargetSet
-from gravida.clinical.units import PER_MMOL_L, Limit, Unit
+from gravida.clinical.units import PER_MMOL_L, UNITS, Limit, Unit
 
-UNITS = tuple(Unit)
 KINDS = tuple(Kind)
 LIMIT_NAMES = ("fasting", "before_meal", "one_hour", "two_hour", "other")
+_FASTING_LIMIT, _TWO_HOUR_LIMIT = LIMIT_NAMES.index("fasting"), LIMIT_NAMES.index("two_hour")
 FASTING, OTHER = SLOTS.index(Slot.FASTING), SLOTS.index(Slot.OTHER)
 
 Rows = NDArray[np.void]
@@ -134,14 +134,15 @@ def judge(rows: Rows, pregnancies: Sequence[Pregnancy], targets: TargetSet) -> N
     rows["hours_after_meal"] = after_meal * np.where(stated_hours > 0, stated_hours, usual_hours)
 
     limit_of_slot = np.array([LIMIT_NAMES.index(_limit_name(name)) for name in SLOTS], np.int8)
+    which = np.where(rows["hours_after_meal"] == 2, _TWO_HOUR_LIMIT, limit_of_slot[slot])
     limits = _high_limits(pregnancies, targets)
-    rows["target"] = limits[woman, limit_of_slot[slot] + (rows["hours_after_meal"] == 2), unit]
+    rows["target"] = limits[woman, which, unit]
     rows["high"] = value >= rows["target"]
 
     hour = rows["time"].view(np.int64) // 3600 % 24
     morning = rows["timed"] & (hour >= MORNING_HOURS[0]) & (hour < MORNING_HOURS[1])
     untagged = (slot == OTHER) & rows["inferred"]
-    rows["high_if_fasting"] = morning & untagged & (value >= limits[woman, 0, unit])
+    rows["high_if_fasting"] = morning & untagged & (value >= limits[woman, _FASTING_LIMIT, unit])
 
     rows["very_high"] = value >= in_own_unit(targets.urgent.very_high, rows)
     rows["very_high"] |= (slot == FASTING) & (

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
+from typing import NamedTuple
 
 from gravida.clinical.pregnancies import Pregnancy
 from gravida.clinical.problems import Problem
@@ -39,13 +40,21 @@ class Entry:
         return self.pregnancy.id
 
 
+class _Shown(NamedTuple):
+    flags: list[Reason]
+    has_slot_far_over: bool
+
+
 @dataclass(frozen=True)
 class View:
-    """Her readings and her forecast at one moment. A replay places one view many times over."""
+    """Her readings and her forecast at one moment.
+
+    A replay places one view many times over, by one set of targets, so `shown` keeps what it shows.
+    """
 
     history: History
     forecast: Forecast | None
-    seen: list[tuple[list[Reason], bool]] = field(default_factory=list, compare=False, repr=False)
+    shown: list[_Shown] = field(default_factory=list, compare=False, repr=False)
 
 
 @dataclass(frozen=True)
@@ -99,15 +108,15 @@ class Rules:
 
     def flags(self, view: View) -> list[Reason]:
         """What her readings show, whoever has reviewed them."""
-        return list(self._seen(view)[0])
+        return list(self._shown_by(view).flags)
 
-    def _seen(self, view: View) -> tuple[list[Reason], bool]:
-        if not view.seen:
+    def _shown_by(self, view: View) -> _Shown:
+        if not view.shown:
             history = view.history
             patterns = pattern_flags(history, view.forecast, self.targets, self.shown_in)
             flags = [*patterns, *gap_flags(history, self.targets)]
-            view.seen.append((flags, has_slot_far_over(history, self.targets)))
-        return view.seen[0]
+            view.shown.append(_Shown(flags, has_slot_far_over(history, self.targets)))
+        return view.shown[0]
 
     def _sort_flags(self, case: Case) -> tuple[list[Reason], list[Reason]]:
         """The flags that still need someone, and those that a review has dealt with."""
@@ -174,7 +183,7 @@ class Rules:
         return (
             not case.now.history.pregnancy.pinned,
             -days if days >= self.targets.due.unreviewed_days else 0,
-            not self._seen(case.now)[1],
+            not self._shown_by(case.now).has_slot_far_over,
             # Unknown is not low.
             -round(forecast.value, 9) if forecast else -2,
         )

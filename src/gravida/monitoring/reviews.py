@@ -5,15 +5,13 @@ from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from typing import Self
 
-from gravida.clinical.pregnancies import Outcome, Pregnancy, Review
+from gravida.clinical.pregnancies import REVIEWED, Outcome, Pregnancy, Review
 from gravida.clinical.targets import TargetSet
 from gravida.clinical.units import PER_MMOL_L, Unit
 from gravida.monitoring import wording
 from gravida.monitoring.groups import Group, Reason, first_group
 from gravida.monitoring.history import History, mean_mmol_l
 from gravida.monitoring.judging import as_judged
-
-_REVIEWED = (Outcome.CONVERSATION, Outcome.NO_CALL_NEEDED)
 
 
 @dataclass(frozen=True)
@@ -45,7 +43,7 @@ class Standing:
         cls, history: History, reviews: Sequence[Review], recorded: bool, targets: TargetSet
     ) -> Self:
         past = sorted((r for r in reviews if r.at <= history.as_of), key=lambda review: review.at)
-        done = [review for review in past if review.outcome in _REVIEWED]
+        done = [review for review in past if review.outcome in REVIEWED]
         talks = [review for review in done if review.outcome is Outcome.CONVERSATION]
         latest = _cover(done[-1], talks, history, targets) if done else None
         began = history.first_reading and history.first_reading.date()
@@ -55,7 +53,7 @@ class Standing:
             recorded,
             latest,
             _cover(talks[-1], talks, history, targets) if talks else None,
-            sum(r.outcome not in _REVIEWED and (not talks or r.at > talks[-1].at) for r in past),
+            sum(r.outcome not in REVIEWED and (not talks or r.at > talks[-1].at) for r in past),
             (history.as_of.date() - since).days if recorded and since else None,
             targets.urgent.lookback_days,
         )

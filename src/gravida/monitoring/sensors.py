@@ -12,6 +12,8 @@ from gravida.clinical.slots import SLOTS, Slot
 from gravida.clinical.targets import TargetSet
 from gravida.monitoring.judging import FASTING, OTHER, Rows, in_own_unit, mmol_l
 
+# Sensors give a value every five minutes, or every fifteen.
+_PACE_SECONDS, _SLOW_PACE_MINUTES = 300, 15
 _WEEK_SECONDS, _MEAL_LASTS_HOURS = 7 * 86_400, 3
 # From and until, in hours. Where she logged no meal, its reading is the peak.
 _HOURS = {
@@ -62,7 +64,8 @@ def _extremes(
     gap = np.timedelta64(targets.sensor.longest_gap_minutes, "m")
     # A second sensor, or the hour that autumn repeats, puts other values inside a spell.
     apart, between = np.diff(rows["time"]).astype(float) / 60, np.diff(positions) - 1
-    is_next = (between == 0) | (apart < 5.5) | ((between == 1) & (np.abs(apart - 15) < 1))
+    is_slow_sensors = (between == 1) & (np.abs(apart - _SLOW_PACE_MINUTES) < 1)
+    is_next = (between == 0) | (apart < _PACE_SECONDS / 60 + 0.5) | is_slow_sensors
     breaks = ~is_next | (np.diff(rows["woman"]) > 0) | (np.diff(rows["time"]) > gap)
     first = np.flatnonzero(np.r_[True, breaks])
     last = np.r_[first[1:], len(rows)] - 1
@@ -127,7 +130,9 @@ def weeks(trace: Rows, women: int, targets: TargetSet, as_of: datetime) -> list[
     """A value stands for the time since the one before it, or for five minutes after a gap."""
     seconds, now = trace["time"].view(np.int64), np.datetime64(as_of, "s").astype(np.int64)
     step, is_first = np.diff(seconds, prepend=0), np.diff(trace["woman"], prepend=-1) != 0
-    step = np.where(is_first | (step > 60 * targets.sensor.longest_gap_minutes), 300, step)
+    step = np.where(
+        is_first | (step > 60 * targets.sensor.longest_gap_minutes), _PACE_SECONDS, step
+    )
     step = step * (seconds > now - _WEEK_SECONDS)
     bottom, top = (in_own_unit(x, trace) for x in (targets.sensor.low, targets.sensor.range_top))
     below = trace["value"] < bottom
@@ -136,7 +141,9 @@ def weeks(trace: Rows, women: int, targets: TargetSet, as_of: datetime) -> list[
         for among in (1, below, ~below & (trace["value"] <= top))
     )
     had = np.full(women, _WEEK_SECONDS)
-    had[trace["woman"][is_first]] = np.minimum(now - seconds[is_first] + 300, _WEEK_SECONDS)
+    had[trace["woman"][is_first]] = np.minimum(
+        now - seconds[is_first] + _PACE_SECONDS, _WEEK_SECONDS
+    )
     return [
         SensorWeek(inside / own, low / own, min(own / span, 1)) if own else None
         for own, low, inside, span in zip(

@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 from gravida.clinical.inputs import GLUCOSE
 from gravida.clinical.slots import SLOTS
 from gravida.monitoring.judging import Rows, mmol_l
-from gravida.monitoring.windows import WINDOW_DAYS
 from gravida.stats.arrays import Codes, Floats
 
 Moments = NDArray[np.datetime64]
 
+WINDOW_DAYS = 3
 WINDOW = np.timedelta64(WINDOW_DAYS, "D")
 _SECONDS_IN_A_DAY = 86_400
 

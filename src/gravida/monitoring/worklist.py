@@ -20,6 +20,7 @@ from gravida.monitoring.history import History, histories
 from gravida.monitoring.placing import Case, Entry, Rules, View
 from gravida.monitoring.reviews import Standing, review_in_table
 
+WATCHED_AFTER_ENDING = timedelta(days=14)
 _IDS_NAMED = 10
 
 
@@ -201,7 +202,7 @@ def _warnings(
         if (ended := history.pregnancy.ended_on)
         and (last := history.last_reading)
         and (last.date() > ended or any(r.day == ended for r in history.flagged("low")))
-        and history.as_of - last < timedelta(days=14)
+        and history.as_of - last < WATCHED_AFTER_ENDING
     ]
     if still_testing:
         more = " and others" if len(still_testing) > _IDS_NAMED else ""

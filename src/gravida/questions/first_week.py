@@ -37,6 +37,14 @@ _MEASURES = {
 FEWEST_TESTS = DAYS
 
 
+def needed_by(inputs: Sequence[InputSpec]) -> list[InputSpec]:
+    return [spec for spec in inputs if spec.name.startswith(PREFIX)]
+
+
+def test_count() -> InputSpec:
+    return _spec("all", "tests", "tests")
+
+
 def week_is_over(diagnosed_on: Days, as_of: datetime) -> NDArray[np.bool_]:
     return np.asarray(diagnosed_on + DAYS < np.datetime64(as_of.date()))
 

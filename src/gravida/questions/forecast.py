@@ -16,7 +16,7 @@ from gravida.models.scorers import Scorer
 from gravida.monitoring.forecast import Forecast, interval
 from gravida.monitoring.history import History, joined_rows
 from gravida.monitoring.spans import Moments, Windows
-from gravida.stats.arrays import Codes, Floats
+from gravida.stats.arrays import Codes, Floats, expit
 
 NAME, BUILT_IN, HIGHS = "forecast", "builtin", "share_high"
 FEWEST_READINGS = 1
@@ -115,7 +115,7 @@ class FittedForecast:
         usual = (
             explained.baseline
             if explained.scale == "risk"
-            else 1 / (1 + np.exp(-explained.baseline))
+            else float(expit(np.array(explained.baseline)))
         )
 
         def refined(i: int, own: Forecast) -> Forecast:

@@ -41,7 +41,7 @@ QUESTION = Question(
     caution="A low risk is no reason to test or review her less often.",
 )
 
-_COLUMNS = {spec.name: spec for spec in pregnancy_columns.SPECS}
+_COLUMNS = pregnancy_columns.BY_NAME
 DIAGNOSED_ON, TREATMENT = _COLUMNS["diagnosed_on"], _COLUMNS["treatment"]
 MEDICATED_ON = replace(
     _COLUMNS["treatment_since"],
@@ -85,9 +85,7 @@ def read_course(cohort: Cohort, outcome: Floats | None = None) -> Course:
     dated = {
         s.name: c for s in (DIAGNOSED_ON, MEDICATED_ON) if (c := cohort.table.column(s)) is not None
     }
-    days = dict(
-        zip(dated, read_days(list(dated.values()), cohort.options, cohort.name), strict=True)
-    )
+    days = read_days(dated, cohort.options, cohort.name)
     for name, column in dated.items():
         bad = np.flatnonzero(np.isnat(days[name]) & ~missing_cells(column)).tolist()
         cohort.report(
@@ -125,9 +123,10 @@ def _plans(cohort: Cohort, ids: Sequence[str]) -> list[Pregnancy]:
     return [Pregnancy(id_, hours_after_meal=hour) for id_, hour in zip(ids, hours, strict=True)]
 
 
-def guarded(scores: Sequence[Score], cohort: Cohort) -> list[Score]:
+def guarded(scores: Sequence[Score], cohort: Cohort, inputs: Sequence[InputSpec]) -> list[Score]:
     """No reassurance from a week that was hardly measured, or that medication may have shaped."""
-    course, tests = read_course(cohort), cohort.derived.get(first_week.ALL_TESTS)
+    course = read_course(cohort)
+    tests = cohort.measured(first_week.test_count()) if first_week.needed_by(inputs) else None
     not_on_diet = (course.medicated == 1) | np.isin(
         np.arange(len(cohort)), list(course.unknown_treatments)
     )

@@ -1,34 +1,36 @@
 """A woman who may have diabetes already is told so, and not her risk of getting it."""
 
+import re
 from collections.abc import Sequence
-from contextlib import suppress
 
 import numpy as np
 
-from gravida.clinical.catalogue import known_inputs
+from gravida.clinical.catalogue import known_inputs, postnatal
 from gravida.clinical.diagnosis import Test, load_criteria
 from gravida.clinical.measured import Measured
-from gravida.errors import InputError
 from gravida.intake.cohorts import Cohort
 from gravida.models.scoring import Score
 from gravida.questions import screening, type2
 
-QUESTIONS = (screening.QUESTION.name, type2.QUESTION.name)
+GUARDED = (screening.QUESTION.name, type2.QUESTION.name)
 ADVICE = "She may have diabetes already, and needs a test now."
-_SAYS: dict[Test, tuple[str, str]] = {"fasting": ("glucose", "fast"), "hba1c": ("hba1c", "a1c")}
+_SAYS: dict[Test, str] = {"fasting": "fast", "two_hour": r"(?:2|two)[\W_]?h", "hba1c": "a1c"}
 
 
 def guarded(scores: Sequence[Score], cohort: Cohort, inputs: Sequence[Measured]) -> list[Score]:
     """By the scorer's own inputs, or any other such result in her row."""
     found = list(scores)
     rule = next(r for r in load_criteria("ada-postnatal").rules if r.result == "diabetes")
-    for name, (quantity, word) in _SAYS.items():
+    for name, words in _SAYS.items():
         spec = known_inputs()[name]
         results = [
-            m for m in inputs if m.spec.quantity == quantity and word in m.spec.shown.casefold()
+            m
+            for m in inputs
+            if m.spec.quantity == spec.quantity and re.search(words, m.spec.shown, re.IGNORECASE)
         ]
-        with suppress(InputError):
-            results = results or [cohort.measured(spec)]
+        for own in (spec, postnatal(spec)):
+            read = {column for m in results for column in cohort.table.all_named(m.spec)}
+            results += [cohort.read(c, own) for c in cohort.table.all_named(own) if c not in read]
         limit = rule.model_copy(update={"limits": {name: rule.limits[name]}})
         for measured in results:
             for i in np.flatnonzero(limit.reached({name: measured})[name]).tolist():

@@ -4,21 +4,22 @@ The clinic scores these inputs and exports these inputs, so a model meets what i
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 
 from gravida.clinical.diagnosis import INCOMPLETE, NORMAL
 from gravida.clinical.gestation import TERM_DAYS, gestation_days
 from gravida.clinical.inputs import NO, YES
 from gravida.clinical.pregnancies import Treatment
-from gravida.questions import medication, postpartum, screening, type2
-from gravida.questions.visits import FIELDS, HANDED_OVER, LATER_TESTS, RESULTS, Stage, Visit
+from gravida.questions import forecast, medication, postpartum, screening, type2
+from gravida.questions.visits import FIELDS, HANDED_OVER, LATER_TESTS, RESULTS, UNREAD, Stage, Visit
 
 QUESTIONS = {
     q.name: q
     for q in (screening.QUESTION, medication.QUESTION, postpartum.QUESTION, type2.QUESTION)
 }
 SCREENING, MEDICATION, POSTPARTUM, TYPE2 = QUESTIONS
+NAMES = (SCREENING, MEDICATION, forecast.NAME, POSTPARTUM, TYPE2)
 # FINDRISC needs facts that only a yearly visit has.
 FIRST_SCORES = {name: question.day_one for name, question in QUESTIONS.items()} | {TYPE2: "koehler"}
 
@@ -33,6 +34,8 @@ COLUMNS = {
 TEST_FROM_DAYS, TEST_UNTIL_DAYS = 24 * 7, 29 * 7 - 1
 EARLIEST_POSTNATAL_TEST, LATEST_POSTNATAL_TEST = timedelta(weeks=6), timedelta(weeks=13)
 _NEAR_TERM, _POSTPARTUM_YEAR = timedelta(weeks=4), timedelta(days=365)
+# Tests this close together, such as a challenge and then a tolerance test, make one diagnosis.
+_ONE_WORKUP = timedelta(weeks=4)
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,11 @@ class Journey:
     visits: Sequence[Visit] = ()
     # Age and BMI from a caseload, which serve where there was no booking visit.
     registered: Mapping[str, str] = field(default_factory=dict)
+    # From her other pregnancies, by `together`.
+    had_gdm_before: bool = False
+    diabetes_before: date | None = None
+    returned_until: date | None = None
+    is_bereaved: bool = False
 
     def of(self, *stages: Stage) -> list[Visit]:
         return [visit for visit in self.visits if visit.stage in stages]
@@ -72,6 +80,11 @@ class Journey:
         ]
 
     @property
+    def medicated_on(self) -> date | None:
+        """The earliest date there is, where she was medicated on a day that is not known."""
+        return min((day or date.min for day, _ in self.medicated), default=None)
+
+    @property
     def is_cleared(self) -> bool:
         """By a normal tolerance test at 24 weeks or later."""
         tests = self.of(Stage.TOLERANCE_TEST)
@@ -83,7 +96,7 @@ class Journey:
     def settling_tests(self) -> list[Visit]:
         """After birth, those that are abnormal, or are whole and late enough to clear her."""
         earliest = (self.ended_on or date.max - EARLIEST_POSTNATAL_TEST) + EARLIEST_POSTNATAL_TEST
-        tests = (test for test in self.of(*LATER_TESTS) if test.result != INCOMPLETE)
+        tests = (test for test in self.of(*LATER_TESTS) if test.result not in (INCOMPLETE, UNREAD))
         return [test for test in tests if test.result != NORMAL or test.day >= earliest]
 
     @property
@@ -94,6 +107,24 @@ class Journey:
             if v.result == "diabetes" or v.values.get("action") == HANDED_OVER
         )
         return next((visit.day for visit in found), None)
+
+
+def together(hers: Sequence[Journey]) -> list[Journey]:
+    """One woman's pregnancies, oldest first, each knowing what the others say of her."""
+    last_ended = [her for her in hers if her.ended_on][-1:]
+    return [
+        replace(
+            her,
+            had_gdm_before=any(earlier.has_gdm for earlier in hers[:i]),
+            diabetes_before=min(filter(None, (e.diabetes_on for e in hers[:i])), default=None),
+            returned_until=max(
+                (later.ended_on or date.max for later in hers[i + 1 :] if later.is_followed_up),
+                default=None,
+            ),
+            is_bereaved=bool(her.ended_on) and any(own.is_loss for own in (her, *last_ended)),
+        )
+        for i, her in enumerate(hers)
+    ]
 
 
 def asked_on(question: str, her: Journey) -> date | None:
@@ -113,10 +144,12 @@ def inputs(question: str, her: Journey) -> dict[str, str]:
     known = dict(her.registered)
     for visit in her.of(Stage.BOOKING, Stage.BIRTH):
         known |= visit.values
+    if her.had_gdm_before:
+        known["previous_gdm"] = YES
     tests = [
         test for test in her.of(Stage.TOLERANCE_TEST) if test.day <= (her.diagnosed_on or date.max)
     ]
-    for test in (test for test in tests if tests[-1].day - test.day <= _NEAR_TERM):
+    for test in (test for test in tests if tests[-1].day - test.day <= _ONE_WORKUP):
         known |= test.values
     if her.diagnosed_on and (days := her.gestation_on(her.diagnosed_on)) is not None:
         known["gestation_at_diagnosis"] = f"{days} days"

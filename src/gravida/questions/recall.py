@@ -15,8 +15,18 @@ from gravida.questions.pathway import (
     Journey,
     inputs,
 )
-from gravida.questions.visits import ACTED_ON, HANDED_OVER, LATER_TESTS, LEFT, Stage
+from gravida.questions.visits import (
+    ACTED_ON,
+    HANDED_OVER,
+    LATER_TESTS,
+    LEFT,
+    TESTS,
+    UNREAD,
+    Stage,
+    Visit,
+)
 
+KNOWN_DIABETES = "known diabetes"
 _YEAR, _YEARLY_GRACE, _SOON_AFTER_BOOKING = (
     timedelta(days=365),
     timedelta(days=90),
@@ -35,13 +45,21 @@ class Status(StrEnum):
 
 @dataclass(frozen=True)
 class Owed:
-    """`day` is when the test fell due, or when the abnormal one was taken."""
+    """`day` is when the test fell due, or when the `result` that needs acting on was taken."""
 
     stage: Stage
     status: Status
     day: date
     remark: str = ""
-    is_diabetes: bool = False
+    result: str = ""
+
+    @property
+    def can_wait(self) -> bool:
+        return self.result in ("", "prediabetes")
+
+    @property
+    def has_letter(self) -> bool:
+        return self.result not in (UNREAD, KNOWN_DIABETES)
 
 
 def _owed(stage: Stage, first: date, last: date, today: date, remark: str = "") -> Owed:
@@ -49,21 +67,43 @@ def _owed(stage: Stage, first: date, last: date, today: date, remark: str = "") 
     return Owed(stage, status, first, remark)
 
 
+def _to_act_on(her: Journey) -> Owed | None:
+    """It stays until it is acted on, even if a later result is normal."""
+    actions = [v for v in her.of(Stage.ACTION) if v.values.get("action") in (ACTED_ON, HANDED_OVER)]
+    tests = her.of(*TESTS)
+    readable = [test for test in tests if test.result != UNREAD]
+
+    def is_followed_by(test: Visit, others: list[Visit]) -> bool:
+        # A laboratory's file may arrive after an action that knew nothing of it.
+        return any(other.day >= test.day and other.entered > test.entered for other in others)
+
+    for result in ("diabetes", "overt", UNREAD, "prediabetes"):
+        settling = actions + readable if result == UNREAD else actions
+        for test in tests:
+            if test.result == result and not is_followed_by(test, settling):
+                return Owed(test.stage, Status.ABNORMAL, test.day, result=result)
+    return None
+
+
 def tolerance_test(her: Journey, today: date) -> Owed | None:
     """When it is due, for a woman who is to be offered one."""
-    if her.has_gdm or her.ended_on or her.is_cleared:
+    if her.has_gdm or her.ended_on:
         return None
+    if her.diabetes_before:
+        return Owed(
+            Stage.TOLERANCE_TEST, Status.ABNORMAL, her.diabetes_before, result=KNOWN_DIABETES
+        )
+    if (pressing := _to_act_on(her)) or her.is_cleared:
+        return pressing
     tests, booked = her.of(Stage.TOLERANCE_TEST), her.of(Stage.BOOKING)
     remark = "her last test was incomplete" if tests and tests[-1].result == INCOMPLETE else ""
-    if (
-        booked
-        and inputs(SCREENING, her).get("previous_gdm") == YES
-        and all(t.result != NORMAL for t in tests)
-    ):
+    had_gdm = inputs(SCREENING, her).get("previous_gdm") == YES
+    if had_gdm and all(test.result != NORMAL for test in tests):
+        since = booked[0].day if booked else today
         return _owed(
             Stage.TOLERANCE_TEST,
-            booked[0].day,
-            booked[0].day + _SOON_AFTER_BOOKING,
+            since,
+            since + _SOON_AFTER_BOOKING,
             today,
             remark or "early, after GDM",
         )
@@ -74,20 +114,19 @@ def tolerance_test(her: Journey, today: date) -> Owed | None:
 
 
 def after_birth(her: Journey, today: date) -> Owed | None:
-    """An abnormal result stays until it is acted on, even if a later one is normal."""
-    if not (her.has_gdm and her.ended_on and her.is_followed_up):
+    """A result to act on lists anyone. Routine tests are for women after GDM who live here."""
+    if not her.ended_on:
         return None
-    actions = [(visit.day, visit.values.get("action")) for visit in her.of(Stage.ACTION)]
-    dealt_with = max(
-        (day for day, action in actions if action in (ACTED_ON, HANDED_OVER)), default=date.min
-    )
+    if (pressing := _to_act_on(her)) or not her.has_gdm:
+        return pressing
     tests = her.settling_tests
-    if abnormal := [test for test in tests if test.result != NORMAL and test.day > dealt_with]:
-        worst = min(abnormal, key=lambda test: test.result != "diabetes")
-        remark = f"in the range of {worst.result}"
-        return Owed(worst.stage, Status.ABNORMAL, worst.day, remark, worst.result == "diabetes")
     last = tests[-1].day if tests else date.min
-    if any(action == HANDED_OVER or (action == LEFT and day >= last) for day, action in actions):
+    actions = [(visit.day, visit.values.get("action")) for visit in her.of(Stage.ACTION)]
+    left = [day for day, action in actions if action == LEFT] + [her.ended_on] * (
+        not her.is_followed_up
+    )
+    is_away = any(day >= max(last, her.returned_until or date.min) for day in left)
+    if is_away or any(action == HANDED_OVER for _, action in actions):
         return None
     is_unsettled = any(test.day > last for test in her.of(*LATER_TESTS))
     remark = "her last test was incomplete, or too early" if is_unsettled else ""

@@ -37,6 +37,6 @@ def tolerance_test(cohort: Cohort) -> list[Column]:
     """The tolerance test's own results. A fasting glucose counts only beside the rest of one."""
     named = {spec.name: cohort.table.all_named(spec) for spec in RESULTS}
     timed = [c for name, own in named.items() if name != "fasting" for c in own]
-    found = [c for c in cohort.columns if _THE_TEST.search(c.header) or any(c is t for t in timed)]
+    found = [c for c in cohort.columns if _THE_TEST.search(c.header) or c in timed]
     fasting = [c for c in named["fasting"] if re.search(_NOT_EARLIER, c.header, re.IGNORECASE)]
-    return list({id(c): c for c in [*found, *fasting]}.values()) if found else []
+    return list(dict.fromkeys([*found, *fasting])) if found else []

@@ -17,3 +17,8 @@ QUESTION = Question(
     caution="After GDM she needs her yearly test, whatever her risk.",
     most_missing=0.5,
 )
+USUAL_HORIZON_YEARS, DAYS_IN_A_YEAR = 10, 365.25
+
+
+def horizon_days(years: float | None) -> int:
+    return int((years or USUAL_HORIZON_YEARS) * DAYS_IN_A_YEAR)

@@ -16,17 +16,22 @@ from gravida.intake.options import ReadOptions
 from gravida.intake.results import refuse_near_miss
 from gravida.intake.tables import Source, listed
 from gravida.intake.times import read_days
-from gravida.questions.visits import FIELDS, LATER_TESTS, RESULTS, TESTS, Stage, Visit, as_text
+from gravida.questions.visits import (
+    FIELDS,
+    LATER_TESTS,
+    RESULTS,
+    TESTS,
+    UNREAD,
+    Stage,
+    Visit,
+    as_text,
+)
 
 _DAYS = {
     Stage.BOOKING: ("booking date", "booked on", "date of booking"),
     Stage.BIRTH: ("delivery date", "date of delivery", "delivered on", "ended on"),
 }
-_ABOUT_HER = {
-    spec.name: spec
-    for spec in pregnancy_columns.SPECS
-    if spec.name in ("name", "phone", "due_date")
-}
+_ABOUT_HER = {name: pregnancy_columns.BY_NAME[name] for name in ("name", "phone", "due_date")}
 
 
 @dataclass(frozen=True)
@@ -43,7 +48,7 @@ class VisitRow:
 
 @dataclass(frozen=True)
 class VisitTable:
-    """A row with any problem is left out whole, so that half a result cannot read as normal."""
+    """A cell that cannot be read is unknown, and half a result never reads as normal."""
 
     file: str
     stage: Stage
@@ -66,10 +71,8 @@ def read_visits(source: Source, stage: Stage, options: ReadOptions, today: date)
     columns = {
         s.name: c for s in (when, *about.values()) if (c := cohort.table.column(s)) is not None
     }
-    dated = [name for name in ("date", "due_date") if name in columns]
-    days = dict(
-        zip(dated, read_days([columns[n] for n in dated], options, cohort.name), strict=True)
-    )
+    dated = {name: column for name, column in columns.items() if name.endswith("date")}
+    days = read_days(dated, options, cohort.name)
     for name, own in days.items():
         is_bad = (
             ~(own <= np.datetime64(today))
@@ -88,21 +91,28 @@ def read_visits(source: Source, stage: Stage, options: ReadOptions, today: date)
     if unread := [column for column in cohort.table.unread(read) if column.header]:
         cohort.notes.append(f"{cohort.name}: columns not read: {listed(unread)}.")
 
-    rows, faulty = [], {problem.row for problem in cohort.problems}
+    # Without these, a row would say that all is well.
+    vital = [measured[name].unusable for name in (*RESULTS, "action", "loss") if name in measured]
+    is_undated = ~(days["date"] <= np.datetime64(today))
+    is_unread = np.any([is_undated, cohort.table.shifted, *vital], axis=0)
+    rows = []
     for i, row in enumerate(cohort.table.rows.tolist()):
         values = {name: _text(own, i) for name, own in measured.items() if own.known[i]}
-        if row in faulty:
-            continue
-        if cohort.ids[i] == f"row {row}" or (stage in TESTS and not values.keys() & RESULTS):
+        is_empty = stage in (*TESTS, Stage.ACTION) and not values.keys() & {*RESULTS, "action"}
+        if cohort.ids[i] == f"row {row}" or (is_empty and not is_unread[i]):
             cohort.report(None, {i: "The row has no id, or no result"}, "Fill it in")
             continue
+        if is_unread[i] and stage not in TESTS:
+            continue
+        # With no date, its values cannot be judged: they may be of another pregnancy.
+        visit = (
+            Visit(stage, today, {}, UNREAD)
+            if is_undated[i]
+            else Visit(stage, days["date"][i].item(), values, UNREAD * bool(is_unread[i]))
+        )
         name, phone = (columns[key][i] if key in columns else "" for key in ("name", "phone"))
         due = days["due_date"][i].item() if "due_date" in days else None
-        rows.append(
-            VisitRow(
-                cohort.ids[i], row, Visit(stage, days["date"][i].item(), values), name, phone, due
-            )
-        )
+        rows.append(VisitRow(cohort.ids[i], row, visit, name, phone, due))
     if not rows:
         raise InputError(
             f"{cohort.name} has no usable row. The first problem: {cohort.sorted_problems()[0]}"

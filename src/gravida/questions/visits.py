@@ -1,15 +1,17 @@
 """The facts and results that each stage of the pathway records, as text with its unit."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from enum import StrEnum
+from typing import get_args
 
 import numpy as np
 
 from gravida.clinical.catalogue import known_inputs
-from gravida.clinical.diagnosis import WEEKS, Criteria, Diagnosis, diagnoses
-from gravida.clinical.inputs import InputSpec
+from gravida.clinical.diagnosis import WEEKS, Criteria, Diagnosis, Test, diagnoses
+from gravida.clinical.inputs import NO, YES, InputSpec
 from gravida.clinical.measured import Measured
 
 
@@ -32,7 +34,9 @@ class Stage(StrEnum):
 
 LATER_TESTS = (Stage.POSTNATAL_TEST, Stage.YEARLY_TEST)
 TESTS = (Stage.TOLERANCE_TEST, *LATER_TESTS)
-RESULTS = ("fasting", "one_hour", "two_hour", "three_hour", "challenge", "hba1c")
+RESULTS: tuple[str, ...] = get_args(Test)
+# A test is unread where a cell of its row could not be, and the rest shows nothing abnormal.
+DIAGNOSING, UNREAD = ("gdm", "overt"), "unread"
 REMINDED, ACTED_ON, HANDED_OVER, LEFT = (
     "reminded",
     "result acted on",
@@ -41,15 +45,37 @@ REMINDED, ACTED_ON, HANDED_OVER, LEFT = (
 )
 
 _KNOWN = known_inputs()
+_PREVALENCE = _KNOWN["high_prevalence_ethnicity"].choices
 _ETHNICITIES = {
-    "White": _KNOWN["high_prevalence_ethnicity"].choices["no"],
-    "South Asian": ("indian", "pakistani", "bangladeshi"),
-    "Black": ("black african", "black caribbean", "african caribbean"),
-    "Middle Eastern": ("arab",),
-    "East Asian": ("chinese",),
-    "Mixed": (),
+    "White": _PREVALENCE[NO],
+    **{
+        group: tuple(filter(re.compile(words).search, _PREVALENCE[YES]))
+        for group, words in {
+            "South Asian": "indian|pakistani|bangladeshi",
+            "Black": "black|african|caribbean",
+            "Middle Eastern": "arab",
+        }.items()
+    },
+    "East Asian": ("chinese", "other ethnic groups - chinese"),
+    "Mixed": tuple(
+        f"{start}white and {other}"
+        for start in ("", "mixed - ")
+        for other in ("asian", "black african", "black caribbean")
+    ),
     "Other": (),
 }
+LOSS = InputSpec(
+    "loss",
+    ("ending", "outcome", "birth outcome", "pregnancy outcome", "outcome of pregnancy"),
+    label="a loss, such as a stillbirth",
+    choices={
+        NO: ("birth", "live birth", "livebirth", "live", "liveborn", "alive"),
+        YES: (
+            *("loss", "stillbirth", "still birth", "stillborn", "miscarriage", "termination"),
+            *("neonatal death", "nnd", "intrauterine death", "iud", "iufd", "fetal death"),
+        ),
+    },
+)
 _RELATIVES = _KNOWN["relative_with_diabetes"]
 _OWN = {
     "ethnicity": InputSpec(
@@ -66,6 +92,7 @@ _OWN = {
             **{k: v for k, v in _RELATIVES.choices.items() if k != "none"},
         },
     ),
+    "loss": LOSS,
     "parity": InputSpec("parity", ("previous births",), {"": (0, 20)}, label="earlier births"),
     "action": InputSpec(
         "action",
@@ -85,7 +112,7 @@ _NAMES = {
         "previous_large_baby",
     ),
     Stage.TOLERANCE_TEST: RESULTS,
-    Stage.BIRTH: ("breastfed",),
+    Stage.BIRTH: ("breastfed", "loss"),
     Stage.POSTNATAL_TEST: ("fasting", "two_hour", "hba1c"),
     Stage.YEARLY_TEST: (
         "hba1c",
@@ -104,12 +131,16 @@ FIELDS = {stage: [(_KNOWN | _OWN)[name] for name in names] for stage, names in _
 
 @dataclass(frozen=True)
 class Visit:
-    """A test's `result` is by the criteria in force when it was recorded."""
+    """A test's `result` is by the criteria in force when it was recorded.
+
+    `entered` is its place in the order in which visits were recorded.
+    """
 
     stage: Stage
     day: date
     values: Mapping[str, str]
     result: str = ""
+    entered: int = 0
 
 
 def as_text(spec: InputSpec, number: float, unit: str) -> str:

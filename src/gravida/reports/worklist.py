@@ -15,9 +15,9 @@ from gravida.monitoring import wording
 from gravida.monitoring.groups import Group
 from gravida.monitoring.placing import Entry
 from gravida.monitoring.sensors import SensorWeek
-from gravida.monitoring.windows import latest_window
 from gravida.monitoring.worklist import Worklist
 from gravida.reports import fortnight
+from gravida.reports.latest_window import latest_window
 from gravida.reports.pages import render
 from gravida.reports.problems import problem_as_dict
 from gravida.reports.terminal import text_table
@@ -58,7 +58,7 @@ def as_text(worklist: Worklist, made_at: datetime, width: int) -> str:
             "",
             *text_table(header, rows, width),
             "",
-            *(textwrap.fill(line, width) for line in basis(worklist)),
+            *(textwrap.fill(line, width) for line in [*basis(worklist), INTENDED_USE]),
             "",
         ]
     )
@@ -122,7 +122,7 @@ def as_html(worklist: Worklist, notes: Sequence[str], made_at: datetime) -> str:
         days=fortnight.days_up_to(worklist.as_of.date()),
         grid=fortnight,
         wording=wording,
-        basis=[*notes, *basis(worklist)],
+        basis=[*notes, *basis(worklist), INTENDED_USE],
         problems=worklist.problems[:_PROBLEMS_ON_PAGE],
         problem_count=len(worklist.problems),
     )
@@ -146,7 +146,6 @@ def basis(worklist: Worklist) -> list[str]:
         f"{targets.plan.hours_after_meal}-hour tests unless the reading or her plan differs.",
         "The forecast is her share of high readings in the next three days, with a 95% interval. "
         + worklist.forecast_basis,
-        INTENDED_USE,
     ]
 
 

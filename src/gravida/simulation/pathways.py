@@ -9,8 +9,7 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
-from gravida.clinical.pregnancies import SIMULATED_PREFIX
-from gravida.simulation.columns import correlated, yes_or_no
+from gravida.simulation.columns import correlated, simulated_ids, yes_or_no
 from gravida.simulation.people import with_people
 from gravida.stats.arrays import Floats, expit
 
@@ -48,7 +47,7 @@ def simulate_pathways(in_care: pd.DataFrame, today: date, seed: int) -> Pathways
             now - _days(ago),
         ]
     )
-    ids = [*in_care["id"], *(f"{SIMULATED_PREFIX}{n:04}" for n in range(current + 1, size + 1))]
+    ids = [*in_care["id"], *simulated_ids(size)[current:].tolist()]
     people = with_people(pd.DataFrame({"id": ids, "due_date": due}), seed)
 
     severity = rng.normal(size=size) + 0.5 * (stage == "in care")

@@ -7,7 +7,7 @@ paper's equation, so the equation can be tested on them. All else follows from t
 import numpy as np
 import pandas as pd
 
-from gravida.clinical.pregnancies import SIMULATED_PREFIX
+from gravida.simulation.columns import correlated, simulated_ids
 from gravida.stats.arrays import Flags, Floats
 
 PAPERS_SIZE = 607
@@ -61,30 +61,27 @@ def simulate_postpartum(size: int, seed: int) -> pd.DataFrame:
     away = kind == _STAYED_AWAY
     first = rng.normal(size=size)
     fasting = _skewed(first, *_FASTING[kind].T).round(1)
-    hba1c = _skewed(_beside(first, _FASTING_WITH_HBA1C, rng), *_HBA1C[kind].T).round().clip(20)
+    hba1c = (
+        _skewed(correlated(rng, 0, 1, first, _FASTING_WITH_HBA1C), *_HBA1C[kind].T).round().clip(20)
+    )
     glucose = ((fasting - 4.95) / 0.87 + (hba1c - 35.52) / 4.69) / 1.7
 
     numbers = {"fasting (mmol/L)": fasting, "hba1c (mmol/mol)": hba1c}
     for name, (attended, stayed_away, correlation, decimals) in _NUMBERS.items():
         mean, spread = np.where(away[:, None], stayed_away, attended).T
-        deviates = _beside(glucose, correlation, rng).clip(-3, 3)
+        deviates = correlated(rng, 0, 1, glucose, correlation).clip(-3, 3)
         numbers[name] = _skewed(deviates, mean, spread).round(decimals)
     numbers["weight (kg)"] = (numbers["bmi"] * numbers["height (m)"] ** 2).round(1)
     cohort = pd.DataFrame(numbers)
     cohort = cohort.mask(rng.random(cohort.shape) < _SHARE_MISSING)
     cohort = cohort.astype({n: "Int64" for n, values in numbers.items() if (values % 1 == 0).all()})
-    cohort.insert(0, "id", [f"{SIMULATED_PREFIX}{n:04}" for n in range(1, size + 1)])
+    cohort.insert(0, "id", simulated_ids(size))
     for name, counts in _CATEGORIES.items():
         cohort[name] = _category(counts, away, rng)
     results = _postnatal_results(kind == _HAD_IT, rng)
     cohort[list(_POSTNATAL)] = np.where(away[:, None], np.nan, results)
     cohort["outcome"] = pd.Series(kind == _HAD_IT, dtype="Int8").mask(away)
     return cohort
-
-
-def _beside(deviates: Floats, correlation: float, rng: np.random.Generator) -> Floats:
-    noise = rng.normal(size=len(deviates))
-    return correlation * deviates + float(np.sqrt(1 - correlation**2)) * noise
 
 
 def _skewed(deviates: Floats, mean: Floats, spread: Floats) -> Floats:

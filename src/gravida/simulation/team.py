@@ -17,7 +17,6 @@ from gravida.simulation.women import USUAL_STAY_DAYS, Women
 
 _A_MONDAY = date(2025, 1, 6)
 _LIST_MADE_AT, _REVIEWS_DONE_AT = time(8), time(8, 1)
-_FLAGGED = (Group.URGENT, Group.SILENT, Group.RED, Group.AMBER, Group.DUE)
 _FORECAST_TO_STEP_UP = 0.5
 
 
@@ -84,11 +83,11 @@ def work_the_list(team: Team, targets: TargetSet, caseload: int, weeks: int, see
 def _share_out(
     entries: tuple[Entry, ...], team: Team, targets: TargetSet
 ) -> tuple[list[Entry], list[Entry]]:
-    flagged = [entry for entry in entries if entry.group in _FLAGGED]
+    flagged = [entry for entry in entries if entry.group.needs_someone]
     overdue = [
         entry
         for entry in flagged[team.calls_a_day :]
-        if entry.group not in (Group.URGENT, Group.SILENT)
+        if not entry.group.needs_a_call
         and (entry.days_unreviewed or 0) >= targets.due.unreviewed_days
     ]
     overdue.sort(key=lambda entry: -(entry.days_unreviewed or 0))
@@ -105,5 +104,5 @@ def _count(tally: Tally, entries: tuple[Entry, ...], calls: list[Entry], desk: l
     tally.listed.update(entry.group for entry in entries)
     tally.called.update(entry.group for entry in calls)
     tally.desk_reviews += len(desk)
-    waits = [entry.days_unreviewed or 0 for entry in entries if entry.group in _FLAGGED]
+    waits = [entry.days_unreviewed or 0 for entry in entries if entry.group.needs_someone]
     tally.longest_unreviewed_days = max(tally.longest_unreviewed_days, *waits, 0)

@@ -12,8 +12,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gravida.clinical.gestation import TERM_DAYS
-from gravida.clinical.pregnancies import SIMULATED_PREFIX, Pregnancy, Treatment
+from gravida.clinical.pregnancies import Pregnancy, Treatment
 from gravida.clinical.slots import AFTER_MEALS, Slot
+from gravida.simulation.columns import simulated_ids
 
 Days = NDArray[np.int64]
 
@@ -39,7 +40,7 @@ class Women:
 
     def __init__(self, diagnosed: Days, stays: Days, day_zero: date, rng: np.random.Generator):
         size = len(diagnosed)
-        self.ids = np.array([f"{SIMULATED_PREFIX}{n:04}" for n in range(1, size + 1)])
+        self.ids = simulated_ids(size)
         self.diagnosed, self.born = diagnosed, diagnosed + stays
         self.treatment = np.zeros(size, np.int64)
         self.treated_since = diagnosed.copy()

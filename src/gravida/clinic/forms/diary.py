@@ -13,9 +13,10 @@ from gravida.clinic.forms.fields import Day, Form
 from gravida.clinic.models import Clinic, Pregnancy
 from gravida.clinic.templating import without_options
 from gravida.clinical.slots import SLOTS
+from gravida.clinical.units import UNITS
 from gravida.errors import InputError
 from gravida.intake.columns import Column
-from gravida.intake.glucose import UNITS, Holds, read_glucose
+from gravida.intake.glucose import Holds, read_glucose
 from gravida.intake.records import read_records
 
 DAYS = 7
@@ -25,11 +26,9 @@ class DiaryForm(Form):
     def __init__(self, data: QueryDict | None, clinic: Clinic, pregnancy: Pregnancy) -> None:
         super().__init__(data, prefix="diary")
         self.clinic, self.number, today = clinic, pregnancy.number, clinic.now().date()
-        planned = pregnancy.for_rules().planned_slots(
-            clinic.targets
-        ) or clinic.targets.plan.slots.get(4, ())
+        planned = pregnancy.for_rules().slots_to_show(clinic.targets)
         self.slots = [*planned, *(slot for slot in SLOTS if slot not in planned)]
-        self.planned = len(planned)
+        self.planned, self.days = len(planned), DAYS
         for row in range(DAYS):
             day = today - timedelta(DAYS - 1 - row)
             self.fields[f"day{row}"] = Day(

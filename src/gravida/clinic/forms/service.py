@@ -1,6 +1,5 @@
 """An administrator's forms."""
 
-import secrets
 import tomllib
 from typing import Any
 from zoneinfo import available_timezones
@@ -10,7 +9,7 @@ from django.http import QueryDict
 
 from gravida.clinic.forms.fields import MergingForm
 from gravida.clinic.models import Clinic, Role, Team, Token, User
-from gravida.clinic.models.service import targets_of
+from gravida.clinic.models.service import new_epoch, targets_of
 from gravida.clinical.diagnosis import CRITERIA, load_criteria
 from gravida.clinical.targets import TARGET_SETS
 from gravida.clinical.units import Unit
@@ -79,7 +78,7 @@ class SettingsForm(MergingForm):
         return super().clean()
 
     def save(self) -> str:
-        Clinic.objects.update(**self.changes, epoch=secrets.token_hex(8))
+        Clinic.objects.update(**self.changes, epoch=new_epoch())
         return "; ".join(
             f"{name}: {self.current[name]} to {value}" for name, value in self.changes.items()
         )

@@ -10,11 +10,10 @@ from gravida.clinic import visiting
 from gravida.clinic.forms.fields import Day, MergingForm
 from gravida.clinic.models import Clinic, Pregnancy, Visit
 from gravida.clinic.templating import sentence
-from gravida.clinical.diagnosis import load_criteria
 from gravida.clinical.inputs import InputSpec
 from gravida.clinical.quantities import split_unit
 from gravida.questions import visits
-from gravida.questions.visits import FIELDS, LATER_TESTS, RESULTS, TESTS, Stage
+from gravida.questions.visits import FIELDS, RESULTS, TESTS, Stage
 
 _LONGEST_AGO = 40 * 365
 _NUMBER = re.compile(r"(\d{1,6}(?:[.,]\d{1,6})?) ?(.*)")
@@ -57,9 +56,7 @@ class VisitForm(MergingForm):
         earlier: Visit | None,
     ) -> None:
         today, values = clinic.now().date(), earlier.values if earlier else {}
-        criteria = load_criteria(
-            clinic.postnatal_criteria if stage in LATER_TESTS else clinic.criteria
-        )
+        criteria = visiting.criteria_for(stage, clinic)
         wanted = {*criteria.inputs, *values, "fasting", "hba1c"}
         specs = [spec for spec in FIELDS[stage] if spec.name in wanted or spec.name not in RESULTS]
         usual_day = (pregnancy.ended_on if stage is Stage.BIRTH else None) or today

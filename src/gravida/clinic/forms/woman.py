@@ -1,13 +1,13 @@
 """The forms on a woman's page. Each `save` changes a locked pregnancy and says what it did."""
 
 from dataclasses import astuple
-from datetime import timedelta
+from datetime import date, timedelta
 from typing import Any
 
 from django import forms
 from django.http import QueryDict
 
-from gravida.clinic import register
+from gravida.clinic import register, visiting
 from gravida.clinic.forms.fields import Day, Form, Glucose, Lines, MergingForm, WatchfulForm
 from gravida.clinic.models import Clinic, Ending, Pregnancy, Reading, Team, Woman
 from gravida.clinic.models.contacts import COMMENT, OUTCOMES
@@ -19,7 +19,7 @@ from gravida.clinical.targets import CEILING
 from gravida.clinical.units import Limit
 from gravida.errors import InputError
 
-_HERS = ("hospital_number", "name", "phone", "interpreter", "address", "gp")
+_WOMANS = ("hospital_number", "name", "phone", "interpreter", "address", "gp")
 _DETAILS = (
     "team_id",
     "due_date",
@@ -63,7 +63,7 @@ class DetailsForm(MergingForm):
 
     def __init__(self, data: QueryDict | None, clinic: Clinic, pregnancy: Pregnancy) -> None:
         woman = pregnancy.woman if pregnancy.woman_id else Woman()
-        current = {n: getattr(woman, n) for n in _HERS} | {
+        current = {n: getattr(woman, n) for n in _WOMANS} | {
             n: getattr(pregnancy, n) for n in _DETAILS
         }
         super().__init__(data, current, "details")
@@ -114,7 +114,7 @@ class DetailsForm(MergingForm):
 
     def save(self, pregnancy: Pregnancy) -> str:
         for name, value in self.changes.items():
-            setattr(self.woman if name in _HERS else pregnancy, name, value)
+            setattr(self.woman if name in _WOMANS else pregnancy, name, value)
         self.woman.save()
         pregnancy.woman = self.woman
         return _described(self)
@@ -166,15 +166,19 @@ class PlanForm(MergingForm):
 
     def save(self, pregnancy: Pregnancy) -> str:
         for name, value in self.changes.items():
-            pair = value and name not in _PLAN and list(astuple(Limit.of(value, self.unit)))
-            if name in _TARGETS:
-                pregnancy.own_targets = {
-                    n: p for n, p in (pregnancy.own_targets | {name: pair}).items() if p
-                }
-            elif name == "ceiling":
-                pregnancy.ceiling, pregnancy.ceiling_since = pair, self.today
-            else:
+            if name in _PLAN:
                 setattr(pregnancy, name, value)
+                continue
+            pair = list(astuple(Limit.of(value, self.unit))) if value else None
+            if name == "ceiling":
+                pregnancy.ceiling = pair
+            else:
+                own = pregnancy.own_targets | {name: pair}
+                pregnancy.own_targets = {target: limit for target, limit in own.items() if limit}
+        # A new or renewed plan does not reach back over highs that had none.
+        has_lapsed = (self.current["ceiling_until"] or date.min) < self.today
+        if "ceiling" in self.changes or ("ceiling_until" in self.changes and has_lapsed):
+            pregnancy.ceiling_since = self.today
         return _described(self)
 
 
@@ -205,6 +209,7 @@ class TreatmentForm(WatchfulForm):
 
     def save(self, pregnancy: Pregnancy) -> str:
         made = pregnancy.prescriptions.create(**self.cleaned_data)
+        pregnancy.awaiting_diagnosis = False
         is_latest = made == pregnancy.prescriptions.last()
         if is_latest and made.treatment != pregnancy.treatment:
             pregnancy.treatment, pregnancy.treatment_since = made.treatment, made.since
@@ -218,6 +223,7 @@ class EndingForm(WatchfulForm):
         today = clinic.now().date()
         state = f"{pregnancy.ending}, on {pregnancy.ended_on}" if pregnancy.ended_on else ""
         super().__init__(data, state, "ending", ended_on=today)
+        self.clinic = clinic
         self.fields["ended_on"] = Day(today, 2 * _PREGNANCY_DAYS, label="On")
 
     def save(self, pregnancy: Pregnancy) -> str:
@@ -225,6 +231,7 @@ class EndingForm(WatchfulForm):
             self.cleaned_data["ending"],
             self.cleaned_data["ended_on"],
         )
+        visiting.judge_again([pregnancy], self.clinic)
         return f"{pregnancy.ending}, on {pregnancy.ended_on}"
 
 

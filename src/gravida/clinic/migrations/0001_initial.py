@@ -28,36 +28,13 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("name", models.CharField(default="Diabetes in pregnancy", max_length=100)),
-                (
-                    "unit",
-                    models.CharField(
-                        choices=[("mmol/L", "mmol/L"), ("mg/dL", "mg/dL")],
-                        default="mmol/L",
-                        max_length=6,
-                        verbose_name="units",
-                    ),
-                ),
+                ("unit", models.CharField(default="mmol/L", max_length=6)),
                 ("target_set", models.CharField(default="nice", max_length=20)),
                 ("own_targets", models.TextField(blank=True, max_length=20000)),
-                (
-                    "hours_after_meal",
-                    models.PositiveSmallIntegerField(
-                        choices=[(1, "At 1 hour"), (2, "At 2 hours")],
-                        default=1,
-                        verbose_name="after-meal tests",
-                    ),
-                ),
-                ("timezone", models.CharField(max_length=60, verbose_name="time zone")),
-                (
-                    "capacity",
-                    models.PositiveSmallIntegerField(default=30, verbose_name="calls a day"),
-                ),
-                (
-                    "idle_minutes",
-                    models.PositiveSmallIntegerField(
-                        default=15, verbose_name="minutes idle before sign-out"
-                    ),
-                ),
+                ("hours_after_meal", models.PositiveSmallIntegerField(default=1)),
+                ("timezone", models.CharField(max_length=60)),
+                ("capacity", models.PositiveSmallIntegerField(default=30)),
+                ("idle_minutes", models.PositiveSmallIntegerField(default=15)),
                 ("criteria", models.CharField(default="nice", max_length=40)),
                 ("postnatal_criteria", models.CharField(default="nice-postnatal", max_length=40)),
                 ("letter_contact", models.TextField(blank=True, default="")),
@@ -81,6 +58,7 @@ class Migration(migrations.Migration):
                 ("added", models.PositiveIntegerField(default=0)),
                 ("held", models.BinaryField(default=b"")),
                 ("held_problems", models.BinaryField(default=b"")),
+                ("held_visits", models.BinaryField(default=b"")),
                 ("retagged", models.JSONField(default=list)),
                 ("changes", models.JSONField(default=list)),
                 ("undone_at", models.DateTimeField(null=True)),
@@ -369,6 +347,7 @@ class Migration(migrations.Migration):
                 ("pinned", models.CharField(blank=True, max_length=200)),
                 ("inpatient_until", models.DateField(blank=True, null=True)),
                 ("next_review", models.DateField(null=True)),
+                ("first_arrival", models.DateTimeField(null=True)),
                 ("ringing_since", models.DateTimeField(null=True)),
                 ("revision", models.PositiveBigIntegerField(default=0)),
                 (

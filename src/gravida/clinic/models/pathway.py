@@ -4,7 +4,6 @@ from django.db import models
 
 from gravida.clinic.models.readings import Import
 from gravida.clinic.models.women import Pregnancy
-from gravida.questions import visits
 
 
 class Visit(models.Model):
@@ -23,9 +22,6 @@ class Visit(models.Model):
 
     class Meta:
         ordering = ["day", "pk"]
-
-    def for_rules(self) -> visits.Visit:
-        return visits.Visit(visits.Stage(self.stage), self.day, self.values, self.result)
 
 
 class LocalModel(models.Model):

@@ -1,6 +1,10 @@
 """Readings, and the imports that brought them."""
 
+import zlib
+
+import numpy as np
 from django.db import models
+from numpy.typing import ArrayLike, NDArray
 
 from gravida.clinic.models.women import Pregnancy
 
@@ -8,7 +12,7 @@ from gravida.clinic.models.women import Pregnancy
 class Import(models.Model):
     """With what undoing it needs.
 
-    `held` and `held_problems` are the keys of rows that it had too, but an earlier import brought.
+    Each `held` field has the keys of rows that it had too, but an earlier import brought.
     `retagged` has a held reading's key, new slot and old tagging, and `changes` each record's
     fields before and after.
     """
@@ -20,6 +24,7 @@ class Import(models.Model):
     added = models.PositiveIntegerField(default=0)
     held = models.BinaryField(default=b"")
     held_problems = models.BinaryField(default=b"")
+    held_visits = models.BinaryField(default=b"")
     retagged = models.JSONField(default=list)
     changes = models.JSONField(default=list)
     undone_at = models.DateTimeField(null=True)
@@ -61,3 +66,12 @@ class UnreadRow(models.Model):
     time = models.DateTimeField(null=True)
     arrived = models.DateTimeField()
     may_hide_risk = models.BooleanField()
+
+
+def packed(keys: ArrayLike) -> bytes:
+    steps = np.diff(np.sort(np.asarray(keys, np.int64)), prepend=0)
+    return zlib.compress(steps.astype("<i8").tobytes())
+
+
+def unpacked(keys: bytes) -> NDArray[np.int64]:
+    return np.frombuffer(zlib.decompress(keys) if keys else b"", "<i8").cumsum()

@@ -1,5 +1,6 @@
 """The service's own settings."""
 
+import secrets
 import tomllib
 from datetime import datetime
 from functools import lru_cache
@@ -15,21 +16,21 @@ def now() -> datetime:
     return Clinic.objects.get().now()
 
 
+def new_epoch() -> str:
+    return secrets.token_hex(8)
+
+
 class Clinic(models.Model):
     """There is one. `epoch` changes whenever all that was worked out from it must be again."""
 
     name = models.CharField(max_length=100, default="Diabetes in pregnancy")
-    unit = models.CharField(
-        "units", max_length=6, default=Unit.MMOL_L.value, choices=[(u.value, u.value) for u in Unit]
-    )
+    unit = models.CharField(max_length=6, default=Unit.MMOL_L.value)
     target_set = models.CharField(max_length=20, default="nice")
     own_targets = models.TextField(blank=True, max_length=20_000)
-    hours_after_meal = models.PositiveSmallIntegerField(
-        "after-meal tests", default=1, choices=[(1, "At 1 hour"), (2, "At 2 hours")]
-    )
-    timezone = models.CharField("time zone", max_length=60)
-    capacity = models.PositiveSmallIntegerField("calls a day", default=30)
-    idle_minutes = models.PositiveSmallIntegerField("minutes idle before sign-out", default=15)
+    hours_after_meal = models.PositiveSmallIntegerField(default=1)
+    timezone = models.CharField(max_length=60)
+    capacity = models.PositiveSmallIntegerField(default=30)
+    idle_minutes = models.PositiveSmallIntegerField(default=15)
     criteria = models.CharField(max_length=40, default="nice")
     postnatal_criteria = models.CharField(max_length=40, default="nice-postnatal")
     letter_contact = models.TextField(blank=True, default="")

@@ -70,6 +70,7 @@ class Pregnancy(models.Model):
     inpatient_until = models.DateField(null=True, blank=True)
     next_review = models.DateField(null=True)
 
+    first_arrival = models.DateTimeField(null=True)
     ringing_by = models.ForeignKey(User, models.SET_NULL, null=True)
     ringing_since = models.DateTimeField(null=True)
     revision = models.PositiveBigIntegerField(default=0)
@@ -104,6 +105,11 @@ class Pregnancy(models.Model):
         """Arrivals and reviews never share a second, so it is always known which came first."""
         self.stamp = max(now, self.stamp + timedelta(seconds=1))
         return self.stamp
+
+    def next_arrival(self, now: datetime) -> datetime:
+        arrived = self.next_stamp(now)
+        self.first_arrival = self.first_arrival or arrived
+        return arrived
 
     def ringer(self, now: datetime) -> User | None:
         is_live = self.ringing_since and now - self.ringing_since < _RINGING_LAPSES

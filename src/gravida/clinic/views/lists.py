@@ -9,7 +9,7 @@ from django.views.decorators.http import require_safe
 from gravida.clinic import chasing
 from gravida.clinic.access import Request
 from gravida.clinic.chasing import Line
-from gravida.clinic.models import Ending, LogEntry, Pregnancy
+from gravida.clinic.models import LogEntry, Pregnancy
 from gravida.questions.recall import Status
 
 _LISTS = {
@@ -66,23 +66,9 @@ def her_letters(request: Request, key: int) -> HttpResponse:
 
 
 def _letters(request: Request, lines: list[Line]) -> HttpResponse:
-    """A loss in her latest pregnancy stops any routine letter."""
-    ended = (
-        Pregnancy.objects.exclude(ending=Ending.ERROR).exclude(ended_on=None).order_by("ended_on")
-    )
-    latest = dict(
-        ended.filter(woman__in=[line.record.woman_id for line in lines]).values_list(
-            "woman", "ending"
-        )
-    )
-    owed = [line for line in lines if line.owed]
-    bereaved = [
-        line
-        for line in owed
-        if line.her.ended_on
-        and (line.her.is_loss or latest.get(line.record.woman_id) == Ending.LOSS)
-    ]
-    written, now = [line for line in owed if line not in bereaved], request.clinic.now()
+    owed = [line for line in lines if line.owed and line.owed.has_letter]
+    bereaved = [line for line in owed if line.her.is_bereaved]
+    written, now = [line for line in owed if not line.her.is_bereaved], request.clinic.now()
     LogEntry.objects.bulk_create(
         LogEntry.of(request.user, "printed her letters", line.record.number, "", now)
         for line in written

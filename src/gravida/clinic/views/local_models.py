@@ -40,7 +40,7 @@ def overview(request: Request) -> HttpResponse:
             else approvals.BUILT_IN_FORECAST,
             "uploaded": [model for model in uploaded if model.question == name],
         }
-        for name in approvals.QUESTIONS
+        for name in pathway.NAMES
     ]
     stands_aside = approvals.forecast_model(request.clinic)[0] is None
     return render(
@@ -75,7 +75,7 @@ def one(request: Request, key: int) -> HttpResponse:
 @administrators
 @require_POST
 def export(request: Request, name: str) -> HttpResponse:
-    if name not in approvals.QUESTIONS:
+    if name not in pathway.NAMES:
         raise Http404
     try:
         text = cohorts.exported(name, request.clinic)

@@ -14,7 +14,7 @@ from gravida.clinic.models import LogEntry, Morning
 
 @require_safe
 def service(request: Request) -> HttpResponse:
-    women = figures.counted(request.clinic.now().date())
+    women = figures.diagnosed_women(request.clinic.now().date())
     tables = {by: {"Everyone": women} | figures.grouped(women, by) for by in figures.GROUPINGS}
     context = {
         "tables": tables,
@@ -29,7 +29,7 @@ def behind_a_figure(request: Request) -> HttpResponse:
     by, level, name = (request.GET.get(key, "") for key in ("by", "level", "figure"))
     if by not in figures.GROUPINGS or name not in figures.FIGURES:
         raise Http404
-    women = figures.counted(request.clinic.now().date())
+    women = figures.diagnosed_women(request.clinic.now().date())
     women = women if level == "Everyone" else figures.grouped(women, by).get(level, [])
     LogEntry.write(request.user, "saw the women behind a figure", detail=f"{name}, {by}")
     counting = sorted(

@@ -14,7 +14,7 @@ from gravida.clinic.models import LogEntry, Pregnancy, Visit
 from gravida.clinic.templating import RESULT_NAMES
 from gravida.questions import pathway as rules
 from gravida.questions import recall
-from gravida.questions.visits import Stage
+from gravida.questions.visits import DIAGNOSING, Stage
 
 
 def _corrected(request: Request, record: Pregnancy, stage: Stage) -> Visit | None:
@@ -74,6 +74,10 @@ def _save(request: Request, key: int) -> VisitForm | None:
     if earlier:
         Visit.objects.filter(pk=earlier.pk).update(withdrawn=request.clinic.now())
     (visit,) = visiting.add([(record, form.visit)], request.user, request.clinic)
+    if earlier and earlier.day == record.diagnosed_on and visit.result in DIAGNOSING:
+        standing = record.visits.filter(withdrawn=None, result__in=DIAGNOSING)
+        record.diagnosed_on = standing.earliest("day").day
+        record.changed()
     tell = messages.success if visit.result in ("", "normal") else messages.warning
     tell(request, f"Saved. The result: {RESULT_NAMES[visit.result]}." if visit.result else "Saved.")
     return None

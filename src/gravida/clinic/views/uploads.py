@@ -10,7 +10,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 
-from gravida.clinic import importing, register, undoing, uploads, visiting
+from gravida.clinic import enrolling, importing, undoing, uploads, visiting
 from gravida.clinic.access import Request, needs
 from gravida.clinic.forms.uploads import CASELOAD, READINGS, AnswersForm, FileForm
 from gravida.clinic.models import Import, LogEntry, Role
@@ -86,13 +86,13 @@ def _readings(request: Request, path: Path, answers: AnswersForm) -> dict[str, A
 
 
 def _caseload(request: Request, path: Path, answers: AnswersForm) -> dict[str, Any]:
-    sheet = register.read_sheet(
+    sheet = enrolling.read_sheet(
         path, uploads.options_for(request.clinic, **answers.options), request.clinic.now().date()
     )
     if request.method != "POST":
-        changes = register.plan(sheet)
-        return {"sheet": sheet, "changes": changes, "summary": register.summary(changes, sheet)}
-    done = register.commit(sheet, path.name, request.user)
+        changes = enrolling.plan(sheet)
+        return {"sheet": sheet, "changes": changes, "summary": enrolling.summary(changes, sheet)}
+    done = enrolling.commit(sheet, path.name, request.user)
     return {"said": f"The caseload: {done.summary if done else 'nothing changed'}."}
 
 

@@ -27,6 +27,7 @@ from gravida.clinic.forms.woman import (
 from gravida.clinic.models import Clinic, Contact, LogEntry, Pregnancy, Reading
 from gravida.clinic.templating import sentence
 from gravida.clinic.views.worklist import chosen
+from gravida.questions.visits import Stage
 
 _EDITS: dict[str, tuple[Callable[..., Any], str]] = {
     "details": (DetailsForm, "changed her details"),
@@ -203,6 +204,9 @@ def reopen(request: Request, key: int) -> HttpResponse:
         messages.warning(request, "She already has an open pregnancy.")
     else:
         record.ended_on, record.ending = None, ""
+        record.visits.filter(stage=Stage.BIRTH, withdrawn=None).update(
+            withdrawn=request.clinic.now()
+        )
         record.changed()
         LogEntry.write(request.user, "opened the pregnancy again", record.number)
     return redirect("woman", key)

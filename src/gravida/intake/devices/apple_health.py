@@ -13,7 +13,7 @@ from gravida.intake.devices.formats import (
     Record,
     XmlFormat,
 )
-from gravida.intake.devices.trees import number
+from gravida.intake.devices.json_values import number
 
 _GLUCOSE, _FOOD = (
     "HKQuantityTypeIdentifierBloodGlucose",

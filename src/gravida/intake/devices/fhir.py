@@ -18,7 +18,7 @@ from gravida.intake.devices.formats import (
     JsonFormat,
     Record,
 )
-from gravida.intake.devices.trees import at, entries, number, text
+from gravida.intake.devices.json_values import at, entries, number, text
 
 # LOINC, SNOMED, and the Personal Health Device guide's ISO 11073 codes.
 _FASTING = {"14770-2", "41604-0", "1558-6", "14771-0"}

@@ -12,7 +12,7 @@ from gravida.intake.devices.formats import (
     JsonFormat,
     Record,
 )
-from gravida.intake.devices.trees import entries, number, text
+from gravida.intake.devices.json_values import entries, number, text
 
 _ERROR_CODES, _LO, _HI = range(13), 39, 401
 

@@ -18,7 +18,7 @@ from gravida.intake.devices.formats import (
     TableFormat,
     labelled,
 )
-from gravida.intake.devices.trees import at, entries, number, text
+from gravida.intake.devices.json_values import at, entries, number, text
 
 _MG_DL_PER_MMOL_L = 18.01559
 _OUT_OF_RANGE = re.compile(

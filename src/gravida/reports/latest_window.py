@@ -1,4 +1,4 @@
-"""A window: three calendar days of one woman's readings, in summary."""
+"""Her last three days, for a person to read. HI and LO count as readings, but enter no mean."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -10,8 +10,7 @@ from gravida.clinical.slots import SLOTS, Slot
 from gravida.clinical.targets import TargetSet
 from gravida.monitoring.history import History, mean_mmol_l
 from gravida.monitoring.judging import Judged
-
-WINDOW_DAYS = 3
+from gravida.monitoring.spans import WINDOW_DAYS
 
 
 @dataclass(frozen=True)
