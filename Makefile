@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
 
-.PHONY: install demo test wheel-check bench lock
+.PHONY: install demo test install-check bench lock
 
 install: .venv/installed
 
@@ -21,35 +21,30 @@ else
 	@echo "Skipped the clinic's tests on PostgreSQL. Set POSTGRES to a server's address to run them."
 endif
 
-# An editable install hides files that the wheel leaves out, so try the wheel itself.
-wheel-check: .venv/installed
+# An editable install hides files that a wheel leaves out.
+install-check: .venv/installed
 	set -e; away=$$(mktemp -d); trap 'rm -rf "$$away"' EXIT; \
 	$(PIP) wheel --no-deps --wheel-dir "$$away" .; \
-	cp requirements.lock "$$away"; $(PYTHON) -m venv "$$away/.venv"; cd "$$away"; \
-	$(PIP) install --constraint requirements.lock gravida-*.whl; \
-	$(BIN)/gravida simulate clinic --size 20 --out clinic; \
-	$(BIN)/gravida triage clinic/readings.csv --pregnancies clinic/pregnancies.csv --out list.html; \
-	grep -q SIM-0020 list.html; \
-	$(BIN)/gravida clinic init --home home; \
-	$(BIN)/gravida clinic import clinic/readings.csv --home home; \
-	ls .venv/lib/*/site-packages/gravida/clinic/static/clinic/clinic.css; \
-	$(BIN)/gravida simulate postpartum --out women.csv; \
-	$(BIN)/gravida diagnose women.csv --criteria nice --out diagnoses.csv; \
-	$(BIN)/gravida validate women.csv --outcome outcome --model postpartum --out report.html
+	$(PYTHON) tests/try_install.py "$$away"/gravida-*.whl; \
+	$(PYTHON) tests/try_install.py "git+file://$(CURDIR)"
 
+# About half an hour. The figures on public data need that data in DATA.
+DATA ?= ../shared/data
 bench: .venv/installed-dev
-	$(BIN)/python benchmarks/triage_speed.py
+	$(BIN)/python benchmarks/forecast_designs.py $(wildcard $(DATA)/aim94_readings.csv)
+	$(BIN)/python benchmarks/slot_inference.py $(wildcard $(DATA)/aim94_readings.csv)
+	$(BIN)/python benchmarks/team.py
+	$(BIN)/python benchmarks/studies.py $(DATA)
+	$(BIN)/python benchmarks/noise.py
 	$(BIN)/python benchmarks/validation_speed.py
 	$(BIN)/python benchmarks/lasso_speed.py
 	$(BIN)/python benchmarks/super_learner_speed.py
-	$(BIN)/python benchmarks/noise.py
-	$(BIN)/python benchmarks/team.py
-	$(BIN)/python benchmarks/forecast_designs.py
-	$(BIN)/python benchmarks/forecast_speed.py
 	$(BIN)/python benchmarks/explanation_speed.py
-	$(BIN)/python benchmarks/clustering_memory.py
-	$(BIN)/python benchmarks/device_speed.py
+	$(BIN)/python benchmarks/forecast_speed.py --large
 	$(BIN)/python benchmarks/clinic_speed.py
+	$(BIN)/python benchmarks/device_speed.py
+	$(BIN)/python benchmarks/clustering_memory.py
+	$(BIN)/python benchmarks/triage_speed.py --large
 
 # Needs uv.
 lock:

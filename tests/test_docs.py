@@ -1,6 +1,7 @@
 """The manual covers the product, and its examples run."""
 
 import re
+import shlex
 from pathlib import Path
 
 import pytest
@@ -57,6 +58,40 @@ def test_python_examples_run(page, capsys, tmp_path, monkeypatch):
     for example in examples("python", page):
         exec(example, {})
         assert capsys.readouterr().out
+
+
+QUICKEST_MODELS = {"forecast": "linear", "medication": "lasso"}
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if examples("sh", page)])
+def test_shell_examples_run(page, command, save, tmp_path, monkeypatch):
+    """On fewer women and models. The clinic's commands are tried in processes of their own."""
+    monkeypatch.chdir(tmp_path)
+    for name in ("women.csv", "tests.csv"):
+        save(gravida.simulate("postpartum").to_csv(index=False), name)
+    for name in ("export.csv", "exports/007.csv"):
+        save("Pvm;Arvo\n13.3.2025 07:00;5,4\n", name)
+    for line in "".join(examples("sh", page)).splitlines():
+        program, *words = shlex.split(line, comments=True) or [""]
+        if program == "gravida" and words[0] == "clinic":
+            words += ["--help"]
+        elif program == "gravida" and words[0] == "study":
+            words += ["--model", QUICKEST_MODELS.get(words[1], "logistic"), "--jobs", 1]
+        elif program == "gravida" and words[0] == "simulate" and words[1] != "postpartum":
+            words += ["--size", {"clinic": 30, "forecast": 60}.get(words[1], 600)]
+        if program == "gravida":
+            ran = command(*words)
+            assert ran.status == 0, (line, ran.err)
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_links_lead_somewhere(page):
+    folder = ROOT if page == "README.md" else ROOT / "docs"
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", PAGES[page]):
+        assert (folder / (file or page)).exists(), file
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", PAGES[Path(file or page).name], re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
 
 
 def test_file_examples_are_read(save):

@@ -62,7 +62,7 @@ def test_order_repeats_tidying_and_later_readings_change_nothing(tmp_path_factor
 
     rows = [*rows, *[("b", "2025-03-01 06:00", "4.4", "")] * 50]
     tidy = tmp_path_factory.mktemp("tidy") / "tidy.csv"
-    tidy.write_text(as_csv(gravida.read(frame(rows))))
+    tidy.write_text("".join(as_csv(gravida.read(frame(rows)))))
     later = [(id_, "2025-03-10 07:00", v, "fasting") for id_ in ("b", "new") for v in ("2.0", "x1")]
     expected = listed(frame(rows))
     assert listed(frame(random.sample(rows, len(rows)))) == expected

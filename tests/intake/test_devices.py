@@ -422,3 +422,16 @@ def test_exports_pasted_under_one_header_are_refused(save):
 def test_a_zip_with_other_files_is_not_half_read(save):
     with pytest.raises(InputError, match="Unzip it"):
         read(save(zipped({"007.xml": apple(), "008.csv": GLOOKO}), "all.zip"))
+
+
+def test_a_long_export_reads_and_writes_the_same_in_parts(save, command, monkeypatch):
+    record = (
+        '<Record type="HKQuantityTypeIdentifierBloodGlucose" unit="mg/dL" '
+        'startDate="2025-03-{:02} 07:00:00 +0000" value="{}"/>\n'
+    )
+    records = "".join(record.format(day, "5..2" if day == 9 else 80 + day) for day in range(1, 12))
+    path = save(f"<HealthData>\n{records}</HealthData>", "a.xml")
+    whole = command("read", path).out
+    monkeypatch.setattr("gravida.intake.devices.exports._RECORDS_IN_A_PART", 4)
+    monkeypatch.setattr("gravida.reports.readings._ROWS_AT_A_TIME", 3)
+    assert (command("read", path).out, whole.count("\n")) == (whole, 12)

@@ -65,8 +65,3 @@ def test_an_empty_or_absent_cluster_is_refused(monkeypatch):
             gravida.study("postpartum", "women.csv", scheduler=address)
     with pytest.raises(InputError, match="No Dask scheduler answers"):
         gravida.study("postpartum", "women.csv", scheduler=address)
-
-
-def test_a_file_cannot_send_the_data_away(save):
-    with pytest.raises(InputError, match="scheduler: is not a setting"):
-        gravida.study(save('question = "type2"\nscheduler = "nowhere"', "study.toml"))

@@ -36,7 +36,6 @@ def study(
     *sources: Source | Sequence[Source],
     external: Source | Sequence[Source] = (),
     estimators: Mapping[str, Estimator] | None = None,
-    scheduler: str | None = None,
     progress: bool = False,
     now: datetime | None = None,
     **options: Any,
@@ -46,8 +45,7 @@ def study(
     `question` is its name, or a study's TOML file. `sources` are a table of women and then any
     files of their readings, or for `forecast` readings alone; so is `external`. `options` are the
     command's, and override the file's; with `out`, the files are written. `estimators` are your own
-    scikit-learn classifiers, by name, to be compared too. `scheduler` is a Dask cluster's
-    address; no file can name one, as it is sent the data. Raises `InputError` for unusable input.
+    scikit-learn classifiers, by name, to be compared too. Raises `InputError` for unusable input.
     """
     frames = {name: given for name, given in options.items() if isinstance(given, pd.DataFrame)}
     tables, others = _unfolded(sources), _unfolded([external])
@@ -62,7 +60,7 @@ def study(
     moment = local_time(now, settings.read_options)
 
     done: Study | ForecastStudy
-    with workers(settings.jobs, scheduler) as parallel:
+    with workers(settings.jobs, settings.scheduler) as parallel:
         run = partial(trials, parallel=parallel, progress=progress)
         if settings.question == forecast.NAME:
             _refuse_foreign(

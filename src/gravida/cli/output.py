@@ -1,5 +1,6 @@
 """Results go to standard output or a file; everything else goes to standard error."""
 
+import codecs
 import json
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -58,7 +59,7 @@ def show(result: Result, chosen: Format | None, out: Path | None) -> None:
 
 
 def deliver(
-    writers: Mapping[Format, Callable[[], str]],
+    writers: Mapping[Format, Callable[[], str | Iterable[str]]],
     chosen: Format | None,
     out: Path | None,
     default: Format = Format.TABLE,
@@ -70,14 +71,16 @@ def deliver(
     chosen = chosen or default
     if chosen not in writers:
         raise InputError(f"This command has no {chosen} output. Use {', '.join(writers)}.")
-    text = writers[chosen]()
+    made = writers[chosen]()
+    pieces = [made] if isinstance(made, str) else made
     if out:
+        encoded = [piece.encode(errors="replace") for piece in pieces]
         # Without the mark, Excel garbles accented names.
-        write_file(
-            out, text, "utf-8-sig" if chosen is Format.CSV and not text.isascii() else "utf-8"
-        )
+        is_marked = chosen is Format.CSV and not all(map(bytes.isascii, encoded))
+        write_file(out, codecs.BOM_UTF8 * is_marked, *encoded)
     else:
-        print(text, end="", flush=True)
+        sys.stdout.writelines(pieces)
+        sys.stdout.flush()
 
 
 def as_json(result: Any) -> str:

@@ -1,6 +1,7 @@
 """`gravida read`."""
 
 import sys
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -33,7 +34,7 @@ def read(
     records = gravida.read(files, **reader)
     if save_mapping:
         write_file(save_mapping, mappings.as_toml(reader))
-    writers = {
+    writers: dict[Format, Callable[[], str | Iterable[str]]] = {
         Format.TABLE: lambda: report.as_text(records, terminal_width()),
         Format.CSV: lambda: report.as_csv(records),
         Format.JSON: lambda: report.as_json(records),

@@ -93,7 +93,7 @@ def _readings(clinic: Clinic) -> str:
         .astype({"id": str})
         .sort_values(["id", "time"])
     )
-    return readings.as_csv(Records(table, 0, (), ()))
+    return "".join(readings.as_csv(Records(table, 0, (), ())))
 
 
 def _digest(purpose: str, key: int) -> str:

@@ -92,11 +92,11 @@ def _parts(
             content = start.translate(None, _NOT_CONTENT)
             if _JSON.match(content):
                 form, records = documents.json_records(file, path.name)
-                yield exports.from_records(form, records, path.name, whose, options, now)
+                yield from exports.from_records(form, records, path.name, whose, options, now)
                 return
             if _XML.match(content):
                 limits.refuse_over(limits.XML_BYTES, path.stat().st_size, "bytes", path.name)
-                yield _xml(file, path.name, whose, options, now)
+                yield from _xml(file, path.name, whose, options, now)
                 return
     for table in open_tables(source, _LAYOUT, options):
         yield _table(table, whose, options, now)
@@ -110,12 +110,12 @@ def _table(table: Table, whose: str, options: ReadOptions, now: datetime) -> Tab
 
 def _xml(
     file: IO[bytes], name: str, whose: str, options: ReadOptions, now: datetime
-) -> TableOfReadings:
+) -> list[TableOfReadings]:
     notes: list[str] = []
     found = exports.from_records(
         *documents.xml_records(file, name, notes), name, whose, options, now
     )
-    found.notes.extend(notes)
+    found[0].notes.extend(notes)
     return found
 
 
@@ -131,7 +131,7 @@ def _zipped(
             for member in _members(archive, name):
                 if member.lower().endswith(".xml"):
                     with archive.open(member) as stream:
-                        parts.append(_xml(stream, name, whose, options, now))
+                        parts += _xml(stream, name, whose, options, now)
                 else:
                     table = zipped_table(zipfile.Path(archive, member), name, _LAYOUT, options)
                     parts.append(_table(table, whose, options, now))

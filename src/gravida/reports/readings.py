@@ -1,6 +1,7 @@
 """The readings table as a terminal table, CSV and JSON."""
 
 import json
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,8 @@ from gravida.intake.records import Records
 from gravida.reports.problems import problem_as_dict
 from gravida.reports.spreadsheets import as_csv as frame_as_csv
 from gravida.reports.terminal import text_table
+
+_ROWS_AT_A_TIME = 50_000
 
 
 def as_text(records: Records, width: int) -> str:
@@ -26,20 +29,24 @@ def as_text(records: Records, width: int) -> str:
     return "\n".join([*text_table(list(columns), rows, width), ""])
 
 
-def as_csv(records: Records) -> str:
-    """Rows that could not be read follow the readings, so that a later list still shows them."""
-    table = _with_text_times(records.readings)
-    table = table.assign(
-        value=_glucose(table),
-        mmol_l=table["mmol_l"].round(3),
-        hours_after_meal=table["hours_after_meal"].astype("Int8").replace(0, None),
-    )
+def as_csv(records: Records) -> Iterator[str]:
+    """In pieces. Rows that could not be read come last, so that a later list shows them."""
     unread = [
         {"id": p.id, "time": p.time and p.time.isoformat(), "problem": p.cause}
         for p in records.problems
         if p.may_hide_risk
     ]
-    return frame_as_csv(pd.concat([table, pd.DataFrame(unread)]) if unread else table)
+    for start in range(0, len(records.readings), _ROWS_AT_A_TIME):
+        table = _with_text_times(records.readings[start : start + _ROWS_AT_A_TIME])
+        table = table.assign(
+            value=_glucose(table),
+            mmol_l=table["mmol_l"].round(3),
+            hours_after_meal=table["hours_after_meal"].astype("Int8").replace(0, None),
+        )
+        table = table.assign(problem="") if unread else table
+        yield frame_as_csv(table, header=not start)
+    if unread:
+        yield frame_as_csv(pd.DataFrame(unread, columns=table.columns), header=False)
 
 
 def as_json(records: Records) -> str:

@@ -10,16 +10,19 @@ from pathlib import Path
 from gravida.errors import InputError
 
 
-def write_file(path: Path, content: str | bytes, encoding: str = "utf-8") -> None:
-    data = content if isinstance(content, bytes) else content.encode(encoding, errors="replace")
+def write_file(path: Path, *pieces: str | bytes) -> None:
+    def write(target: Path) -> None:
+        with target.open("wb") as file:
+            file.writelines(p.encode(errors="replace") if isinstance(p, str) else p for p in pieces)
+
     try:
         if path.exists() and not path.is_file():
-            path.write_bytes(data)
+            write(path)
             return
         path.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=path.resolve().parent) as folder:
             draft = Path(folder, path.name)
-            draft.write_bytes(data)
+            write(draft)
             if path.exists():
                 draft.chmod(path.stat().st_mode)
             draft.replace(path.resolve())

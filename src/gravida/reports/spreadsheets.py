@@ -7,11 +7,11 @@ import pandas as pd
 _FORMULA_START = r"^('*[=+\-@\t\r])"
 
 
-def as_csv(frame: pd.DataFrame) -> str:
+def as_csv(frame: pd.DataFrame, header: bool = True) -> str:
     """Text that looks like a formula gets a leading apostrophe, which the readers take off."""
     text = frame.select_dtypes(["str", "object", "category"]).columns
     safe = frame.assign(**{name: _inert(frame[name]) for name in text})
-    return safe.to_csv(index=False, lineterminator="\n")
+    return safe.to_csv(index=False, header=header, lineterminator="\n")
 
 
 def _inert(cells: "pd.Series[Any]") -> "pd.Series[Any]":

@@ -70,6 +70,7 @@ class Settings(Definition):
     stand_in: bool = False
     seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
     jobs: Annotated[int, Field(ge=1, le=1024)] | None = None
+    scheduler: str | None = None
     unit: Texts = ()
     dates: str | None = None
     timezone: str | None = None
@@ -109,8 +110,10 @@ class Settings(Definition):
         return self.model_copy(update=paths)
 
     def as_toml(self) -> str:
-        """Without `out` and `jobs`, which change no result."""
-        kept = self.model_dump(exclude={"out", "jobs"}, exclude_defaults=True) | {"seed": self.seed}
+        """Without those that change no result. A rerun must not send the data anywhere unasked."""
+        kept = self.model_dump(exclude={"out", "jobs", "scheduler"}, exclude_defaults=True) | {
+            "seed": self.seed
+        }
         return (
             f"# Run this again with: gravida study study.toml --out FOLDER\n{tomli_w.dumps(kept)}"
         )

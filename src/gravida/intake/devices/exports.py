@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
 from itertools import islice
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from gravida.clinical.inputs import ID
 from gravida.clinical.problems import Problem
@@ -22,7 +22,7 @@ from gravida.intake.readings import TableOfReadings, read_columns
 from gravida.intake.tables import Table
 from gravida.intake.times import read_times
 
-_RECORDS_AT_A_TIME = 20_000
+_RECORDS_IN_A_PART = 110_000  # over a year of a sensor
 _REMEDIES = {
     Aside.ERROR: "Nothing to do",
     Aside.MORE_PAGES: "Export every page",
@@ -52,26 +52,36 @@ def from_table(
 
 def from_records(
     form: str, records: Iterator[Record], name: str, whose: str, options: ReadOptions, now: datetime
-) -> TableOfReadings:
-    """They are packed a batch at a time, since an export may hold millions."""
+) -> list[TableOfReadings]:
+    """A part at a time, since as text the millions that an export may hold would fill a laptop."""
     left_out: Counter[str] = Counter()
-    texts: dict[str, list[pa.Array]] = {field: [] for field in Record._fields[1:]}
-    rows = [np.zeros(0, int)]
-    while batch := list(islice(records, _RECORDS_AT_A_TIME)):
-        kept = [record for record in batch if record.aside != Aside.NOT_GLUCOSE]
-        left_out[Aside.NOT_GLUCOSE] += len(batch) - len(kept)
-        rows.append(np.array([record.row for record in kept], int))
-        limits.refuse_over(limits.ROWS, sum(map(len, rows)), "readings", name)
-        for position, parts in enumerate(texts.values(), 1):
-            parts.append(pa.array([record[position] for record in kept], pa.string()))
-    columns = {
-        field: Column.of(pa.chunked_array(texts.pop(field), pa.string())).cleaned()
-        for field in list(texts)
-    }
-    ids, numbers = columns.pop("id"), np.concatenate(rows)
-    export = Export(**columns, id=None if ids.blank.all() else ids, order=None)
-    table = Table(name, (), numbers, np.zeros(len(numbers), bool))
-    return _read(form, export, table, left_out, whose, options, now)
+
+    def wanted() -> Iterator[Record]:
+        for record in records:
+            if record.aside == Aside.NOT_GLUCOSE:
+                left_out[Aside.NOT_GLUCOSE] += 1
+            else:
+                yield record
+
+    parts: list[TableOfReadings] = []
+    kept = wanted()
+    while (batch := list(islice(kept, _RECORDS_IN_A_PART))) or not parts:
+        limits.refuse_over(
+            limits.ROWS, len(parts) * _RECORDS_IN_A_PART + len(batch), "readings", name
+        )
+        columns = {
+            field: Column.from_texts(map(attrgetter(field), batch)).cleaned()
+            for field in Record._fields[1:]
+        }
+        ids, rows = columns.pop("id"), np.array([record.row for record in batch], int)
+        batch.clear()
+        export = Export(**columns, id=None if ids.blank.all() else ids, order=None)
+        table = Table(
+            f"{name}, from row {rows[0]}" if parts else name, (), rows, np.zeros(len(rows), bool)
+        )
+        parts.append(_read(form, export, table, left_out, whose, options, now))
+        left_out.clear()
+    return parts
 
 
 def _read(
