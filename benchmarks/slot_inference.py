@@ -1,6 +1,6 @@
 """How often an inferred slot is right, on tagged readings with their tags hidden.
 
-Usage: python benchmarks/slot_inference.py FILE
+Usage: python benchmarks/slot_inference.py [FILE]    (and a simulated clinic)
 """
 
 import sys
@@ -8,8 +8,9 @@ import sys
 import gravida
 
 
-def main(path):
-    tagged = gravida.read(path).readings.query("timed and not slot_inferred and slot != 'other'")
+def measure(name, source):
+    print(name)
+    tagged = gravida.read(source).readings.query("timed and not slot_inferred and slot != 'other'")
     tagged = tagged.dropna(subset="value").drop_duplicates(["id", "time"]).astype({"slot": str})
     markers = (
         tagged["slot"].replace("fasting", "before").str.extract("(before|after)")[0].fillna("")
@@ -31,4 +32,6 @@ def main(path):
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    measure("Simulated", gravida.simulate("clinic").readings)
+    for path in sys.argv[1:]:
+        measure(path, path)
