@@ -4,7 +4,9 @@ import tracemalloc
 
 import numpy as np
 import pytest
+from sklearn.cluster import KMeans
 from sklearn.datasets import make_blobs
+from sklearn.dummy import DummyClassifier
 from sklearn.impute import KNNImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import adjusted_rand_score, roc_auc_score
@@ -130,3 +132,13 @@ def test_the_papers_five_measures():
     assert list(papers.measures.values()) == pytest.approx(
         [0.9618, 0.9617, 0.9869, 0.8950, 0.9741], abs=5e-5
     )
+
+
+def test_outliers_are_not_learnt_from_but_still_count_in_the_risks():
+    matrix = np.repeat([0.0, 10], 50)[:, None]
+    outcome = np.repeat([1, 0, 0, 1], [5, 45, 10, 40])
+    clusters = KMeans(2, n_init=1, random_state=0)
+    blind = WithoutOutliers(DummyClassifier(), clusters).fit(matrix, outcome)
+    assert blind.learner_.class_prior_[1] == pytest.approx(40 / 85)
+    found = WithoutOutliers(logistic(), clusters).fit(matrix, outcome)
+    assert found.predict_proba([[0], [10]])[:, 1] == pytest.approx([5 / 50, 40 / 50], abs=0.005)

@@ -15,6 +15,7 @@ from sklearn.neighbors import KNeighborsClassifier
 
 import gravida
 from gravida import InputError
+from gravida.learners import rivals
 from gravida.models.files import model_bytes
 from gravida.studies.splitting import Splits
 
@@ -246,3 +247,17 @@ def test_external_women_must_be_other_women():
 def test_refusals(table, options, message):
     with pytest.raises(InputError, match=message):
         study(table, **options)
+
+
+def test_a_final_fit_unlike_its_folds_is_not_saved(monkeypatch):
+    class Fickle(LogisticRegression):
+        def fit(self, X, y):
+            super().fit(X, y).intercept_ -= len(y) == 200
+            return self
+
+    monkeypatch.setattr(rivals, "logistic", lambda: rivals.scaled(Fickle()))
+    done = study(honest(), model=["logistic", "tree"])
+    assert done.choice.name == "tree"
+    assert "its final fit gives a mean risk of" in done.choice.standings["logistic"].remark
+    with pytest.raises(InputError, match="the fits that were judged"):
+        study(honest())

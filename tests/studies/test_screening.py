@@ -1,5 +1,7 @@
 """The screening question."""
 
+import re
+
 import pytest
 
 import gravida
@@ -66,3 +68,11 @@ def test_the_papers_own_data_is_unfit(public_data):
 def test_what_is_known_at_booking(women, header, is_kept):
     found = gravida.study("screening", women.rename(columns={"pcos": header}), **QUICK)
     assert (header in found.to_dict()["predictors"]) == is_kept
+
+
+def test_the_saved_model_is_at_the_right_level_though_only_some_fits_remove_outliers():
+    women = gravida.simulate("screening", size=1_500)
+    done = gravida.study("screening", women, model="k-means-logistic", jobs=1)
+    assert "<td>yes</td>" in re.sub(r"<td [^>]*>", "<td>", done.to_html())
+    saved = gravida.score(done.scorer, women).to_frame()["risk"]
+    assert saved.mean() == pytest.approx(women["outcome"].mean(), abs=0.02)

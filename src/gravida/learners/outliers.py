@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone
 
 from gravida.learners.base import FEWEST_ROWS_IN_A_LEAF, Estimator, RiskModel, fitted, risks
+from gravida.learners.tuning import correction
 from gravida.stats.arrays import Codes, Flags, Floats
 from gravida.stats.partition import standardised
 
@@ -19,7 +20,9 @@ def outliers(clusters: Codes, outcome: Flags) -> Flags:
 
 
 class WithoutOutliers(RiskModel):
-    """Its risks are far too sure, and need correcting on rows that were all kept.
+    """Removal makes a learner too sure, so its risks are corrected on all rows, outliers too.
+
+    Each fit corrects its own, because what is removed differs greatly from one sample to the next.
 
     Where the outcome is rare, every case may be an outlier. If under ten rows of either outcome
     would be left, none is removed, and `removed_` is false.
@@ -37,7 +40,11 @@ class WithoutOutliers(RiskModel):
         self.removed_ = bool(left.min() >= FEWEST_ROWS_IN_A_LEAF)
         kept = ~(self.outliers_ & self.removed_)
         self.learner_ = fitted(clone(self.learner), matrix[kept], outcome[kept], None)
+        self.correction_ = None
+        if self.removed_:
+            self.correction_ = correction(outcome, risks(self.learner_, matrix))
         return self
 
     def _risk(self, matrix: Floats) -> Floats:
-        return risks(self.learner_, matrix)
+        risk = risks(self.learner_, matrix)
+        return self.correction_(risk) if self.correction_ else risk

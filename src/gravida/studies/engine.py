@@ -3,19 +3,21 @@
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 
+import numpy as np
 from sklearn.base import clone
 
 from gravida.errors import InputError
 from gravida.intake.cohorts import Cohort
 from gravida.intake.options import ReadOptions
 from gravida.intake.tables import Source
-from gravida.learners.base import Estimator
+from gravida.learners.base import Estimator, risks
 from gravida.learners.chained import ChainedImputer
 from gravida.learners.export.chains import CannotExportError
 from gravida.learners.tuning import Tuned
 from gravida.models.scorers import Scorer
 from gravida.reports.evidence.study import Choice, Studied, family
 from gravida.stats.assessment import Assessment
+from gravida.stats.maps import linear_scale
 from gravida.studies import judging, packaging
 from gravida.studies.choosing import choose
 from gravida.studies.dataset import Dataset, Outcome, read_dataset
@@ -24,6 +26,9 @@ from gravida.studies.fitting import Candidate, Run, Trial
 from gravida.studies.recipe import Fitted, Recipe
 from gravida.studies.settings import Settings
 from gravida.studies.splitting import in_folds
+
+# In log-odds. A sound model's mean risk moves far less between its folds and its final fit.
+_MOST_DRIFT = 0.5
 
 
 def run_study(
@@ -119,17 +124,32 @@ def _seeded(estimator: Estimator, seed: int) -> Estimator:
 def _scorers(
     tried: Mapping[str, Trial], data: Dataset, recipe: Recipe, stand_in: bool
 ) -> tuple[dict[str, Scorer], dict[str, str]]:
-    """Those that a model file can hold, and why it cannot hold the others."""
+    """Those that can be saved, and why the others cannot."""
     scorers, barred = {}, {}
     for name, trial in tried.items():
         if not trial.candidate.eligible:
             barred[name] = "compared only"
-        elif not trial.failure:
+        elif trial.failure:
+            continue
+        elif why := _unlike_its_folds(trial, data):
+            barred[name] = f"compared only: {why}"
+        else:
             try:
                 scorers[name] = packaging.as_scorer(trial, data, recipe.question, stand_in)
             except CannotExportError as error:
                 barred[name] = f"compared only: {error}"
     return scorers, barred
+
+
+def _unlike_its_folds(trial: Trial, data: Dataset) -> str | None:
+    """The folds are judged but the final fit is saved, so they must give risks of one size."""
+    final, held_out = risks(trial.final, trial.candidate.among(data.features)), trial.risk
+    if np.ptp(linear_scale(np.array([final.mean(), held_out.mean()]), "risk")) <= _MOST_DRIFT:
+        return None
+    return (
+        f"its final fit gives a mean risk of {final.mean():.1%}, but the fits that were judged "
+        f"gave {held_out.mean():.1%}"
+    )
 
 
 def _finished(scorer: Scorer, data: Dataset, found: Assessment, choice: Choice) -> Scorer:

@@ -68,7 +68,7 @@ def _chain(estimator: Estimator, matrix: Floats) -> Exported:
                 kept, (*first, *_steps(estimator.learner_, run(first, matrix[:, kept])))
             )
         case WithoutOutliers():
-            return _chain(estimator.learner_, matrix)
+            steps = [*_steps(estimator.learner_, matrix), *_correcting(estimator)]
         case StableForests():
             steps = [_trees(estimator.forest_, matrix), *_correcting(estimator)]
         case Tuned(imputer_=SimpleImputer() as imputer):
@@ -138,7 +138,7 @@ def _predictor(estimator: Estimator, matrix: Floats) -> list[Step]:
     return [_trees(estimator, matrix)]
 
 
-def _correcting(estimator: Tuned | StableForests) -> list[Step]:
+def _correcting(estimator: Tuned | StableForests | WithoutOutliers) -> list[Step]:
     return [Calibrate(map=estimator.correction_)] if estimator.correction_ else []
 
 

@@ -33,8 +33,8 @@ _ANALYSIS = (
     "woman is scored, outlier or not."
 )
 _IMBALANCE = (
-    "No class weights are used. Removing outliers makes a model too sure, so a logistic correction "
-    "is fitted on inner folds from which no one was removed."
+    "No class weights are used. Removing outliers makes a model too sure, so each such fit is "
+    "corrected on all its training rows, outliers too, and then again on inner folds."
 )
 
 
