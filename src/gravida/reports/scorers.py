@@ -8,7 +8,7 @@ from gravida.clinical.inputs import YES, InputSpec
 from gravida.models.scorers import Scorer
 from gravida.models.steps import Calibrate, Encode, Feature, Linear
 from gravida.reports.terminal import text_table
-from gravida.stats.maps import CurveMap, LogisticMap, RiskMap
+from gravida.stats.maps import CurveMap, LogisticMap, RiskMap, TableMap
 
 
 def about(scorer: Scorer) -> str:
@@ -60,17 +60,19 @@ def term_names(scorer: Scorer) -> list[str]:
 
 
 def equation(scorer: Scorer) -> list[str]:
-    """Empty where there is none to print."""
-    lines = []
-    for step in scorer.steps:
-        if isinstance(step, Linear):
-            total = "log-odds" if step.gives == "risk" else step.gives
-            lines.append(f"{total} = {step.intercept:.6g}")
-            terms = zip(term_names(scorer), step.weights, strict=True)
-            lines += [f"  {'-' if w < 0 else '+'} {abs(w):.6g} * {name}" for name, w in terms if w]
-        elif isinstance(step, Calibrate) and (lines or len(scorer.steps) == 1):
-            lines += _calibration(step.map)
-    return lines
+    """Every step from her inputs to the result. Empty where there is none to print."""
+    maps = [step.map for step in scorer.steps if isinstance(step, Calibrate)]
+    linear = next((step for step in scorer.steps if isinstance(step, Linear)), None)
+    if linear is None:
+        return list(_to_risk("given risk", maps)) if 0 < len(maps) == len(scorer.steps) else []
+    total = "log-odds" if linear.gives == "risk" else linear.gives
+    terms = zip(term_names(scorer), linear.weights, strict=True)
+    return [
+        f"{total} = {linear.intercept:.6g}",
+        *(f"  {'-' if w < 0 else '+'} {abs(w):.6g} * {name}" for name, w in terms if w),
+        *["A share under 0 counts as 0, and one over 1 as 1."] * (total == "share"),
+        *_to_risk(total, maps),
+    ]
 
 
 def _factor(feature: Feature, specs: Sequence[InputSpec]) -> str:
@@ -88,18 +90,42 @@ def _factor(feature: Feature, specs: Sequence[InputSpec]) -> str:
     return name if feature.power == 1 else f"{name}^{feature.power:g}"
 
 
-def _calibration(risk_map: RiskMap) -> Iterator[str]:
-    if isinstance(risk_map, LogisticMap):
-        taken = "points" if risk_map.takes == "points" else "log-odds"
-        yield f"corrected log-odds = {risk_map.intercept:.6g} + {risk_map.slope:.6g} * {taken}"
-    elif isinstance(risk_map, CurveMap):
-        points = (
-            f"{x:.3g} to {risk:.3g}" for x, risk in zip(risk_map.at, risk_map.risks, strict=True)
-        )
-        yield f"corrected risk, with straight lines between: {', '.join(points)}"
-    else:
-        bands = (
-            f"{'from' if start == math.floor(start) else 'over'} {start:g} points, {risk:.0%}"
-            for start, risk in zip(risk_map.starts, risk_map.risks[1:], strict=True)
-        )
-        yield f"risk = {risk_map.risks[0]:.0%}; {'; '.join(bands)}"
+def _to_risk(last: str, maps: Sequence[RiskMap]) -> Iterator[str]:
+    """`last` names what has been worked out so far. Only the final figure is called the risk."""
+    for position, risk_map in enumerate(maps, 1):
+        number = f" {position}" * (len(maps) > 1)
+        if isinstance(risk_map, LogisticMap):
+            taken, last = _on_its_scale(last, risk_map), f"corrected log-odds{number}"
+            yield f"{last} = {risk_map.intercept:.6g} + {risk_map.slope:.6g} * {taken}"
+        else:
+            taken, last = (
+                _as_risk(last),
+                "risk" if position == len(maps) else f"interim risk{number}",
+            )
+            yield f"{last} = {_looked_up(taken, risk_map)}"
+    if "log-odds" in last:
+        yield f"risk = {_as_risk(last)}"
+
+
+def _as_risk(name: str) -> str:
+    return f"1 / (1 + exp(-{name}))" if "log-odds" in name else name
+
+
+def _on_its_scale(name: str, risk_map: LogisticMap) -> str:
+    if risk_map.takes == "points":
+        return name
+    log_odds = name if "log-odds" in name else f"ln({name} / (1 - {name}))"
+    limit = math.log(1 / risk_map.surest - 1)
+    return f"min(max({log_odds}, {-limit:.6g}), {limit:.6g})"
+
+
+def _looked_up(taken: str, risk_map: CurveMap | TableMap) -> str:
+    if isinstance(risk_map, CurveMap):
+        points = (f"({x:.6g}, {y:.6g})" for x, y in zip(risk_map.at, risk_map.risks, strict=True))
+        lines = f"straight lines, level at each end, through {', '.join(points)}"
+        return f"the height at {taken} of {lines}"
+    bands = (
+        f"{'from' if start == math.floor(start) else 'over'} {start:g} points, {100 * risk:.4g}%"
+        for start, risk in zip(risk_map.starts, risk_map.risks[1:], strict=True)
+    )
+    return f"{100 * risk_map.risks[0]:.4g}%; {'; '.join(bands)}"

@@ -216,7 +216,7 @@ def _model(done: Studied) -> Iterator[Block]:
     scorer = done.scorer
     yield f"The model kept is {scorer.name}, fitted again on all the women of discovery."
     if lines := scorers.equation(scorer):
-        yield Listing([*lines, "risk = 1 / (1 + exp(-log-odds))"])
+        yield Listing(lines)
     if len(scorer.inputs) > 2 and not scorer.unfit:
         shares = sorted(
             zip(scorer.importance, (s.shown for s in scorer.inputs), strict=True), reverse=True
