@@ -76,3 +76,15 @@ def test_the_saved_model_is_at_the_right_level_though_only_some_fits_remove_outl
     assert "<td>yes</td>" in re.sub(r"<td [^>]*>", "<td>", done.to_html())
     saved = gravida.score(done.scorer, women).to_frame()["risk"]
     assert saved.mean() == pytest.approx(women["outcome"].mean(), abs=0.02)
+
+
+def test_a_study_files_criteria_are_taken_from_its_own_folder(women, save, command, tmp_path):
+    save(women.drop(columns="outcome").to_csv(index=False), "ours/women.csv")
+    rule = 'result = "gdm"\nlimits.fasting = { "mmol/L" = 5.0, "mg/dL" = 90 }'
+    save(
+        f'title = "Ours"\nsource = "us"\ntests = [["fasting"]]\n[[rules]]\n{rule}', "ours/mine.toml"
+    )
+    settings = 'question = "screening"\nfiles = "women.csv"\ncriteria = "mine.toml"'
+    options = ["--model", "logistic", "--jobs", 1, "--format", "json", "--out", tmp_path / "out"]
+    found = command("study", save(settings, "ours/study.toml"), *options).json
+    assert found["events"] == (women.filter(regex="ogtt.*fasting").iloc[:, 0] >= 5).sum()

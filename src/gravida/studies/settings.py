@@ -122,8 +122,9 @@ def stored_settings(path: Path) -> dict[str, Any]:
     for key in stored.keys() & _PATHS:
         paths = [str(path.parent / name) for name in several(stored[key])]
         stored[key] = paths if key in ("files", "external") else "".join(paths[:1]) or None
-    if _is_toml(str(stored.get("targets"))):
-        stored["targets"] = str(path.parent / stored["targets"])
+    for key in ("targets", "criteria"):
+        if isinstance(name := stored.get(key), str) and _is_toml(name):
+            stored[key] = str(path.parent / name)
     return stored
 
 
