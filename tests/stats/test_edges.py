@@ -54,8 +54,7 @@ def test_a_score_does_not_differ_from_itself():
 def test_net_benefit_at_ties_and_at_the_ends():
     outcome, risk = np.array([1, 1, 0, 0], bool), np.array([0.9, 0.2, 0.2, 0])
     assert decision_curve(outcome, risk, np.array([0.2, 0])).model.tolist() == [0.4375, 0.5]
-    with pytest.raises(ValueError, match="under 1"):
-        decision_curve(outcome, risk, np.array([1.0]))
+    assert decision_curve(outcome, risk, np.array([0.2])).standardised.tolist() == [(2 - 0.25) / 2]
 
 
 @given(st.lists(st.tuples(st.booleans(), st.integers(0, 5)), min_size=2, max_size=30))

@@ -12,7 +12,7 @@ from gravida.stats.arrays import Floats
 
 # XGBoost limits a leaf's summed curvature, to which a row adds a quarter at most.
 LEAF_CURVATURE = FEWEST_ROWS_IN_A_LEAF / 4
-_BINS = 64
+BINS = 64
 
 
 class BoosterGrid(RiskModel):
@@ -40,12 +40,12 @@ class BoosterGrid(RiskModel):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         matrix, outcome = self._training_data(X, y)
-        rows = xgboost.QuantileDMatrix(matrix, outcome.astype(float), max_bin=_BINS, nthread=1)
+        rows = xgboost.QuantileDMatrix(matrix, outcome.astype(float), max_bin=BINS, nthread=1)
         fixed = {
             "objective": "binary:logistic",
             "base_score": outcome.mean(),
             "min_child_weight": LEAF_CURVATURE,
-            "max_bin": _BINS,
+            "max_bin": BINS,
             "nthread": 1,
             "seed": seed_of(self.random_state),
         }

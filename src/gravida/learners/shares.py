@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from gravida.learners import forest_grower as grower
 from gravida.learners.base import FEWEST_ROWS_IN_A_LEAF
-from gravida.learners.boosters import LEAF_CURVATURE
+from gravida.learners.boosters import BINS, LEAF_CURVATURE
 from gravida.learners.chained import ChainedImputer
 from gravida.stats.arrays import Codes, Floats
 from gravida.stats.folds import stratified_folds
@@ -114,7 +114,6 @@ class BoostedShare(ShareModel):
                 )
                 own += [weights[~seen] @ (share - y[~seen]) ** 2 for share in shares]
         point, trees = divmod(int(errors.argmin()), len(self.trees))
-        self.chosen_ = points[point] | {"trees": self.trees[trees]}
         self.booster_ = self._trained(self._binned(X, y, weights), points[point], self.trees[trees])
         return self
 
@@ -124,11 +123,11 @@ class BoostedShare(ShareModel):
     def _binned(self, matrix: Floats, share: Floats, weights: Floats) -> xgboost.DMatrix:
         if self.objective == "gamma":
             return xgboost.QuantileDMatrix(
-                matrix, np.maximum(share, _GAMMA_FLOOR), max_bin=64, nthread=1
+                matrix, np.maximum(share, _GAMMA_FLOOR), max_bin=BINS, nthread=1
             )
         # No row weighs over 1, so that a leaf's curvature still means ten rows.
         weight = np.minimum(weights / np.quantile(weights, 0.9), 1)
-        return xgboost.QuantileDMatrix(matrix, share, weight=weight, max_bin=64, nthread=1)
+        return xgboost.QuantileDMatrix(matrix, share, weight=weight, max_bin=BINS, nthread=1)
 
     def _trained(self, rows: xgboost.DMatrix, point: dict[str, Any], trees: int) -> xgboost.Booster:
         fixed = {
@@ -136,7 +135,7 @@ class BoostedShare(ShareModel):
             "base_score": float(np.clip(rows.get_label().mean(), 1e-4, 1 - 1e-4)),
             "min_child_weight": LEAF_CURVATURE,
             "monotone_constraints": tuple(self.rising),
-            "max_bin": 64,
+            "max_bin": BINS,
             "nthread": 1,
             "seed": self.random_state,
         }

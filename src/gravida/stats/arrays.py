@@ -1,4 +1,4 @@
-"""Array types, and the log-odds scale without SciPy's import time."""
+"""Array types and small sums, without SciPy's import time: log-odds, log loss, rounded ranges."""
 
 from typing import Any, TypeVar
 

@@ -26,8 +26,7 @@ class DecisionCurve:
     @property
     def avoided(self) -> Floats:
         """Needless follow-ups avoided for each woman, net of the cases missed."""
-        with np.errstate(invalid="ignore", divide="ignore"):
-            return (self.model - self.everyone) * (1 - self.threshold) / self.threshold
+        return (self.model - self.everyone) * (1 - self.threshold) / self.threshold
 
     @property
     def useful_range(self) -> tuple[float, float] | None:
@@ -43,8 +42,6 @@ class DecisionCurve:
 def decision_curve(
     outcome: Flags, risk: Floats, thresholds: Floats = THRESHOLDS, weights: Floats | None = None
 ) -> DecisionCurve:
-    if not ((thresholds >= 0) & (thresholds < 1)).all():
-        raise ValueError("A threshold must be at least 0 and under 1.")
     counts, odds = Cutoffs.of(outcome, risk, thresholds, weights), thresholds / (1 - thresholds)
     prevalence = mean(outcome, weights)
     model = (counts.tp - counts.fp * odds) / counts.rows

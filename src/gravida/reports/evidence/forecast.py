@@ -73,11 +73,11 @@ class Replay:
     share_bad: float
     lists: Mapping[str, tuple[Worked, ...]]
 
-    def calls_to_find(self, name: str, share: float = AIM) -> int | None:
-        """By a straight line between the numbers that were tried. None if it never does."""
+    def calls_to_find(self, name: str) -> int | None:
+        """To reach `AIM`, by a straight line between the numbers tried. None if it never does."""
         for low, high in pairwise([Worked(0, 0, 0, 0), *self.lists[name]]):
-            if high.found >= share:
-                further = (share - low.found) / (high.found - low.found)
+            if high.found >= AIM:
+                further = (AIM - low.found) / (high.found - low.found)
                 return math.ceil(
                     low.calls_allowed + further * (high.calls_allowed - low.calls_allowed) - 1e-9
                 )

@@ -8,7 +8,7 @@ import numpy as np
 from gravida.questions.forecast import BUILT_IN
 from gravida.reports import scorers
 from gravida.reports.drawing import GREY, Drawing, line_style
-from gravida.reports.evidence import influence
+from gravida.reports.evidence import influence, sections
 from gravida.reports.evidence.disclosure import SMALLEST_SHOWN, count_text
 from gravida.reports.evidence.document import Block, Document, Listing, Section
 from gravida.reports.evidence.forecast import (
@@ -26,7 +26,6 @@ from gravida.reports.evidence.forecast import (
 from gravida.reports.evidence.numbers import decimal, interval, p_value, percent
 from gravida.reports.evidence.study import AS_PUBLISHED
 from gravida.reports.evidence.tables import Table
-from gravida.reports.evidence.tripod import audit_table
 from gravida.reports.evidence.validation import SIMULATED, STAND_IN
 from gravida.stats.regression import Accuracy
 
@@ -74,10 +73,7 @@ def document(done: Forecasted) -> Document:
         f"The outcome is the next three days' share of highs, by the targets '{done.targets}'."
     )
     parts = [
-        Section(
-            "Audit of the data",
-            [audit_table(done.findings) if done.findings else "Nothing was found amiss."],
-        ),
+        sections.audit(done.findings),
         Section("Participants", [*done.notes, _flow(done.flow, "What became of the readings.")]),
         Section("Outcome", [outcome, _distribution(judged)]),
         Section("Analysis", [_WINDOWS, _FOLDS]),

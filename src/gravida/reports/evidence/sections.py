@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from gravida.clinical.problems import Finding
 from gravida.reports.evidence import figures, tables
 from gravida.reports.evidence.baseline import baseline
 from gravida.reports.evidence.document import Block, Section
@@ -12,14 +13,19 @@ from gravida.stats.sample_size import cohens_d, group_sizes, t_power
 from gravida.stats.smoothing import EXACT_UP_TO
 
 
-def performance(found: Assessment, drawn: Sequence[str], title: str = "Performance") -> Section:
+def audit(findings: Sequence[Finding]) -> Section:
+    found = tables.audit(findings) if findings else "Nothing was found amiss."
+    return Section("Audit of the data", [found])
+
+
+def performance(found: Assessment, drawn: Sequence[str]) -> Section:
     blocks: list[Block] = [tables.performance(found)]
     blocks += figures.overview(
         found.outcome, found.weights, {name: found.models[name] for name in drawn}
     )
     if found.comparisons:
         blocks.append(tables.comparisons(found))
-    return Section(title, blocks)
+    return Section("Performance", blocks)
 
 
 def cutoffs(found: Assessment, names: Sequence[str]) -> Section:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from gravida.clinical.problems import Finding
 from gravida.reports.evidence.disclosure import (
     SMALLEST_SHOWN,
     WITHHELD,
@@ -30,6 +31,11 @@ class Table:
     rows: Sequence[Sequence[str]]
     note: str = ""
     labels: int = 1
+
+
+def audit(findings: Sequence[Finding]) -> Table:
+    rows = [[finding.kind.replace("_", " "), finding.message] for finding in findings]
+    return Table("What was found before fitting.", ["Kind", "Finding"], rows, labels=2)
 
 
 def performance(found: Assessment) -> Table:

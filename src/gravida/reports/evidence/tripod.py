@@ -1,9 +1,8 @@
 """A study's report, in the order that TRIPOD+AI asks for."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
-from gravida.clinical.problems import Finding
 from gravida.models.scoring import MOST_IMPUTED
 from gravida.reports import scorers
 from gravida.reports.drawing import Drawing
@@ -23,7 +22,7 @@ _MOST_DRAWN = 4
 
 def as_text(done: Studied, width: int) -> str:
     shown = [
-        audit_table(done.findings),
+        tables.audit(done.findings),
         _standings(done, brief=True),
         *_side_by_side(done),
         *done.extras.published,
@@ -45,10 +44,7 @@ def document(done: Studied) -> Document:
         "is the simplest whose log loss is within one standard error of the best."
     )
     parts = [
-        Section(
-            "Audit of the data",
-            [audit_table(done.findings) if done.findings else "Nothing was found amiss."],
-        ),
+        sections.audit(done.findings),
         Section("Source of the data", [about, *done.notes]),
         Section("Participants", list(_participants(done))),
         Section("Outcome", [done.definition, *extras.outcome]),
@@ -133,11 +129,6 @@ def _later(done: Studied) -> Iterator[Block]:
 def _elsewhere(found: Assessment, name: str, prefix: str) -> Iterator[Block]:
     for block in sections.performance(found, [name]).blocks[:3]:
         yield replace(block, name=f"{prefix}-{block.name}") if isinstance(block, Drawing) else block
-
-
-def audit_table(findings: Sequence[Finding]) -> Table:
-    rows = [[finding.kind.replace("_", " "), finding.message] for finding in findings]
-    return Table("What was found before fitting.", ["Kind", "Finding"], rows, labels=2)
 
 
 def _standings(done: Studied, brief: bool = False) -> Table:
