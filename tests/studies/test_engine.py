@@ -157,6 +157,14 @@ def test_sorting_by_outcome_only_warns():
     assert (kinds(done), done.scorer.unfit) == ({("leaky_order", None)}, None)
 
 
+def test_an_identifier_that_gives_the_outcome_away_is_said_to():
+    table = honest().sort_values("y").assign(case=range(200)).sort_index().assign(mrn=range(200))
+    done = study(table.assign(case=table["case"].map("C{}".format)))
+    said = {f.column: f.message for f in done.findings if f.kind == "identifier"}
+    assert "gives the outcome away, with an AUC of 1.00" in said["case"]
+    assert ("away" in said["mrn"], done.scorer.unfit) == (False, None)
+
+
 def test_her_columns_are_taken_as_they_are():
     table = honest().assign(
         case=range(500, 700),

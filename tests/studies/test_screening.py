@@ -47,6 +47,8 @@ def test_the_papers_own_data_is_unfit(public_data):
     kinds = {finding["kind"] for finding in found["findings"]}
     assert kinds >= {"identifier", "leaky_order", "leaky_missingness"}
     assert found["unfit"]
+    (case_number,) = (f["message"] for f in found["findings"] if f["kind"] == "identifier")
+    assert "gives the outcome away" in case_number
     kept, everyone = (
         found["as_published"][f"split-and-merge, {w}"]
         for w in ("outliers not scored", "every woman scored")

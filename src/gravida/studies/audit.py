@@ -1,5 +1,6 @@
 """Checks before fitting: what gives the outcome away, what is repeated, and what is too few."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -7,7 +8,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from gravida.clinical.measured import Measured
 from gravida.clinical.problems import Finding
-from gravida.intake.columns import quoted
+from gravida.intake.columns import Column, quoted
 from gravida.learners.rivals import logistic
 from gravida.reports.evidence.disclosure import count_text
 from gravida.stats.arrays import Codes, Flags, Floats
@@ -44,6 +45,22 @@ def leaks(inputs: Sequence[Measured], outcome: Floats, groups: Codes) -> Iterato
             "a model may learn the source."
         )
         yield Finding("leaky_order", None, message)
+
+
+def identifier(column: Column, outcome: Floats) -> Finding:
+    """One that tells the outcome shows how the file was made, which may mark other columns too."""
+    message = f"{quoted(column.header)} looks like an identifier, and was left out."
+    number = column.map(lambda text: float(re.sub(r"\D", "", text)[-15:] or "nan"), float)
+    known = ~np.isnan(outcome + number)
+    number, had = number[known], outcome[known] == 1
+    if min(had.sum(), (~had).sum()) >= _FEWEST:
+        folds = stratified_folds(had, _FOLDS, 0, np.unique(number, return_inverse=True)[1])
+        if (found := _alone(number, had, folds, tests=1)) >= LEAKY_NUMBER:
+            message += (
+                f" Alone it gives the outcome away, with an AUC of {found:.2f}. Find out whether "
+                "the women with the outcome came from another source."
+            )
+    return Finding("identifier", column.header, message)
 
 
 def repeated_rows(values: Floats, groups: Codes) -> tuple[Codes, list[Finding]]:

@@ -221,13 +221,7 @@ def _candidate_columns(
             continue
         name = quoted(column.header)
         if not listed and (_among(column, [cohort.id_column, group]) or is_identifier(column)):
-            findings.append(
-                Finding(
-                    "identifier",
-                    column.header,
-                    f"{name} looks like an identifier, and was left out.",
-                )
-            )
+            findings.append(audit.identifier(column, outcome.values))
         elif question.too_late.search(column.header):
             done = "was kept, as you listed it" if listed else "was left out. If it is, rename it"
             message = f"{name} seems not to be known {question.asked}, and {done}."
