@@ -54,6 +54,9 @@ def test_the_papers_own_data_is_unfit(public_data):
         for w in ("outliers not scored", "every woman scored")
     )
     assert kept["accuracy"] > 0.9618 > everyone["accuracy"]
+    # scikit-learn's logistic regression reaches 96.9% on this file.
+    plain = [found[way]["logistic"]["accuracy"] for way in ("confusion", "as_published")]
+    assert plain == pytest.approx([0.969, 0.969], abs=0.01)
 
 
 @pytest.mark.parametrize(

@@ -98,22 +98,29 @@ def information(key: str, name: str, model: Evaluation) -> Drawing:
 
 
 def power_curves(effect_size: float, cases: int, controls: int) -> Drawing:
+    here, share = abs(effect_size), cases / (cases + controls)
+    by_size = {f"d = {here:.2f} (here)": (here, 0.05)}
+    by_size |= {f"d = {size}": (size, 0.05) for size in (0.2, 0.5, 0.8)}
+    by_level = {f"At {level:.0%}": (here, level) for level in (0.05, 0.01, 0.1)}
+    panels = {"At a significance level of 5%": by_size, f"For d = {here:.2f}": by_level}
+
     def draw(figure: "Figure") -> None:
-        axes, share = figure.subplots(), cases / (cases + controls)
         fewest = 2 / min(share, 1 - share)
         totals = np.geomspace(fewest, max(100 * fewest, 2 * (cases + controls)), 30)
-        for i, size in enumerate([abs(effect_size), 0.2, 0.5, 0.8]):
-            powers = [t_power(size, total * (1 - share), total * share) for total in totals]
-            axes.plot(
-                totals, powers, label=f"d = {size:.2f}" + " (here)" * (i == 0), **line_style(i)
-            )
-        axes.axvline(cases + controls, label="This cohort", **_REFERENCE)
-        axes.set(xscale="log", xlabel="Women", ylabel="Power", ylim=(0, 1.02))
-        axes.xaxis.set_major_formatter("{x:,.0f}")
-        figure.legend(loc="outside right center")
+        for axes, (title, curves) in zip(figure.subplots(1, 2), panels.items(), strict=True):
+            for i, (label, (size, level)) in enumerate(curves.items()):
+                powers = [t_power(size, n * (1 - share), n * share, level) for n in totals]
+                axes.plot(totals, powers, label=label, **line_style(i))
+            axes.axvline(cases + controls, **_REFERENCE)
+            axes.set(title=title, xscale="log", xlabel="Women", ylabel="Power", ylim=(0, 1.02))
+            axes.xaxis.set_major_formatter("{x:,.0f}")
+            axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.3), ncols=2)
 
-    caption = "Power to find a difference of d standard deviations, with outcomes in this ratio."
-    return Drawing("power", caption, draw, (7.2, 2.1))
+    caption = (
+        "Power to find a difference of d standard deviations, with outcomes in this ratio. The "
+        "upright line is this cohort."
+    )
+    return Drawing("power", caption, draw, (7.2, 2.7))
 
 
 def _square(figure: "Figure", across: str, up: str) -> "Axes":

@@ -23,6 +23,9 @@ from gravida.stats.regression import Accuracy
 PERSISTENCE, OURS = "persistence", "Gravida's list"
 BAD_SHARE, AIM = 0.3, 0.9
 
+# Inputs, their contributions and their values.
+Explained = tuple[Sequence[InputSpec], Explanations, Floats]
+
 
 @dataclass(frozen=True)
 class Step:
@@ -50,8 +53,12 @@ class Judged:
 
 @dataclass(frozen=True)
 class AsPublished:
+    """`external` is a sentence where the other site could not be judged."""
+
     models: Mapping[str, Accuracy]
     flow: tuple[Step, ...]
+    explained: Mapping[str, Explained]
+    external: Mapping[str, Accuracy] | str | None
 
 
 @dataclass(frozen=True)
@@ -96,7 +103,7 @@ class Forecasted:
     failed: Mapping[str, str]
     chosen: str
     scorer: Scorer
-    explained: Mapping[str, tuple[Sequence[InputSpec], Explanations, Floats]]
+    explained: Mapping[str, Explained]
     predictions: pd.DataFrame
     replay: Replay | None
     external: Judged | str | None
@@ -175,7 +182,8 @@ def as_dict(done: Forecasted) -> dict[str, Any]:
         if isinstance(external, Judged)
         else external and {"refused": external},
         "meal_slots": done.meal_slots and done.meal_slots.models,
-        "as_published": done.published,
+        "as_published": done.published
+        and {k: v for k, v in vars(done.published).items() if k != "explained"},
         "simulated": done.simulated,
         "stand_in": done.stand_in,
         "problems": list(map(problem_as_dict, done.problems)),

@@ -1,6 +1,7 @@
 """A forecast study's report."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -212,27 +213,46 @@ def _side_by_side(done: Forecasted) -> Iterator[Table]:
 
 
 def _published(found: AsPublished | None) -> Iterator[Block]:
-    if found:
-        yield _flow(found.flow, "The paper's exclusions.")
-        yield _by_set(found.models, "R² by set of features, as published.")
-        rows = [
-            [
-                n.removesuffix(AS_PUBLISHED),
-                interval(m.mse, 3),
-                interval(m.mae, 3),
-                *(decimal(t.value) for t in m.thirds),
-                p_value(m.p),
-            ]
-            for n, m in found.models.items()
-            if n.startswith("xgboost:") or n.endswith(f":tags{AS_PUBLISHED}")
+    if found is None:
+        return
+    yield _flow(found.flow, "The paper's exclusions.")
+    yield _by_set(found.models, "R² by set of features, as published.")
+    shown = {
+        name: model
+        for name, model in found.models.items()
+        if name.startswith("xgboost:") or name.endswith(f":tags{AS_PUBLISHED}")
+    }
+    yield _errors(shown, "Errors and rank accuracy, as published.")
+    yield replace(influence.summaries(found.explained), name="published-shap")
+    if isinstance(found.external, str):
+        yield f"The external site could not be judged as published. {found.external}"
+    elif found.external:
+        yield _errors(found.external, "At the external site, as published.")
+
+
+def _errors(models: Mapping[str, Accuracy], caption: str) -> Table:
+    rows = [
+        [
+            name.removesuffix(AS_PUBLISHED),
+            interval(m.r2),
+            interval(m.mse, 3),
+            interval(m.mae, 3),
+            *(decimal(third.value) for third in m.thirds),
+            p_value(m.p),
         ]
-        header = ["", "Mean squared error", "Mean absolute error", "Lower", "Middle", "Upper", "p"]
-        yield Table(
-            "Errors and rank accuracy, as published.",
-            header,
-            rows,
-            "p is Wilcoxon's, by window, against XGBoost on tags.",
-        )
+        for name, m in models.items()
+    ]
+    header = [
+        "",
+        "R²",
+        "Mean squared error",
+        "Mean absolute error",
+        "Lower",
+        "Middle",
+        "Upper",
+        "p",
+    ]
+    return Table(caption, header, rows, "p is Wilcoxon's, by window, against XGBoost on tags.")
 
 
 def _external(found: Judged | str | None) -> Block:

@@ -12,13 +12,14 @@ from gravida.reports.evidence.disclosure import (
 )
 from gravida.reports.evidence.numbers import decimal, interval, p_value, percent
 from gravida.stats.assessment import Assessment
-from gravida.stats.cutoffs import SENSITIVITIES
+from gravida.stats.cutoffs import SENSITIVITIES, Cutoffs
 from gravida.stats.evaluation import Evaluation
 from gravida.stats.recalibration import Method
 from gravida.stats.subgroups import NOT_RECORDED, Breakdown
 from gravida.stats.updating import FOLDS, Update
 
 CUTOFF_NAMES = {"rule_out": "Rule-out", "combined": "Combined", "rule_in": "Rule-in"}
+_FINDS = [f"Finds {share:.0%}" for share in SENSITIVITIES]
 INDENT = "\N{EM SPACE}"
 
 
@@ -92,9 +93,26 @@ def comparisons(found: Assessment) -> Table:
     return Table(f"Differences in AUC, by {method}.", header, rows, labels=2)
 
 
+def _named_cutoffs(model: Evaluation) -> dict[str, Cutoffs]:
+    informative = {CUTOFF_NAMES[key]: cutoff for key, cutoff in model.informative.items()}
+    return informative | {label: model.by_sensitivity[[i]] for i, label in enumerate(_FINDS)}
+
+
+def cutoffs_by_model(models: Mapping[str, Evaluation]) -> Table:
+    labels, rows = [*CUTOFF_NAMES.values(), *_FINDS], []
+    for name, model in models.items():
+        own = list(map(_named_cutoffs(model).get, labels))
+        rows += [
+            [name, "Flag at or above", *(decimal(c.at[0] if c else None, 3) for c in own)],
+            ["", "Cases found", *(percent(c.sensitivity[0] if c else None) for c in own)],
+            ["", "Specificity", *(percent(c.specificity[0] if c else None) for c in own)],
+        ]
+    note = "They were chosen on these rows. results.json has every other measure of each."
+    return Table("Cut-offs for every model.", ["", "", *labels], rows, note, labels=2)
+
+
 def cutoffs(name: str, model: Evaluation) -> Table:
-    chosen = {CUTOFF_NAMES[key]: cutoff for key, cutoff in model.informative.items()}
-    chosen |= {f"Finds {s:.0%}": model.by_sensitivity[[i]] for i, s in enumerate(SENSITIVITIES)}
+    chosen = _named_cutoffs(model)
     shares = {
         "sensitivity": "Cases found (sensitivity)",
         "specificity": "Specificity",

@@ -14,7 +14,7 @@ from gravida.reports.evidence.study import family
 from gravida.stats.arrays import Flags, Floats
 from gravida.stats.regression import Accuracy, accuracies, ceiling
 from gravida.studies.fitting import Trial
-from gravida.studies.forecast.learners import PAPERS_MODEL
+from gravida.studies.forecast.learners import TRIED_ELSEWHERE
 from gravida.studies.forecast.pairs import ENOUGH_READINGS, Caseload, Pairs
 
 FEWEST_WOMEN = 10
@@ -55,29 +55,14 @@ def externally(
     records: Records, studied: Caseload, tried: Mapping[str, Trial], targets: TargetSet, seed: int
 ) -> Judged | str:
     """The built-in forecast keeps the study's population figures, as a model keeps its own."""
-    known = {
-        (h.pregnancy.id.casefold(), t) for h in studied.histories for t in h.rows["time"].tolist()
-    }
-    everyone = Caseload.of(records, targets).histories
-    others = [
-        h
-        for h in everyone
-        if np.mean([(h.pregnancy.id.casefold(), t) in known for t in h.rows["time"].tolist()]) < 0.5
-    ]
-    if len(others) < len(everyone) / 2:
-        return "Its pregnancies are those of the study itself."
     try:
-        pairs = enough(Pairs.of(Caseload(others)))
+        pairs = enough(Pairs.of(Caseload.of(records, targets).apart_from(studied)))
     except InputError as error:
         return str(error)
     forecaster = studied.built_in(np.arange(len(studied.histories)))
-    built_in = pairs.forecasts([forecaster], np.zeros(len(others), int))
+    built_in = pairs.forecasts([forecaster], np.zeros(len(pairs.caseload.histories), int))
     features = pairs.features(built_in[:, 0])
     shares = {BUILT_IN: built_in[:, 0], PERSISTENCE: pairs.before.share_high}
-    wanted = {
-        n: t
-        for n, t in tried.items()
-        if t.candidate.eligible or n in (PAPERS_MODEL, "xgboost:tags")
-    }
+    wanted = {n: t for n, t in tried.items() if t.candidate.eligible or n in TRIED_ELSEWHERE}
     shares |= {name: risks(t.final, t.candidate.among(features)) for name, t in wanted.items()}
     return judge(pairs, shares, built_in, seed)

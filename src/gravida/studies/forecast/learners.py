@@ -12,6 +12,7 @@ from gravida.studies.fitting import Candidate
 from gravida.studies.splitting import Splits
 
 PAPERS_MODEL = "xgboost:tags+highs"
+TRIED_ELSEWHERE = ("xgboost:tags", PAPERS_MODEL)
 # The paper's Table A3: columns for each tree, gamma, trees, rows for each tree.
 _TABLE_A3 = {
     ("tags",): (0.5, 0.9, 58, 0.7),

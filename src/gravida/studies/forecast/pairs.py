@@ -10,6 +10,7 @@ import numpy as np
 
 from gravida.clinical.pregnancies import SIMULATED_PREFIX, Pregnancy
 from gravida.clinical.targets import TargetSet
+from gravida.errors import InputError
 from gravida.intake.records import Records
 from gravida.monitoring.forecast import BuiltInForecast
 from gravida.monitoring.history import History, histories, joined_rows
@@ -52,6 +53,18 @@ class Caseload:
     @property
     def simulated(self) -> bool:
         return any(pregnancy.id.startswith(SIMULATED_PREFIX) for pregnancy in self.pregnancies)
+
+    def apart_from(self, studied: "Caseload") -> "Caseload":
+        """Two sites may both number from 1, so an id marks the same woman only with her times."""
+
+        def tests(history: History) -> list[tuple[str, object]]:
+            return [(history.pregnancy.id.casefold(), t) for t in history.rows["time"].tolist()]
+
+        known = {test for history in studied.histories for test in tests(history)}
+        others = [h for h in self.histories if np.mean([t in known for t in tests(h)]) < 0.5]
+        if len(others) < len(self.histories) / 2:
+            raise InputError("Its pregnancies are those of the study itself.")
+        return Caseload(others)
 
     def built_in(self, women: Codes) -> BuiltInForecast:
         """With these women's population figures, each as of her own last reading."""

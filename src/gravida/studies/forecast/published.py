@@ -1,6 +1,8 @@
 """The forecast paper's own rules: its targets, four slots, exclusions and 80:20 split."""
 
+from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -9,30 +11,81 @@ from gravida.clinical.slots import AFTER_MEALS, SLOTS, Slot
 from gravida.clinical.targets import load_targets
 from gravida.errors import InputError
 from gravida.intake.records import Records
+from gravida.learners.base import risks
+from gravida.models.explaining import sampled
 from gravida.questions import forecast
-from gravida.reports.evidence.forecast import AsPublished, Step
+from gravida.reports.evidence.forecast import AsPublished, Explained, Step
 from gravida.reports.evidence.study import AS_PUBLISHED
 from gravida.stats.arrays import Flags, Floats
 from gravida.stats.folds import stratified_folds
-from gravida.stats.regression import accuracies
-from gravida.studies.fitting import Material, Run
-from gravida.studies.forecast.learners import candidates
+from gravida.stats.regression import Accuracy, accuracies
+from gravida.studies.fitting import Material, Run, Trial
+from gravida.studies.forecast.learners import TRIED_ELSEWHERE, candidates
 from gravida.studies.forecast.pairs import Caseload, Pairs
 from gravida.studies.splitting import Splits
 
 _SLOTS = (Slot.FASTING, *AFTER_MEALS)
 _FEWEST_READINGS = 36
 _FEWEST_PREGNANCIES, _FEWEST_WINDOWS = 25, 200
+_ROWS_EXPLAINED, _ROWS_COMPARED = 300, 20
 
 
-def as_published(records: Records, run: Run, seed: int) -> AsPublished:
+def as_published(records: Records, elsewhere: Records | None, run: Run, seed: int) -> AsPublished:
+    caseload = _in_four_slots(records)
+    kept, flow = _windows(caseload)
+    fifths = stratified_folds(np.zeros(len(kept.women), int), 5, seed, kept.women)
+    test = fifths == 0
+    splits = Splits("80:20 by pregnancy", np.where(test, 0, -1))
+    tried = run(candidates(kept.features, splits, seed, as_published=True), kept)
+    working = {name: trial for name, trial in tried.items() if not trial.failure}
+    shares = {name: trial.risk[test] for name, trial in working.items()}
+    main = {n: t for n, t in working.items() if n.removesuffix(AS_PUBLISHED) in TRIED_ELSEWHERE}
+    sample = np.random.default_rng(0).permutation(kept.features)[:_ROWS_EXPLAINED]
+    return AsPublished(
+        _by_window(kept.outcome[test], shares, seed),
+        tuple(flow),
+        {name: _explained(trial, sample) for name, trial in main.items()},
+        _externally(elsewhere, caseload, main, seed) if elsewhere else None,
+    )
+
+
+def _by_window(
+    observed: Floats | Flags, shares: Mapping[str, Floats], seed: int
+) -> dict[str, Accuracy]:
+    """The paper resamples windows, as though each were another woman."""
+    reference, windows = f"xgboost:tags{AS_PUBLISHED}", np.arange(len(observed))
+    return accuracies(observed.astype(float), shares, reference, windows, seed)
+
+
+def _explained(trial: Trial, sample: Floats) -> Explained:
+    rows = trial.candidate.among(sample)
+    found = sampled(partial(risks, trial.final), rows, rows[:_ROWS_COMPARED])
+    return tuple(np.array(forecast.INPUTS)[trial.candidate.columns]), found, rows
+
+
+def _externally(
+    records: Records, studied: Caseload, tried: Mapping[str, Trial], seed: int
+) -> dict[str, Accuracy] | str:
+    try:
+        kept, _ = _windows(_in_four_slots(records).apart_from(studied))
+    except InputError as error:
+        return str(error)
+    shares = {n: risks(t.final, t.candidate.among(kept.features)) for n, t in tried.items()}
+    return _by_window(kept.outcome, shares, seed)
+
+
+def _in_four_slots(records: Records) -> Caseload:
     readings = records.readings
     readings = readings[readings["slot"].isin(_SLOTS) & ~readings["slot_inferred"]]
     if readings.empty:
         raise InputError(
             "--as-published needs readings tagged as fasting or after a meal. There are none."
         )
-    pairs = Pairs.of(Caseload.of(replace(records, readings=readings), load_targets("paper")))
+    return Caseload.of(replace(records, readings=readings), load_targets("paper"))
+
+
+def _windows(caseload: Caseload) -> tuple[Material, list[Step]]:
+    pairs = Pairs.of(caseload)
     features = pairs.features(np.full(len(pairs.woman), np.nan))
     # The paper's "medication" is at any time in the pregnancy.
     ever = [p.treatment and p.treatment is not Treatment.DIET for p in pairs.caseload.pregnancies]
@@ -46,20 +99,7 @@ def as_published(records: Records, run: Run, seed: int) -> AsPublished:
             f"{flow[-1].pregnancies:,} pregnancies. It needs {_FEWEST_WINDOWS} from "
             f"{_FEWEST_PREGNANCIES}. Without --as-published, every window is used."
         )
-    share, women = pairs.after.share_high[kept], pairs.woman[kept]
-    fifths = stratified_folds(np.zeros(len(women), int), 5, seed, women)
-    splits = Splits("80:20 by pregnancy", np.where(fifths == 0, 0, -1))
-    tried = run(
-        candidates(features[kept], splits, seed, as_published=True),
-        Material(features[kept], share, women),
-    )
-    test = fifths == 0
-    shares = {name: trial.risk[test] for name, trial in tried.items() if not trial.failure}
-    # It resamples windows, as though each were another woman.
-    found = accuracies(
-        share[test], shares, f"xgboost:tags{AS_PUBLISHED}", np.arange(test.sum()), seed
-    )
-    return AsPublished(found, tuple(flow))
+    return Material(features[kept], pairs.after.share_high[kept], pairs.woman[kept]), flow
 
 
 def _exclusions(pairs: Pairs, features: Floats) -> tuple[Flags, list[Step]]:

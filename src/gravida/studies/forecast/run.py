@@ -56,7 +56,7 @@ def run_forecast_study(
     elsewhere = read_records(*external, options.for_another_file(), now) if external[0] else None
     caseload = Caseload.of(records, targets)
     pairs, mornings = enough(Pairs.of(caseload)), Mornings.of(caseload)
-    published = as_published(records, run, seed) if settings.as_published else None
+    published = as_published(records, elsewhere, run, seed) if settings.as_published else None
 
     names = [*settings.model, PAPERS_MODEL] if settings.model else []
     found = _held_out(pairs, mornings.pairs, names, run, seed)

@@ -18,7 +18,7 @@ from gravida.learners.chained import ChainedImputer
 from gravida.learners.lasso import Lasso
 from gravida.learners.tuning import Tuned
 from gravida.questions import postpartum
-from gravida.reports.evidence import influence
+from gravida.reports.evidence import influence, tables
 from gravida.reports.evidence.disclosure import count_text, hidden_cells
 from gravida.reports.evidence.document import Block
 from gravida.reports.evidence.numbers import interval
@@ -136,17 +136,21 @@ def _extras(study: Fitted) -> Extras:
     )
     model += [influence.selection(lassos)] if lassos else []
     fasting_only = _fasting_only(study)
+    performance: list[Block] = []
+    if len(models := study.assessment.models) > 1:
+        performance.append(tables.cutoffs_by_model(models))
+    if fasting_only:
+        performance.append(
+            "For a postnatal fasting glucose of 5.6 mmol/L or more alone, the sparse model's "
+            f"held-out AUC is {interval(fasting_only)}."
+        )
     return Extras(
         outcome=list(_categories(data.cohort)),
         sample_size=list(_power(study)),
         analysis=[_ANALYSIS, *[_AS_PUBLISHED] * study.settings.as_published],
         imbalance=[_IMBALANCE],
         model=[*model, *descriptions.shap_summary(study, list(_RIVALS))],
-        performance=[
-            "For a postnatal fasting glucose of 5.6 mmol/L or more alone, the sparse model's "
-            f"held-out AUC is {interval(fasting_only)}."
-        ]
-        * bool(fasting_only),
+        performance=performance,
         results={"selection": lassos, "fasting_only_auc": fasting_only},
     )
 

@@ -5,6 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 import numpy as np
+from sklearn.base import clone
 
 from gravida.intake.predictors import read_predictor
 from gravida.learners.autoencoder import StackedAutoencoder
@@ -140,7 +141,8 @@ def _as_published(study: Fitted) -> dict[str, Confusion]:
     filled = NeighbourImputer(rows=1).fit_transform(
         np.column_stack([data.features, *_test_results(study)])
     )
-    autoencoder = Candidate("", "", StackedAutoencoder(random_state=seed), in_folds(data, 10, seed))
+    folds = in_folds(data, 10, seed)
+    autoencoder = Candidate("", "", StackedAutoencoder(random_state=seed), folds)
 
     def flagged(outcome: Floats) -> np.typing.NDArray[np.bool_]:
         (trial,) = study.run([autoencoder], Material(filled, outcome, data.women)).values()
@@ -155,7 +157,15 @@ def _as_published(study: Fitted) -> dict[str, Confusion]:
             flags = flagged(np.where(kept, data.had, np.nan))
             found[f"{method}, outliers not scored"] = Confusion.of(data.had[kept], flags[kept])
             found[f"{method}, every woman scored"] = Confusion.of(data.had, flags)
-    return found
+    rivals = [
+        Candidate(name, "", clone(trial.candidate.estimator).set_params(calibrate=False), folds)
+        for name, trial in study.trials.items()
+        if trial.candidate.eligible and not name.startswith("autoencoder")
+    ]
+    tried = study.run(rivals, Material(filled, data.had, data.women))
+    return found | {
+        name: Confusion.of(data.had, t.risk > 0.5) for name, t in tried.items() if not t.failure
+    }
 
 
 def _test_results(study: Fitted) -> Iterator[Floats]:
@@ -170,8 +180,8 @@ def _published(matrices: Mapping[str, Confusion]) -> Iterator[Table]:
     if matrices:
         yield _measures(
             matrices,
-            "The autoencoder as published, with the tolerance test as a predictor and no GDM as "
-            "the positive class.",
+            "As published, with the tolerance test as a predictor and no GDM as the positive "
+            "class: the autoencoder, and then its rivals on every woman.",
             "The paper scores only the rows that it kept. They were kept by their outcome, which "
             "no one knows at booking. A way of clustering that would leave too few cases "
             "is not shown.",
