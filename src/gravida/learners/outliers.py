@@ -24,8 +24,8 @@ class WithoutOutliers(RiskModel):
 
     Each fit corrects its own, because what is removed differs greatly from one sample to the next.
 
-    Where the outcome is rare, every case may be an outlier. If under ten rows of either outcome
-    would be left, none is removed, and `removed_` is false.
+    Where the outcome is rare, most cases are outliers, and the rest teach only their cluster. So
+    unless half the rows of each outcome would be left, and ten, none goes: `removed_` is false.
     """
 
     def __init__(self, learner: Estimator, clustering: Estimator) -> None:
@@ -37,7 +37,9 @@ class WithoutOutliers(RiskModel):
         self.clusters_ = clone(self.clustering).fit_predict(standardised(matrix))
         self.outliers_ = outliers(self.clusters_, outcome)
         left = np.bincount(outcome[~self.outliers_], minlength=2)
-        self.removed_ = bool(left.min() >= FEWEST_ROWS_IN_A_LEAF)
+        self.removed_ = bool(
+            (left >= np.maximum(np.bincount(outcome) / 2, FEWEST_ROWS_IN_A_LEAF)).all()
+        )
         kept = ~(self.outliers_ & self.removed_)
         self.learner_ = fitted(clone(self.learner), matrix[kept], outcome[kept], None)
         self.correction_ = None

@@ -128,7 +128,7 @@ def _outliers(study: Fitted) -> Iterator[Table]:
     for name, trial in study.trials.items():
         if isinstance(model := getattr(trial.final, "learner_", None), WithoutOutliers):
             counts = (count_text(int(model.outliers_[side].sum())) for side in (had, ~had))
-            done = "yes" if model.removed_ else "no: too few cases would be left"
+            done = "yes" if model.removed_ else "no: too few of one outcome would be left"
             rows.append([name, done, str(len(np.unique(model.clusters_))), *counts])
     if rows:
         header = ["", "Removed", "Clusters", "Outliers with GDM", "Outliers without"]
