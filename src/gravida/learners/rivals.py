@@ -136,5 +136,5 @@ def _optional(module: str, name: str, **settings: Any) -> Estimator:
     """None unless the `boosters` extra is installed."""
     try:
         return getattr(import_module(module), name)(**settings)
-    except (ImportError, OSError):
+    except (ImportError, OSError, AttributeError):  # a mere folder of that name imports too
         return None

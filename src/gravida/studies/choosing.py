@@ -29,7 +29,9 @@ def choose(trials: Mapping[str, Trial], barred: Mapping[str, str], data: Dataset
     eligible = [name for name in working if name not in barred]
     if not eligible:
         reasons = "; ".join(f"{n}: {t.failure or barred[n]}" for n, t in trials.items())
-        raise InputError(f"No model could be fitted and saved. {reasons}.")
+        raise InputError(
+            f"No model could be fitted and saved. {reasons}. Add another with --model."
+        )
     pool = [name for name in eligible if name in informative] or eligible
     best = min(pool, key=lambda name: mean(losses[name], weights))
 
