@@ -8,12 +8,14 @@ from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
+from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
+from gravida.learners import rivals
 from gravida.learners.boosters import BoosterGrid
 from gravida.learners.forests import Forest, ForestImputer
 from gravida.learners.lasso import Lasso
-from gravida.learners.selection import OnTopPredictors
+from gravida.learners.selection import OnTopPredictors, permutation_importance
 from gravida.learners.stepwise import Stepwise
 from gravida.learners.super_learner import SuperLearner
 from gravida.models.steps import Combine, Linear
@@ -190,3 +192,21 @@ def test_forest_imputation_follows_a_curve_and_knows_its_error():
     assert (
         np.vstack([imputer.transform(row[None]) for row in matrix[1000:1020]]) == filled[:20]
     ).all()
+
+
+def test_the_forest_imputers_leaves_hold_ten_rows():
+    matrix, _ = women(300)
+    matrix[::5, 0] = np.nan
+    (forest,) = ForestImputer().fit(matrix).step_.forests
+    assert forest.weight.min() >= 10
+
+
+def test_cart_is_a_gini_tree_of_depth_six():
+    tree = rivals.cart(0).fit(*women(5_000))
+    assert (tree.criterion, tree.get_depth()) == ("gini", 6)
+
+
+def test_permutation_importance_is_the_auc_lost():
+    matrix, stump = women(3_000)[0][:, :2], DecisionTreeClassifier(max_depth=1)
+    lost = permutation_importance(stump, matrix, matrix[:, 0] > 0, None, 0)
+    assert lost == pytest.approx([1 - 0.5, 0], abs=0.02)

@@ -20,6 +20,7 @@ from gravida.learners.neighbours import NeighbourImputer
 from gravida.learners.outliers import WithoutOutliers, outliers
 from gravida.learners.rivals import logistic
 from gravida.learners.tuning import Tuned
+from gravida.models.steps import run
 from gravida.stats.confusion import Confusion
 
 METHODS = ["agglomerative", "split-and-merge"]
@@ -132,6 +133,10 @@ def test_the_papers_five_measures():
     assert list(papers.measures.values()) == pytest.approx(
         [0.9618, 0.9617, 0.9869, 0.8950, 0.9741], abs=5e-5
     )
+    without_removal = Confusion(tp=1_111, fn=261, fp=121, tn=2_032).reversed
+    assert list(without_removal.measures.values()) == pytest.approx(
+        [0.8916, 0.8862, 0.9438, 0.8098, 0.9141], abs=5e-5
+    )
 
 
 def test_outliers_are_not_learnt_from_but_still_count_in_the_risks():
@@ -142,3 +147,12 @@ def test_outliers_are_not_learnt_from_but_still_count_in_the_risks():
     assert blind.learner_.class_prior_[1] == pytest.approx(40 / 85)
     found = WithoutOutliers(logistic(), clusters).fit(matrix, outcome)
     assert found.predict_proba([[0], [10]])[:, 1] == pytest.approx([5 / 50, 40 / 50], abs=0.005)
+    assert run(exported(found, matrix).steps, np.array([[0.0]])) == pytest.approx(0.1, abs=0.005)
+
+
+@pytest.mark.parametrize(("cases", "is_removed"), [(20, True), (21, False)])
+def test_no_more_than_half_the_cases_are_removed(cases, is_removed):
+    matrix = np.repeat([0.0, 10], [100, 20])[:, None]
+    outcome = np.repeat([1, 0, 1], [cases, 100 - cases, 20])
+    found = WithoutOutliers(logistic(), KMeans(2, n_init=1, random_state=0)).fit(matrix, outcome)
+    assert found.removed_ == is_removed

@@ -9,6 +9,8 @@ import pytest
 from cases import NICE
 from hypothesis import given
 from hypothesis import strategies as st
+from joblib import Parallel
+from scipy.stats import wilcoxon
 
 import gravida
 from gravida import InputError
@@ -22,7 +24,9 @@ from gravida.monitoring.worklist import worklist
 from gravida.questions import forecast
 from gravida.reports.evidence.forecast import OURS, Replay, Worked
 from gravida.stats.regression import accuracies, ceiling
+from gravida.studies.fitting import trials
 from gravida.studies.forecast.pairs import Caseload, Pairs
+from gravida.studies.forecast.published import as_published
 from gravida.studies.forecast.replay import Contact, Lists, Mornings, replay
 
 
@@ -96,6 +100,19 @@ def test_accuracy_by_hand():
     figures = [found.mse.value, found.mae.value, found.r2.value, found.gain.value]
     assert figures == pytest.approx([0.2025 / 6, 0.85 / 6, 1 - 0.2025 / 0.7, 1 - 0.2025 / 0.7])
     assert [third.value for third in found.thirds] == [1, 0.5, 0.5]
+
+
+def test_wilcoxon_and_the_bootstrap_count_women_and_not_windows():
+    values = np.random.default_rng(0).random((3, 30))
+
+    def judged(copies):
+        seen, ours, theirs = values.repeat(copies, axis=1)
+        women = np.arange(30).repeat(copies)
+        found = accuracies(seen, {"ours": ours, "theirs": theirs}, "theirs", women, 0)["ours"]
+        return found.p, found.mse.low, found.mse.high
+
+    assert judged(10) == pytest.approx(judged(1))
+    assert judged(1)[0] == pytest.approx(wilcoxon(*(values[1:] - values[0]) ** 2).pvalue)
 
 
 def test_the_ceiling_is_the_r2_of_knowing_the_truth():
@@ -304,6 +321,7 @@ def test_as_published(clinic):
         "forecast",
         clinic.readings,
         pregnancies=clinic.pregnancies,
+        external=gravida.simulate("forecast", size=40, seed=1).readings,
         as_published=True,
         model="linear",
         jobs=1,
@@ -314,7 +332,47 @@ def test_as_published(clinic):
         True,
     )
     assert done.published.models["xgboost:tags-as-published"].r2.value > 0.2
-    assert "As published" in done.to_html()
+    elsewhere = done.to_dict()["as_published"]["external"]
+    assert [model["r2"]["value"] > 0.2 for model in elsewhere.values()] == [True, True]
+    specs, found, values = done.published.explained["xgboost:tags-as-published"]
+    fasting = [spec.name for spec in specs].index("fasting_mean")
+    assert np.corrcoef(values[:, fasting], found.contributions[:, fasting])[0, 1] > 0.5
+    assert "At the external site, as published" in done.to_html()
+
+
+def test_the_papers_exclusions_split_and_settings():
+    days = pd.date_range("2025-03-01", periods=18).astype(str)
+    rows = [(f"w{n}", day, 5, 6, 6, 6) for n in range(50) for day in days]
+    rows += [("24 readings", day, 5, 6, 6, 6) for day in days[:6]]
+    rows += [("no lunch", day, 5, 6, None, 6) for day in days[:12]]
+    columns = ["id", "date", "fasting", "after breakfast", "after lunch", "after dinner"]
+    records, asked = gravida.read(pd.DataFrame(rows, columns=columns), unit="mmol/L"), {}
+
+    def run(offered, material):
+        asked.update({candidate.name: (candidate, material.women) for candidate in offered})
+        main = [c for c in offered if c.name == "xgboost:tags-as-published"]
+        return trials(main, material, Parallel(1, return_as="generator"), False)
+
+    found = as_published(records, records, run, 0)
+    assert [(step.pregnancies, step.windows) for step in found.flow] == [
+        (52, 250 + 1 + 3),
+        (51, 250 + 3),
+        (50, 250),
+        (50, 250),
+    ]
+    assert "those of the study itself" in found.external
+    best, women = asked["xgboost:tags+highs-as-published"]
+    test, training = set(women[best.splits.fold == 0]), set(women[best.splits.fold != 0])
+    assert (len(test), len(training)) == (10, 40)
+    table_a3 = {
+        "eta": 0.05,
+        "max_depth": 3,
+        "colsample_bytree": 0.5,
+        "gamma": 0.9,
+        "subsample": 0.9,
+    }
+    assert best.estimator.grid == {key: [value] for key, value in table_a3.items()}
+    assert (best.estimator.objective, best.estimator.trees) == ("gamma", [59])
 
 
 def test_too_few_women():

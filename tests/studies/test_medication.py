@@ -5,6 +5,7 @@ from datetime import datetime
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 import gravida
 from gravida import InputError
@@ -90,6 +91,14 @@ def test_levels_the_later_year_and_those_left_out(done, simulated):
     assert found["gain_from_waiting"]["estimate"]["value"] == pytest.approx(aucs[2] - aucs[1])
     assert "barnes" in found["models"]
     assert all(text in done.to_html() for text in ("Waiting for a week", "Mann-Kendall", "of 2017"))
+
+
+def test_discovery_is_compared_with_the_later_year_by_welchs_test(done, simulated):
+    cohort = simulated.cohort[~(waited(simulated.cohort) <= 7)]
+    age, later = cohort.filter(regex="^age").iloc[:, 0], cohort["diagnosed_on"] >= "2017"
+    theirs = stats.ttest_ind(age[~later], age[later], equal_var=False, nan_policy="omit")
+    row = next(row for row in done.later.baseline if row.name.startswith("age"))
+    assert row.p_values[0] == pytest.approx(theirs.pvalue)
 
 
 def test_the_later_year_plays_no_part_in_the_model(done, simulated):

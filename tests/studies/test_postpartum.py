@@ -1,11 +1,18 @@
 """The postpartum recipe, on simulated women and on stand-ins."""
 
 import re
+import sys
+from types import ModuleType
 
+import numpy as np
 import pytest
+import statsmodels.api as sm
+from scipy import stats
 
 import gravida
 from gravida import InputError
+
+BOTH = ["fasting (mmol/L)", "hba1c (mmol/mol)"]
 
 
 def study(source, model, **options):
@@ -68,3 +75,78 @@ def test_a_small_real_file_is_called_too_small(public_data):
     done = study(public_data("visceral_fat.csv"), "logistic", outcome="gestational dm")
     assert "small_sample" in {finding.kind for finding in done.findings}
     assert "too small" in str(done)
+
+
+@pytest.fixture(scope="module")
+def complete(women):
+    return women.dropna(subset=BOTH)
+
+
+@pytest.fixture(scope="module")
+def done(complete):
+    return study(complete, ["sparse-logistic", "tree"], predictor=BOTH)
+
+
+def rows(done, caption):
+    page = done.to_html().replace("\N{NO-BREAK SPACE}", " ")
+    (table,) = re.findall(rf"</strong> {caption}.*?</table>", page, re.DOTALL)
+    return [re.findall("<t[dh][^>]*>(.*?)</t[dh]>", row) for row in table.split("<tr")[2:]]
+
+
+def test_odds_ratios_have_their_own_interval(complete, done):
+    known = complete[["outcome", *BOTH]].dropna().astype(float)
+    fit = sm.Logit(known["outcome"], sm.add_constant(known[BOTH])).fit(disp=0)
+    value, low, high = np.exp([fit.params.iloc[1], *fit.conf_int().iloc[1]])
+    assert rows(done, "Odds ratios")[1][2] == f"{value:.2f} ({low:.2f} to {high:.2f})"
+
+
+def test_table_1_counts_prediabetes_by_the_papers_limits(complete, done):
+    results = complete.filter(regex="^postnatal (fasting|two|hba1c)")
+    raised, diabetes = (
+        (results >= limits).any(axis=1) for limits in ([5.6, 7.8, 40], [7, 11.1, 48])
+    )
+    assert rows(done, "Postnatal results")[0][2] == str((raised & ~diabetes).sum())
+
+
+def test_table_2_compares_those_who_did_not_attend(complete, done):
+    fasting, away, row = (
+        complete[BOTH[0]],
+        complete["outcome"].isna(),
+        done.to_dict()["baseline"][0],
+    )
+    p = stats.ttest_ind(fasting[~away], fasting[away], equal_var=False).pvalue
+    assert (row["outcome_unknown"]["mean"], row["p_by_known"]) == pytest.approx(
+        (fasting[away].mean(), p)
+    )
+
+
+def test_table_4_is_given_for_the_rivals_too(done):
+    table = rows(done, "Cut-offs for every model")
+    assert [row[0] for row in table[::3]] == ["sparse-logistic", "tree"]
+    risk, had = done.assessment.models["tree"].predicted.risk, done.assessment.outcome
+    cutoff, found, cleared = (float(row[5].strip("%")) for row in table[3:])
+    by_hand = 100 * (risk[had] >= cutoff).mean(), 100 * (risk[~had] < cutoff).mean()
+    assert (found >= 90, (found, cleared)) == (True, pytest.approx(by_hand, abs=0.5))
+
+
+def test_the_corrected_equation_gives_the_papers_three_cutoffs():
+    women = gravida.simulate("postpartum", size=12_000).dropna(subset=["outcome", *BOTH])
+    risk, had = gravida.score("postpartum", women).to_frame()["risk"], women["outcome"] == 1
+    for cutoff, papers in {0.14: (0.92, 0.34), 0.26: (0.58, 0.76), 0.381: (0.36, 0.92)}.items():
+        found = (risk[had] >= cutoff).mean(), (risk[~had] < cutoff).mean()
+        assert found == pytest.approx(papers, abs=0.06)
+
+
+def test_catboost_is_compared_but_not_saved(complete):
+    pytest.importorskip("catboost.core")
+    done = study(complete, ["tree", "catboost"], predictor=BOTH)
+    found = done.to_dict()["models"]["catboost"]
+    assert found["mean_risk"] == pytest.approx(complete["outcome"].mean(), abs=0.02)
+    assert found["auc"]["value"] > 0.65
+    assert done.choice.standings["catboost"].remark == "compared only: it cannot be saved"
+
+
+def test_a_folder_named_like_a_booster_is_not_taken_for_it(complete, monkeypatch):
+    monkeypatch.setitem(sys.modules, "catboost", ModuleType("catboost"))
+    with pytest.raises(InputError, match="needs the boosters extra"):
+        study(complete, "catboost")

@@ -1,8 +1,11 @@
 """The screening question."""
 
-import re
 
+import numpy as np
+import pandas as pd
 import pytest
+from scipy.stats import norm
+from sklearn.metrics import confusion_matrix, roc_auc_score
 
 import gravida
 
@@ -75,12 +78,14 @@ def test_what_is_known_at_booking(women, header, is_kept):
     assert (header in found.to_dict()["predictors"]) == is_kept
 
 
-def test_the_saved_model_is_at_the_right_level_though_only_some_fits_remove_outliers():
+def test_the_saved_model_without_outliers_is_as_good_as_the_one_judged():
     women = gravida.simulate("screening", size=1_500)
     done = gravida.study("screening", women, model="k-means-logistic", jobs=1)
-    assert "<td>yes</td>" in re.sub(r"<td [^>]*>", "<td>", done.to_html())
-    saved = gravida.score(done.scorer, women).to_frame()["risk"]
-    assert saved.mean() == pytest.approx(women["outcome"].mean(), abs=0.02)
+    saved = women.assign(risk=gravida.score(done.scorer, women).to_frame()["risk"]).dropna(
+        subset="risk"
+    )
+    assert saved["risk"].mean() == pytest.approx(women["outcome"].mean(), abs=0.02)
+    assert roc_auc_score(saved["outcome"], saved["risk"]) >= done.scorer.held_out["auc"].value
 
 
 def test_a_study_files_criteria_are_taken_from_its_own_folder(women, save, command, tmp_path):
@@ -93,3 +98,18 @@ def test_a_study_files_criteria_are_taken_from_its_own_folder(women, save, comma
     options = ["--model", "logistic", "--jobs", 1, "--format", "json", "--out", tmp_path / "out"]
     found = command("study", save(settings, "ours/study.toml"), *options).json
     assert found["events"] == (women.filter(regex="ogtt.*fasting").iloc[:, 0] >= 5).sum()
+
+
+def test_the_rivals_that_are_only_compared_and_the_confusion_matrix():
+    rng, had = np.random.default_rng(0), np.arange(400) % 2
+    table = pd.DataFrame(
+        {"a": rng.normal(10 + 1.5 * had), "b": rng.normal(10, 1, 400), "outcome": had}
+    )
+    names = ["logistic", "perceptron", "naive-bayes", "neighbours", "elm"]
+    done = gravida.study("screening", table, model=names, jobs=1)
+    found, possible = done.to_dict(), norm.cdf(1.5 / 2**0.5)
+    assert [found["models"][name]["auc"]["value"] for name in names] == pytest.approx(
+        [possible] * 5, abs=0.05
+    )
+    counts = [found["confusion"]["logistic"][key] for key in ("tn", "fp", "fn", "tp")]
+    assert counts == confusion_matrix(had, done.predictions["risk"] > 0.5).ravel().tolist()

@@ -1,12 +1,16 @@
 """The ten-year question."""
 
+import html
+
 import numpy as np
 import pytest
+from scipy.stats import zscore
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import gravida
 from gravida import InputError
 from gravida.learners.stable_forests import StableForests, instability, s_scores
+from gravida.reports.woman_pages import NOT_CAUSES
 from gravida.simulation.type2 import whole_lives
 
 QUICK = {"model": "logistic", "jobs": 1}
@@ -22,6 +26,18 @@ def test_s_by_hand():
     assert instability(np.array([[[1.0, 0]], [[3, 0]]])) == pytest.approx(0.5 / 1.5**0.5)
     found = s_scores(np.array([0.7, 0.8, 0.9]), np.array([0.2, 0.1, 0.3]))
     assert found == pytest.approx(np.array([-1, 1, 0]) * 1.5**0.5)
+
+
+def test_small_forests_are_tuned_by_s_and_the_winner_is_fitted_whole():
+    rng = np.random.default_rng(0)
+    matrix = rng.normal(size=(300, 3))
+    found = StableForests().fit(matrix, matrix[:, 0] + rng.logistic(size=300) > 0)
+    aucs, unsteady = np.array([(p.auc, p.instability) for p in found.points_]).T
+    assert found.best_ == found.points_[(zscore(aucs) - zscore(unsteady)).argmax()]
+    assert [(p.depth, p.leaf, p.forests * p.trees) for p in found.points_] == [
+        (depth, 25, 40) for depth in range(2, 7)
+    ]
+    assert len(found.forest_.forest_.roots) == 30 * 120
 
 
 @pytest.fixture(scope="module")
@@ -91,6 +107,20 @@ def test_without_follow_up_no_ten_years_are_claimed(women):
 def test_a_mostly_missing_predictor_is_left_out(women):
     found = gravida.study("type2", women.assign(bmi=women["bmi"].mask(women.index > 800)), **QUICK)
     assert "bmi" not in found.to_dict()["predictors"]
+
+
+def test_a_gap_takes_the_median(done, women):
+    her = women.dropna().head(1)
+    gap, median = (
+        gravida.score(done.scorer, her.assign(age=age)).scores[0].risk
+        for age in (np.nan, women["age"].median())
+    )
+    assert gap == pytest.approx(median)
+
+
+def test_her_page_says_that_an_explanation_is_not_a_cause(done, women):
+    page = gravida.score(done.scorer, women.dropna().head(1), explain=True).to_html()
+    assert NOT_CAUSES in html.unescape(page)
 
 
 def test_validating_the_model_allows_for_those_who_left(done):

@@ -1,0 +1,70 @@
+"""What the papers' figures plot."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from matplotlib.figure import Figure
+from scipy import stats
+
+from gravida.clinical.inputs import InputSpec
+from gravida.models.explaining import Explanations
+from gravida.reports.evidence import figures, influence, profiles
+from gravida.stats.baseline import Variable
+from gravida.stats.cutoffs import Cutoffs
+
+
+def drawn(drawing):
+    drawing.draw(figure := Figure())
+    return figure
+
+
+@pytest.fixture
+def explained():
+    """The model leans most on a, whose part also depends on c."""
+    a, b, c = values = np.random.default_rng(0).normal(size=(3, 400))
+    parts = np.column_stack([0.1 * a + 0.03 * np.sign(c), 0.02 * b, 0.01 * c])
+    specs = [InputSpec(name) for name in "abc"]
+    return profiles.Explained("m", specs, Explanations("risk", 0, parts), values.T)
+
+
+@pytest.mark.parametrize(
+    ("panel", "line", "effect", "level"),
+    [(0, 0, 0.681, 0.05), (0, 1, 0.2, 0.05), (1, 1, 0.681, 0.01)],
+)
+def test_power_curves_follow_the_noncentral_t(panel, line, effect, level):
+    axes = drawn(figures.power_curves(0.681, 92, 302)).axes[panel]
+    women, power = axes.lines[line].get_xydata()[10]
+    shift, limit = effect * (women * 92 * 302) ** 0.5 / 394, stats.t.isf(level / 2, women - 2)
+    assert power == pytest.approx(stats.nct.sf(limit, women - 2, [shift, -shift]).sum(), abs=1e-6)
+
+
+def test_cases_found_against_follow_ups_avoided():
+    outcome, risk = np.array([1, 1, 0, 0], bool), np.array([0.9, 0.2, 0.3, 0.1])
+    model = SimpleNamespace(
+        cutoffs=Cutoffs.of(outcome, risk, np.array([0.25])), informative={}, calibration=None
+    )
+    _, follow_ups = figures.overview(outcome, None, {"m": model})
+    assert drawn(follow_ups).axes[0].lines[1].get_xydata().tolist() == [[0.5, 0.5], [1, 0]]
+
+
+def test_a_shap_summary_starts_with_the_largest_contributions(explained):
+    summary = influence.summaries({"m": (explained.specs, explained.found, explained.values)})
+    dots = drawn(summary).axes[0].collections[0].get_offsets()
+    assert dots[:, 0].tolist() == explained.found.contributions[:, 0].tolist()
+
+
+def test_violins_dependence_and_s_against_auc(explained):
+    labels = drawn(profiles.split_violins(explained)).axes[0].get_yticklabels()
+    assert [label.get_text() for label in labels] == ["a", "b", "c"]
+    (figure,) = map(drawn, profiles.dependence(explained))
+    assert (figure.axes[0].get_xlabel(), figure.legends[0].get_title().get_text()) == ("a", "c")
+    figure = drawn(profiles.s_against_auc(*np.array([[0.7, 0.8], [1, -1], [2, 3]])))
+    assert figure.axes[0].collections[-1].get_offsets().tolist() == [[0.7, 1]]
+
+
+def test_a_subgroups_profile_is_its_mean_contributions(explained):
+    halves = Variable("half", np.repeat([0.0, 1], 200), ("first", "second"))
+    table = profiles.of_subgroups(explained, np.full(400, 0.25), halves)
+    mean = explained.found.contributions[:200, 0].mean()
+    assert table.rows[0][:3] == ["first", "25%", f"{100 * mean:+.2f}"]
