@@ -15,6 +15,7 @@ from sklearn.neighbors import KNeighborsClassifier
 
 import gravida
 from gravida import InputError
+from gravida.learners import rivals
 from gravida.models.files import model_bytes
 from gravida.studies.splitting import Splits
 
@@ -156,6 +157,14 @@ def test_sorting_by_outcome_only_warns():
     assert (kinds(done), done.scorer.unfit) == ({("leaky_order", None)}, None)
 
 
+def test_an_identifier_that_gives_the_outcome_away_is_said_to():
+    table = honest().sort_values("y").assign(case=range(200)).sort_index().assign(mrn=range(200))
+    done = study(table.assign(case=table["case"].map("C{}".format)))
+    said = {f.column: f.message for f in done.findings if f.kind == "identifier"}
+    assert "gives the outcome away, with an AUC of 1.00" in said["case"]
+    assert ("away" in said["mrn"], done.scorer.unfit) == (False, None)
+
+
 def test_her_columns_are_taken_as_they_are():
     table = honest().assign(
         case=range(500, 700),
@@ -246,3 +255,17 @@ def test_external_women_must_be_other_women():
 def test_refusals(table, options, message):
     with pytest.raises(InputError, match=message):
         study(table, **options)
+
+
+def test_a_final_fit_unlike_its_folds_is_not_saved(monkeypatch):
+    class Fickle(LogisticRegression):
+        def fit(self, X, y):
+            super().fit(X, y).intercept_ -= len(y) == 200
+            return self
+
+    monkeypatch.setattr(rivals, "logistic", lambda: rivals.scaled(Fickle()))
+    done = study(honest(), model=["logistic", "tree"])
+    assert done.choice.name == "tree"
+    assert "its final fit gives a mean risk of" in done.choice.standings["logistic"].remark
+    with pytest.raises(InputError, match="the fits that were judged"):
+        study(honest())

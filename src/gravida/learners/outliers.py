@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone
 
 from gravida.learners.base import FEWEST_ROWS_IN_A_LEAF, Estimator, RiskModel, fitted, risks
+from gravida.learners.tuning import correction
 from gravida.stats.arrays import Codes, Flags, Floats
 from gravida.stats.partition import standardised
 
@@ -19,10 +20,12 @@ def outliers(clusters: Codes, outcome: Flags) -> Flags:
 
 
 class WithoutOutliers(RiskModel):
-    """Its risks are far too sure, and need correcting on rows that were all kept.
+    """Removal makes a learner too sure, so its risks are corrected on all rows, outliers too.
 
-    Where the outcome is rare, every case may be an outlier. If under ten rows of either outcome
-    would be left, none is removed, and `removed_` is false.
+    Each fit corrects its own, because what is removed differs greatly from one sample to the next.
+
+    Where the outcome is rare, most cases are outliers, and the rest teach only their cluster. So
+    unless half the rows of each outcome would be left, and ten, none goes: `removed_` is false.
     """
 
     def __init__(self, learner: Estimator, clustering: Estimator) -> None:
@@ -34,10 +37,16 @@ class WithoutOutliers(RiskModel):
         self.clusters_ = clone(self.clustering).fit_predict(standardised(matrix))
         self.outliers_ = outliers(self.clusters_, outcome)
         left = np.bincount(outcome[~self.outliers_], minlength=2)
-        self.removed_ = bool(left.min() >= FEWEST_ROWS_IN_A_LEAF)
+        self.removed_ = bool(
+            (left >= np.maximum(np.bincount(outcome) / 2, FEWEST_ROWS_IN_A_LEAF)).all()
+        )
         kept = ~(self.outliers_ & self.removed_)
         self.learner_ = fitted(clone(self.learner), matrix[kept], outcome[kept], None)
+        self.correction_ = None
+        if self.removed_:
+            self.correction_ = correction(outcome, risks(self.learner_, matrix))
         return self
 
     def _risk(self, matrix: Floats) -> Floats:
-        return risks(self.learner_, matrix)
+        risk = risks(self.learner_, matrix)
+        return self.correction_(risk) if self.correction_ else risk

@@ -23,6 +23,9 @@ from gravida.stats.regression import Accuracy
 PERSISTENCE, OURS = "persistence", "Gravida's list"
 BAD_SHARE, AIM = 0.3, 0.9
 
+# Inputs, their contributions and their values.
+Explained = tuple[Sequence[InputSpec], Explanations, Floats]
+
 
 @dataclass(frozen=True)
 class Step:
@@ -50,8 +53,12 @@ class Judged:
 
 @dataclass(frozen=True)
 class AsPublished:
+    """`external` is a sentence where the other site could not be judged."""
+
     models: Mapping[str, Accuracy]
     flow: tuple[Step, ...]
+    explained: Mapping[str, Explained]
+    external: Mapping[str, Accuracy] | str | None
 
 
 @dataclass(frozen=True)
@@ -73,11 +80,11 @@ class Replay:
     share_bad: float
     lists: Mapping[str, tuple[Worked, ...]]
 
-    def calls_to_find(self, name: str, share: float = AIM) -> int | None:
-        """By a straight line between the numbers that were tried. None if it never does."""
+    def calls_to_find(self, name: str) -> int | None:
+        """To reach `AIM`, by a straight line between the numbers tried. None if it never does."""
         for low, high in pairwise([Worked(0, 0, 0, 0), *self.lists[name]]):
-            if high.found >= share:
-                further = (share - low.found) / (high.found - low.found)
+            if high.found >= AIM:
+                further = (AIM - low.found) / (high.found - low.found)
                 return math.ceil(
                     low.calls_allowed + further * (high.calls_allowed - low.calls_allowed) - 1e-9
                 )
@@ -96,7 +103,7 @@ class Forecasted:
     failed: Mapping[str, str]
     chosen: str
     scorer: Scorer
-    explained: Mapping[str, tuple[Sequence[InputSpec], Explanations, Floats]]
+    explained: Mapping[str, Explained]
     predictions: pd.DataFrame
     replay: Replay | None
     external: Judged | str | None
@@ -175,7 +182,8 @@ def as_dict(done: Forecasted) -> dict[str, Any]:
         if isinstance(external, Judged)
         else external and {"refused": external},
         "meal_slots": done.meal_slots and done.meal_slots.models,
-        "as_published": done.published,
+        "as_published": done.published
+        and {k: v for k, v in vars(done.published).items() if k != "explained"},
         "simulated": done.simulated,
         "stand_in": done.stand_in,
         "problems": list(map(problem_as_dict, done.problems)),
