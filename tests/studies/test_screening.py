@@ -1,6 +1,5 @@
 """The screening question."""
 
-
 import numpy as np
 import pandas as pd
 import pytest

@@ -45,6 +45,10 @@ class InputSpec:
         return self.label or self.name
 
     @property
+    def with_unit(self) -> str:
+        return f"{self.shown} ({self.unit})" if self.unit else self.shown
+
+    @property
     def unit(self) -> str:
         return next(iter(self.ranges), "")
 

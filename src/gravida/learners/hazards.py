@@ -11,11 +11,11 @@ import numpy as np
 from scipy.stats import CensoredData, ecdf
 from sklearn.linear_model import PoissonRegressor
 
+from gravida.questions import type2
 from gravida.stats.arrays import Flags, Floats
 from gravida.stats.estimates import Estimate
 from gravida.stats.partition import standardised
 
-DAYS_IN_A_YEAR = 365.25
 _PERIODS = 10
 # So that neither one wild value nor one unlikely stayer decides a result.
 _FURTHEST_SDS, _MOST_WEIGHT = 4, 100
@@ -31,8 +31,7 @@ class FollowUp:
 
     @property
     def horizon_days(self) -> float:
-        # Whole days, so that ten years of 3,652 count as ten.
-        return float(np.floor(self.horizon_years * DAYS_IN_A_YEAR))
+        return type2.horizon_days(self.horizon_years)
 
     @property
     def had(self) -> Flags:

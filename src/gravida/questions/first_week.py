@@ -41,7 +41,7 @@ def needed_by(inputs: Sequence[InputSpec]) -> list[InputSpec]:
     return [spec for spec in inputs if spec.name.startswith(PREFIX)]
 
 
-def test_count() -> InputSpec:
+def tests_spec() -> InputSpec:
     return _spec("all", "tests", "tests")
 
 

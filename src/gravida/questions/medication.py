@@ -126,7 +126,7 @@ def _plans(cohort: Cohort, ids: Sequence[str]) -> list[Pregnancy]:
 def guarded(scores: Sequence[Score], cohort: Cohort, inputs: Sequence[InputSpec]) -> list[Score]:
     """No reassurance from a week that was hardly measured, or that medication may have shaped."""
     course = read_course(cohort)
-    tests = cohort.measured(first_week.test_count()) if first_week.needed_by(inputs) else None
+    tests = cohort.measured(first_week.tests_spec()) if first_week.needed_by(inputs) else None
     not_on_diet = (course.medicated == 1) | np.isin(
         np.arange(len(cohort)), list(course.unknown_treatments)
     )

@@ -21,4 +21,5 @@ USUAL_HORIZON_YEARS, DAYS_IN_A_YEAR = 10, 365.25
 
 
 def horizon_days(years: float | None) -> int:
+    """Whole days, so that ten years of 3,652 count as ten."""
     return int((years or USUAL_HORIZON_YEARS) * DAYS_IN_A_YEAR)

@@ -80,7 +80,7 @@ def _factor(feature: Feature, specs: Sequence[InputSpec]) -> str:
     if feature.codes is not None:
         chosen = " or ".join(list(spec.choices)[code] for code in feature.codes)
         return f"[{spec.shown}]" if chosen == YES else f"[{spec.shown}: {chosen}]"
-    name = f"{spec.shown} ({spec.unit})" if spec.unit else spec.shown
+    name = spec.with_unit
     if feature.has_limits:
         limits = {key: getattr(feature, key) for key in ("above", "at_least", "below", "up_to")}
         said = (f"{key.replace('_', ' ')} {x:g}" for key, x in limits.items() if x is not None)

@@ -1,6 +1,6 @@
 """A cohort made ready for fitting: its outcome, its audited predictors and their matrix."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -198,14 +198,10 @@ def _mostly_known(
     inputs: list[Measured], most_missing: float, findings: list[Finding]
 ) -> list[Measured]:
     kept = [measured for measured in inputs if 1 - measured.known.mean() <= most_missing] or inputs
-    for header in (m.spec.header for m in inputs if not any(m is other for other in kept)):
+    for header in (m.spec.header for m in inputs if m not in kept):
         message = f"{quoted(header)} is missing for over {most_missing:.0%}, and was left out."
         findings.append(Finding("unusable_column", header, message))
     return kept
-
-
-def _among(column: Column, others: Sequence[Column | None]) -> bool:
-    return any(column is other for other in others)
 
 
 def _candidate_columns(
@@ -217,10 +213,10 @@ def _candidate_columns(
     group = cohort.headed(settings.group, "--group") if settings.group else None
     kept, findings = [], []
     for column in cohort.columns:
-        if _among(column, aside) or (listed and not _among(column, listed)):
+        if column in aside or (listed and column not in listed):
             continue
         name = quoted(column.header)
-        if not listed and (_among(column, [cohort.id_column, group]) or is_identifier(column)):
+        if not listed and (column in [cohort.id_column, group] or is_identifier(column)):
             findings.append(audit.identifier(column, outcome.values))
         elif question.too_late.search(column.header):
             done = "was kept, as you listed it" if listed else "was left out. If it is, rename it"
@@ -242,9 +238,7 @@ def _read(
     for column in columns:
         if headers.count(column.header.casefold()) > 1:
             raise InputError(f"{cohort.name} has two columns {quoted(column.header)}. Rename one.")
-        found = read_predictor(
-            cohort, column, women, _among(column, categorical), _among(column, real_zeros)
-        )
+        found = read_predictor(cohort, column, women, column in categorical, column in real_zeros)
         findings += found.findings
         if measured := found.measured:
             name = column.header if measured.spec.name in inputs else measured.spec.name

@@ -10,10 +10,10 @@ from gravida.intake.cohorts import Cohort
 from gravida.intake.columns import Column, quoted
 from gravida.intake.numbers import read_numbers
 from gravida.intake.tables import listed
-from gravida.learners.hazards import DAYS_IN_A_YEAR, FollowUp
+from gravida.learners.hazards import FollowUp
+from gravida.questions.type2 import DAYS_IN_A_YEAR, USUAL_HORIZON_YEARS
 from gravida.stats.arrays import Floats
 
-USUAL_HORIZON_YEARS = 10
 _FEWEST_TO_THE_END = 10
 _MOST_UNTIMED = 0.05
 _DAYS_IN = {"days": 1, "weeks": 7, "months": DAYS_IN_A_YEAR / 12, "years": DAYS_IN_A_YEAR}

@@ -72,7 +72,7 @@ def period(cohort: Cohort, header: str | None) -> Variable | None:
 
 def as_variable(measured: Measured) -> Variable:
     spec = measured.spec
-    name = f"{spec.shown} ({spec.unit})" if spec.unit else spec.shown
+    name = spec.with_unit
     return Variable(name, measured.values, tuple(spec.choices))
 
 
@@ -80,7 +80,7 @@ def other_variables(cohort: Cohort, used: Sequence[Column | None]) -> list[Varia
     """What else describes the women, without anything that could name one."""
     found: list[Variable] = []
     for column in cohort.columns:
-        if any(column is other for other in used) or variables.is_identifier(column):
+        if column in used or variables.is_identifier(column):
             continue
         variable = variables.variable(column, cohort.options.missing)
         if len(variable.levels) <= _MOST_LEVELS_DESCRIBED and not np.isnan(variable.values).all():

@@ -156,7 +156,7 @@ def _read_inputs(
             scorer = _column_as_scorer(column.header, outcome.header, option == "--points")
             found.append((scorer, [_read_predictions(cohort, column, scorer)]))
             used.append(column)
-    if any(column is outcome for column in used):
+    if outcome in used:
         raise InputError(
             f"{cohort.where(outcome)} cannot be both the outcome and what predicts it."
         )

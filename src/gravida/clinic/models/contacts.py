@@ -20,7 +20,7 @@ OUTCOMES = {
 class Contact(models.Model):
     """It `covers` what had arrived before that moment.
 
-    One from a caseload has a `source`, and is `entered` later than it took place.
+    One from a caseload has a `source`, and is `entered`, for audit, later than it took place.
     """
 
     pregnancy = models.ForeignKey(Pregnancy, models.PROTECT, related_name="contacts")

@@ -112,7 +112,7 @@ def dependence(explained: Explained) -> Iterator[Drawing]:
         )
         axes.axhline(0, color=GREY, linewidth=0.8)
         axes.set(
-            xlabel=f"{spec.shown} ({spec.unit})" if spec.unit else spec.shown,
+            xlabel=spec.with_unit,
             ylabel=explained.measure,
         )
         _legend(figure, short(explained.specs[second].shown, 40))

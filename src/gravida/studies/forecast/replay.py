@@ -15,7 +15,6 @@ import numpy as np
 from gravida.clinical.pregnancies import Outcome, Pregnancy, Review
 from gravida.clinical.targets import TargetSet
 from gravida.monitoring.forecast import BuiltInForecast
-from gravida.monitoring.groups import Group
 from gravida.monitoring.placing import Case, Rules, View
 from gravida.monitoring.reviews import Standing
 from gravida.reports.evidence.forecast import BAD_SHARE, OURS, Replay, Worked
@@ -27,7 +26,6 @@ _MORNING, _CALLED_AT = time(8), time(8, 1)
 # The latest mornings that make this many rows are replayed: about twelve weeks for 300 women.
 _MOST_ROWS = 20_000
 _CALLS_TRIED = 10
-_TO_CALL = (Group.URGENT, Group.SILENT, Group.RED, Group.AMBER, Group.DUE)
 _FLAG_RANKS = {"red_run": 2, "amber_run": 1}
 
 _CALLS_FOR_A_DESK_REVIEW = 3
@@ -165,7 +163,7 @@ class Lists:
         standing = Standing.of(view.history, reviews, True, self._targets)
         reviewed = self._views[contact.reviewed][woman] if standing.holds(standing.latest) else None
         entry = self._rules(view).place(Case(view, reviewed, standing, (), None))
-        return entry.order if entry.group in _TO_CALL else ()
+        return entry.order if entry.group.needs_someone else ()
 
 
 def replay(mornings: Mornings, scores: Mapping[str, Floats], targets: TargetSet) -> Replay | None:

@@ -49,8 +49,8 @@ def _outcome(cohort: Cohort, settings: Settings, *_: object) -> Outcome:
         )
     listed = [cohort.headed(header, "--predictor") for header in settings.predictor]
     findings, aside = [], []
-    for column in (c for c in test if not any(c is other for other in found.columns)):
-        is_listed = any(column is other for other in listed)
+    for column in (c for c in test if c not in found.columns):
+        is_listed = column in listed
         message = (
             f"{quoted(column.header)} is the diagnostic test itself, which the model is meant to "
             f"spare, and {'was kept, as you listed it' if is_listed else 'was left out'}."
