@@ -154,6 +154,50 @@ def test_her_earlier_pregnancy_counts_and_keeps_its_follow_up(ward):
     )
 
 
+@pytest.mark.parametrize("due_date", ["2025-04-10", None])
+def test_a_cumulative_caseload_keeps_her_pregnancies_apart(ward, due_date):
+    old = {"due_date": "2024-12-01", "diagnosed_on": "2024-05-10", "ended_on": "2024-05-25"}
+    for id_ in ("booked", "diagnosed"):
+        ward.register(id_, **old)
+    visit("booking", "2024-09-15", "booked", due_date=due_date, **NO_RISK)
+    ward.register("diagnosed", due_date=due_date, diagnosed_on="2025-02-10", treatment="insulin")
+    for id_ in ("booked", "diagnosed"):
+        ward.register(id_, **old)
+        assert ward.record(id_).woman.pregnancies.count() == 2
+    assert (listed(chasing.offers), list(ward.entries())) == (["booked"], ["diagnosed"])
+
+
+def test_a_result_that_fits_no_pregnancy_is_kept_in_sight(ward):
+    for id_, ended_on in {"ended": "2024-06-01", "open": None, "undated": "2025-01-20"}.items():
+        ward.register(id_, ended_on=ended_on)
+    visit("tolerance-test", "2020-03-01", "ended", **{FASTING: 7.5})
+    assert not Visit.objects.exists()
+    for _ in range(2):
+        visit("tolerance-test", "2025-03-01", "ended", **{FASTING: 7.5})
+        visit("postnatal-test", "2025-03-01", "open", **{FASTING: 7.8})
+        visit("postnatal-test", "2052-03-01", "undated", **{FASTING: 8.1})
+    assert [v.result for v in Visit.objects.all()] == ["unread"] * 3
+    assert "8.1 mmol/L" in ward.staff().get(f"{ward.page('undated')}pathway/").text
+    visit("birth", "2025-01-15", "open")
+    for id_, fasting in {"open": 7.8, "undated": 8.1}.items():
+        visit("postnatal-test", "2025-03-01", id_, **{FASTING: fasting})
+        visit("action", "2025-03-01", id_, action="under diabetes care")
+    assert listed(chasing.recalls) == ["ended"]
+
+
+def test_a_birth_before_her_diagnosis_is_refused_and_of_twins_the_loss_counts(ward):
+    for id_ in ("early", "twins"):
+        ward.register(id_, diagnosed_on="2025-02-10")
+    rows = [
+        ("early", "2025-01-03", "live"),
+        *(("twins", "2025-03-01", end) for end in ("live", "stillbirth")),
+    ]
+    for _ in range(2):
+        clinics.import_visits("birth", [pd.DataFrame(rows, columns=["id", "date", "outcome"])])
+    assert [ward.record(id_).ending for id_ in ("early", "twins")] == ["", "loss"]
+    assert Visit.objects.get().values == {"loss": "yes"}
+
+
 def test_overt_diabetes_is_chased_after_birth_and_her_gp_is_told(ward):
     book()
     visit("tolerance-test", "2024-11-02", **{FASTING: 9.5, TWO_HOUR: 16})

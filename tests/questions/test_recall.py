@@ -118,6 +118,14 @@ def test_a_woman_who_was_never_tested_has_no_outcome():
     assert {pathway.outcome(question, her) for question in pathway.QUESTIONS} == {None}
 
 
+def test_no_routine_letter_goes_to_a_woman_who_has_diabetes_or_is_pregnant():
+    acted_on = [later(50, "diabetes"), replace(action(60, "result acted on"), entered=1)]
+    well = Journey("a", True, ended_on=BORN)
+    pregnant, _ = pathway.together([well, Journey("a", False)])
+    women = (well, replace(well, visits=acted_on), pregnant)
+    assert [recall.after_birth(her, after(500)).has_letter for her in women] == [True, False, False]
+
+
 def test_her_other_pregnancies_are_known():
     moved = Journey("a", True, ended_on=BORN, is_followed_up=False)
     ill = replace(moved, visits=[later(50, "diabetes")])

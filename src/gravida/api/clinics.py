@@ -140,7 +140,7 @@ def import_visits(
 ) -> Imported:
     from django.db import transaction
 
-    from gravida.clinic import uploads, visiting
+    from gravida.clinic import uploads, visit_imports
     from gravida.clinic.models import Clinic
     from gravida.questions.visit_tables import read_visits
     from gravida.questions.visits import Stage
@@ -151,7 +151,7 @@ def import_visits(
     options, today = uploads.options_for(clinic, **reader), clinic.now().date()
     with transaction.atomic():
         plans = [
-            visiting.commit(
+            visit_imports.commit(
                 read_visits(s, Stage(stage.lower()), options, today), _name([s]), COMMAND_LINE
             )
             for s in sources

@@ -93,7 +93,7 @@ def _watched(now: datetime) -> QuerySet[Pregnancy]:
     pregnant = Pregnancy.objects.filter(is_open).values("woman")
     # A woman who has only booked is listed as soon as anything of hers arrives.
     has_sent = Exists(Reading.objects.filter(pregnancy=OuterRef("pk"))) | Exists(
-        UnreadRow.objects.filter(pregnancy=OuterRef("pk"))
+        UnreadRow.objects.filter(pregnancy=OuterRef("pk"), may_hide_risk=True)
     )
     return Pregnancy.objects.filter(
         Q(awaiting_diagnosis=False) | has_sent,

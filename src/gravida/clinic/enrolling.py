@@ -20,6 +20,7 @@ from gravida.clinic.models import (
 )
 from gravida.clinic.models.women import SAME_IN_RULES
 from gravida.clinical import pregnancies as rules
+from gravida.clinical.gestation import TERM_DAYS
 from gravida.clinical.inputs import ID, YES, InputSpec
 from gravida.errors import InputError
 from gravida.intake import pregnancy_columns
@@ -30,7 +31,7 @@ from gravida.intake.tables import Source, open_table
 from gravida.intake.values import read_choices
 from gravida.monitoring.reviews import review_in_table
 from gravida.monitoring.wording import counted
-from gravida.questions.visits import LOSS
+from gravida.questions.visits import LOSS, UNREAD
 
 _MORE_COLUMNS = (
     InputSpec("team", ("midwifery team",)),
@@ -122,6 +123,8 @@ def plan(sheet: Sheet) -> list[Change]:
 
 def _meant(row: rules.Pregnancy, own: Sequence[Pregnancy]) -> Pregnancy | None:
     def may_be(pregnancy: Pregnancy) -> bool:
+        if not _overlap(row, pregnancy):
+            return False
         hers, rows = pregnancy.due_date or pregnancy.ended_on, row.due_date or row.ended_on
         if rows and not hers:
             latest = pregnancy.readings.aggregate(at=Max("time"))["at"]
@@ -129,13 +132,27 @@ def _meant(row: rules.Pregnancy, own: Sequence[Pregnancy]) -> Pregnancy | None:
             return not active or active - rows < _SAME_PREGNANCY
         return not (hers and rows) or abs(hers - rows) < _SAME_PREGNANCY
 
-    found = next(filter(may_be, own), None)
+    # A cumulative export keeps the rows of her earlier pregnancies.
+    day = row.diagnosed_on or row.ended_on or date.max
+    earlier = [p for p in reversed(own) if day <= (p.ended_on or date.min)]
+    found = next(filter(may_be, [*earlier, *own]), None)
     if found is None and not row.ended_on and any(p.ended_on is None for p in own):
         raise InputError(
             f"The due date for {quoted(row.id)} is months from her record. Correct it, or "
             "end her earlier pregnancy first."
         )
     return found
+
+
+def _overlap(row: rules.Pregnancy, held: Pregnancy) -> bool:
+    """Neither began after the other had ended."""
+    if held.ended_on:
+        conceived = row.due_date - timedelta(TERM_DAYS) if row.due_date else date.min
+        return max(row.diagnosed_on or date.min, conceived) <= held.ended_on
+    if not row.ended_on:
+        return True
+    since = held.visits.filter(withdrawn=None, day__gt=row.ended_on).exclude(result=UNREAD)
+    return (held.diagnosed_on or date.min) <= row.ended_on and not since.exists()
 
 
 def _after_the_end(wanted: dict[str, Any], held: Pregnancy) -> dict[str, Any]:

@@ -1,8 +1,9 @@
 """How far along a pregnancy is."""
 
-from datetime import date
+from datetime import date, timedelta
 
 TERM_DAYS = 280
+LONGEST_PREGNANCY = timedelta(weeks=44)
 
 
 def gestation_days(due_date: date, on: date) -> int:

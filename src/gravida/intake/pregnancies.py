@@ -4,12 +4,13 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from datetime import date, timedelta
+from datetime import date
 from typing import Any
 
 import numpy as np
 
 from gravida.clinical.catalogue import known_inputs
+from gravida.clinical.gestation import LONGEST_PREGNANCY
 from gravida.clinical.inputs import ID, TARGET, InputSpec
 from gravida.clinical.pregnancies import Ceiling, Pregnancy, Treatment
 from gravida.clinical.problems import Problem
@@ -41,7 +42,6 @@ _TREATMENT_WORDS = {
 }
 _TREATMENTS = {word: name for name, words in _TREATMENT_WORDS.items() for word in words.split()}
 _HARMLESS_WORDS = "and with plus only alone on controlled managed mg g od bd bid tds mr sr xr"
-_LONGEST_PREGNANCY = timedelta(weeks=44)
 
 
 @dataclass(frozen=True)
@@ -150,7 +150,7 @@ def _cells(
 def _date(name: str, text: str, day: date | None, today: date) -> date | _Bad:
     if day is None:
         return _Bad(f"{quoted(text)} is not a date", "Write it as 2025-03-11")
-    latest = today if name in names.PAST_DATES else today + _LONGEST_PREGNANCY
+    latest = today if name in names.PAST_DATES else today + LONGEST_PREGNANCY
     return day if day <= latest else _Bad(f"{quoted(text)} is too far in the future", "Correct it")
 
 

@@ -147,7 +147,9 @@ def inputs(question: str, her: Journey) -> dict[str, str]:
     if her.had_gdm_before:
         known["previous_gdm"] = YES
     tests = [
-        test for test in her.of(Stage.TOLERANCE_TEST) if test.day <= (her.diagnosed_on or date.max)
+        test
+        for test in her.of(Stage.TOLERANCE_TEST)
+        if test.result != UNREAD and test.day <= (her.diagnosed_on or date.max)
     ]
     for test in (test for test in tests if tests[-1].day - test.day <= _ONE_WORKUP):
         known |= test.values

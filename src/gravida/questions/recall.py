@@ -1,6 +1,6 @@
 """Who is owed a test, and since when. No score takes a woman off these lists."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from enum import StrEnum
 
@@ -17,6 +17,7 @@ from gravida.questions.pathway import (
 )
 from gravida.questions.visits import (
     ACTED_ON,
+    DOUBT,
     HANDED_OVER,
     LATER_TESTS,
     LEFT,
@@ -52,14 +53,11 @@ class Owed:
     day: date
     remark: str = ""
     result: str = ""
+    has_letter: bool = True
 
     @property
     def can_wait(self) -> bool:
         return self.result in ("", "prediabetes")
-
-    @property
-    def has_letter(self) -> bool:
-        return self.result not in (UNREAD, KNOWN_DIABETES)
 
 
 def _owed(stage: Stage, first: date, last: date, today: date, remark: str = "") -> Owed:
@@ -75,13 +73,20 @@ def _to_act_on(her: Journey) -> Owed | None:
 
     def is_followed_by(test: Visit, others: list[Visit]) -> bool:
         # A laboratory's file may arrive after an action that knew nothing of it.
-        return any(other.day >= test.day and other.entered > test.entered for other in others)
+        return any(
+            other.entered > test.entered
+            and (
+                other.day >= test.day
+                or (DOUBT in test.values and other.values.items() < test.values.items())
+            )
+            for other in others
+        )
 
     for result in ("diabetes", "overt", UNREAD, "prediabetes"):
         settling = actions + readable if result == UNREAD else actions
         for test in tests:
             if test.result == result and not is_followed_by(test, settling):
-                return Owed(test.stage, Status.ABNORMAL, test.day, result=result)
+                return Owed(test.stage, Status.ABNORMAL, test.day, "", result, result != UNREAD)
     return None
 
 
@@ -91,7 +96,7 @@ def tolerance_test(her: Journey, today: date) -> Owed | None:
         return None
     if her.diabetes_before:
         return Owed(
-            Stage.TOLERANCE_TEST, Status.ABNORMAL, her.diabetes_before, result=KNOWN_DIABETES
+            Stage.TOLERANCE_TEST, Status.ABNORMAL, her.diabetes_before, "", KNOWN_DIABETES, False
         )
     if (pressing := _to_act_on(her)) or her.is_cleared:
         return pressing
@@ -119,8 +124,7 @@ def after_birth(her: Journey, today: date) -> Owed | None:
         return None
     if (pressing := _to_act_on(her)) or not her.has_gdm:
         return pressing
-    tests = her.settling_tests
-    last = tests[-1].day if tests else date.min
+    last = max((test.day for test in her.settling_tests), default=date.min)
     actions = [(visit.day, visit.values.get("action")) for visit in her.of(Stage.ACTION)]
     left = [day for day, action in actions if action == LEFT] + [her.ended_on] * (
         not her.is_followed_up
@@ -128,9 +132,22 @@ def after_birth(her: Journey, today: date) -> Owed | None:
     is_away = any(day >= max(last, her.returned_until or date.min) for day in left)
     if is_away or any(action == HANDED_OVER for _, action in actions):
         return None
-    is_unsettled = any(test.day > last for test in her.of(*LATER_TESTS))
+    owed = _next_test(her, her.ended_on, today)
+    # A routine letter would tell her that she has no diabetes yet, or is not pregnant.
+    if her.diabetes_on:
+        return replace(
+            owed, remark="she has had a result in the range of diabetes", has_letter=False
+        )
+    if her.returned_until == date.max:
+        return replace(owed, remark="she is pregnant again", has_letter=False)
+    return owed
+
+
+def _next_test(her: Journey, born: date, today: date) -> Owed:
+    last = max((test.day for test in her.settling_tests), default=None)
+    is_unsettled = any(test.day > (last or date.min) for test in her.of(*LATER_TESTS))
     remark = "her last test was incomplete, or too early" if is_unsettled else ""
-    if tests:
+    if last:
         return _owed(Stage.YEARLY_TEST, last + _YEAR, last + _YEAR + _YEARLY_GRACE, today, remark)
-    first, latest = her.ended_on + EARLIEST_POSTNATAL_TEST, her.ended_on + LATEST_POSTNATAL_TEST
+    first, latest = born + EARLIEST_POSTNATAL_TEST, born + LATEST_POSTNATAL_TEST
     return _owed(Stage.POSTNATAL_TEST, first, latest, today, remark)

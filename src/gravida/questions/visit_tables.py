@@ -17,8 +17,10 @@ from gravida.intake.results import refuse_near_miss
 from gravida.intake.tables import Source, listed
 from gravida.intake.times import read_days
 from gravida.questions.visits import (
+    DOUBT,
     FIELDS,
     LATER_TESTS,
+    NO_DATE,
     RESULTS,
     TESTS,
     UNREAD,
@@ -104,12 +106,9 @@ def read_visits(source: Source, stage: Stage, options: ReadOptions, today: date)
             continue
         if is_unread[i] and stage not in TESTS:
             continue
-        # With no date, its values cannot be judged: they may be of another pregnancy.
-        visit = (
-            Visit(stage, today, {}, UNREAD)
-            if is_undated[i]
-            else Visit(stage, days["date"][i].item(), values, UNREAD * bool(is_unread[i]))
-        )
+        day = today if is_undated[i] else days["date"][i].item()
+        values |= {DOUBT: NO_DATE} if is_undated[i] else {}
+        visit = Visit(stage, day, values, UNREAD * bool(is_unread[i]))
         name, phone = (columns[key][i] if key in columns else "" for key in ("name", "phone"))
         due = days["due_date"][i].item() if "due_date" in days else None
         rows.append(VisitRow(cohort.ids[i], row, visit, name, phone, due))

@@ -33,10 +33,13 @@ class Stage(StrEnum):
 
 
 LATER_TESTS = (Stage.POSTNATAL_TEST, Stage.YEARLY_TEST)
+LATER_STAGES = (*LATER_TESTS, Stage.ACTION)
 TESTS = (Stage.TOLERANCE_TEST, *LATER_TESTS)
 RESULTS: tuple[str, ...] = get_args(Test)
 # A test is unread where a cell of its row could not be, and the rest shows nothing abnormal.
 DIAGNOSING, UNREAD = ("gdm", "overt"), "unread"
+# Among a test's values, why it may not be this pregnancy's. It is then unread, whatever it shows.
+DOUBT, NO_DATE = "doubt", "its date could not be read, so it stands under the day it came"
 REMINDED, ACTED_ON, HANDED_OVER, LEFT = (
     "reminded",
     "result acted on",

@@ -15,7 +15,6 @@ HOLDS = {
     **{
         stage.value: f"{stage.label.capitalize()}s: a row for each, with its date"
         for stage in Stage
-        if stage is not Stage.ACTION
     },
 }
 _COLUMNS = {

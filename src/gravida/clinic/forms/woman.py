@@ -225,6 +225,12 @@ class EndingForm(WatchfulForm):
         super().__init__(data, state, "ending", ended_on=today)
         self.clinic = clinic
         self.fields["ended_on"] = Day(today, 2 * _PREGNANCY_DAYS, label="On")
+        self.diagnosed_on = pregnancy.diagnosed_on or date.min
+
+    def clean(self) -> dict[str, Any]:
+        if self.cleaned_data.get("ended_on", date.max) < self.diagnosed_on:
+            self.add_error("ended_on", "That is before her diagnosis.")
+        return super().clean()
 
     def save(self, pregnancy: Pregnancy) -> str:
         pregnancy.ending, pregnancy.ended_on = (

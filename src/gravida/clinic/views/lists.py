@@ -73,6 +73,6 @@ def _letters(request: Request, lines: list[Line]) -> HttpResponse:
         LogEntry.of(request.user, "printed her letters", line.record.number, "", now)
         for line in written
     )
-    return render(
-        request, "clinic/letters.html", {"lines": written, "bereaved": bereaved, "now": now}
-    )
+    unwritten = [line for line in lines if line.owed and not line.owed.has_letter]
+    context = {"lines": written, "bereaved": bereaved, "unwritten": unwritten, "now": now}
+    return render(request, "clinic/letters.html", context)

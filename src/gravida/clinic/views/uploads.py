@@ -10,10 +10,10 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 
-from gravida.clinic import enrolling, importing, undoing, uploads, visiting
+from gravida.clinic import enrolling, importing, undoing, uploads, visit_imports
 from gravida.clinic.access import Request, needs
 from gravida.clinic.forms.uploads import CASELOAD, READINGS, AnswersForm, FileForm
-from gravida.clinic.models import Import, LogEntry, Role
+from gravida.clinic.models import Import, LogEntry, Pregnancy, Role
 from gravida.errors import InputError
 from gravida.questions.visit_tables import read_visits
 from gravida.questions.visits import Stage
@@ -102,8 +102,8 @@ def _visits(request: Request, path: Path, answers: AnswersForm) -> dict[str, Any
         path, Stage(answers.cleaned_data["holds"]), options, request.clinic.now().date()
     )
     if request.method != "POST":
-        return {"visits": visiting.plan(table)}
-    return {"said": f"{visiting.commit(table, path.name, request.user).summary}."}
+        return {"visits": visit_imports.plan(table)}
+    return {"said": f"{visit_imports.commit(table, path.name, request.user).summary}."}
 
 
 @needs(Role.CLINICIAN)
@@ -115,8 +115,15 @@ def one_import(request: Request, key: int) -> HttpResponse:
         return redirect("upload")
     LogEntry.write(request.user, "saw an import", detail=f"Import {key}")
     rows = done.unread.select_related("pregnancy__woman").order_by("pk")
+    diagnosed = Pregnancy.objects.filter(
+        pk__in=[m["pregnancy"] for m in done.changes if "awaiting_diagnosis" in m.get("fields", ())]
+    )
     return render(
         request,
         "clinic/import.html",
-        {"done": done, "page": Paginator(rows, 100).get_page(request.GET.get("page"))},
+        {
+            "done": done,
+            "diagnosed": diagnosed.select_related("woman"),
+            "page": Paginator(rows, 100).get_page(request.GET.get("page")),
+        },
     )

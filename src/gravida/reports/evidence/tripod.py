@@ -224,14 +224,15 @@ def _day_one(done: Studied) -> Iterator[str]:
     (comparison,) = done.day_one.comparisons
     ours, theirs = (model.auc.value for model in done.day_one.models.values())
     p = comparison.difference.p
-    judged = (
-        "little difference"
-        if p >= 0.05 or abs(ours - theirs) < 0.02
-        else f"the {'local' if ours > theirs else 'published'} one is better"
-    )
+    if abs(ours - theirs) < 0.02:
+        judged = "too little difference to matter"
+    elif p >= 0.05:
+        judged = f"a difference that may be chance (p {p_value(p)})"
+    else:
+        judged = f"the {'local' if ours > theirs else 'published'} one is better (p {p_value(p)})"
     yield (
         f"Where the published score {comparison.second} can be worked out, its AUC is {theirs:.2f} "
-        f"against {ours:.2f}: {judged} (p {p_value(p)})."
+        f"and the local model's {ours:.2f}: {judged}."
     )
 
 
