@@ -17,11 +17,11 @@ import gravida
 MORE_FIGURES = ("meal_slots", "replay", "kaplan_meier", "mean_risks", "as_published")
 
 
-def run(folder, question, file=None, rows=None, **options):
+def run(folder, question, file=None, rows=None, size=None, **options):
     if file and not (folder / file).exists():
         print(f"Skipped {question}: {file} is not in {folder}.")
         return
-    source = folder / file if file else gravida.simulate(question)
+    source = folder / file if file else gravida.simulate(question, size=size)
     if rows:
         source = pd.read_csv(source).query(rows)
     elif question == "forecast" and not file:
