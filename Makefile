@@ -16,7 +16,7 @@ test: .venv/installed-dev
 	$(BIN)/lint-imports
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 ifdef POSTGRES
-	GRAVIDA_TEST_DATABASE=$(POSTGRES) $(BIN)/pytest --numprocesses 2 --dist loadfile tests/clinic
+	GRAVIDA_TEST_DATABASE=$(POSTGRES) $(BIN)/pytest --numprocesses 2 --dist loadfile tests/clinic -k "not in_the_demo"
 else
 	@echo "Skipped the clinic's tests on PostgreSQL. Set POSTGRES to a server's address to run them."
 endif
@@ -25,8 +25,8 @@ endif
 install-check: .venv/installed
 	set -e; away=$$(mktemp -d); trap 'rm -rf "$$away"' EXIT; \
 	$(PIP) wheel --no-deps --wheel-dir "$$away" .; \
-	$(PYTHON) tests/try_install.py "$$away"/gravida-*.whl; \
-	$(PYTHON) tests/try_install.py "git+file://$(CURDIR)"
+	$(PYTHON) tests/try_install.py "$$away"/gravida-*.whl & \
+	$(PYTHON) tests/try_install.py "git+file://$(CURDIR)"; wait $$!
 
 # About half an hour. The figures on public data need that data in DATA.
 DATA ?= ../shared/data

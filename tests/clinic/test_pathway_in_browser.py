@@ -67,7 +67,7 @@ def test_from_booking_to_her_first_yearly_test(tmp_path):
         expect(main).to_contain_text("Nobody.")
 
 
-def test_export_study_approve_and_roll_back(tmp_path):
+def test_export_study_approve_and_roll_back_in_the_demo(tmp_path):
     with running("demo") as (_, address), browser(address) as window:
         admin = window("admin", password=demo.PASSWORD)
         go(admin, "Models")
