@@ -82,6 +82,8 @@ def test_a_tolerance_test(visits, weeks, status):
         ([tolerance(9, "overt")], 1, "tolerance-test abnormal"),
         ([later(50, "normal"), later(60, "unread")], 61, "postnatal-test abnormal"),
         ([later(60, "unread"), later(60, "normal")], 61, "yearly-test later"),
+        ([later(50, "unread"), later(60, "normal")], 61, "postnatal-test abnormal"),
+        ([later(50, "unread"), action(60, "result acted on")], 61, "postnatal-test due"),
         ([action(60, "left our area"), later(400, "normal")], 900, "yearly-test overdue"),
     ],
 )
@@ -116,6 +118,24 @@ def test_a_question_knows_nothing_from_after_it_is_asked():
 def test_a_woman_who_was_never_tested_has_no_outcome():
     her = Journey("a", False, DUE, ended_on=BORN, visits=[HAD_GDM, tolerance(12, "normal")])
     assert {pathway.outcome(question, her) for question in pathway.QUESTIONS} == {None}
+
+
+@pytest.mark.parametrize(
+    ("values", "result"),
+    [
+        ({"fasting": "5", "hba1c": "70"}, ""),
+        ({"fasting": "5"}, "unread"),
+        ({"hba1c": "35"}, "unread"),
+    ],
+)
+def test_only_the_same_results_replace_a_test_whose_date_was_in_doubt(values, result):
+    doubted = {"fasting": "5", "hba1c": "70", "doubt": "no date"}
+    visits = [
+        replace(later(60, "unread"), values=doubted),
+        replace(later(60, "normal"), values=values, entered=1),
+    ]
+    her = Journey("a", True, ended_on=BORN, visits=visits)
+    assert recall.after_birth(her, after(61)).result == result
 
 
 def test_no_routine_letter_goes_to_a_woman_who_has_diabetes_or_is_pregnant():

@@ -69,25 +69,27 @@ def _to_act_on(her: Journey) -> Owed | None:
     """It stays until it is acted on, even if a later result is normal."""
     actions = [v for v in her.of(Stage.ACTION) if v.values.get("action") in (ACTED_ON, HANDED_OVER)]
     tests = her.of(*TESTS)
-    readable = [test for test in tests if test.result != UNREAD]
 
-    def is_followed_by(test: Visit, others: list[Visit]) -> bool:
+    def is_settled(test: Visit) -> bool:
         # A laboratory's file may arrive after an action that knew nothing of it.
-        return any(
-            other.entered > test.entered
-            and (
-                other.day >= test.day
-                or (DOUBT in test.values and other.values.items() < test.values.items())
-            )
-            for other in others
-        )
+        if any(done.entered > test.entered and done.day >= test.day for done in actions):
+            return True
+        return test.result == UNREAD and any(_corrects(other, test) for other in tests)
 
     for result in ("diabetes", "overt", UNREAD, "prediabetes"):
-        settling = actions + readable if result == UNREAD else actions
         for test in tests:
-            if test.result == result and not is_followed_by(test, settling):
+            if test.result == result and not is_settled(test):
                 return Owed(test.stage, Status.ABNORMAL, test.day, "", result, result != UNREAD)
     return None
+
+
+def _corrects(test: Visit, unread: Visit) -> bool:
+    """It is that test again: known by its day, or by its results where the day was in doubt."""
+    if test.result == UNREAD or test.entered <= unread.entered:
+        return False
+    if DOUBT in unread.values:
+        return test.values == {name: v for name, v in unread.values.items() if name != DOUBT}
+    return test.day == unread.day
 
 
 def tolerance_test(her: Journey, today: date) -> Owed | None:
