@@ -92,7 +92,9 @@ def plan(sheet: Sheet) -> list[Change]:
     stands = Q(undone_at=None)
     was_undone_by_hand = Q(source__isnull=False, source__undone_at=None)
     reviewed = set(
-        Contact.objects.filter(stands | was_undone_by_hand).values_list("pregnancy", "at__date")
+        Contact.objects.filter(stands | was_undone_by_hand, pregnancy__ended_on=None).values_list(
+            "pregnancy", "at__date"
+        )
     )
     for row in sheet.table.pregnancies:
         pregnancy = _meant(row, register.latest_first(known.get(row.id, [])))

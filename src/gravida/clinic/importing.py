@@ -74,7 +74,7 @@ def plan(records: Records) -> Plan:
     table = records.readings.astype({"id": str})
     ids = sorted({*table["id"].unique(), *(p.id for p in records.problems if p.id)})
     known = register.pregnancies_of(ids)
-    owners = {id_: real[0] for id_, own in known.items() if (real := register.latest_first(own))}
+    owners = register.latest_of_each(known)
     today = Clinic.objects.get().now().date()
     starts = pd.Series(
         {id_: register.first_day(p, known[id_], today) for id_, p in owners.items()},

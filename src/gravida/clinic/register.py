@@ -57,6 +57,10 @@ def latest_first(hers: Iterable[Pregnancy]) -> list[Pregnancy]:
     return sorted(real, key=lambda pregnancy: pregnancy.ended_on or date.max, reverse=True)
 
 
+def latest_of_each(known: Mapping[str, Sequence[Pregnancy]]) -> dict[str, Pregnancy]:
+    return {id_: real[0] for id_, hers in known.items() if (real := latest_first(hers))}
+
+
 def is_known(id_: str) -> bool:
     return Woman.objects.filter(key=id_.casefold()).exists()
 

@@ -164,7 +164,7 @@ def commit(table: VisitTable, name: str, who: object) -> Plan:
         done,
     )
     known = register.pregnancies_of(sorted({p.id for p in planned.problems if p.id}))
-    owners = {id_: real[0] for id_, own in known.items() if (real := register.latest_first(own))}
+    owners = register.latest_of_each(known)
     register.keep_problems(
         [replace(p, may_hide_risk=False) for p in planned.problems], owners, done
     )

@@ -58,7 +58,7 @@ class ReadOptions:
     ) -> Self:
         if mapping is not None:
             saved = load_mapping(Path(mapping))
-            kept = cls.checked(timezone="UTC", sheet=saved.sheet, columns=saved.columns)
+            headers = (header for given in saved.columns.values() for header in several(given))
             both = cls.checked(
                 unit or saved.unit,
                 dates or saved.dates,
@@ -69,7 +69,7 @@ class ReadOptions:
                 missing,
                 id,
             )
-            return replace(both, may_be_absent=kept.for_another_file().may_be_absent)
+            return replace(both, may_be_absent=frozenset([saved.sheet or "", *headers]))
         if dates and dates.lower() not in list(DateOrder):
             raise InputError(f"'{dates}' is not a date order. Use {', '.join(DateOrder)}.")
         return cls(

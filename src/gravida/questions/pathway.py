@@ -100,6 +100,10 @@ class Journey:
         return [test for test in tests if test.result != NORMAL or test.day >= earliest]
 
     @property
+    def last_settled_on(self) -> date | None:
+        return max((test.day for test in self.settling_tests), default=None)
+
+    @property
     def diabetes_on(self) -> date | None:
         found = (
             v
@@ -193,5 +197,5 @@ def outcome(question: str, her: Journey) -> bool | None:
 
 def days_followed(her: Journey) -> int:
     """From birth to diabetes, or else to her last test."""
-    last = her.diabetes_on or max((test.day for test in her.settling_tests), default=None)
+    last = her.diabetes_on or her.last_settled_on
     return max((last - her.ended_on).days, 0) if last and her.ended_on else 0

@@ -126,7 +126,7 @@ def after_birth(her: Journey, today: date) -> Owed | None:
         return None
     if (pressing := _to_act_on(her)) or not her.has_gdm:
         return pressing
-    last = max((test.day for test in her.settling_tests), default=date.min)
+    last = her.last_settled_on or date.min
     actions = [(visit.day, visit.values.get("action")) for visit in her.of(Stage.ACTION)]
     left = [day for day, action in actions if action == LEFT] + [her.ended_on] * (
         not her.is_followed_up
@@ -146,7 +146,7 @@ def after_birth(her: Journey, today: date) -> Owed | None:
 
 
 def _next_test(her: Journey, born: date, today: date) -> Owed:
-    last = max((test.day for test in her.settling_tests), default=None)
+    last = her.last_settled_on
     is_unsettled = any(test.day > (last or date.min) for test in her.of(*LATER_TESTS))
     remark = "her last test was incomplete, or too early" if is_unsettled else ""
     if last:
