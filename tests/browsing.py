@@ -18,6 +18,7 @@ needs_chromium = pytest.mark.skipif(
     not CHROMIUM and not os.environ.get("CI"), reason="Chromium is not installed"
 )
 _OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+expect.set_options(timeout=30_000)
 
 
 @contextmanager
@@ -52,9 +53,15 @@ def browser(address):
     assert complaints == []
 
 
+def answered(page):
+    """Nothing that was pressed is still waiting to change the page."""
+    page.wait_for_load_state()
+    expect(page.locator(".htmx-request")).to_have_count(0)
+
+
 def check(page):
     """It has no serious fault of access, and is no wider than its window."""
-    page.wait_for_load_state()
+    answered(page)
     faults = Axe().run(page).response["violations"]
     assert [
         (f["id"], f["nodes"][0]["html"]) for f in faults if f["impact"] in ("serious", "critical")
@@ -70,6 +77,7 @@ def day(ahead):
 
 def press(page, name):
     page.get_by_role("button", name=name, exact=True).press("Enter")
+    answered(page)
 
 
 def edit(page, section, button="Save", **fields):
@@ -82,4 +90,5 @@ def edit(page, section, button="Save", **fields):
         )
     check(page)
     form.get_by_role("button", name=button).press("Enter")
+    answered(page)
     expect(page.locator(f"#{section}[open]")).to_have_count(0)

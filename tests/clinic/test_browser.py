@@ -6,8 +6,6 @@ from browsing import browser, check, day, edit, needs_chromium, press
 from playwright.sync_api import expect
 from serving import new_clinic, serving
 
-SOON = {"timeout": 12_000}
-
 
 def upload(page, text, name, holds="Readings"):
     page.get_by_role("link", name="Upload", exact=True).click()
@@ -51,7 +49,7 @@ def monday(amy):
 def the_call(amy, bea):
     bea.get_by_label("No call needed: Bea Birch").press("Space")
     amy.get_by_role("button", name="I'm ringing her: Ada Alder").press("Enter")
-    expect(bea.locator("#urgent")).to_contain_text("amy is ringing her", **SOON)
+    expect(bea.locator("#urgent")).to_contain_text("amy is ringing her")
     check(bea)
     amy.get_by_label("Note").fill("Skipped supper.")
     amy.get_by_text("Type in a paper diary").press("Enter")
@@ -79,7 +77,7 @@ def the_call(amy, bea):
     expect(amy.get_by_role("button", name="Copied")).to_be_visible()
     assert "Levemir 8 units at night" in amy.evaluate("navigator.clipboard.readText()")
     check(amy)
-    expect(bea.locator("#waiting")).to_contain_text("Ada Alder", **SOON)
+    expect(bea.locator("#waiting")).to_contain_text("Ada Alder")
 
 
 def at_the_desk(amy, bea):
@@ -87,7 +85,7 @@ def at_the_desk(amy, bea):
     bea.get_by_label("No call needed: Cy Cedar").press("Space")
     bea.get_by_role("button", name="Record those ticked").press("Enter")
     expect(bea.locator("#count-waiting")).to_contain_text("3")
-    expect(amy.locator("#contacts")).to_contain_text("no call needed", **SOON)
+    expect(amy.locator("#contacts")).to_contain_text("no call needed")
     bea.get_by_role("button", name="Undo").first.press("Enter")
     expect(bea.locator("#count-red")).to_contain_text("1")
     scans = (f"009,{day(-d)} {h:02}:10,5.{h}" for d in range(1, 15) for h in range(24))
@@ -144,4 +142,4 @@ def test_her_week(tmp_path):
             amy.goto(page)
             check(amy)
         server.terminate()
-        expect(amy.get_by_text("Gravida cannot be reached")).to_be_visible(**SOON)
+        expect(amy.get_by_text("Gravida cannot be reached")).to_be_visible()

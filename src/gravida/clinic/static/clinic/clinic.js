@@ -43,11 +43,21 @@ document.addEventListener("input", ({ target }) => typedIn.add(target.closest("d
 document.addEventListener("htmx:afterSwap", ({ detail }) => {
   for (const section of typedIn) {
     if (!section || section.contains(detail.requestConfig.elt)) typedIn.delete(section);
-    else if (!section.isConnected) {
-      document.getElementById(section.id)?.replaceWith(section);
-      htmx.process(section);
-    }
+    else if (!section.isConnected) document.getElementById(section.id)?.replaceWith(section);
   }
+});
+
+// She is asked before leaving anything unsaved, but no question may hold up signing her out when idle.
+let [sending, signedOut] = [null, false];
+document.addEventListener("submit", (event) => (sending = event.defaultPrevented ? null : event.target));
+document.addEventListener("htmx:beforeOnLoad", ({ detail }) => {
+  signedOut ||= detail.xhr.getResponseHeader("HX-Redirect") !== null;
+});
+addEventListener("beforeunload", (event) => {
+  const fields = document.querySelectorAll("form[method=post] :is(textarea, [type=text], [type=number], [type=date])");
+  const isUnsaved = (field) => field.form !== sending && field.value !== field.defaultValue;
+  if (!signedOut && [...fields].some(isUnsaved)) event.preventDefault();
+  sending = null;
 });
 
 // However often she tests, her sheet shrinks to fit inside the margins of A4.
