@@ -2,11 +2,13 @@
 
 from datetime import date, timedelta
 
+import pandas as pd
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from pages import form_on
 
 from gravida import InputError
+from gravida.api import clinics
 from gravida.clinic import importing, undoing
 from gravida.clinic.models import Import, Reading, Woman
 
@@ -128,6 +130,37 @@ def test_undoing_a_caseload_takes_back_what_reassured_though_she_stays(ward):
     assert ward.group() not in ("urgent", "red")
     undo(ward, 0)
     assert (ward.group(), ward.record().own_targets) == ("urgent", {})
+
+
+@pytest.mark.parametrize("order", [(0, 1, 2), (2, 0, 1), (1, 0, 2), (2, 1, 0)])
+def test_she_and_her_insulin_stay_while_any_caseload_that_had_them_does(ward, order):
+    hers = {"id": "007", "name": "Ada", "treatment": "insulin", "treatment_since": "2025-03-01"}
+    for other in "abc":
+        clinics.import_files([], pd.DataFrame([hers, {"id": other}]))
+    found = []
+    for position in order:
+        undo(ward, position)
+        record = ward.record()
+        drugs = record.treatment, record.prescriptions.count()
+        found.append(("007" in ward.entries(), record.woman.name, *drugs))
+    assert found == [(True, "Ada", "insulin", 1)] * 2 + [(False, "", "", 0)]
+
+
+def test_undoing_takes_back_an_ending_though_a_later_caseload_had_it(ward):
+    ward.register()
+    for phone in "12":
+        rows = [{"id": "007", "ended_on": "2025-03-09"}, {"id": "008", "phone": phone}]
+        clinics.import_files([], pd.DataFrame(rows))
+    undo(ward, 1)
+    assert "007" in ward.entries()
+
+
+def test_undoing_does_not_open_a_pregnancy_that_came_already_ended(ward):
+    for other in "ab":
+        rows = [{"id": "007", "ended_on": "2024-03-09"}, {"id": other}]
+        clinics.import_files([], pd.DataFrame(rows))
+    undo(ward, 0)
+    assert (ward.record().ended_on, ward.record().ending) == (date(2024, 3, 9), "unrecorded")
 
 
 def test_undoing_puts_a_tag_back(ward):

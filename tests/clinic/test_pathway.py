@@ -110,6 +110,30 @@ def test_undoing_keeps_a_diagnosis_that_something_else_supports(ward):
     assert sorted(ward.entries()) == ["other", "twice"]
 
 
+def test_undoing_a_test_keeps_a_diagnosis_that_a_later_caseload_gives(ward):
+    book()
+    visit("tolerance-test", "2025-03-10", **{FASTING: 5.6, TWO_HOUR: 7.0})
+    test = Import.objects.latest("pk").pk
+    ward.register(phone="1")
+    undoing.undo(test, "a test")
+    assert list(ward.entries()) == ["007"]
+    undoing.undo(Import.objects.latest("pk").pk, "a test")
+    assert ward.entries() == {}
+
+
+def test_a_birth_and_its_recall_stay_while_any_import_that_had_it_does(ward):
+    for id_ in ("007", "008"):
+        ward.register(id_, due_date="2024-12-05")
+    births = pd.DataFrame({"id": ["007", "008"], "date": "2024-12-01"})
+    for rows in (1, 2):
+        clinics.import_visits("birth", [births.head(rows)])
+    first, second = list(Import.objects.order_by("pk"))[-2:]
+    undoing.undo(first.pk, "a test")
+    assert (sorted(listed(chasing.recalls)), ward.entries()) == (["007", "008"], {})
+    undoing.undo(second.pk, "a test")
+    assert (listed(chasing.recalls), sorted(ward.entries())) == ([], ["007", "008"])
+
+
 def test_a_withdrawn_result_does_not_return_with_the_next_export(ward):
     book(bmi=33)
     visit("tolerance-test", "2025-03-10", **{FASTING: 4.5, TWO_HOUR: 6})

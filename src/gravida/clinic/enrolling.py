@@ -38,6 +38,7 @@ _MORE_COLUMNS = (
     InputSpec("interpreter", ("interpreter language", "needs interpreter", "interpreter needed")),
 )
 _LONGEST = {"name": 200, "phone": 100, "interpreter": 60, "team": 60, "pinned": 200}
+_QUIETENING = ("ended_on", "ending", "ceiling", "ceiling_until", "inpatient_until", "next_review")
 # Due dates further apart than this are two pregnancies'.
 _SAME_PREGNANCY = timedelta(days=150)
 
@@ -58,6 +59,10 @@ class Change:
     pregnancy: Pregnancy | None
     fields: Mapping[str, tuple[Any, Any]]
     is_new_review: bool
+
+    @property
+    def is_news(self) -> bool:
+        return bool(self.fields) or self.is_new_review or self.pregnancy is None
 
 
 def read_sheet(source: Source, options: ReadOptions, today: date) -> Sheet:
@@ -87,6 +92,10 @@ def read_sheet(source: Source, options: ReadOptions, today: date) -> Sheet:
 
 def plan(sheet: Sheet) -> list[Change]:
     """An empty cell changes nothing, and an ended pregnancy is never opened again."""
+    return [change for change in _for_each_row(sheet) if change.is_news]
+
+
+def _for_each_row(sheet: Sheet) -> list[Change]:
     known, changes = register.pregnancies_of([row.id for row in sheet.table.pregnancies]), []
     today = Clinic.objects.get().now().date()
     stands = Q(undone_at=None)
@@ -118,8 +127,7 @@ def plan(sheet: Sheet) -> list[Change]:
             and not has_ended
             and (pregnancy and pregnancy.pk, row.last_review) not in reviewed
         )
-        if fields or is_new_review or pregnancy is None:
-            changes.append(Change(row, pregnancy, fields, is_new_review))
+        changes.append(Change(row, pregnancy, fields, is_new_review))
     return changes
 
 
@@ -212,19 +220,31 @@ def summary(changes: Sequence[Change], sheet: Sheet) -> str:
 
 @transaction.atomic
 def commit(sheet: Sheet, name: str, who: object) -> Import | None:
-    now, changes = Clinic.objects.select_for_update().get().now(), plan(sheet)
-    if not changes:
+    now, rows = Clinic.objects.select_for_update().get().now(), _for_each_row(sheet)
+    if not (changes := [change for change in rows if change.is_news]):
         return None
     done = Import.objects.create(
         name=name[:255], by=str(who), at=now, summary=summary(changes, sheet)
     )
     pregnancies = {change.row.id: _apply(change, done, who) for change in changes}
+    for change in rows:
+        pregnancy = pregnancies.get(change.row.id, change.pregnancy)
+        assert pregnancy is not None
+        for name in _vouched_for(change.row, sheet, pregnancy, now.date()):
+            done.held_fields.setdefault(name, []).append(pregnancy.pk)
     register.keep_problems(
         [p for p in sheet.table.problems if p.id is None or p.id in pregnancies], pregnancies, done
     )
     done.save()
     LogEntry.write(who, "imported the caseload", detail=f"Import {done.pk}: {done.summary}")
     return done
+
+
+def _vouched_for(row: rules.Pregnancy, sheet: Sheet, held: Pregnancy, today: date) -> list[str]:
+    """What undoing an earlier import must leave. Whatever quietens her alerts may always go."""
+    said = _fields(row, None, today) | {"awaiting_diagnosis": False}
+    said |= sheet.more.get(row.id.casefold(), {})
+    return [n for n in said if n not in _QUIETENING and register.value_of(held, n) == said[n]]
 
 
 def _apply(change: Change, done: Import, who: object) -> Pregnancy:
@@ -234,12 +254,7 @@ def _apply(change: Change, done: Import, who: object) -> Pregnancy:
         if change.pregnancy
         else [register.add_by_number(row.id, done, ended_on=row.ended_on)]
     )
-    stored = {
-        name: register.as_json([register.value_of(pregnancy, name), after])
-        for name, (_, after) in change.fields.items()
-    }
-    for name, (_, after) in change.fields.items():
-        register.assign(pregnancy, name, after)
+    stored = register.update(pregnancy, {n: after for n, (_, after) in change.fields.items()})
     made = {"pregnancy": pregnancy.pk, "fields": stored}
     if (
         row.treatment

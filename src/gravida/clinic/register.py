@@ -132,5 +132,14 @@ def assign(pregnancy: Pregnancy, name: str, value: Any) -> None:
     setattr(pregnancy.woman if name in HERS else pregnancy, name, value)
 
 
+def update(pregnancy: Pregnancy, wanted: Mapping[str, Any]) -> dict[str, list[Any]]:
+    """Gives each field that it changed, before and after, as an import keeps them."""
+    held = {name: value_of(pregnancy, name) for name in wanted}
+    differing = {name: value for name, value in wanted.items() if held[name] != value}
+    for name, value in differing.items():
+        assign(pregnancy, name, value)
+    return {name: as_json([held[name], value]) for name, value in differing.items()}
+
+
 def as_json(value: Any) -> Any:
     return json.loads(json.dumps(value, cls=DjangoJSONEncoder))

@@ -1,5 +1,6 @@
 """Taking an import back. What anyone has added or changed since stays."""
 
+from collections import defaultdict
 from datetime import date, datetime
 from typing import Any
 
@@ -10,6 +11,7 @@ from django.db.models import QuerySet
 from gravida.clinic import register, visiting
 from gravida.clinic.models import Clinic, Ending, Import, LogEntry, Pregnancy, Reading, Visit
 from gravida.clinic.models.readings import unpacked
+from gravida.questions.visits import Stage
 
 _AT_A_TIME = 5_000
 _ENDING = ("ended_on", "ending")
@@ -31,6 +33,7 @@ def undo(key: int, who: object) -> None:
     _only_its_own(done.readings.all(), "held", done).delete()
     _only_its_own(done.unread.all(), "held_problems", done).delete()
     done.contacts.update(undone_at=now)
+    _hand_on_changes(done)
     _withdraw_visits(done, now)
     for pregnancy in pregnancies:
         pregnancy.changed()
@@ -41,11 +44,49 @@ def undo(key: int, who: object) -> None:
     LogEntry.write(who, "undid an import", detail=f"Import {done.pk}: {done.summary}")
 
 
+def _later(done: Import) -> QuerySet[Import]:
+    return Import.objects.filter(pk__gt=done.pk, undone_at=None).order_by("pk")
+
+
+def _added(done: Import) -> set[int]:
+    return {made["pregnancy"] for made in done.changes if made.get("added")}
+
+
+def _hand_on_changes(done: Import) -> None:
+    """A change to her record that a later import also had stays, and becomes that one's."""
+    once = done.visits.filter(stage__in=[stage for stage in Stage if stage.happens_once])
+    owners = dict(once.values_list("pk", "pregnancy"))
+    added = _added(done)
+    for key, visits, fields in _later(done).values_list("pk", "held_visits", "held_fields"):
+        whole = {owners[visit] for visit in owners.keys() & unpacked(visits).tolist()}
+        vouched: dict[int, set[str]] = defaultdict(set)
+        for name, pregnancies in fields.items():
+            for pregnancy in pregnancies:
+                # One that came already ended was never open.
+                vouched[pregnancy] |= {name, *_ENDING * (pregnancy in added)}
+        handed = [
+            {"pregnancy": made["pregnancy"]} | taken
+            for made in done.changes
+            if (taken := _take(made, made["pregnancy"] in whole, vouched[made["pregnancy"]]))
+        ]
+        if handed:
+            heir = Import.objects.filter(pk=key)
+            heir.update(changes=handed + heir.get().changes)
+
+
+def _take(made: dict[str, Any], is_whole: bool, names: set[str]) -> dict[str, Any]:
+    """Removes from a change all of it, or the part that has these names."""
+    fields = made.get("fields", {})
+    parts = {"added": bool(names), "prescription": "treatment" in names, "replaced": False}
+    taken = {p: made.pop(p) for p, goes in parts.items() if p in made and (is_whole or goes)}
+    moved = {name: fields.pop(name) for name in list(fields) if is_whole or name in names}
+    return taken | ({"fields": moved} if moved else {})
+
+
 def _only_its_own(rows: QuerySet[Any], held: str, done: Import) -> QuerySet[Any]:
     """A row that a later import also had stays, and becomes that one's."""
     own = np.array(rows.values_list("pk", flat=True), np.int64)
-    later = Import.objects.filter(pk__gt=done.pk, undone_at=None).order_by("pk")
-    for key, keys in later.values_list("pk", held).iterator():
+    for key, keys in _later(done).values_list("pk", held).iterator():
         shared = np.intersect1d(own, unpacked(keys)).tolist()
         for start in range(0, len(shared), _AT_A_TIME):
             rows.filter(pk__in=shared[start : start + _AT_A_TIME]).update(source=key)
@@ -73,7 +114,7 @@ def _restore_tags(done: Import, now: datetime) -> None:
 
 
 def _restore_records(done: Import, today: date) -> None:
-    added = {made["pregnancy"] for made in done.changes if made.get("added")}
+    added = _added(done)
     for made in reversed(done.changes):
         (pregnancy,) = Pregnancy.locked(made["pregnancy"])
         others = pregnancy.woman.pregnancies.exclude(pk=pregnancy.pk)

@@ -124,15 +124,12 @@ def keep_diagnosis(pregnancy: Pregnancy) -> None:
 
 
 def change(pregnancy: Pregnancy, wanted: dict[str, Any], source: Import | None) -> None:
-    held = {name: register.value_of(pregnancy, name) for name in wanted}
-    if not (fields := {n: [held[n], value] for n, value in wanted.items() if held[n] != value}):
+    if not (fields := register.update(pregnancy, wanted)):
         return
-    for name, (_, value) in fields.items():
-        register.assign(pregnancy, name, value)
     pregnancy.woman.save()
     pregnancy.changed()
     if source:
-        source.changes.append({"pregnancy": pregnancy.pk, "fields": register.as_json(fields)})
+        source.changes.append({"pregnancy": pregnancy.pk, "fields": fields})
 
 
 def _follows(pregnancy: Pregnancy, visit: visits.Visit, result: str) -> dict[str, Any]:

@@ -59,6 +59,7 @@ class Migration(migrations.Migration):
                 ("held", models.BinaryField(default=b"")),
                 ("held_problems", models.BinaryField(default=b"")),
                 ("held_visits", models.BinaryField(default=b"")),
+                ("held_fields", models.JSONField(default=dict)),
                 ("retagged", models.JSONField(default=list)),
                 ("changes", models.JSONField(default=list)),
                 ("undone_at", models.DateTimeField(null=True)),

@@ -12,7 +12,8 @@ from gravida.clinic.models.women import Pregnancy
 class Import(models.Model):
     """With what undoing it needs.
 
-    Each `held` field has the keys of rows that it had too, but an earlier import brought.
+    Each `held` field has the keys of rows that it had too, but an earlier import brought;
+    `held_fields` has, under a field's name, the pregnancies whose value a caseload gave.
     `retagged` has a held reading's key, new slot and old tagging, and `changes` each record's
     fields before and after.
     """
@@ -25,6 +26,7 @@ class Import(models.Model):
     held = models.BinaryField(default=b"")
     held_problems = models.BinaryField(default=b"")
     held_visits = models.BinaryField(default=b"")
+    held_fields = models.JSONField(default=dict)
     retagged = models.JSONField(default=list)
     changes = models.JSONField(default=list)
     undone_at = models.DateTimeField(null=True)
@@ -73,5 +75,5 @@ def packed(keys: ArrayLike) -> bytes:
     return zlib.compress(steps.astype("<i8").tobytes())
 
 
-def unpacked(keys: bytes) -> NDArray[np.int64]:
+def unpacked(keys: bytes | memoryview) -> NDArray[np.int64]:
     return np.frombuffer(zlib.decompress(keys) if keys else b"", "<i8").cumsum()

@@ -32,7 +32,7 @@ def upload(request: Request) -> HttpResponse:
         file = form.cleaned_data.pop("file")
         token = uploads.hold(file.name, file.chunks(), request.user.pk)
         return redirect(f"{reverse('preview', args=[token])}?{urlencode(form.cleaned_data)}")
-    imports = Import.objects.defer("held", "retagged", "changes").order_by("-pk")
+    imports = Import.objects.defer("held", "held_fields", "retagged", "changes").order_by("-pk")
     return render(
         request,
         "clinic/upload.html",
