@@ -100,6 +100,19 @@ def test_ways_of_writing_the_outcome(names, positive, table):
     assert (found["n"], found["events"]) == (600, 124)
 
 
+@pytest.mark.parametrize(
+    ("header", "codes"),
+    [
+        ("y (0=diabetes 1=normal)", (1, 0)),
+        ("y (No=1, Yes=2)", (1, 2)),
+        ("y (0=AGA, 1=LGA)", (0, 1)),
+    ],
+)
+def test_an_outcomes_header_may_explain_its_codes(header, codes, table):
+    coded = table.drop(columns="y").assign(**{header: np.array(codes)[table["y"]]})
+    assert figures(coded)["events"] == 124
+
+
 @pytest.mark.parametrize("names", [("1", "2"), ("diet", "insulin"), ("m", "f"), ("ok", "not ok")])
 def test_where_the_positive_value_is_in_doubt_it_asks(names, table):
     with pytest.raises(InputError, match="--positive"):

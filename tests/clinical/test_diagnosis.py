@@ -146,6 +146,13 @@ def test_a_limit_changed_in_one_unit_alone_is_refused(save):
         ("nice-postnatal", "Fasting glucose at 6 weeks,hba1c\n8,30"),
         ("nice-postnatal", "FBS postpartum 6wk,2h,hba1c\n8,6,30"),
         ("nice", "fasting,2h,HbA1c at 28 weeks\n5.0,6,60"),
+        ("nice", "fasting,2h,Week 28 HbA1c\n5.0,6,60"),
+        ("nice", "fasting,2h,HbA1c at time of booking\n5.0,6,60"),
+        ("nice", "fasting,2h,Validated HbA1c\n5.0,6,60"),
+        ("nice", "fasting,2h,Booking HbA1c\n5.0,6,>130"),
+        ("nice", "fasting,2h,Fasting repeat\n5.0,6,6.2"),
+        ("nice", "fasting,2h,2h.1\n5.0,6,9"),
+        ("nice-postnatal", "Postnatal fasting,HbA1c at 13 weeks\n5.0,55"),
     ],
 )
 def test_no_header_of_a_result_is_passed_over(criteria, text, save):
@@ -154,7 +161,24 @@ def test_no_header_of_a_result_is_passed_over(criteria, text, save):
 
 
 @pytest.mark.parametrize(
-    "text", ["hba1c,weeks_after_birth\n33,\n33,20", "id,HbA1c (6 weeks)\na,33"]
+    "text",
+    [
+        "hba1c,weeks_after_birth\n33,\n33,20",
+        "id,HbA1c (6 weeks)\na,33",
+        "hba1c,Weeks since delivery\n33,6",
+        "hba1c,Days after birth\n33,42",
+    ],
 )
 def test_an_hba1c_that_may_be_early_does_not_clear_her(text, save):
     assert gravida.diagnose(save(text), criteria="nice-postnatal").results[0].result == "incomplete"
+
+
+@pytest.mark.parametrize("header", ["Fasting insulin", "Time of fasting sample", "HbA1c date"])
+def test_what_is_plainly_no_result_is_only_noted(header, save):
+    found = gravida.diagnose(save(f"fasting,2h,{header}\n5.0,6,9"), criteria="nice")
+    assert (found.results[0].result, header in " ".join(found.notes)) == ("normal", True)
+
+
+def test_naming_the_column_settles_a_repeat(save):
+    path, chosen = save("fasting,2h,Fasting repeat\n5.0,6,6.2"), {"fasting": "Fasting repeat"}
+    assert gravida.diagnose(path, criteria="nice", columns=chosen).results[0].result == "gdm"

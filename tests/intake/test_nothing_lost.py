@@ -24,6 +24,16 @@ def seen(path, *columns):
         (DIARY + "Date,Lunch,Fasting\n14/03/2025,4.6,6.1", "row 3: a second table"),
         ("Date,Fasting,Night time\n13/03/2025,4.6,2.6", "'Night time' may hold readings"),
         ("Date,Fasting,Teatime\n13/03/2025,4.6,12.2", "'Teatime' may hold readings"),
+        *[
+            (f"Date,Fasting,{header}\n13/03/2025,4.6,{cell}", f"'{header}' may hold readings")
+            for header, cell in [
+                ("Mid-day", 2.4),
+                ("Any other time of day", 2.4),
+                ("BG before insulin", 43),
+                ("Night time", "2.40"),
+                ("Hypo", "2.4 at 3am"),
+            ]
+        ],
         ("Date,Fasting,\n13/03/2025,4.6,\n14/03/2025,4.6,2.7", "row 3: a column with no header"),
         (f"Patient: Ann\n{DIARY}Patient: Bea\n14/03/2025,5.9,6.0", "row 4: another woman's"),
         (f"Ann Lee\n{DIARY}Bea Cox\n{DIARY}", "row 4: another woman's"),
@@ -66,6 +76,11 @@ def test_the_same_diary(text, save):
         ("date,Meal,Pre/Post,bg\n13/03/2025,Breakfast,Pre,7.2", "fasting", 0),
         ("date,Context,Meal,bg\n13/03/2025,felt unwell,Fasting,7.2", "fasting", 0),
         ("date,tag,bg\n13/03/2025,Morning fasting,7.2", "fasting", 0),
+        ("date,Meal,After meal?,bg\n13/03/2025,Breakfast,No,7.2", "fasting", 0),
+        ("date,Meal,After meal?,bg\n13/03/2025,Breakfast,Yes,7.2", "after_breakfast", 0),
+        ("date,Before meal?,After meal?,bg\n13/03/2025,No,No,7.2", "other", 0),
+        ("date,Meal,Minutes after meal,bg\n13/03/2025,Lunch,120,7.2", "after_lunch", 2),
+        ("date,Meal,Time since meal,bg\n13/03/2025,Lunch,1:45,7.2", "after_lunch", 2),
         ("date,tag,bg\n13/03/2025,not fasting,7.2", "other", 0),
     ],
 )
@@ -79,6 +94,7 @@ def test_all_that_a_file_says_of_the_slot_is_used(text, slot, hours, save):
         ("07:00", "2.9 (had 2 biscuits)"),
         ("07:00", "LO - felt shaky"),
         ("07:00", "2.8-hypo"),
+        *[("07:00", cell) for cell in ("5.5 (LO before)", "6.0 then HI", "<4", "≤2.2", ">20")],
         ("07:00", "12.4 (forgot 6 units)"),
         *[(time, "2.6") for time in ("-", "n/a", "?", "am", "0700hrs")],
     ],
@@ -112,6 +128,34 @@ def test_no_sheet_is_passed_over_in_silence(tmp_path):
     with pytest.raises(InputError, match="several tables"):
         gravida.read(workbook("id time BM"))
     assert "book.xlsx: sheets not read: 'B'." in gravida.read(workbook("id edd parity")).notes
+
+
+def test_a_sheet_with_no_known_header_is_refused_if_it_goes_on_and_else_named(tmp_path):
+    def workbook(*rows):
+        book = openpyxl.Workbook()
+        for row in DIARY.splitlines():
+            book.active.append(row.split(","))
+        second = book.create_sheet("B")
+        for row in rows:
+            second.append(row.split(","))
+        book.save(tmp_path / "book.xlsx")
+        return tmp_path / "book.xlsx"
+
+    for header in ([], ["Dt,F,L"]):
+        with pytest.raises(InputError, match="'B' may be more of the same table"):
+            gravida.read(workbook(*header, "14/03/2025,2.2,6"))
+    assert len(gravida.read(workbook("14/03/2025,2.2,6"), sheet="Sheet").readings) == 2
+    assert "book.xlsx: sheets not read: 'B'." in gravida.read(workbook("Ward,4", "Beds,9")).notes
+
+
+def test_a_short_file_in_utf_8(save):
+    assert seen(save("id,Date,Fasting\nA,13/03/2025,≤2.2\n"), "censored") == [("low",)]
+
+
+def test_a_fraction_of_a_day_among_typed_times():
+    frame = pd.DataFrame({"date": "15/03/2025", "time": ["07:30", "0.8125", "0.25"], "bg": 5.0})
+    times = gravida.read(frame).readings["time"]
+    assert sorted(times.dt.strftime("%H:%M")) == ["00:25", "07:30", "19:30"]
 
 
 @pytest.mark.parametrize(("entry", "urgent"), [("Levemir 10u", True), ("Y", True), ("no", False)])
@@ -151,6 +195,11 @@ def test_a_name_is_not_a_total(save):
     rows = "Sum Wing Chan,1,6.5\nMean Sokha,2,4\nMean (all),,5\nSum,,9\n"
     found = gravida.diagnose(save(f"name,id,fasting (mmol/L)\n{rows}"), criteria="nice")
     assert found.to_frame()["id"].tolist() == ["1", "2"]
+
+
+def test_a_row_with_her_number_is_not_a_total(save):
+    text = "Risk group,id,fasting (mmol/L)\nAverage,A,7.5\nAverage,,7.5\n"
+    assert gravida.diagnose(save(text), criteria="nice").to_frame()["id"].tolist() == ["A"]
 
 
 def test_a_mapping_excuses_no_slip_in_a_typed_column(save):

@@ -259,6 +259,7 @@ def test_ethnicity_answers_where_the_clinic_has_not():
         {"HbA1c (2024)": 40, "HbA1c (2025)": 70},
         {"HbA1c (mmol/mol)": 70, "HbA1c (%)": 8.6},
         {"Postnatal HbA1c": 70},
+        {"Latest HbA1c (mmol/mol)": 60},
         {"2h glucose (mmol/L)": 15},
     ],
 )
@@ -268,6 +269,46 @@ def test_any_result_in_the_range_of_diabetes_withholds_her_risk(results):
     assert (
         "range of diabetes" in gravida.score("findrisc", her.assign(**results)).scores[0].unscored
     )
+
+
+@pytest.mark.parametrize("cell", [">130", "60 H", "7.6"])
+def test_a_result_that_cannot_be_read_withholds_her_risk(cell):
+    her = gravida.simulate("type2", size=20)[:1].filter(regex="^(?!.*(?:fasting|hba1c))")
+    (found,) = gravida.score("findrisc", her.assign(**{"HbA1c (mmol/mol)": cell})).scores
+    assert (found.risk, "diabetes is not ruled out" in found.unscored) == (None, True)
+
+
+@pytest.mark.parametrize(
+    ("cells", "points"),
+    [(["N", "F"], [None, None]), ([0, 1], [None, None]), (["N", "Y"], [0, 1]), (["no"], [0])],
+)
+def test_an_ethnic_code_is_not_a_no(cells, points):
+    others = dict.fromkeys(["previous_large_baby", "previous_gdm", "first_degree_relative"], "N")
+    table = pd.DataFrame({"Ethnic group": cells, "bmi": 25, **others})
+    assert [s.points for s in gravida.score("nice-risk-factors", table).scores] == points
+
+
+@pytest.mark.parametrize(
+    ("legend", "yes", "no"),
+    [
+        ("(No=1, Yes=0)", 0, 1),
+        ("(0=yes 1=no)", 0, 1),
+        ("[1 = Yes; 2 = No]", 1, 2),
+        ("(1: no, 2: yes)", 2, 1),
+        ("(0=no, 1=yes)", 1, 0),
+    ],
+)
+def test_a_header_that_explains_its_codes_is_heeded(legend, yes, no):
+    others = dict.fromkeys(["previous_large_baby", "first_degree_relative"], "no")
+    table = pd.DataFrame(
+        {f"previous_gdm {legend}": [yes, no], "bmi": 25, "ethnicity": "White", **others}
+    )
+    assert [s.points for s in gravida.score("nice-risk-factors", table).scores] == [1, 0]
+
+
+def test_a_frame_with_no_columns():
+    with pytest.raises(InputError, match="no columns"):
+        gravida.score("postpartum", pd.DataFrame())
 
 
 def test_a_thin_week_given_as_columns_reassures_no_one(save):

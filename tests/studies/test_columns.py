@@ -40,6 +40,15 @@ def test_a_unit_that_the_model_cannot_convert_is_refused():
     assert risks[0] == pytest.approx(risks[1])
 
 
+def test_an_unlabelled_value_in_another_unit_gets_no_low_risk():
+    table = women().rename(columns={"fasting": "Glucose"})
+    done = study(table.assign(Glucose=table["Glucose"] * 18 - 10))
+    her = {"Glucose": 90, "hba1c": 38, "weight": 170}
+    assert score(done, **her).risk is not None
+    assert score(done, **her | {"Glucose": 28}).risk is None
+    assert score(done, **her | {"weight": 40}).risk is None
+
+
 def test_a_code_for_missing_never_erases_a_real_result():
     table = women()
     table.loc[:7, ["fasting", "hba1c"]] = 99

@@ -13,7 +13,7 @@ from gravida.clinical.diagnosis import Criteria, Diagnosis, diagnoses, load_crit
 from gravida.clinical.problems import Problem
 from gravida.intake.cohorts import Cohort
 from gravida.intake.options import ReadOptions
-from gravida.intake.results import note_unread, read_results, result_specs
+from gravida.intake.results import account_for_unread, read_results, result_specs
 from gravida.intake.tables import Source
 from gravida.reports.problems import problem_as_dict
 from gravida.reports.terminal import terminal_width, text_table
@@ -68,7 +68,7 @@ def diagnose(
     rules = load_criteria(criteria)
     cohort = Cohort(source, ReadOptions.checked(**reader), result_specs(rules))
     found = diagnoses(rules, read_results(cohort, rules))
-    note_unread(cohort, rules)
+    account_for_unread(cohort, rules)
     return Diagnoses(
         rules,
         tuple(cohort.ids),

@@ -25,6 +25,7 @@ class InputDefinition(Definition):
     ranges: dict[str, tuple[float, float]] = {}
     choices: dict[str, tuple[str, ...]] = {}
     implied_by: tuple[str, ...] = ()
+    has_codes: bool = False
 
     @model_validator(mode="after")
     def _is_one_kind(self) -> Self:

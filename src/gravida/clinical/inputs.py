@@ -19,7 +19,8 @@ class InputSpec:
 
     A vague synonym counts only in a table that has no clearer header for the input, and no header
     counts that mentions a word in `unless`. `header` is the one that a model was fitted under.
-    A yes under a header in `implied_by` is a yes here.
+    A yes under a header in `implied_by` is a yes here. If `has_codes`, N or 0 under a vague
+    synonym is one of many codes, and not a no.
     Values are converted to the first unit; if `rounded`, as a laboratory would have reported them,
     so that 95 mg/dL reaches a cut-off of 5.3 mmol/L.
     """
@@ -35,6 +36,7 @@ class InputSpec:
     rounded: bool = False
     choices: Mapping[str, tuple[str, ...]] = field(default_factory=dict, hash=False)
     implied_by: tuple[str, ...] = ()
+    has_codes: bool = False
     # What a model met in its own data: codes for no value, the range, and where rare choices went.
     missing: tuple[str, ...] = ()
     fitted: tuple[float, float] | None = None

@@ -62,6 +62,8 @@ class Cohort:
             table = open_table(source, any_words, options)
         options.check_all_found(table.found)
         self.name, self.options, self.notes = table.name, options, list(table.notes)
+        if not table.every_column:
+            raise InputError(f"{self.name} has no columns. Export it again.")
         extra = table.not_records() | _footers(table)
         self.problems = [
             Problem(self.name, row, None, "The row is not a woman's", "Nothing to do")

@@ -43,7 +43,9 @@ def read_delimited(path: Path | zipfile.Path, encoding: str | None, recognises: 
 
 
 def _detect_encoding(path: Path | zipfile.Path) -> str:
-    match = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS).best()
+    matches = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS)
+    # Its own ranking can put Windows-1252 first for a short file that is plainly UTF-8.
+    match = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
     if match is None:
         raise NoHeaderError(
             f"{path.name} is not a table in a known format or encoding. "

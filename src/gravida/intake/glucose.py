@@ -15,11 +15,11 @@ from gravida.intake.columns import Column, Mask
 
 NO_UNIT = -1
 
-# The narrowest scale of any sensor: "<5.0" is not a way of writing LO.
-_SCALE_BOTTOM, _SCALE_TOP = Limit(2.8, 50), Limit(22.2, 400)
+# A bound counts as LO or HI where it proves a low or a very high: "<5.0" does not.
+_SCALE_BOTTOM, _SCALE_TOP = Limit(4.0, 72), Limit(11.1, 200)
 _OFF_SCALE = re.compile(r"0?(?:(?P<high>hi|high)|lo|low)[!.*]*(?: ?[(,-]\D*)?")
 _NUMBER = re.compile(
-    r"(?P<bound>[<>])?=? ?(?P<number>[+-]?(?:\d+(?:[.,·]\d*)?|[.,]\d+)(?:e[+-]?\d{1,3})?)"
+    r"(?P<bound>[<>≤≥])?=? ?(?P<number>[+-]?(?:\d+(?:[.,·]\d*)?|[.,]\d+)(?:e[+-]?\d{1,3})?)"
     r"(?P<comment>(?:[ (\[*!?]|-(?= ?[a-z])|(?<=\d)[hl]$)\D*)?"
 )
 _NOT_GLUCOSE = re.compile(r"\b(?:u|iu|units?|[ap]\.?m|g|mg|kg|ml|carbs?|hrs?|hours?|mins?|mol)\b|%")
@@ -38,6 +38,9 @@ class Holds(IntEnum):
     BLANK = 3
     NOT_TESTED = 4
     UNREADABLE = 5
+
+
+_BOUNDS = dict.fromkeys(">≥", Holds.HIGH) | dict.fromkeys("<≤", Holds.LOW)
 
 
 @dataclass(frozen=True)
@@ -81,7 +84,11 @@ def _parse(text: str) -> tuple[Holds, float]:
     match = _NUMBER.fullmatch(text)
     if match is None or _NOT_GLUCOSE.search(match["comment"] or ""):
         return (Holds.NOT_TESTED if _NOT_TESTED.fullmatch(text) else Holds.UNREADABLE), math.nan
-    holds = {">": Holds.HIGH, "<": Holds.LOW}.get(match["bound"], Holds.NUMBER)
+    words = re.findall(r"[a-z]+", match["comment"] or "")
+    if len(words) > 1 and {"lo", "hi"} & {*words}:
+        # "5.5 (LO before)" tells of two tests, and the graver counts.
+        return (Holds.LOW if "lo" in words else Holds.HIGH), math.nan
+    holds = _BOUNDS.get(match["bound"], Holds.NUMBER)
     # Rounding drops binary noise, which would put 5.2999999 under a target of 5.3.
     return holds, round(float(re.sub("[,·]", ".", match["number"])), 4)
 

@@ -25,6 +25,10 @@ def without_unit(header: str) -> str:
     return re.sub(rf"(?:\bin )?(?:{UNIT_PATTERN.pattern})", " ", header, flags=re.IGNORECASE)
 
 
+def without_asides(header: str) -> str:
+    return _BRACKETS.sub(" ", header)
+
+
 def key(text: str) -> str:
     """What is left of a name when case, spacing and punctuation are set aside."""
     return re.sub(r"[\W_]", "", text.casefold())
@@ -40,7 +44,7 @@ def _spellings(header: str) -> tuple[str, ...]:
     header = LEVEL.sub("", header)
     bare = _DATE_HINT.sub(" ", without_unit(header).casefold())
     unitless = key(split_header(header)[0])
-    return key(bare), key(_BRACKETS.sub(" ", bare)), unitless
+    return key(bare), key(without_asides(bare)), unitless
 
 
 def says(header: str, names: tuple[str, ...]) -> bool:

@@ -9,12 +9,12 @@ import numpy as np
 
 from gravida.clinical.inputs import GLUCOSE, ID, InputSpec
 from gravida.clinical.readings import Kind
-from gravida.clinical.slots import SLOTS, Tag, parse_tag
+from gravida.clinical.slots import SLOTS, Marker, Tag, parse_tag
 from gravida.clinical.units import find_unit
 from gravida.errors import InputError
 from gravida.intake.columns import Column, quoted
 from gravida.intake.glucose import Holds, read_glucose
-from gravida.intake.headers import names_input, says, without_unit
+from gravida.intake.headers import key, names_input, says, without_unit
 from gravida.intake.one_woman import refuse_several_women
 from gravida.intake.tables import NOTES, Layout, Table, listed
 from gravida.intake.tags import understood
@@ -41,7 +41,20 @@ SLOT = InputSpec(
         *("timing", "meal timing", "period", "context", "meal context", "before after"),
     ),
 )
-HOURS = InputSpec("hours_after_meal")
+HOURS = InputSpec(
+    "hours_after_meal",
+    tuple(
+        form.format(span)
+        for span in ("hours", "hrs", "minutes", "mins", "time")
+        for form in (
+            "{} after meal",
+            "{} post meal",
+            "{} since meal",
+            "post meal {}",
+            "postprandial {}",
+        )
+    ),
+)
 KIND, CENSORED, TIMED = InputSpec("kind"), InputSpec("censored"), InputSpec("timed")
 SLOT_INFERRED, PROBLEM = InputSpec("slot_inferred"), InputSpec("problem")
 OWN_SLOT, OWN_TAG = InputSpec("slot"), InputSpec("tag")
@@ -50,14 +63,17 @@ NAMES = (*(spec.name for spec in (ID, DATE, TIME, GLUCOSE, UNIT, SLOT, HOURS)), 
 YES = r"^(?:y|yes|true|1|x)$"
 _YES_OR_NO = r"^(?:y|yes|true|1|x|n|no|false|0|)$"
 _NOT_GLUCOSE = re.compile(
-    r"insulin|dose|units?\b|metformin|carb|weight|\bkg|ketone|\bweeks?|gestation|\bdays?\b|"
-    r"\bage\b|steps|\bbp\b|pressure|pulse|average|mean|total|target|\brow\b|\bno\b|number|#",
+    r"insulin|dose|units?\b|metformin|carb|weight|\bkg|ketone|\bweeks?|gestation|"
+    r"(?<!mid.)(?<!of )\bdays?\b(?!.time)|\bage\b|steps|\bbp\b|pressure|pulse|\brow\b",
     re.IGNORECASE,
 )
+_SAYS_GLUCOSE = re.compile(r"gluc|sugar|\bb[gms]l?\b|hypo|\blows?\b", re.IGNORECASE)
+_SUMS_UP = re.compile(r"average|mean|total|target|\bno\b|number|#", re.IGNORECASE)
 _TARGET_ASIDE = re.compile(
     r"(?:\b(?:target|aim|goal)\b[^\d)\]]{0,12}|[<≤]=? ?|\b(?:below|under) )[\d.,-]+", re.IGNORECASE
 )
 _CLOCK = r"^(?:\d\d?[.:]\d\d|0[.,]\d+|\d{4}|)$"
+_CLOCK_OR_READING = r"^[1-9]\d?\.\d\d$"
 _OTHER_UNIT = re.compile(r"(?<![a-z])(?:m?g|[uμ]mol) ?/ ?l\b|mmol ?/ ?mol", re.IGNORECASE)
 
 
@@ -149,7 +165,7 @@ def reading_columns(table: Table) -> ReadingColumns:
     _refuse_doubts(table, values, unread, bool(diary))
     if ids is None:
         refuse_several_women(table, unread)
-    tags = [*tags, *map(_ticked, ticks)]
+    tags = [*tags, *(_ticked(column, ticks) for column in ticks)]
     if glucose is not None and (parse_tag(_as_tag(glucose.header)) or Tag()).marker:
         tags.append(Column.repeating(_as_tag(glucose.header), len(table)))
     tag = reduce(Column.joined, tags) if tags else None
@@ -193,9 +209,7 @@ def _refuse_doubts(
         if _OTHER_UNIT.search(column.header):
             raise InputError(f"{table.name}: convert {quoted(column.header)} to mmol/L or mg/dL.")
     for column in unread if is_diary else ():
-        is_clock = "time" in column.header.lower() and column.matches(_CLOCK).all()
-        is_other = is_clock or _NOT_GLUCOSE.search(column.header) or says(column.header, NOTES)
-        if is_other or not _has_numbers(column):
+        if not _may_hold_readings(column, values):
             continue
         if column.header:
             raise InputError(
@@ -208,6 +222,19 @@ def _refuse_doubts(
                 f"{table.name}, row {table.rows[column.blank.argmin()]}: a column with no header "
                 "may hold readings. Give it a header, such as 'Other'."
             )
+
+
+def _may_hold_readings(column: Column, values: list[Column]) -> bool:
+    header = column.header
+    if _SUMS_UP.search(header) or says(header, NOTES):
+        return False
+    if "time" in header.lower() and column.matches(_CLOCK).all():
+        # 2.40 is a clock under "Lunch time" only if lunch's reading is in another column.
+        has_partner = any(key(header).replace("time", "") in key(c.header) for c in values)
+        return not has_partner and bool(column.matches(_CLOCK_OR_READING).any())
+    if _SAYS_GLUCOSE.search(header):
+        return _has_numbers(column) or bool(column.matches(r"^\W*\d").any())
+    return not _NOT_GLUCOSE.search(header) and _has_numbers(column)
 
 
 def _has_numbers(column: Column) -> bool:
@@ -226,8 +253,13 @@ def _mostly_tags(column: Column) -> bool:
     return bool(is_tag.sum() * 2 > np.count_nonzero(~column.blank))
 
 
-def _ticked(column: Column) -> Column:
-    """A yes-or-no column such as "Fasting?", as a tag."""
+def _ticked(column: Column, ticks: Sequence[Column]) -> Column:
+    """A yes-or-no column such as "Fasting?", as a tag. Not after the meal is before it."""
+    tags = [parse_tag(tick.header) or Tag() for tick in ticks]
+    is_either = parse_tag(column.header) == Tag(marker=Marker.AFTER) and not any(
+        tag.marker is Marker.BEFORE for tag in tags
+    )
+    no = "before meal" if is_either else ""
     return column.rewritten(
-        lambda text: column.header if re.match(YES, text, re.IGNORECASE) else ""
+        lambda text: column.header if re.match(YES, text, re.IGNORECASE) else text and no
     )

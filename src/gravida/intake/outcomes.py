@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from gravida.clinical.inputs import NO, YES
 from gravida.errors import InputError
 from gravida.intake.columns import Column, quoted
+from gravida.intake.legends import legend
 from gravida.intake.numbers import missing_cells
 from gravida.intake.values import YES_OR_NO, choice_key
 
@@ -40,7 +41,7 @@ def read_outcomes(
     if not counts:
         raise InputError(f"{where} is empty. Name another column with --outcome.")
     values = ", ".join(quoted(spelling[key]) for key, _ in counts.most_common(6))
-    ones, zeros = _named(counts, positive) if positive else _evident(counts)
+    ones, zeros = _named(counts, positive) if positive else _unaided(counts, column.header)
     if not ones <= counts.keys():
         raise InputError(f"{where} holds {values}. Choose --positive from these.")
     strays = counts.keys() - ones - zeros
@@ -66,9 +67,21 @@ def _named(counts: Counter[str], positive: Sequence[str]) -> tuple[set[str], set
     return ones, set(others[:1]) | (set(others) & set(YES_OR_NO[NO]))
 
 
-def _evident(counts: Counter[str]) -> tuple[set[str], set[str]]:
+def _unaided(counts: Counter[str], header: str) -> tuple[set[str], set[str]]:
+    """By the header's own account of its codes, if that is evident."""
+    meanings = {code: choice_key(meaning) for code, meaning in legend(header).items()}
+    ones, zeros = (
+        {code for code in counts if meanings.get(code) in side}
+        for side in _evident(set(meanings.values()))
+    )
+    plain = _evident(set(counts))
+    if ones and zeros:
+        return ones, zeros
+    return (set(), set()) if zeros & plain[0] or ones & plain[1] else plain
+
+
+def _evident(keys: set[str]) -> tuple[set[str], set[str]]:
     """Yes and no, "GDM" and "Non GDM", or "normal" and the names of illnesses."""
-    keys = set(counts)
     ones = {key for key in keys if key in YES_OR_NO[YES] or _ILL.fullmatch(key)}
     negated = {key for key in keys if re.fullmatch(f"no[nt]?(?:{_ILL.pattern})", key)}
     zeros = negated | keys & {*YES_OR_NO[NO], *_HEALTHY}

@@ -22,6 +22,7 @@ from gravida.stats.arrays import Codes, Floats, rounded_outwards
 RARE = "rarer values"
 _FEWEST_IN_A_LEVEL, _FEWEST_POOLED = 5, 20
 _ANY_NUMBER = (-1e15, 1e15)
+_LEAST_MG_DL = 34
 _CODES = (77, 88, 99, 777, 888, 999, 7777, 8888, 9999, 77777, 99999)
 _NEGATIVE_CODES = (-1, -9, -99, -999, -9999)
 _ZERO_IS_REAL = re.compile(
@@ -187,13 +188,18 @@ def _category(column: Column, missing: tuple[str, ...], women: Codes) -> InputSp
 
 
 def as_fitted(spec: InputSpec, values: Floats) -> InputSpec:
-    """With the range that was met. Failing a plausible range, one three times as wide serves."""
+    """With the range that was met. Failing a plausible range, a much wider one serves."""
     if spec.choices:
         return spec
     low, high = map(float, rounded_outwards(values.min(), values.max()))
     if spec.ranges[spec.unit] != _ANY_NUMBER:
         return replace(spec, fitted=(low, high))
-    wide = (low / 3, high * 3) if low >= 0 else (3 * low - 2 * high, 3 * high - 2 * low)
+    wide = (low / 2, high * 3) if low >= 0 else (3 * low - 2 * high, 3 * high - 2 * low)
+    if np.median(values) > _LEAST_MG_DL and re.search(
+        _NAMED_BY["glucose"], spec.shown, re.IGNORECASE
+    ):
+        # Or a very high value in mmol/L would pass for a very low one in mg/dL.
+        wide = max(wide[0], min(low, _LEAST_MG_DL)), wide[1]
     ranges = {}
     for unit in spec.ranges:
         least, most = (converted(end, spec.quantity or "", spec.unit, unit) for end in wide)

@@ -2,7 +2,7 @@
 
 from gravida.clinical.inputs import ID, InputSpec
 from gravida.intake.headers import names_input
-from gravida.intake.layouts import looks_like_readings
+from gravida.intake.layouts import HOURS, looks_like_readings
 from gravida.intake.tables import Layout
 
 
@@ -38,7 +38,7 @@ SPECS = (
     _spec("name", "patient name, full name"),
     _spec("phone", "telephone, tel, mobile, phone number, mobile number, contact number"),
     _spec("treatment", "therapy, medication, management, current treatment"),
-    _spec("hours_after_meal", "post meal hours, postprandial hours"),
+    HOURS,
     _spec("tests_per_day", "tests a day, daily tests, readings per day"),
     _spec("pinned", "pin, pin reason"),
     _spec("ceiling"),

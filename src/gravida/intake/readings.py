@@ -313,6 +313,8 @@ def _readings(
 
 def _nearest_hour(text: str) -> int:
     """Of the two that have a target. In doubt it is the second, whose target is stricter."""
+    if clock := re.match(r"(\d\d?):(\d\d)", text):
+        text = f"{60 * int(clock[1]) + int(clock[2])} min"
     match = re.match(r"(\d+(?:[.,]\d+)?) ?(m?)", text.lower().replace("one", "1"))
     number = float(match[1].replace(",", ".")) if match else 2
     hours = number / 60 if number >= _FEWEST_MINUTES or (match and match[2]) else number

@@ -1,6 +1,7 @@
 """The laboratory results that a set of criteria asks for."""
 
 import re
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -12,8 +13,8 @@ from gravida.clinical.inputs import InputSpec
 from gravida.clinical.measured import Measured
 from gravida.errors import InputError
 from gravida.intake.cohorts import Cohort
-from gravida.intake.columns import quoted
-from gravida.intake.headers import mentions
+from gravida.intake.columns import Column, quoted
+from gravida.intake.headers import key, mentions, without_asides
 from gravida.intake.numbers import read_numbers
 from gravida.intake.tables import listed
 
@@ -25,7 +26,14 @@ _MAY_HOLD = {
     "two_hour": r"(?<!\d)(?:2|two)[\W_]*h|120",
     "hba1c": r"a1c",
 }
-_ABOUT_A_RESULT = ("date", "time")
+_SOMETHING_ELSE = re.compile(
+    r"^\W*(?:date|time|weeks?|hours|gestation)(?![a-z]|\W*\d)|(?:date|time)(?: taken)?\W*$|"
+    r"insulin|trig|chol|lipid|peptide|[hl]dl|target|limit",
+    re.IGNORECASE,
+)
+_STATED_WEEKS = re.compile(r"(\d+)[ _-]*(?:weeks?|wks?|w\b)", re.IGNORECASE)
+_SPANS = ("day", "week", "wk", "month", "time", "interval")
+_SINCE_BIRTH = ("since birth", "since delivery", "post birth", "post delivery", "from birth")
 _AFTER_BIRTH = ("postnatal", "postpartum", "after birth", "after delivery")
 
 
@@ -42,10 +50,8 @@ def read_results(cohort: Cohort, criteria: Criteria) -> dict[str, Measured]:
     specs = _chosen_specs(cohort, criteria)
     if not any(cohort.has(specs[name]) for test in criteria.tests for name in test):
         cohort.require(specs[name] for name in criteria.tests[0])
-    is_labelled = any(spec.name != name for name, spec in specs.items())
-    for name, spec in specs.items():
-        if not cohort.has(spec):
-            refuse_near_miss(cohort, name, criteria.postnatal, is_labelled)
+    absent = {name: spec for name, spec in specs.items() if not cohort.has(spec)}
+    refuse_near_misses(cohort, specs, criteria.postnatal, absent)
     results = {n: replace(cohort.measured(s), spec=known_inputs()[n]) for n, s in specs.items()}
     if WEEKS in specs and not cohort.has(specs[WEEKS]):
         results[WEEKS] = _weeks_by_header(cohort, specs["hba1c"])
@@ -65,13 +71,21 @@ def as_outcome(cohort: Cohort, criteria: Criteria) -> NDArray[np.float64]:
 def _weeks_by_header(cohort: Cohort, hba1c: InputSpec) -> Measured:
     """For a table with no column of weeks."""
     column = cohort.table.column(hba1c)
-    stated = column and re.search(r"(\d+)[ _-]*(?:weeks?|wks?|w\b)", column.header, re.IGNORECASE)
-    if column and not stated:
-        cohort.notes.append(
-            f"{cohort.name} has no {WEEKS} column, so each HbA1c is taken to be late enough."
-        )
+    stated = column and _STATED_WEEKS.search(column.header)
     weeks = float(stated[1]) if stated else np.inf
+    if column and not stated:
+        said = "each HbA1c is taken to be late enough"
+        if timings := [c for c in cohort.table.columns if _tells_the_timing(c.header)]:
+            weeks, said = np.nan, f"no HbA1c clears her. Give {listed(timings)} in weeks, headed so"
+        cohort.notes.append(f"{cohort.name} has no {WEEKS} column, so {said}.")
     return Measured.of(known_inputs()[WEEKS], np.full(len(cohort), weeks))
+
+
+def _tells_the_timing(header: str) -> bool:
+    is_result = any(re.search(words, header, re.IGNORECASE) for words in _MAY_HOLD.values())
+    return (
+        not is_result and mentions(header, _SPANS) and mentions(header, _AFTER_BIRTH + _SINCE_BIRTH)
+    )
 
 
 def _chosen_specs(cohort: Cohort, criteria: Criteria) -> dict[str, InputSpec]:
@@ -84,23 +98,47 @@ def _chosen_specs(cohort: Cohort, criteria: Criteria) -> dict[str, InputSpec]:
     return {n: specs[n] if n in named else labelled.get(n, specs[n]) for n in criteria.inputs}
 
 
-def refuse_near_miss(cohort: Cohort, name: str, after_birth: bool, is_labelled: bool) -> None:
-    for column in cohort.table.columns if name in _MAY_HOLD else ():
-        header, says_postnatal = column.header, mentions(column.header, _AFTER_BIRTH)
-        if after_birth:
-            in_period = says_postnatal if is_labelled else not mentions(header, ("antenatal",))
-        else:
-            in_period = not says_postnatal
-        named = re.search(_MAY_HOLD[name], header, re.IGNORECASE) and in_period
-        values = read_numbers(column).value if named else np.empty(0)
-        if not mentions(header, _ABOUT_A_RESULT) and (values > 1).any():
-            raise InputError(
-                f"{cohort.name}: {quoted(header)} may be the {name} result. Use "
-                f'--column "{name}={header}", or --column "ignore={header}".'
-            )
+def may_hold(cohort: Cohort, name: str) -> list[Column]:
+    """The columns that could have this result in them, under whatever header."""
+    return [
+        column
+        for column in (cohort.table.columns if name in _MAY_HOLD else ())
+        if re.search(_MAY_HOLD[name], column.header, re.IGNORECASE)
+        and not _SOMETHING_ELSE.search(without_asides(column.header))
+        and ((read_numbers(column).value > 1) | column.matches(r"^[>≥]=? ?\d")).any()
+    ]
 
 
-def note_unread(cohort: Cohort, criteria: Criteria) -> None:
-    read = map(cohort.table.column, _chosen_specs(cohort, criteria).values())
+def refuse_near_misses(
+    cohort: Cohort, specs: Mapping[str, InputSpec], after_birth: bool, names: Iterable[str]
+) -> None:
+    """Other columns that may be one of these results, unless the user has said which is."""
+    is_labelled = any(spec.name.startswith("postnatal_") for spec in specs.values())
+    chosen = {key(name) for name, _ in cohort.table.assigned}
+    read = {column for spec in specs.values() for column in cohort.table.all_named(spec)}
+    for name in (name for name in names if key(specs[name].name) not in chosen):
+        for header in (column.header for column in may_hold(cohort, name) if column not in read):
+            if _is_in_period(header, after_birth, is_labelled):
+                raise InputError(
+                    f"{cohort.name}: {quoted(header)} may be the {name} result. Use "
+                    f'--column "{name}={header}", or --column "ignore={header}".'
+                )
+
+
+def _is_in_period(header: str, after_birth: bool, is_labelled: bool) -> bool:
+    if mentions(header, _AFTER_BIRTH):
+        return after_birth
+    if not after_birth:
+        return True
+    # Beside "Postnatal fasting", a bare "HbA1c" is antenatal, but "HbA1c at 13 weeks" may not be.
+    is_dated = bool(_STATED_WEEKS.search(header))
+    return not mentions(header, ("antenatal", "gestation")) and (is_dated or not is_labelled)
+
+
+def account_for_unread(cohort: Cohort, criteria: Criteria) -> None:
+    """A repeat test is refused, and any other column is noted."""
+    specs = _chosen_specs(cohort, criteria)
+    refuse_near_misses(cohort, specs, criteria.postnatal, specs)
+    read = map(cohort.table.column, specs.values())
     if unread := cohort.table.unread([cohort.id_column, *read]):
         cohort.notes.append(f"{cohort.name}: columns not read: {listed(unread)}.")

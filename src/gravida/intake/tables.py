@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from gravida.clinical.inputs import InputSpec
+from gravida.clinical.inputs import ID, InputSpec
 from gravida.errors import InputError
 from gravida.intake import frames, limits, workbooks
 from gravida.intake.columns import Column, Mask, Positions, quoted
@@ -125,6 +125,9 @@ class Table:
         """Totals, averages and the header again."""
         leading = [column for column in self.columns if not column.blank.all()][:1]
         summary = leading[0].matches(_SUMMARY) if leading else False
+        for ids in self.all_named(ID)[:1]:
+            # "Average" beside her own number is her risk group.
+            summary &= ids.blank | ids.matches(_SUMMARY)
         return self.header_again() | summary
 
 
@@ -180,12 +183,14 @@ def _read_file(path: Path, layout: Layout, options: ReadOptions) -> list[Table]:
 
 def _tables(name: str, grids: Iterable[Grid], layout: Layout, options: ReadOptions) -> list[Table]:
     tables: dict[str | None, Table] = {}
+    headless: dict[str | None, list[bool | None]] = {}
     unknown: list[str] = []
     for grid in grids:
         if (table := _under_header(name, grid, layout)) is not None:
             tables[grid.sheet] = table
-        else:
-            unknown = unknown or likely_header(_top(grid, _filled_rows(grid.columns)))
+        elif len(filled := _filled_rows(grid.columns)):
+            unknown = unknown or likely_header(_top(grid, filled))
+            headless[grid.sheet] = _shape(grid.columns)
     tables = {sheet: table for sheet, table in tables.items() if len(table)} or tables
     if not tables:
         found = (
@@ -202,10 +207,15 @@ def _tables(name: str, grids: Iterable[Grid], layout: Layout, options: ReadOptio
     }
     if several and not options.sheet:
         return [replace(t, name=f"{name}, {s}" if s else name) for s, t in several.items()]
-    return [_choose_sheet(tables, layout, options)]
+    return [_choose_sheet(tables, headless, layout, options)]
 
 
-def _choose_sheet(tables: dict[str | None, Table], layout: Layout, options: ReadOptions) -> Table:
+def _choose_sheet(
+    tables: dict[str | None, Table],
+    headless: dict[str | None, list[bool | None]],
+    layout: Layout,
+    options: ReadOptions,
+) -> Table:
     whole = [t for t in tables.values() if layout.suffices([c.header for c in t.columns])]
     usable = {
         sheet: table
@@ -219,9 +229,26 @@ def _choose_sheet(tables: dict[str | None, Table], layout: Layout, options: Read
     if others:
         sheets = ", ".join(quoted(str(sheet)) for sheet in usable)
         raise InputError(f"{first.name} has several tables: {sheets}. Choose one with --sheet.")
-    if unread := ", ".join(quoted(str(sheet)) for sheet in tables if sheet not in usable):
+    for sheet, shape in headless.items():
+        if _continues(shape, _shape(first.columns)):
+            raise InputError(
+                f"{first.name}: the sheet {quoted(str(sheet))} may be more of the same table. "
+                "Give it the same header, or choose one with --sheet."
+            )
+    if unread := ", ".join(quoted(str(s)) for s in (*tables, *headless) if s not in usable):
         return replace(first, notes=(f"{first.name}: sheets not read: {unread}.",))
     return first
+
+
+def _shape(columns: Sequence[Column]) -> list[bool | None]:
+    """Whether each is mostly numbers and dates. None if it is empty."""
+    counts = [(int(c.matches(r"^\d").sum()), int((~c.blank).sum())) for c in columns]
+    return [2 * numbers >= filled if filled else None for numbers, filled in counts]
+
+
+def _continues(shape: Sequence[bool | None], other: Sequence[bool | None]) -> bool:
+    pairs = [pair for pair in zip(shape, other, strict=False) if None not in pair]
+    return pairs.count((True, True)) > max(1, len(pairs) - sum(a == b for a, b in pairs))
 
 
 def _resembles(table: Table, other: Table) -> bool:

@@ -129,11 +129,16 @@ def _as_typed(clocks: Column) -> Column:
 
 def _without_day_fractions(clocks: Column) -> Column:
     """A spreadsheet holds 06:00 as 0.25, and saves it so when the cell has no format."""
-    if not (clocks.blank | clocks.matches(r"^0(?:[.,]\d+)?$")).all():
+    is_fraction = clocks.matches(r"^0(?:[.,]\d+)?$")
+    if not (clocks.blank | is_fraction).all():
+        # Among typed times, 0.25 may be 00:25.
+        is_fraction = clocks.matches(r"^0[.,]\d{3,}$")
+    if not is_fraction.any():
         return clocks
-    seconds = [round(float(t.replace(",", ".") or 0) * _DAY_SECONDS) for t in clocks.texts]
+    fractions = clocks.where(is_fraction, Column.repeating("0", len(clocks)))
+    seconds = [round(float(t.replace(",", ".")) * _DAY_SECONDS) for t in fractions.texts]
     texts = [f"{s // 3600}:{s // 60 % 60:02}:{s % 60:02}" for s in seconds]
-    return clocks.where(clocks.blank, clocks.retexted(pa.array(texts, pa.string())))
+    return clocks.where(~is_fraction, fractions.retexted(pa.array(texts, pa.string())))
 
 
 def _local(parts: _Parts, order: DateOrder, options: ReadOptions, all_utc: bool = False) -> Times:

@@ -11,7 +11,8 @@ from gravida.clinical.measured import Measured
 from gravida.clinical.quantities import split_header, split_unit
 from gravida.errors import InputError
 from gravida.intake.columns import Column, Mask, quoted
-from gravida.intake.headers import key
+from gravida.intake.headers import key, says
+from gravida.intake.legends import legend
 from gravida.intake.numbers import missing_cells, read_numbers
 
 YES_OR_NO = {
@@ -31,17 +32,28 @@ def choice_key(text: str) -> str:
     )
 
 
-def read_choices(column: Column, spec: InputSpec, missing_codes: Sequence[str]) -> Measured:
-    usual = YES_OR_NO if spec.is_yes_or_no else {}
+def _spellings(column: Column, spec: InputSpec) -> dict[str, int]:
+    """The position of the choice that each stands for, in this column."""
+    keys = set(map(choice_key, column.texts))
+    is_coded = spec.has_codes and says(column.header, spec.vague_synonyms) and "y" not in keys
+    usual = YES_OR_NO if spec.is_yes_or_no and not is_coded else {}
     positions = {
         choice_key(spelling): position
         for position, (name, spellings) in enumerate(spec.choices.items())
         for spelling in (name, *spellings, *usual.get(name, ()))
     }
-    keys = set(map(choice_key, column.texts))
+    meanings = {code: choice_key(meaning) for code, meaning in legend(column.header).items()}
+    stated = {code: positions[word] for code, word in meanings.items() if word in positions}
+    if any(positions.get(code) != position for code, position in stated.items()):
+        return {word: at for word, at in positions.items() if not word.isdigit()} | stated
     if usual and (("2" in keys and "0" not in keys) or re.search(r"(?i)1\W*no", column.header)):
         # Where the codes are 1 and 2, either may be the yes.
         del positions["1"]
+    return positions | stated
+
+
+def read_choices(column: Column, spec: InputSpec, missing_codes: Sequence[str]) -> Measured:
+    positions = _spellings(column, spec)
     given = column.map(lambda text: positions.get(choice_key(text), np.nan), float)
     unknown = np.isnan(given) & ~missing_cells(column, [*missing_codes, *spec.missing])
     if spec.otherwise in spec.choices:

@@ -13,7 +13,7 @@ from gravida.errors import InputError
 from gravida.intake import pregnancy_columns
 from gravida.intake.cohorts import Cohort
 from gravida.intake.options import ReadOptions
-from gravida.intake.results import refuse_near_miss
+from gravida.intake.results import refuse_near_misses
 from gravida.intake.tables import Source, listed
 from gravida.intake.times import read_days
 from gravida.questions.visits import (
@@ -68,8 +68,7 @@ def read_visits(source: Source, stage: Stage, options: ReadOptions, today: date)
     cohort = Cohort(source, options, [when, *specs.values(), *about.values()])
     cohort.require([ID, when])
     if stage in TESTS:
-        for name in (name for name in specs if name in RESULTS and not cohort.has(specs[name])):
-            refuse_near_miss(cohort, name, stage in LATER_TESTS, is_labelled=False)
+        refuse_near_misses(cohort, specs, stage in LATER_TESTS, specs)
     columns = {
         s.name: c for s in (when, *about.values()) if (c := cohort.table.column(s)) is not None
     }

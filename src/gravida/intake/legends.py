@@ -1,0 +1,12 @@
+"""Codes that a header explains, as in "Earlier GDM (0=yes, 1=no)"."""
+
+import re
+
+_CODE_FIRST = re.compile(r"(?<![\w.])(\d) ?[=:] ?([^\W\d_][^\d,;/()\[\]]*)")
+_MEANING_FIRST = re.compile(r"((?:no[nt]? )?[^\W\d_]+) ?= ?(\d)(?![\w.])", re.IGNORECASE)
+
+
+def legend(header: str) -> dict[str, str]:
+    """What each code means."""
+    found = {code: meaning for meaning, code in _MEANING_FIRST.findall(header)}
+    return found or {code: meaning.strip() for code, meaning in _CODE_FIRST.findall(header)}
