@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from pages import form_on
+from pathways import FASTING, HBA1C, NO_RISK, TWO_HOUR, book, listed, visit
 
 import gravida
 from gravida.api import clinics, demo
@@ -24,28 +25,6 @@ from gravida.clinic import (
 )
 from gravida.clinic.models import Clinic, Import, LocalModel, Prediction, Role, Visit
 from gravida.models.files import load_model, model_bytes
-
-NO_RISK = {
-    "age": 25,
-    "bmi": 22,
-    "ethnicity": "White",
-    "family_history": "no",
-    "previous_gdm": "no",
-    "previous_large_baby": "no",
-}
-FASTING, TWO_HOUR, HBA1C = "fasting (mmol/L)", "two_hour (mmol/L)", "hba1c (mmol/mol)"
-
-
-def visit(stage, day, id="007", **values):
-    return clinics.import_visits(stage, [pd.DataFrame([{"id": id, "date": day, **values}])])
-
-
-def book(id="007", **facts):
-    visit("booking", "2024-11-01", id, due_date="2025-06-01", **NO_RISK | facts)
-
-
-def listed(which):
-    return [line.record.number for line in which(Clinic.objects.get())]
 
 
 def exported(question):

@@ -179,6 +179,11 @@ def test_what_is_plainly_no_result_is_only_noted(header, save):
     assert (found.results[0].result, header in " ".join(found.notes)) == ("normal", True)
 
 
+def test_a_diagnosis_says_what_could_not_be_read_beside_it(save):
+    (found,) = gravida.diagnose(save("fasting,2h\n5.8,>25"), criteria="nice").results
+    assert (found.result, "'>25'" in found.reasons[-1]) == ("gdm", True)
+
+
 def test_naming_the_column_settles_a_repeat(save):
     path, chosen = save("fasting,2h,Fasting repeat\n5.0,6,6.2"), {"fasting": "Fasting repeat"}
     assert gravida.diagnose(path, criteria="nice", columns=chosen).results[0].result == "gdm"

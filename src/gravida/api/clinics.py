@@ -101,7 +101,7 @@ def import_files(
     """All of them or none."""
     from django.db import transaction
 
-    from gravida.clinic import enrolling, importing, uploads
+    from gravida.clinic import caseload_sheets, enrolling, importing, uploads
     from gravida.clinic.models import Clinic
 
     if not readings and pregnancies is None:
@@ -112,14 +112,14 @@ def import_files(
     sheet = (
         None
         if pregnancies is None
-        else enrolling.read_sheet(pregnancies, options, clinic.now().date())
+        else caseload_sheets.read_sheet(pregnancies, options, clinic.now().date())
     )
     records = read_records(readings, None, options, clinic.now()) if readings else None
     summaries = []
     with transaction.atomic():
         if sheet and pregnancies is not None:
             done = enrolling.commit(sheet, _name([pregnancies]), COMMAND_LINE)
-            summaries.append(f"The caseload: {done.summary if done else 'nothing changed'}.")
+            summaries.append(f"The caseload: {done}.")
         if records:
             plan, _ = importing.commit(records, _name(readings), COMMAND_LINE, add_unknown)
             fate = "added as women" if add_unknown else "left out"
@@ -127,7 +127,7 @@ def import_files(
                 f"{plan.summary}."
                 + f" Unknown ids, {fate}: {len(plan.unknown):,}." * bool(plan.unknown)
             )
-    parts = [part for part in (sheet and sheet.table, records) if part]
+    parts = [part for part in (sheet, records) if part]
     return Imported(
         summaries,
         [p for part in parts for p in part.problems],

@@ -96,7 +96,7 @@ def _watched(now: datetime) -> QuerySet[Pregnancy]:
         UnreadRow.objects.filter(pregnancy=OuterRef("pk"), may_hide_risk=True)
     )
     return Pregnancy.objects.filter(
-        Q(awaiting_diagnosis=False) | has_sent,
+        Q(awaiting_diagnosis=False) | ~Q(pinned="") | has_sent,
         is_open | (is_recent & ~Q(woman__in=pregnant) & ~Q(ending=Ending.ERROR)),
     )
 

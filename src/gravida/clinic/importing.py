@@ -12,12 +12,16 @@ from gravida.clinic.models import Clinic, Import, LogEntry, Pregnancy, Reading, 
 from gravida.clinic.models.readings import packed
 from gravida.clinical.problems import Problem
 from gravida.clinical.readings import comparable_values
-from gravida.clinical.slots import Slot
+from gravida.clinical.slots import AFTER_MEALS, BEFORE_MEALS, SLOTS, Slot
 from gravida.intake.records import Records
 from gravida.monitoring.wording import counted
 
 _IDENTITY = ["id", "time", "slot_if_untimed", "level", "unit", "kind"]
 _TAGGING = ("slot", "slot_inferred", "hours_after_meal", "tag")
+_STRICTNESS = {
+    slot: (slot in AFTER_MEALS) + 2 * (slot in BEFORE_MEALS) + 3 * (slot is Slot.FASTING)
+    for slot in SLOTS
+}
 _AT_A_TIME = 5_000
 
 
@@ -90,17 +94,15 @@ def plan(records: Records) -> Plan:
     )
     stored = _identified(frames.with_ids(stored, keys).astype({"id": str}), stored["slot_as_read"])
     both = _identified(table, table["slot"]).merge(
-        stored[[*_IDENTITY, "pk", "slot", "slot_inferred"]].drop_duplicates(_IDENTITY),
+        stored[
+            [*_IDENTITY, "pk", "slot", "slot_as_read", "slot_inferred", "hours_after_meal"]
+        ].drop_duplicates(_IDENTITY),
         "left",
         _IDENTITY,
         suffixes=("", "_held"),
     )
     new, held = both[both["pk"].isna()], both[both["pk"].notna()]
-    # A later export may carry a tag, or a logged meal, that the first did not.
-    says_more = ~held["slot_inferred"] | (
-        (held["slot_held"] == Slot.OTHER) & (held["slot"] != Slot.OTHER)
-    )
-    held = held.assign(is_better=held["slot_inferred_held"].astype(bool) & says_more)
+    held = held.assign(is_better=_says_more(held) | _is_stricter(held))
 
     times, counts = (
         both.groupby("id")["time"].agg(["min", "max"]),
@@ -129,6 +131,20 @@ def plan(records: Records) -> Plan:
     return Plan(shares, new, held, records.problems, fresh, repeated, records.notes)
 
 
+def _says_more(held: pd.DataFrame) -> "pd.Series[bool]":
+    """A later export may carry a tag, or a logged meal, that the first did not."""
+    is_placed = (held["slot_held"] == Slot.OTHER) & (held["slot"] != Slot.OTHER)
+    return held["slot_inferred_held"].astype(bool) & (~held["slot_inferred"] | is_placed)
+
+
+def _is_stricter(held: pd.DataFrame) -> "pd.Series[bool]":
+    """Of two files' tags, the one with the lower target counts. A person's correction stands."""
+    new, old, first = (held[name].astype(str) for name in ("slot", "slot_held", "slot_as_read"))
+    is_lower = (new.map(_STRICTNESS) > old.map(_STRICTNESS)) & (new != first)
+    is_later = (new == old) & (held["hours_after_meal"] == 2) & (held["hours_after_meal_held"] < 2)
+    return (is_lower & ~held["slot_inferred"]) | is_later
+
+
 def _identified(table: pd.DataFrame, slot: "pd.Series[str]") -> pd.DataFrame:
     return table.assign(
         level=comparable_values(table), slot_if_untimed=slot.astype(str).mask(table["timed"], "")
@@ -139,12 +155,12 @@ def _identified(table: pd.DataFrame, slot: "pd.Series[str]") -> pd.DataFrame:
 def commit(
     records: Records, name: str, who: object, add_unknown: bool = True
 ) -> tuple[Plan, Import | None]:
-    """There is no import if it would add nothing."""
     clinic = Clinic.objects.select_for_update().get()
     planned = plan(records)
     if not add_unknown:
         planned = _without_unknown(planned)
-    if not planned.adds_anything:
+    held = packed(planned.held["pk"])
+    if not planned.adds_anything and (planned.held.empty or Import.stands(held=held)):
         return planned, None
     now = clinic.now()
     done = Import.objects.create(
@@ -153,7 +169,7 @@ def commit(
         at=now,
         summary=planned.summary,
         added=len(planned.new),
-        held=packed(planned.held["pk"]),
+        held=held,
         held_problems=packed(planned.held_problems),
     )
     better = planned.held[planned.held["is_better"]]

@@ -7,7 +7,7 @@ from datetime import date, datetime, time, timedelta
 from typing import Any
 
 from django.core.serializers.json import DjangoJSONEncoder
-from django.db.models import DateField
+from django.db.models import DateField, Max
 
 from gravida.clinic.models import (
     Ending,
@@ -25,6 +25,8 @@ from gravida.intake.ids import look_alikes
 
 HERS = ("name", "phone", "interpreter")
 _LONGEST_ID = 64
+# Dates further apart than this are two pregnancies'.
+SAME_PREGNANCY = timedelta(days=150)
 
 
 def pregnancies_of(ids: Sequence[str]) -> dict[str, list[Pregnancy]]:
@@ -32,17 +34,15 @@ def pregnancies_of(ids: Sequence[str]) -> dict[str, list[Pregnancy]]:
     if too_long := [id_ for id_ in ids if len(id_) > _LONGEST_ID]:
         raise InputError(f"{quoted(too_long[0])} is too long for a hospital number.")
     refuse_look_alikes(ids)
-    by_key = {id_.casefold(): id_ for id_ in ids}
-    found = defaultdict(list)
-    for pregnancy in Pregnancy.objects.filter(woman__key__in=list(by_key)).select_related(
-        "woman", "team"
-    ):
-        found[by_key[pregnancy.woman.key]].append(pregnancy)
-    return dict(found)
+    found, keys = defaultdict(list), {id_.casefold() for id_ in ids}
+    for pregnancy in Pregnancy.objects.filter(woman__key__in=keys).select_related("woman", "team"):
+        found[pregnancy.woman.key].append(pregnancy)
+    return {id_: found[id_.casefold()] for id_ in ids if id_.casefold() in found}
 
 
 def refuse_look_alikes(ids: Sequence[str], besides: str = "") -> None:
-    known = set(Woman.objects.exclude(key=besides).values_list("key", flat=True))
+    real = Pregnancy.objects.exclude(ending=Ending.ERROR).exclude(woman__key=besides)
+    known = set(real.values_list("woman__key", flat=True))
     for alike in look_alikes(known | {id_.casefold() for id_ in ids}):
         if not known.isdisjoint(alike) and not known.issuperset(alike):
             raise InputError(
@@ -78,6 +78,13 @@ def first_day(pregnancy: Pregnancy, hers: Iterable[Pregnancy], today: date) -> d
     ends = [p.ended_on + timedelta(1) for p in earlier if p.ended_on and p.ending != Ending.MOVED]
     term = pregnancy.due_date or pregnancy.ended_on or today
     return max([*ends, term - timedelta(TERM_DAYS)]) if earlier else None
+
+
+def was_active_long_after(pregnancy: Pregnancy, day: date) -> bool:
+    """With no due date, this is what tells it from an earlier pregnancy of hers."""
+    latest = pregnancy.readings.aggregate(at=Max("time"))["at"]
+    active = latest.date() if latest else pregnancy.diagnosed_on
+    return active is not None and active - day >= SAME_PREGNANCY
 
 
 def claim_readings(pregnancy: Pregnancy, now: datetime) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from gravida.clinic import register, visiting
 from gravida.clinic.models import Clinic, Ending, Import, LogEntry, Pregnancy, Reading, Visit
@@ -53,12 +53,18 @@ def _added(done: Import) -> set[int]:
 
 
 def _hand_on_changes(done: Import) -> None:
-    """A change to her record that a later import also had stays, and becomes that one's."""
+    """A change to her record that a later import also had stays, and becomes that one's.
+
+    So does all that followed from a booking or birth that has since been corrected.
+    """
     once = done.visits.filter(stage__in=[stage for stage in Stage if stage.happens_once])
-    owners = dict(once.values_list("pk", "pregnancy"))
-    added = _added(done)
+    owners, added, corrected = (
+        dict(once.values_list("pk", "pregnancy")),
+        _added(done),
+        _corrected(once, done),
+    )
     for key, visits, fields in _later(done).values_list("pk", "held_visits", "held_fields"):
-        whole = {owners[visit] for visit in owners.keys() & unpacked(visits).tolist()}
+        whole = corrected[key] | {owners[v] for v in owners.keys() & unpacked(visits).tolist()}
         vouched: dict[int, set[str]] = defaultdict(set)
         for name, pregnancies in fields.items():
             for pregnancy in pregnancies:
@@ -72,6 +78,19 @@ def _hand_on_changes(done: Import) -> None:
         if handed:
             heir = Import.objects.filter(pk=key)
             heir.update(changes=handed + heir.get().changes)
+    done.changes = [made for made in done.changes if made["pregnancy"] not in corrected[None]]
+
+
+def _corrected(visits: QuerySet[Visit], done: Import) -> dict[int | None, set[int]]:
+    """The pregnancies that have a later version of one of these, by its import or None."""
+    found: dict[int | None, set[int]] = defaultdict(set)
+    for source, pregnancy in Visit.objects.filter(
+        Q(source__gt=done.pk) | Q(source=None, withdrawn=None),
+        pregnancy__in=visits.values("pregnancy"),
+        stage__in=visits.values("stage"),
+    ).values_list("source", "pregnancy"):
+        found[source].add(pregnancy)
+    return found
 
 
 def _take(made: dict[str, Any], is_whole: bool, names: set[str]) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import date
 
 from django.db import transaction
 
@@ -88,9 +89,11 @@ def _meant(visit: visits.Visit, own: Sequence[Pregnancy]) -> Pregnancy | None:
     possible = [
         p for p in own if DOUBT in visit.values or not visiting.objection(p, visit.stage, visit.day)
     ]
-    return min(
-        possible, key=lambda p: visit.stage in LATER_STAGES and p.awaiting_diagnosis, default=None
-    )
+    if visit.stage in LATER_STAGES:
+        return min(possible, key=lambda p: p.awaiting_diagnosis, default=None)
+    # A cumulative export keeps the rows of her earlier pregnancies.
+    earlier = [p for p in reversed(possible) if visit.day <= (p.ended_on or date.min)]
+    return next(iter([*earlier, *possible]), None)
 
 
 def _may_be_recent(visit: visits.Visit, own: Sequence[Pregnancy]) -> bool:
@@ -144,29 +147,33 @@ def _refusal(
 def commit(table: VisitTable, name: str, who: object) -> Plan:
     clinic = Clinic.objects.select_for_update().get()
     planned = plan(table)
-    if not planned.new:
+    held = packed(planned.held)
+    if not planned.new and (not planned.held or Import.stands(held_visits=held)):
         return planned
     done = Import.objects.create(
         name=name[:255],
         by=str(who),
         at=clinic.now(),
         summary=f"{table.stage.label.capitalize()}: {planned.summary}",
-        held_visits=packed(planned.held),
+        held_visits=held,
     )
     locked = {
         p.pk: p
         for p in Pregnancy.locked(*(pregnancy.pk for _, pregnancy in planned.new if pregnancy))
     }
-    visiting.add(
-        [(locked[p.pk] if p else _booked(row, done), row.visit) for row, p in planned.new],
-        who,
-        clinic,
-        done,
-    )
+    if pairs := [(locked[p.pk] if p else _booked(row, done), row.visit) for row, p in planned.new]:
+        visiting.add(pairs, who, clinic, done)
+    # Only the morning list looks at a woman who is pregnant with GDM.
+    flagged = set()
+    for (row, _), (pregnancy, visit) in zip(planned.new, pairs, strict=True):
+        if visit.result == UNREAD and not (pregnancy.ended_on or pregnancy.awaiting_diagnosis):
+            flagged.add(row.row)
+            pregnancy.next_stamp(done.at)
+            pregnancy.changed()
     known = register.pregnancies_of(sorted({p.id for p in planned.problems if p.id}))
     owners = register.latest_of_each(known)
     register.keep_problems(
-        [replace(p, may_hide_risk=False) for p in planned.problems], owners, done
+        [replace(p, may_hide_risk=p.row in flagged) for p in planned.problems], owners, done
     )
     done.save()
     return planned

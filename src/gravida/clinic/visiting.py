@@ -20,6 +20,9 @@ from gravida.questions.visits import (
     Stage,
 )
 
+_COULD_BE_WORSE = (NORMAL, INCOMPLETE, "prediabetes")
+_OVERT = "her test was in the range of overt diabetes"
+
 
 def objection(pregnancy: Pregnancy, stage: Stage, day: date) -> str | None:
     """Why a visit on this day cannot be this pregnancy's."""
@@ -34,12 +37,20 @@ def objection(pregnancy: Pregnancy, stage: Stage, day: date) -> str | None:
         return "The pregnancy is recorded as having ended another way"
     if stage is Stage.BIRTH and day < (pregnancy.diagnosed_on or day):
         return "The date is before her diagnosis"
+    if stage is Stage.BIRTH and _went_on_after(pregnancy, day):
+        return "The date is before her booking, or long before her readings"
     if ended and day > ended and stage is not Stage.BIRTH:
         return "The pregnancy had ended by then"
     start = due - timedelta(TERM_DAYS) if due else ended and ended - LONGEST_PREGNANCY
     if start and not start <= day <= start + LONGEST_PREGNANCY * (1 if due else 1.1):
         return "The date is outside this pregnancy"
     return None
+
+
+def _went_on_after(pregnancy: Pregnancy, day: date) -> bool:
+    bookings = pregnancy.visits.filter(stage=Stage.BOOKING, withdrawn=None, day__gt=day)
+    is_undated = not (pregnancy.due_date or pregnancy.ended_on)
+    return bookings.exists() or (is_undated and register.was_active_long_after(pregnancy, day))
 
 
 def add(
@@ -87,6 +98,15 @@ def add(
     return Visit.objects.bulk_create(made)
 
 
+def redate(action: Visit, day: date, who: object, clinic: Clinic) -> None:
+    """It keeps its place in the order of entry, so it settles no result that came after it."""
+    key, now, was = action.pk, clinic.now(), action.day
+    action.pk, action.withdrawn = None, now
+    action.save()
+    Visit.objects.filter(pk=key).update(day=day, source=None, by=str(who), entered=now)
+    LogEntry.write(who, "corrected an action's date", action.pregnancy.number, f"{was} to {day}")
+
+
 def criteria_for(stage: Stage, clinic: Clinic) -> Criteria:
     return load_criteria(clinic.postnatal_criteria if stage in LATER_TESTS else clinic.criteria)
 
@@ -97,7 +117,7 @@ def _judged(pairs: Sequence[tuple[Pregnancy, visits.Visit]], clinic: Clinic) -> 
     found = visits.judged(criteria_for(tests[0].stage, clinic), [t.values for t in tests], weeks)
     return [
         Diagnosis(UNREAD)
-        if DOUBT in test.values or (test.result == UNREAD and own.result in (NORMAL, INCOMPLETE))
+        if DOUBT in test.values or (test.result == UNREAD and own.result in _COULD_BE_WORSE)
         else own
         for test, own in zip(tests, found, strict=True)
     ]
@@ -142,9 +162,9 @@ def _follows(pregnancy: Pregnancy, visit: visits.Visit, result: str) -> dict[str
 
 
 def _diagnosed(pregnancy: Pregnancy, day: date, result: str) -> dict[str, Any]:
-    pin = "her test was in the range of overt diabetes" * (result == "overt")
+    pins = [_OVERT] * (result == "overt" and _OVERT not in pregnancy.pinned) + [pregnancy.pinned]
     return {
         "awaiting_diagnosis": False,
         "diagnosed_on": pregnancy.diagnosed_on or day,
-        "pinned": pregnancy.pinned or pin,
+        "pinned": "; ".join(filter(None, pins))[:200],
     }

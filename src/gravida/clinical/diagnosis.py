@@ -105,7 +105,8 @@ def diagnoses(criteria: Criteria, results: Mapping[str, Measured]) -> list[Diagn
             first = met[:, row].argmax()
             names = [name for name, reaches in reached[first].items() if reaches[row]]
             reasons = (_over(results[name], rules[first].limits, row) for name in names)
-            return Diagnosis(rules[first].result, tuple(reasons))
+            unread = (own.described(row) for own in results.values() if own.unusable[row])
+            return Diagnosis(rules[first].result, (*reasons, *unread))
         if not unsettled[row]:
             return Diagnosis(NORMAL)
         wanted = dict.fromkeys(name for gaps in gaps_by_test for name in gaps if gaps[name][row])

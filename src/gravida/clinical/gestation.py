@@ -3,6 +3,7 @@
 from datetime import date, timedelta
 
 TERM_DAYS = 280
+UNNOTICED_DAYS = 28
 LONGEST_PREGNANCY = timedelta(weeks=44)
 
 
@@ -14,3 +15,8 @@ def format_gestation(days: int) -> str:
     """Weeks and days as a maternity record writes them: 32+4."""
     weeks, extra_days = divmod(days, 7)
     return f"{weeks}+{extra_days}"
+
+
+def began_after(due_date: date, day: date) -> bool:
+    """Its first weeks are counted from before conception, and may overlap an earlier loss."""
+    return gestation_days(due_date, day) < UNNOTICED_DAYS

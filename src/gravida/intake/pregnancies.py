@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from gravida.clinical.catalogue import known_inputs
-from gravida.clinical.gestation import LONGEST_PREGNANCY
+from gravida.clinical.gestation import LONGEST_PREGNANCY, began_after
 from gravida.clinical.inputs import ID, TARGET, InputSpec
 from gravida.clinical.pregnancies import Ceiling, Pregnancy, Treatment
 from gravida.clinical.problems import Problem
@@ -46,9 +46,16 @@ _HARMLESS_WORDS = "and with plus only alone on controlled managed mg g od bd bid
 
 @dataclass(frozen=True)
 class TableOfPregnancies:
-    pregnancies: list[Pregnancy]
+    """`every` has each pregnancy with its rows in the file, a woman's earlier ones first."""
+
+    every: list[tuple[Pregnancy, list[int]]]
     problems: list[Problem]
     notes: list[str]
+
+    @property
+    def pregnancies(self) -> list[Pregnancy]:
+        """Each woman's latest."""
+        return list({pregnancy.id: pregnancy for pregnancy, _ in self.every}.values())
 
 
 @dataclass(frozen=True)
@@ -98,8 +105,27 @@ def read_pregnancies(table: Table, options: ReadOptions, today: date) -> TableOf
                 record.values[name] = value
     if not records:
         raise InputError(f"{table.name} lists no pregnancy. Export it again.")
-    pregnancies = [_pregnancy(id_, rows, table.name, problems) for id_, rows in records.items()]
-    return TableOfPregnancies(pregnancies, sorted(problems, key=lambda p: p.row), notes)
+    every = [
+        (_pregnancy(id_, own, table.name, problems), [record.row for record in own])
+        for id_, hers in records.items()
+        for own in _by_pregnancy(hers)
+    ]
+    return TableOfPregnancies(every, sorted(problems, key=lambda p: p.row), notes)
+
+
+def _by_pregnancy(hers: list[_Record]) -> list[list[_Record]]:
+    """A row is an earlier pregnancy's if another row's began after it had ended."""
+    diagnosed, due = (
+        max(r.values.get(name, date.min) for r in hers) for name in ("diagnosed_on", "due_date")
+    )
+    found = defaultdict(list)
+    for record in hers:
+        ended: date = record.values.get("ended_on", date.max)
+        is_earlier = record.values.get("diagnosed_on", date.min) <= ended < diagnosed or (
+            due > record.values.get("due_date", date.min) and began_after(due, ended)
+        )
+        found[ended if is_earlier else date.max].append(record)
+    return [found[day] for day in sorted(found)]
 
 
 def _columns(table: Table) -> tuple[Column, dict[str, Column], list[Column]]:

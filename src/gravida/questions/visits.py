@@ -36,7 +36,7 @@ LATER_TESTS = (Stage.POSTNATAL_TEST, Stage.YEARLY_TEST)
 LATER_STAGES = (*LATER_TESTS, Stage.ACTION)
 TESTS = (Stage.TOLERANCE_TEST, *LATER_TESTS)
 RESULTS: tuple[str, ...] = get_args(Test)
-# A test is unread where a cell of its row could not be, and the rest shows nothing abnormal.
+# A test is unread where a cell of its row could not be, and the rest gives no diagnosis.
 DIAGNOSING, UNREAD = ("gdm", "overt"), "unread"
 # Among a test's values, why it may not be this pregnancy's. It is then unread, whatever it shows.
 DOUBT, NO_DATE = "doubt", "its date could not be read, so it stands under the day it came"
@@ -67,16 +67,21 @@ _ETHNICITIES = {
     ),
     "Other": (),
 }
+_LOSSES = (
+    *("loss", "stillbirth", "stillborn", "sb", "miscarriage", "abortion", "ectopic", "termination"),
+    *("termination of pregnancy", "top", "death", "demise", "died", "nnd", "iud", "iufd"),
+)
+_KINDS_OF_LOSS = (
+    *("", "antepartum", "intrapartum", "antenatal", "intrauterine", "fetal", "foetal", "pregnancy"),
+    *("early", "late", "missed", "neonatal", "early neonatal", "late neonatal", "late fetal"),
+)
 LOSS = InputSpec(
     "loss",
     ("ending", "outcome", "birth outcome", "pregnancy outcome", "outcome of pregnancy"),
     label="a loss, such as a stillbirth",
     choices={
         NO: ("birth", "live birth", "livebirth", "live", "liveborn", "alive"),
-        YES: (
-            *("loss", "stillbirth", "still birth", "stillborn", "miscarriage", "termination"),
-            *("neonatal death", "nnd", "intrauterine death", "iud", "iufd", "fetal death"),
-        ),
+        YES: tuple(f"{kind} {loss}".strip() for kind in _KINDS_OF_LOSS for loss in _LOSSES),
     },
 )
 _RELATIVES = _KNOWN["relative_with_diabetes"]

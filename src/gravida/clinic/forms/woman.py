@@ -5,6 +5,7 @@ from datetime import date, timedelta
 from typing import Any
 
 from django import forms
+from django.db.models import Max
 from django.http import QueryDict
 
 from gravida.clinic import register, visiting
@@ -12,6 +13,8 @@ from gravida.clinic.forms.fields import Day, Form, Glucose, Lines, MergingForm, 
 from gravida.clinic.models import Clinic, Ending, Pregnancy, Reading, Team, Woman
 from gravida.clinic.models.contacts import COMMENT, OUTCOMES
 from gravida.clinic.models.women import TREATMENTS
+from gravida.clinic.templating import dated
+from gravida.clinical.gestation import UNNOTICED_DAYS, began_after
 from gravida.clinical.inputs import TARGET
 from gravida.clinical.pregnancies import Outcome
 from gravida.clinical.slots import SLOTS
@@ -67,7 +70,8 @@ class DetailsForm(MergingForm):
             n: getattr(pregnancy, n) for n in _DETAILS
         }
         super().__init__(data, current, "details")
-        self.woman, today = woman, clinic.now().date()
+        self.woman = woman
+        self.today = today = clinic.now().date()
         self.fields |= {
             "team_id": _choice("Team", list(Team.objects.values_list("pk", "name")), "None"),
             "due_date": Day(today, _PREGNANCY_DAYS, _PREGNANCY_DAYS, required=False),
@@ -109,8 +113,22 @@ class DetailsForm(MergingForm):
             other.name.casefold(),
         ):
             raise InputError(f"This is {other}'s number. If it is her, leave the name empty.")
+        elif same := self._ended_too_lately(other):
+            raise InputError(
+                f"{other}'s pregnancy that ended on {dated(same)} looks like this one. "
+                "Open it again from her page, so that she keeps her readings and treatment."
+            )
         else:
             self.woman = other
+
+    def _ended_too_lately(self, woman: Woman) -> date | None:
+        over = woman.pregnancies.exclude(ending__in=(Ending.MOVED, Ending.ERROR))
+        ended: date | None = over.aggregate(day=Max("ended_on"))["day"]
+        if ended is None:
+            return None
+        due = self.cleaned_data.get("due_date")
+        is_new = began_after(due, ended) if due else (self.today - ended).days > UNNOTICED_DAYS
+        return None if is_new else ended
 
     def save(self, pregnancy: Pregnancy) -> str:
         for name, value in self.changes.items():

@@ -31,6 +31,11 @@ class Import(models.Model):
     changes = models.JSONField(default=list)
     undone_at = models.DateTimeField(null=True)
 
+    @classmethod
+    def stands(cls, **held: object) -> bool:
+        """One that adds nothing is still kept, for the rows that it had too; but only once."""
+        return cls.objects.filter(undone_at=None, **held).exists()
+
 
 class Reading(models.Model):
     """As in the readings table. `slot_as_read` stays when `slot` is corrected."""

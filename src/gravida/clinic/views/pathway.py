@@ -71,6 +71,10 @@ def _save(request: Request, key: int) -> VisitForm | None:
         form.add_error(None, "A colleague has just changed this visit. Open her pathway again.")
     if not form.is_valid():
         return form
+    if earlier and stage is Stage.ACTION and form.visit.values == earlier.values:
+        visiting.redate(earlier, form.visit.day, request.user, request.clinic)
+        messages.success(request, "Saved.")
+        return None
     if earlier:
         Visit.objects.filter(pk=earlier.pk).update(withdrawn=request.clinic.now())
     (visit,) = visiting.add([(record, form.visit)], request.user, request.clinic)

@@ -10,7 +10,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 
-from gravida.clinic import enrolling, importing, undoing, uploads, visit_imports
+from gravida.clinic import caseload_sheets, enrolling, importing, undoing, uploads, visit_imports
 from gravida.clinic.access import Request, needs
 from gravida.clinic.forms.uploads import CASELOAD, READINGS, AnswersForm, FileForm
 from gravida.clinic.models import Import, LogEntry, Pregnancy, Role
@@ -86,14 +86,14 @@ def _readings(request: Request, path: Path, answers: AnswersForm) -> dict[str, A
 
 
 def _caseload(request: Request, path: Path, answers: AnswersForm) -> dict[str, Any]:
-    sheet = enrolling.read_sheet(
+    sheet = caseload_sheets.read_sheet(
         path, uploads.options_for(request.clinic, **answers.options), request.clinic.now().date()
     )
     if request.method != "POST":
         changes = enrolling.plan(sheet)
         return {"sheet": sheet, "changes": changes, "summary": enrolling.summary(changes, sheet)}
     done = enrolling.commit(sheet, path.name, request.user)
-    return {"said": f"The caseload: {done.summary if done else 'nothing changed'}."}
+    return {"said": f"The caseload: {done}."}
 
 
 def _visits(request: Request, path: Path, answers: AnswersForm) -> dict[str, Any]:
@@ -111,7 +111,7 @@ def one_import(request: Request, key: int) -> HttpResponse:
     done = get_object_or_404(Import, pk=key)
     if request.method == "POST":
         undoing.undo(key, request.user)
-        messages.success(request, f"Undone: {done.name}.")
+        messages.success(request, f"Undone: {done.name}. What a later import also had has stayed.")
         return redirect("upload")
     LogEntry.write(request.user, "saw an import", detail=f"Import {key}")
     rows = done.unread.select_related("pregnancy__woman").order_by("pk")
