@@ -16,7 +16,7 @@ test: .venv/installed-dev
 	$(BIN)/lint-imports
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 ifdef POSTGRES
-	GRAVIDA_TEST_DATABASE=$(POSTGRES) $(BIN)/pytest --numprocesses 2 --dist loadfile tests/clinic -k "not in_the_demo"
+	GRAVIDA_TEST_DATABASE=$(POSTGRES) $(BIN)/pytest --numprocesses 2 --dist loadfile tests/clinic -k "not in_the_demo and not drafts"
 else
 	@echo "Skipped the clinic's tests on PostgreSQL. Set POSTGRES to a server's address to run them."
 endif

@@ -3,13 +3,13 @@
 import os
 import shutil
 from contextlib import contextmanager
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
-from serving import PASSWORD
+from serving import MIDDAY, PASSWORD
 
 CHROMIUM = next(
     filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
@@ -72,7 +72,7 @@ def check(page):
 
 
 def day(ahead):
-    return (datetime.now(UTC) + timedelta(ahead)).date()
+    return (datetime.now(MIDDAY) + timedelta(ahead)).date()
 
 
 def press(page, name):

@@ -5,9 +5,13 @@ import subprocess
 import sys
 import uuid
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo
 
 PASSWORD = "a long test password"
+# A zone where it is midday, so that no test runs into tomorrow.
+MIDDAY = ZoneInfo(f"Etc/GMT{datetime.now(UTC).hour - 12:+}")
 POSTGRES = os.environ.get("GRAVIDA_TEST_DATABASE")
 
 
@@ -26,7 +30,7 @@ def clinic(home, *arguments, status=0, given=None):
 @contextmanager
 def new_clinic(home, **roles):
     with _database() as options:
-        clinic(home, "init", "--timezone", "UTC", *options)
+        clinic(home, "init", "--timezone", MIDDAY.key, *options)
         for username, role in roles.items():
             clinic(home, "adduser", username, "--role", role, "--password-stdin", given=PASSWORD)
         yield home

@@ -64,6 +64,7 @@ def test_a_caseload_without_its_wrong_row_can_be_kept_before_the_first_is_undone
     first, client = latest(), ward.staff()
     file = SimpleUploadedFile("a.csv", b"id,treatment\n007,insulin\n")
     address = client.post("/uploads/", {"file": file, "holds": "caseload"}).url
+    assert ">wrong</a>." in client.get(f"/imports/{first}/").text
     assert "Keep it" in client.get(address).text
     client.post(address)
     undoing.undo(first, "a test")

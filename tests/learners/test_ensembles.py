@@ -18,6 +18,7 @@ from gravida.learners.lasso import Lasso
 from gravida.learners.selection import OnTopPredictors, permutation_importance
 from gravida.learners.stepwise import Stepwise
 from gravida.learners.super_learner import SuperLearner
+from gravida.learners.tuning import Tuned
 from gravida.models.steps import Combine, Linear
 from gravida.stats import stacking
 from gravida.stats.arrays import expit, log_losses
@@ -210,3 +211,11 @@ def test_permutation_importance_is_the_auc_lost():
     matrix, stump = women(3_000)[0][:, :2], DecisionTreeClassifier(max_depth=1)
     lost = permutation_importance(stump, matrix, matrix[:, 0] > 0, None, 0)
     assert lost == pytest.approx([1 - 0.5, 0], abs=0.02)
+
+
+@pytest.mark.parametrize("name", ["tree", "bagging", "forest", "bagged_boosting"])
+def test_a_balanced_rival_gives_even_odds_until_it_is_corrected(name):
+    matrix, outcome = np.zeros((1_000, 1)), np.arange(1_000) < 100
+    rival, _ = getattr(rivals, f"balanced_{name}")(0)
+    found = [Tuned(rival, calibrate=calibrate).fit(matrix, outcome) for calibrate in (False, True)]
+    assert [m.predict_proba([[0]])[0, 1] for m in found] == pytest.approx([0.5, 0.1], abs=0.03)

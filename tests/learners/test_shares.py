@@ -29,3 +29,11 @@ def test_only_the_binomial_objective_weights_by_readings(objective, mean):
     assert model.fit(np.zeros((200, 1)), share, readings).predict([[0]]) == pytest.approx(
         [mean], abs=1e-4
     )
+
+
+def test_the_grid_search_finds_the_depth_that_an_interaction_needs():
+    matrix = np.random.default_rng(0).integers(0, 2, (600, 2)).astype(float)
+    share = np.where(matrix[:, 0] == matrix[:, 1], 0.8, 0.2)
+    model = BoostedShare({"max_depth": [1, 2], "eta": [0.3]}, [2, 60]).fit(matrix, share)
+    assert model.booster_.num_boosted_rounds() == 60
+    assert model.predict([[0, 0], [0, 1]]) == pytest.approx([0.8, 0.2], abs=0.01)

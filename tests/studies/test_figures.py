@@ -1,5 +1,6 @@
 """What the papers' figures plot."""
 
+import re
 from types import SimpleNamespace
 
 import numpy as np
@@ -10,6 +11,7 @@ from scipy import stats
 from gravida.clinical.inputs import InputSpec
 from gravida.models.explaining import Explanations
 from gravida.reports.evidence import figures, influence, profiles
+from gravida.reports.woman_pages import Page, Part
 from gravida.stats.baseline import Variable
 from gravida.stats.cutoffs import Cutoffs
 
@@ -46,6 +48,38 @@ def test_cases_found_against_follow_ups_avoided():
     )
     _, follow_ups = figures.overview(outcome, None, {"m": model})
     assert drawn(follow_ups).axes[0].lines[1].get_xydata().tolist() == [[0.5, 0.5], [1, 0]]
+
+
+def test_the_information_graphs_and_the_bregman_picture():
+    # It finds 3 of 4 cases, and flags 2 of 4 others.
+    outcome, risk = np.arange(8) < 4, np.array([1, 1, 1, 0, 1, 1, 0, 0.0])
+    cutoff = Cutoffs.of(outcome, risk, np.array([0.5]))
+    model = SimpleNamespace(informative=dict.fromkeys(figures.CUTOFF_NAMES, cutoff))
+    first, *_, last = drawn(figures.information("m", "m", model)).axes
+    before, told = first.lines[0].get_xydata()[40]
+    after = 0.75 * before / (0.75 * before + 0.5 * (1 - before))
+    assert told == pytest.approx(stats.entropy([after, 1 - after], [before, 1 - before]))
+    gaps = [top - foot for (_, foot), (_, top) in last.collections[0].get_segments()]
+    assert gaps == pytest.approx([stats.entropy([3, 1], [1, 1]), stats.entropy([1, 1], [3, 1])])
+
+
+def test_her_force_plot_and_circular_plot():
+    def shapes(svg):
+        found = re.findall(r'points="([^"]*)"', svg)
+        return [np.array([point.split(",") for point in text.split()], float) for text in found]
+
+    parts = [(0.3, 1), (-0.2, 0), (0.1, 0.5)]
+    page = Page(
+        None,
+        [Part(n, "a", "", c, c / 0.3, level, None, True) for n, (c, level) in enumerate(parts)],
+    )
+    # From tail to tip, over the 680 units of the whole.
+    arrows = np.array([(shape[5, 0], shape[2, 0]) for shape in shapes(page.force_plot())])
+    assert (arrows - 20) / 680 * 6 == pytest.approx(np.array([[1, 4], [6, 4], [0, 1]]), abs=0.01)
+    circle = page.circular_plot()
+    lengths = [np.hypot(*shape[2]) for shape in shapes(circle)]
+    assert lengths == pytest.approx([112, 42, 77], abs=1)
+    assert re.findall(r"a \((.)\)", circle) == ["+", "\N{MINUS SIGN}", "+"]
 
 
 def test_a_shap_summary_starts_with_the_largest_contributions(explained):

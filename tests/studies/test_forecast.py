@@ -22,9 +22,11 @@ from gravida.monitoring.groups import Group
 from gravida.monitoring.population import Population
 from gravida.monitoring.worklist import worklist
 from gravida.questions import forecast
+from gravida.questions.forecast import INPUTS
 from gravida.reports.evidence.forecast import OURS, Replay, Worked
 from gravida.stats.regression import accuracies, ceiling
 from gravida.studies.fitting import trials
+from gravida.studies.forecast.learners import candidates
 from gravida.studies.forecast.pairs import Caseload, Pairs
 from gravida.studies.forecast.published import as_published
 from gravida.studies.forecast.replay import Contact, Lists, Mornings, replay
@@ -365,14 +367,25 @@ def test_the_papers_exclusions_split_and_settings():
     test, training = set(women[best.splits.fold == 0]), set(women[best.splits.fold != 0])
     assert (len(test), len(training)) == (10, 40)
     table_a3 = {
-        "eta": 0.05,
-        "max_depth": 3,
-        "colsample_bytree": 0.5,
-        "gamma": 0.9,
-        "subsample": 0.9,
+        "tags": (0.5, 0.9, 58, 0.7),
+        "tags+gradients": (0.7, 0.9, 57, 0.9),
+        "tags+highs": (0.5, 0.9, 59, 0.9),
+        "tags+gradients+highs": (0.7, 0.5, 58, 0.9),
+        "tags+ehr": (0.5, 0.9, 59, 0.9),
+        "tags+gradients+ehr": (0.7, 0.9, 59, 0.9),
+        "tags+highs+ehr": (0.5, 0.5, 46, 0.9),
+        "tags+gradients+highs+ehr": (0.7, 0.5, 47, 0.9),
     }
-    assert best.estimator.grid == {key: [value] for key, value in table_a3.items()}
-    assert (best.estimator.objective, best.estimator.trees) == ("gamma", [59])
+    every = {c.name: c for c in candidates(np.zeros((1, len(INPUTS))), best.splits, 0, True)}
+    kinds = {"tags": "_mean", "gradients": "_gradient", "highs": "share_high", "ehr": "medicated"}
+    for sets, (by_tree, gamma, trees, rows) in table_a3.items():
+        one = every[f"xgboost:{sets}-as-published"]
+        point = {"colsample_bytree": by_tree, "gamma": gamma, "subsample": rows}
+        point |= {"eta": 0.05, "max_depth": 3}
+        assert one.estimator.grid == {key: [value] for key, value in point.items()}
+        assert (one.estimator.objective, one.estimator.trees) == ("gamma", [trees])
+        used = " ".join(INPUTS[column].name for column in one.columns)
+        assert "+".join(kind for kind, word in kinds.items() if word in used) == sets
 
 
 def test_too_few_women():

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from sklearn.metrics import roc_auc_score
 
 import gravida
 from gravida import InputError
@@ -154,6 +155,21 @@ def test_as_published_beside_the_default(simulated):
         "cart-as-published",
     ]
     assert "The paper's rule picks on the later year" in " ".join(str(found).split())
+
+
+def test_the_full_super_learner_is_compared_and_its_top_ten_ranked():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(10, 1, (200, 12))).add_prefix("x")
+    table["outcome"] = (2 * table["x7"] + rng.logistic(size=200) > 20).astype(int)
+    done = gravida.study("medication", table, model=["cart", "super-learner"], jobs=1)
+    found = done.to_dict()
+    lost = found["permutation_importance"]["super-learner"]
+    assert (len(lost), next(iter(lost))) == (10, "x7")
+    cart, ensemble = (
+        roc_auc_score(table["outcome"], done.assessment.models[name].predicted.risk)
+        for name in ("cart", "super-learner")
+    )
+    assert f"{cart - ensemble:+.3f} (p" in done.to_html().replace("\N{NO-BREAK SPACE}", " ")
 
 
 def test_pima_runs_as_one_level_under_cross_validation(public_data):

@@ -56,6 +56,8 @@ def test_the_papers_own_data_is_unfit(public_data):
         for w in ("outliers not scored", "every woman scored")
     )
     assert kept["accuracy"] > 0.9618 > everyone["accuracy"]
+    whole = found["as_published"]["No removal"]["accuracy"]
+    assert kept["accuracy"] > whole > 0.8916
     # scikit-learn's logistic regression reaches 96.9% on this file.
     plain = [found[way]["logistic"]["accuracy"] for way in ("confusion", "as_published")]
     assert plain == pytest.approx([0.969, 0.969], abs=0.01)
@@ -99,16 +101,17 @@ def test_a_study_files_criteria_are_taken_from_its_own_folder(women, save, comma
     assert found["events"] == (women.filter(regex="ogtt.*fasting").iloc[:, 0] >= 5).sum()
 
 
-def test_the_rivals_that_are_only_compared_and_the_confusion_matrix():
+def test_the_rivals_and_the_confusion_matrix():
     rng, had = np.random.default_rng(0), np.arange(400) % 2
     table = pd.DataFrame(
         {"a": rng.normal(10 + 1.5 * had), "b": rng.normal(10, 1, 400), "outcome": had}
     )
     names = ["logistic", "perceptron", "naive-bayes", "neighbours", "elm"]
+    names += ["sgd", "tree", "boosting", "neural-network", "autoencoder"]
     done = gravida.study("screening", table, model=names, jobs=1)
     found, possible = done.to_dict(), norm.cdf(1.5 / 2**0.5)
     assert [found["models"][name]["auc"]["value"] for name in names] == pytest.approx(
-        [possible] * 5, abs=0.05
+        [possible] * 10, abs=0.05
     )
     counts = [found["confusion"]["logistic"][key] for key in ("tn", "fp", "fn", "tp")]
     assert counts == confusion_matrix(had, done.predictions["risk"] > 0.5).ravel().tolist()

@@ -40,6 +40,17 @@ def test_small_forests_are_tuned_by_s_and_the_winner_is_fitted_whole():
     assert len(found.forest_.forest_.roots) == 30 * 120
 
 
+def test_leaves_trees_and_forests_are_tuned_too():
+    rng = np.random.default_rng(0)
+    matrix = rng.normal(size=(1_300, 3))
+    found = StableForests((3,), sizes=((1, 2), (10, 12)), final_size=None)
+    found.fit(matrix, matrix[:, 0] + rng.logistic(size=1_300) > 0)
+    unsteady = {(p.leaf, p.forests * p.trees): p.instability for p in found.points_}
+    assert list(unsteady) == [(25, 2), (25, 120), (125, 2), (125, 120)]
+    assert all(unsteady[leaf, 120] < unsteady[leaf, 2] / 2 for leaf in (25, 125))
+    assert len(found.forest_.forest_.roots) == 120
+
+
 @pytest.fixture(scope="module")
 def women():
     return gravida.simulate("type2", size=2_000)
@@ -102,6 +113,17 @@ def test_doubtful_follow_up_is_refused(women, change, options, said):
 def test_without_follow_up_no_ten_years_are_claimed(women):
     found = gravida.study("type2", women.drop(columns="followup_days"), **QUICK)
     assert ("years" in found.scorer.predicts, "understate" in str(found)) == (False, True)
+
+
+def test_the_papers_outcome_of_prediabetes_or_diabetes(done, women):
+    ill = np.where(women.index % 2, "prediabetes", "diabetes")
+    results = women.assign(outcome=np.where(women["outcome"] == 1, ill, "normal"))
+    found = gravida.study("type2", results, **QUICK)
+    assert found.predictions["risk"].tolist() == done.predictions["risk"].tolist()
+    assert [study.scorer.predicts for study in (found, done)] == [
+        "prediabetes or diabetes within 10 years",
+        "diabetes within 10 years",
+    ]
 
 
 def test_a_mostly_missing_predictor_is_left_out(women):

@@ -48,7 +48,7 @@ def _later(done: Import) -> QuerySet[Import]:
     return Import.objects.filter(pk__gt=done.pk, undone_at=None).order_by("pk")
 
 
-def _added(done: Import) -> set[int]:
+def added_by(done: Import) -> set[int]:
     return {made["pregnancy"] for made in done.changes if made.get("added")}
 
 
@@ -60,7 +60,7 @@ def _hand_on_changes(done: Import) -> None:
     once = done.visits.filter(stage__in=[stage for stage in Stage if stage.happens_once])
     owners, added, corrected = (
         dict(once.values_list("pk", "pregnancy")),
-        _added(done),
+        added_by(done),
         _corrected(once, done),
     )
     for key, visits, fields in _later(done).values_list("pk", "held_visits", "held_fields"):
@@ -133,7 +133,7 @@ def _restore_tags(done: Import, now: datetime) -> None:
 
 
 def _restore_records(done: Import, today: date) -> None:
-    added = _added(done)
+    added = added_by(done)
     for made in reversed(done.changes):
         (pregnancy,) = Pregnancy.locked(made["pregnancy"])
         others = pregnancy.woman.pregnancies.exclude(pk=pregnancy.pk)

@@ -1,6 +1,7 @@
 """At follow-up: will she have diabetes within ten years?"""
 
 import re
+from collections.abc import Iterable
 
 from gravida.questions.question import Question
 
@@ -18,8 +19,14 @@ QUESTION = Question(
     most_missing=0.5,
 )
 USUAL_HORIZON_YEARS, DAYS_IN_A_YEAR = 10, 365.25
+_PREDIABETES = re.compile(r"pre[\W_]?diabet|dysglyc|(?<![a-z])(?:igt|ifg)(?![a-z])", re.IGNORECASE)
 
 
 def horizon_days(years: float | None) -> int:
     """Whole days, so that ten years of 3,652 count as ten."""
     return int((years or USUAL_HORIZON_YEARS) * DAYS_IN_A_YEAR)
+
+
+def counts_prediabetes(words: Iterable[str]) -> bool:
+    """As the paper's outcome does: by its column's header, or the values that count."""
+    return any(_PREDIABETES.search(word) for word in words)

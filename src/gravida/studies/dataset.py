@@ -34,7 +34,7 @@ class Outcome:
     """`values` are 1, 0 or NaN. `columns` are those that it came from, which cannot be predictors.
 
     `left_out` has, by reason, the rows of which the question is not asked at this `moment`. With
-    `follow_up`, `values` are those at its horizon.
+    `follow_up`, `values` are those at its horizon. `predicts` overrides the question's words.
     """
 
     values: Floats
@@ -46,6 +46,7 @@ class Outcome:
     moment: str = ""
     findings: tuple[Finding, ...] = ()
     follow_up: FollowUp | None = None
+    predicts: str = ""
 
 
 @dataclass(frozen=True)

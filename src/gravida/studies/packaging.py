@@ -44,7 +44,7 @@ def as_scorer(trial: Trial, data: Dataset, question: Question, stand_in: bool) -
 
 def _predicts(outcome: Outcome, question: Question, stand_in: bool) -> str:
     """In words for the woman herself."""
-    what = outcome.name if stand_in else question.predicts
+    what = outcome.name if stand_in else outcome.predicts or question.predicts
     if outcome.follow_up:
         what += f" within {outcome.follow_up.horizon_years:g} years"
     if outcome.name not in what and outcome.name.casefold() != "outcome":

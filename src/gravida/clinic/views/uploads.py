@@ -118,10 +118,12 @@ def one_import(request: Request, key: int) -> HttpResponse:
     diagnosed = Pregnancy.objects.filter(
         pk__in=[m["pregnancy"] for m in done.changes if "awaiting_diagnosis" in m.get("fields", ())]
     )
+    added = Pregnancy.objects.filter(pk__in=undoing.added_by(done)).select_related("woman")
     return render(
         request,
         "clinic/import.html",
         {
+            "added": added.order_by("pk"),
             "done": done,
             "diagnosed": diagnosed.select_related("woman"),
             "page": Paginator(rows, 100).get_page(request.GET.get("page")),

@@ -29,6 +29,9 @@ def _outcome(cohort: Cohort, settings: Settings, *_: object) -> Outcome:
     found = stated_outcome(cohort, settings)
     if found is None:
         raise InputError(f"{cohort.name} has no outcome. Name its column with --outcome.")
+    (stated,) = found.columns
+    if type2.counts_prediabetes([stated.header, *stated.take(found.values == 1).texts]):
+        found = replace(found, predicts="prediabetes or diabetes")
     years = settings.horizon_years
     timed, column = follow_up.of_cohort(
         cohort, found.values, settings.followup_days, years, bool(years)
