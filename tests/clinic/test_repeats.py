@@ -118,14 +118,31 @@ def test_an_unknown_outcome_is_named(ward):
     assert problem.cause == "'RIP' is not a known outcome"
 
 
-@pytest.mark.parametrize(
-    ("stage", "values"),
-    [("postnatal-test", {FASTING: 9.4}), ("tolerance-test", {FASTING: 5.8, TWO_HOUR: ">25"})],
-)
-def test_an_unread_test_shows_on_the_morning_list_while_she_is_pregnant(ward, stage, values):
-    ward.register(due_date="2025-04-01", last_review="2025-03-10")
-    visit(stage, "2025-03-10", **values)
-    assert "unread_rows" in [reason.code for reason in ward.entries()["007"].reasons]
+def reasons(ward):
+    return {reason.code for reason in ward.entries()["007"].reasons}
+
+
+def test_an_unread_test_shows_on_the_morning_list_while_she_is_pregnant(ward):
+    book()
+    imports = []
+    for _ in range(2):
+        visit("tolerance-test", "2025-03-10", **{FASTING: 5.2, TWO_HOUR: ">25"})
+        imports.append(latest())
+    ward.register(last_review="2025-03-10")
+    for key in imports:
+        assert "unread_rows" in reasons(ward)
+        undoing.undo(key, "a test")
+    assert "unread_rows" not in reasons(ward)
+    visit("postnatal-test", "2025-03-10", **{FASTING: 9.4})
+    assert "unread_rows" in reasons(ward)
+    form_on(ward.staff(), ward.page(), "contact")(outcome="conversation")
+    assert "unread_rows" not in reasons(ward)
+
+
+def test_half_a_test_that_diagnoses_her_pins_her(ward):
+    book()
+    visit("tolerance-test", "2025-03-10", **{FASTING: 5.8, TWO_HOUR: ">25"})
+    assert "pinned" in reasons(ward)
 
 
 def test_half_a_test_is_not_called_mere_prediabetes(ward):
@@ -236,3 +253,41 @@ def test_a_mistaken_number_that_was_undone_blocks_nothing(ward):
     undoing.undo(latest(), "a test")
     ward.send((1, 2.7))
     assert ward.group() == "urgent"
+
+
+@pytest.mark.parametrize("slip", [{"inpatient_until": "2025-04-20"}, {"ended_on": "2025-03-09"}])
+def test_a_corrected_caseload_takes_the_place_of_the_one_that_is_undone(ward, slip):
+    hers = PRESENT | {"name": "Ada", "treatment": "insulin"}
+    caseload(hers | slip)
+    first = latest()
+    caseload(hers)
+    undoing.undo(first, "a test")
+    record = ward.record()
+    assert (record.woman.name, record.treatment, record.inpatient_until) == ("Ada", "insulin", None)
+    assert list(ward.entries()) == ["007"]
+
+
+def test_a_corrected_booking_takes_the_place_of_the_one_that_is_undone(ward):
+    visit("booking", "2024-11-15", name="Ada", due_date="2025-08-05", bmi=35)
+    first = latest()
+    visit("booking", "2024-11-15", name="Ada", due_date="2025-05-08", bmi=35)
+    undoing.undo(first, "a test")
+    assert (ward.record().woman.name, ward.record().due_date) == ("Ada", None)
+    visit("booking", "2024-11-15", name="Ada", due_date="2025-05-08", bmi=35)
+    assert (ward.record().due_date, listed(chasing.offers)) == (date(2025, 5, 8), ["007"])
+
+
+def test_an_earlier_pregnancys_row_does_not_bring_back_her_old_phone(ward):
+    caseload(PRESENT | {"phone": "new"})
+    caseload(PRESENT | {"phone": "new"}, EARLIER | {"ended_on": "2023-05-18", "phone": "old"})
+    assert ward.record().woman.phone == "new"
+
+
+def test_a_stricter_tag_stays_while_a_later_import_had_the_reading(ward):
+    imports = []
+    for tag in ("after breakfast", "fasting", "fasting"):
+        ward.send((2, 7.4, tag))
+        imports.append(latest())
+    for key, slot in zip(imports[1:], ("fasting", "after_breakfast"), strict=True):
+        undoing.undo(key, "a test")
+        assert ward.record().readings.get().slot == slot

@@ -173,7 +173,17 @@ def test_an_hba1c_that_may_be_early_does_not_clear_her(text, save):
     assert gravida.diagnose(save(text), criteria="nice-postnatal").results[0].result == "incomplete"
 
 
-@pytest.mark.parametrize("header", ["Fasting insulin", "Time of fasting sample", "HbA1c date"])
+@pytest.mark.parametrize(
+    "header",
+    [
+        "Fasting insulin",
+        "Time of fasting sample",
+        "HbA1c date",
+        "Fasting hours",
+        "2h sample ID",
+        "2h collected",
+    ],
+)
 def test_what_is_plainly_no_result_is_only_noted(header, save):
     found = gravida.diagnose(save(f"fasting,2h,{header}\n5.0,6,9"), criteria="nice")
     assert (found.results[0].result, header in " ".join(found.notes)) == ("normal", True)

@@ -284,7 +284,7 @@ def test_a_fhir_bundle_keeps_women_apart_and_reports_what_it_cannot_read(save):
 
 @pytest.mark.parametrize(("hours", "after_lunch"), [(1, 8.0), (2, 7.0)])
 def test_a_logged_meal_picks_the_sensors_value(hours, after_lunch, save):
-    by_time = {"12:30": 9.9, "13:00": 8.0, "14:00": 7.0, "19:30": 8.8}
+    by_time = {"12:30": 9.7, "13:00": 8.0, "14:00": 7.0, "19:30": 8.8}
     times = (f"{datetime(2025, 3, 13) + timedelta(minutes=15 * i):%H:%M}" for i in range(96))
     rows = "".join(f"Libre,1,13-03-2025 {time},0,{by_time.get(time, 5)},,,\n" for time in times)
     path = save(
@@ -435,3 +435,34 @@ def test_a_long_export_reads_and_writes_the_same_in_parts(save, command, monkeyp
     monkeypatch.setattr("gravida.intake.devices.exports._RECORDS_IN_A_PART", 4)
     monkeypatch.setattr("gravida.reports.readings._ROWS_AT_A_TIME", 3)
     assert (command("read", path).out, whole.count("\n")) == (whole, 12)
+
+
+def test_a_finger_prick_where_the_sensor_missed_a_beat_is_a_meters(save):
+    times = [datetime(2025, 3, 13, 7) + timedelta(minutes=5 * i) for i in range(40) if i != 26]
+    records = [(f"{time} +0000", 90, "Dexcom") for time in times]
+    path = save(apple(*records, ("2025-03-13 09:12:00 +0000", 50, "Contour")), "a.xml")
+    assert gravida.triage(path, timezone="UTC").pregnancies[0].group == "urgent"
+
+
+@pytest.mark.parametrize(
+    ("tags", "slot"),
+    [
+        ("Fasting,At night", "fasting"),
+        ("After the meal,Dinner,Bedtime", "after_dinner"),
+        ("Bedtime", "bedtime"),
+    ],
+)
+def test_a_second_mysugr_tag_does_not_cancel_the_stricter(tags, slot, save):
+    text = f'Date,Time,Tags,Blood Sugar Measurement (mg/dL)\n"Mar 13, 2025",22:30:00,"{tags}",135'
+    assert gravida.read(save(text)).readings["slot"].tolist() == [slot]
+
+
+def test_glookos_empty_sensor_table_is_no_problem_in_a_folder(save, tmp_path):
+    top = "Name:A,Date Range:2025-03-01 - 2025-03-14\nTimestamp,"
+    save(
+        f"{top}Glucose Value (mmol/l),Manual Reading,Serial Number\n2025-03-13 07:00,5.0,,1\n",
+        "007/bg_data_1.csv",
+    )
+    save(f"{top}CGM Glucose Value (mmol/l),Serial Number\n", "007/cgm_data_1.csv")
+    found = gravida.read(tmp_path / "007")
+    assert (len(found.readings), found.problems) == (1, ())

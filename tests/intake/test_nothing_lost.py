@@ -56,6 +56,16 @@ def test_refused(text, message, save):
         f"Treatment,Insulin\n{DIARY}",
         ",Date,Fasting,Lunch\n1,13/03/2025,4.6,6.1",
         "Date,Fasting,Lunch time,Lunch\n13/03/2025,4.6,12.30,6.1",
+        *[
+            f"Date,Fasting,Lunch,{header}\n13/03/2025,4.6,6.1,{cell}"
+            for header, cell in [
+                ("Time of breakfast", "7.30"),
+                ("Wake time", "7.30"),
+                ("Insulin time", "21.30"),
+                ("Glucophage dose", 500),
+                ("Urine glucose", "1+"),
+            ]
+        ],
         "Date,Fasting (target <5.3),Lunch (below 7.8 mmol/L)\n13/03/2025,4.6,6.1",
         ",Glucose,,Insulin,\nDate,Fasting,Lunch,Lunch,Bedtime\n13/03/2025,4.6,6.1,4,6",
     ],
@@ -81,6 +91,7 @@ def test_the_same_diary(text, save):
         ("date,Before meal?,After meal?,bg\n13/03/2025,No,No,7.2", "other", 0),
         ("date,Meal,Minutes after meal,bg\n13/03/2025,Lunch,120,7.2", "after_lunch", 2),
         ("date,Meal,Time since meal,bg\n13/03/2025,Lunch,1:45,7.2", "after_lunch", 2),
+        ("date,Time since meal,bg\n13/03/2025,Fasting,7.2", "fasting", 0),
         ("date,tag,bg\n13/03/2025,not fasting,7.2", "other", 0),
     ],
 )
@@ -108,6 +119,11 @@ def test_a_legible_extreme_is_urgent(time, value):
 def test_a_cell_with_a_second_number_that_matters_is_a_problem(cell, save):
     records = gravida.read(save(f"id,date,bg,notes\na,2025-03-01,5.0,\nb,2025-03-01,{cell}"))
     assert [(problem.id, problem.may_hide_risk) for problem in records.problems] == [("b", True)]
+
+
+@pytest.mark.parametrize("cell", ["2.4 (was HI before)", "14.5 (lo GI bread)", "6.1 (hi fibre)"])
+def test_a_comment_does_not_replace_a_low_or_make_one(cell, save):
+    assert seen(save(f"date,bg (mmol/L)\n2025-03-01,{cell}"), "value") == [(float(cell[:4]),)]
 
 
 def test_a_time_that_a_spreadsheet_took_for_a_number():
@@ -145,7 +161,10 @@ def test_a_sheet_with_no_known_header_is_refused_if_it_goes_on_and_else_named(tm
         with pytest.raises(InputError, match="'B' may be more of the same table"):
             gravida.read(workbook(*header, "14/03/2025,2.2,6"))
     assert len(gravida.read(workbook("14/03/2025,2.2,6"), sheet="Sheet").readings) == 2
-    assert "book.xlsx: sheets not read: 'B'." in gravida.read(workbook("Ward,4", "Beds,9")).notes
+    with pytest.raises(InputError, match="'B' may be more"):
+        gravida.read(workbook("14/03/2025,2.2,6,Fasting"))
+    for rows in (["Ward,4", "Beds,9"], ["Row Labels,Average", "7,5.2", "8,5.5"]):
+        assert "book.xlsx: sheets not read: 'B'." in gravida.read(workbook(*rows)).notes
 
 
 def test_a_short_file_in_utf_8(save):
@@ -175,6 +194,8 @@ def test_insulin_in_a_column_of_its_own(entry, urgent):
         ("2 h after", 2),
         ("90", 2),
         ("later", 2),
+        *[(text, 2) for text in ("1 h 55 min", "1 hr 50", "0.0833333", "1:15 pm", "1 pm")],
+        *[(text, 1) for text in ("1h 05", "1:00:00", "1 hour", "0.75")],
         ("one", 1),
         ("60", 1),
         ("n/a", 0),

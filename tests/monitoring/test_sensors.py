@@ -75,3 +75,44 @@ def test_wear_time_and_time_low_are_by_the_minute():
     )
     week = her_row([*long_ago, *fine, *low]).history.sensor
     assert (week.worn, week.below) == pytest.approx(((185 + 65) / (7 * 24 * 60), 65 / 250))
+
+
+def test_a_lower_test_placed_by_the_clock_does_not_hide_the_peak():
+    strips = [
+        reading(4.9, slot="after_lunch", time=at(back, 13), slot_inferred=True) for back in range(3)
+    ]
+    assert "red_run" in codes(her_row([*strips, *worn(3, {14: 8.5})], tests_per_day=0))
+
+
+def test_a_guess_at_fasting_does_not_hide_her_own_fasting_test():
+    early = [reading(4.6, slot="fasting", time=at(b, 4), slot_inferred=True) for b in range(3)]
+    own = [reading(6.5, slot="fasting", time=at(back, 7)) for back in range(3)]
+    assert "red_run" in codes(her_row([*early, *own]))
+
+
+@pytest.mark.parametrize(("hours", "expected"), [(3, "red red_run"), (1, "steady")])
+def test_a_night_spent_high_counts(hours, expected):
+    nights = worn(3, dict.fromkeys(range(hours), 8.0))
+    assert outcome(her_row(nights, tests_per_day=0)) == expected
+
+
+@pytest.mark.parametrize(("peak", "is_flagged"), [(9.7, False), (9.8, True)])
+def test_a_logged_meal_does_not_hide_a_peak_far_over_target(peak, is_flagged):
+    at_one_hour = [
+        reading(
+            7.5,
+            slot="after_lunch",
+            time=at(back, 13) + timedelta(minutes=1),
+            kind="sensor",
+            hours_after_meal=1,
+        )
+        for back in range(3)
+    ]
+    found = her_row([*at_one_hour, *worn(3, {14: peak})], tests_per_day=0)
+    assert ("red_run" in codes(found)) == is_flagged
+
+
+def test_a_quick_sensor_does_not_hide_a_slow_ones_low():
+    quick = trace([3.7] * 24, at(0, 2) + timedelta(minutes=1))
+    assert "low" in codes(her_row([*trace([2.8] * 8, at(0, 2), 15), *quick]))
+    assert "low" not in codes(her_row(trace([3.4, 4, 4, 3.4], at(0, 2))))

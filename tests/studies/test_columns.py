@@ -115,3 +115,39 @@ def test_the_babys_outcome_is_not_taken_for_hers():
     table = women().rename(columns={"y": "Outcome (baby)"})
     with pytest.raises(InputError, match="has no outcome"):
         gravida.study("postpartum", table)
+
+
+@pytest.mark.parametrize(
+    ("question", "header", "values", "is_kept"),
+    [
+        ("postpartum", "6 week FPG", (4.5, 5.5, 6.5), False),
+        ("postpartum", "FPG 6-13 wks", (4.5, 5.5, 6.5), False),
+        ("postpartum", "FPG at 26 weeks", (4.5, 5.5, 6.5), True),
+        ("screening", "Glucose 0 min", (4.5, 5.5, 6.5), False),
+        ("screening", "Insulin (Y/N)", ("Y", "N"), False),
+        ("screening", "Insulin (mU/L)", (9, 12, 20), True),
+        ("medication", "Insulin", ("yes", "no"), False),
+        ("medication", "Insulin units/day", (0, 12, 20), False),
+        ("medication", "Insulin", (90, 120, 200), True),
+        ("type2", "Years in study", (1, 5, 9), False),
+        ("postpartum", "Booked by", ("Ann Lee", "Bea Cox"), False),
+    ],
+)
+def test_what_came_later_or_names_staff_is_left_out(question, header, values, is_kept):
+    table = women(**{header: np.resize(values, SIZE)})
+    quick = "cart" if question == "medication" else "logistic"
+    done = gravida.study(question, table, outcome="y", model=quick, jobs=1)
+    assert (header in [spec.header for spec in done.inputs]) == is_kept
+
+
+def test_a_rare_value_that_only_cases_have_is_a_leak():
+    table = pd.concat([women()] * 4, ignore_index=True).assign(weight=np.arange(4 * SIZE) / 7 + 99)
+    table["referred"] = table.index.isin(table.index[table["y"] == 1][:28])
+    assert "'referred' gives the outcome away" in study(table).scorer.unfit
+
+
+def test_y_and_yes_are_one_answer_beside_a_third():
+    said = np.resize(["Yes", "Y", "No", "n", "First baby"], SIZE)
+    done, her = study(women(before=said)), {"fasting": 5, "hba1c": 38, "weight": 170}
+    assert len(done.inputs[-1].choices) == 3
+    assert score(done, **her, before="Y").risk == score(done, **her, before="yes").risk > 0

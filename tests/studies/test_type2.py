@@ -75,6 +75,7 @@ def test_an_evident_follow_up_column_is_used_and_is_no_predictor(done):
         ("FollowUpYears", 365.25),
         ("fu_mths", 365.25 / 12),
         ("Person-years", 365.25),
+        ("Days to diagnosis or last contact", 1),
         ("10-year follow-up (days)", 1),
     ],
 )

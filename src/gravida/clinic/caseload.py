@@ -13,16 +13,27 @@ import pandas as pd
 from django.db.models import Exists, Max, OuterRef, Q, QuerySet
 
 from gravida.clinic import approvals, frames
-from gravida.clinic.models import Clinic, Contact, Ending, Import, Pregnancy, Reading, UnreadRow
+from gravida.clinic.models import (
+    Clinic,
+    Contact,
+    Ending,
+    Import,
+    Pregnancy,
+    Reading,
+    UnreadRow,
+    Visit,
+)
 from gravida.clinic.models.contacts import COMMENT
 from gravida.clinical.pregnancies import Review
 from gravida.clinical.problems import Problem
 from gravida.clinical.readings import Kind
+from gravida.monitoring import wording
 from gravida.monitoring.forecast import Forecaster
 from gravida.monitoring.history import History, histories
 from gravida.monitoring.placing import Entry
 from gravida.monitoring.spans import Moments
 from gravida.monitoring.worklist import WATCHED_AFTER_ENDING, Worklist, from_histories
+from gravida.questions.visits import UNREAD, Stage
 
 _OWNERLESS_ROWS_SHOWN = timedelta(days=3)
 # A trace's slots close with the hour, so it is judged again even if nothing arrives.
@@ -161,6 +172,9 @@ def load(keys: Iterable[int], clinic: Clinic, now: datetime) -> list[Held]:
         Contact.objects.filter(pregnancy__in=records, undone_at=None).exclude(outcome=COMMENT)
     )
     unread = _by_pregnancy(UnreadRow.objects.filter(pregnancy__in=records, may_hide_risk=True))
+    tests = _by_pregnancy(
+        Visit.objects.filter(pregnancy__in=records, result=UNREAD, withdrawn=None)
+    )
     readings = [
         _backdated(r, table.take(np.asarray(rows.get(r.pk, []), int)), unread[r.pk], contacts[r.pk])
         for r in records
@@ -170,7 +184,8 @@ def load(keys: Iterable[int], clinic: Clinic, now: datetime) -> list[Held]:
             record,
             own,
             [contact.for_rules(record.number) for contact in contacts[record.pk]],
-            [_problem(row, record.number) for row in unread[record.pk]],
+            [_problem(row, record.number) for row in unread[record.pk]]
+            + [_unread_test(test, record.number) for test in tests[record.pk]],
             history,
             has_trace=bool((own["kind"] == Kind.SENSOR).any()),
         )
@@ -239,3 +254,9 @@ def _judged(
 
 def _problem(row: UnreadRow, id_: str | None) -> Problem:
     return Problem(row.place, 0, None, row.cause, row.remedy, id_, row.time, arrived=row.arrived)
+
+
+def _unread_test(test: Visit, id_: str) -> Problem:
+    """No other list looks at a woman who is pregnant with GDM."""
+    cause = f"her {Stage(test.stage).label} of {wording.day(test.day)}"
+    return Problem("Her pathway", 0, None, cause, "Correct it there", id_, arrived=test.entered)

@@ -24,7 +24,7 @@ from gravida.monitoring.wording import counted
 from gravida.questions.visits import UNREAD
 
 _LONGEST = {"name": 200, "phone": 100, "interpreter": 60, "team": 60, "pinned": 200}
-_QUIETENING = ("ended_on", "ending", "ceiling", "ceiling_until", "inpatient_until", "next_review")
+_QUIETENING = ("ending", "ceiling", "ceiling_until", "inpatient_until", "next_review")
 _ALWAYS_HEEDED = ("awaiting_diagnosis", "treatment", "treatment_since")
 _TOGETHER = (("ended_on", "ending"), ("ceiling", "ceiling_until", "ceiling_since"))
 
@@ -72,10 +72,15 @@ def _for_each_row(sheet: Sheet) -> list[Change]:
         if pregnancy := _meant(facts, own):
             own.remove(pregnancy)
         key = pregnancy.pk if pregnancy else 0
+        # The row of an earlier pregnancy has the name and phone that she had then.
+        is_past = pregnancy is None and any(
+            (facts.ended_on or date.max) < (p.ended_on or date.max) for p in own
+        )
         fields = {
             name: (register.value_of(pregnancy, name), value)
             for name, value in _wanted(row, pregnancy, given[key], today).items()
             if register.value_of(pregnancy, name) != value
+            and not (is_past and name in register.HERS)
         }
         is_open = not (pregnancy and pregnancy.ended_on)
         is_new_review = (
@@ -90,7 +95,11 @@ def _for_each_row(sheet: Sheet) -> list[Change]:
 def _last_given() -> dict[int, dict[str, Any]]:
     """By pregnancy, the value that a caseload last put in each field."""
     given: dict[int, dict[str, Any]] = defaultdict(dict)
-    caseloads = Import.objects.filter(undone_at=None).exclude(held_fields={}).order_by("pk")
+    caseloads = (
+        Import.objects.filter(undone_at=None)
+        .filter(held_fields__has_key="awaiting_diagnosis")
+        .order_by("pk")
+    )
     for changes in caseloads.values_list("changes", flat=True).iterator():
         for made in changes:
             given[made["pregnancy"]] |= {
@@ -237,7 +246,7 @@ def commit(sheet: Sheet, name: str, who: object) -> str:
 
 
 def _vouched_for(row: Row, held: Pregnancy, today: date) -> list[str]:
-    """What undoing an earlier import must leave. Whatever quietens her alerts may always go."""
+    """What undoing an earlier import may leave. Whatever quietens her alerts can always go."""
     said = _fields(row, None, today) | {"awaiting_diagnosis": False}
     return [n for n in said if n not in _QUIETENING and register.value_of(held, n) == said[n]]
 

@@ -12,16 +12,13 @@ from gravida.clinic.models import Clinic, Import, LogEntry, Pregnancy, Reading, 
 from gravida.clinic.models.readings import packed
 from gravida.clinical.problems import Problem
 from gravida.clinical.readings import comparable_values
-from gravida.clinical.slots import AFTER_MEALS, BEFORE_MEALS, SLOTS, Slot
+from gravida.clinical.slots import Slot
 from gravida.intake.records import Records
 from gravida.monitoring.wording import counted
 
 _IDENTITY = ["id", "time", "slot_if_untimed", "level", "unit", "kind"]
 _TAGGING = ("slot", "slot_inferred", "hours_after_meal", "tag")
-_STRICTNESS = {
-    slot: (slot in AFTER_MEALS) + 2 * (slot in BEFORE_MEALS) + 3 * (slot is Slot.FASTING)
-    for slot in SLOTS
-}
+_STRICTNESS = {slot: slot.strictness for slot in Slot}
 _AT_A_TIME = 5_000
 
 

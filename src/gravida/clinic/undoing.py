@@ -11,6 +11,8 @@ from django.db.models import Q, QuerySet
 from gravida.clinic import register, visiting
 from gravida.clinic.models import Clinic, Ending, Import, LogEntry, Pregnancy, Reading, Visit
 from gravida.clinic.models.readings import unpacked
+from gravida.clinical.slots import Slot
+from gravida.questions.visit_tables import ABOUT_HER
 from gravida.questions.visits import Stage
 
 _AT_A_TIME = 5_000
@@ -25,7 +27,7 @@ def undo(key: int, who: object) -> None:
     done = Import.objects.filter(pk=key, undone_at=None).first()
     if done is None:
         return
-    rows = done.readings, done.unread.exclude(pregnancy=None), done.contacts
+    rows = done.readings, done.unread.exclude(pregnancy=None), done.contacts, done.visits
     keys = {
         key for own in rows for key in own.order_by().values_list("pregnancy", flat=True).distinct()
     }
@@ -68,8 +70,10 @@ def _hand_on_changes(done: Import) -> None:
         vouched: dict[int, set[str]] = defaultdict(set)
         for name, pregnancies in fields.items():
             for pregnancy in pregnancies:
-                # One that came already ended was never open.
-                vouched[pregnancy] |= {name, *_ENDING * (pregnancy in added)}
+                # An ending goes, unless the pregnancy came already ended.
+                vouched[pregnancy].update(
+                    _ENDING * (pregnancy in added) if name in _ENDING else [name]
+                )
         handed = [
             {"pregnancy": made["pregnancy"]} | taken
             for made in done.changes
@@ -94,11 +98,15 @@ def _corrected(visits: QuerySet[Visit], done: Import) -> dict[int | None, set[in
 
 
 def _take(made: dict[str, Any], is_whole: bool, names: set[str]) -> dict[str, Any]:
-    """Removes from a change all of it, or the part that has these names."""
+    """Removes from a change the part that has these names, and perhaps all that a visit did."""
     fields = made.get("fields", {})
     parts = {"added": bool(names), "prescription": "treatment" in names, "replaced": False}
     taken = {p: made.pop(p) for p, goes in parts.items() if p in made and (is_whole or goes)}
-    moved = {name: fields.pop(name) for name in list(fields) if is_whole or name in names}
+    moved = {
+        name: fields.pop(name)
+        for name in list(fields)
+        if name in names or (is_whole and name not in ABOUT_HER)
+    }
     return taken | ({"fields": moved} if moved else {})
 
 
@@ -124,7 +132,17 @@ def _withdraw_visits(done: Import, now: datetime) -> None:
 
 
 def _restore_tags(done: Import, now: datetime) -> None:
-    """One may be urgent again, so it counts as new."""
+    """One may be urgent again, so it counts as new. A stricter one may be a later import's too."""
+    stricter = {
+        key: [key, slot, before]
+        for key, slot, before in done.retagged
+        if Slot(slot).strictness >= Slot(before["slot"]).strictness
+    }
+    for heir in _later(done).only("held", "retagged").iterator() if stricter else ():
+        if shared := [stricter.pop(key) for key in stricter.keys() & unpacked(heir.held).tolist()]:
+            heir.retagged += shared
+            heir.save(update_fields=["retagged"])
+            done.retagged = [change for change in done.retagged if change not in shared]
     for key, slot, before in done.retagged:
         for reading in Reading.objects.filter(pk=key, slot=slot):
             (pregnancy,) = Pregnancy.locked(reading.pregnancy_id)

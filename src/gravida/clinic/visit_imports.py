@@ -28,12 +28,16 @@ from gravida.questions.visits import (
 
 @dataclass(frozen=True)
 class Plan:
-    """A new row with no pregnancy would add one. `held` are the keys of the rest."""
+    """A new row with no pregnancy would add one. `held` are the keys of the rest.
+
+    `known` has every usable row of a pregnancy that is on record.
+    """
 
     new: Sequence[tuple[VisitRow, Pregnancy | None]]
     held: Sequence[int]
     problems: Sequence[Problem]
     notes: Sequence[str]
+    known: Sequence[tuple[VisitRow, Pregnancy]]
 
     @property
     def summary(self) -> str:
@@ -52,7 +56,7 @@ def plan(table: VisitTable) -> Plan:
     ).order_by("pk"):
         recorded[visit.pregnancy_id].append(visit)
     new: list[tuple[VisitRow, Pregnancy | None]] = []
-    problems, held = list(table.problems), []
+    problems, held, matched = list(table.problems), [], []
     in_file: dict[object, list[visits.Visit]] = defaultdict(list)
 
     def report(row: VisitRow, cause: str) -> None:
@@ -71,8 +75,8 @@ def plan(table: VisitTable) -> Plan:
             row, pregnancy = replace(row, visit=doubted), own[0]
         key = pregnancy.pk if pregnancy else row.id.casefold()
         is_second = table.stage.happens_once and bool(in_file[key])
-        if pregnancy and row.due_date and pregnancy.due_date != row.due_date:
-            report(row, f"Her due date was not changed from {pregnancy.due_date or 'none'}")
+        if pregnancy and row.due_date and pregnancy.due_date not in (None, row.due_date):
+            report(row, f"Her due date was not changed from {pregnancy.due_date}")
         if (copy := _copy(row.visit, recorded[key])) or row.visit in in_file[key]:
             held.append(copy.pk if copy else 0)
         elif cause := _refusal(row, pregnancy, own, is_second):
@@ -81,7 +85,8 @@ def plan(table: VisitTable) -> Plan:
         else:
             new.append((_merged(row, recorded[key]), pregnancy))
         in_file[key].append(row.visit)
-    return Plan(new, held, sorted(problems, key=lambda problem: problem.row), table.notes)
+        matched += [(row, pregnancy)] if pregnancy else []
+    return Plan(new, held, sorted(problems, key=lambda problem: problem.row), table.notes, matched)
 
 
 def _meant(visit: visits.Visit, own: Sequence[Pregnancy]) -> Pregnancy | None:
@@ -148,7 +153,8 @@ def commit(table: VisitTable, name: str, who: object) -> Plan:
     clinic = Clinic.objects.select_for_update().get()
     planned = plan(table)
     held = packed(planned.held)
-    if not planned.new and (not planned.held or Import.stands(held_visits=held)):
+    fills = [(p, gaps) for row, p in planned.known if (gaps := _gaps(row, p))]
+    if not (planned.new or fills) and (not planned.held or Import.stands(held_visits=held)):
         return planned
     done = Import.objects.create(
         name=name[:255],
@@ -157,31 +163,37 @@ def commit(table: VisitTable, name: str, who: object) -> Plan:
         summary=f"{table.stage.label.capitalize()}: {planned.summary}",
         held_visits=held,
     )
-    locked = {
-        p.pk: p
-        for p in Pregnancy.locked(*(pregnancy.pk for _, pregnancy in planned.new if pregnancy))
-    }
+    keys = [p.pk for _, p in planned.new if p] + [p.pk for p, _ in fills]
+    locked = {pregnancy.pk: pregnancy for pregnancy in Pregnancy.locked(*keys)}
+    for pregnancy, gaps in fills:
+        visiting.change(locked[pregnancy.pk], gaps, done)
+    for row, pregnancy in planned.known:
+        for field, value in _about_her(row).items():
+            if register.value_of(pregnancy, field) == value:
+                done.held_fields.setdefault(field, []).append(pregnancy.pk)
     if pairs := [(locked[p.pk] if p else _booked(row, done), row.visit) for row, p in planned.new]:
         visiting.add(pairs, who, clinic, done)
-    # Only the morning list looks at a woman who is pregnant with GDM.
-    flagged = set()
-    for (row, _), (pregnancy, visit) in zip(planned.new, pairs, strict=True):
-        if visit.result == UNREAD and not (pregnancy.ended_on or pregnancy.awaiting_diagnosis):
-            flagged.add(row.row)
-            pregnancy.next_stamp(done.at)
-            pregnancy.changed()
     known = register.pregnancies_of(sorted({p.id for p in planned.problems if p.id}))
     owners = register.latest_of_each(known)
     register.keep_problems(
-        [replace(p, may_hide_risk=p.row in flagged) for p in planned.problems], owners, done
+        [replace(p, may_hide_risk=False) for p in planned.problems], owners, done
     )
     done.save()
     return planned
 
 
+def _about_her(row: VisitRow) -> dict[str, object]:
+    given = {"name": row.name[:200], "phone": row.phone[:100], "due_date": row.due_date}
+    return {name: value for name, value in given.items() if value}
+
+
+def _gaps(row: VisitRow, pregnancy: Pregnancy) -> dict[str, object]:
+    """A booking fills in what her record lacks, and changes nothing that it has."""
+    return {n: value for n, value in _about_her(row).items() if not register.value_of(pregnancy, n)}
+
+
 def _booked(row: VisitRow, source: Import) -> Pregnancy:
     pregnancy = register.add_by_number(row.id, source, awaiting_diagnosis=True)
-    given = {"name": row.name[:200], "phone": row.phone[:100], "due_date": row.due_date}
-    visiting.change(pregnancy, {name: value for name, value in given.items() if value}, source)
+    visiting.change(pregnancy, _about_her(row), source)
     register.claim_readings(pregnancy, source.at)
     return pregnancy

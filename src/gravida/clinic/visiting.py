@@ -22,6 +22,7 @@ from gravida.questions.visits import (
 
 _COULD_BE_WORSE = (NORMAL, INCOMPLETE, "prediabetes")
 _OVERT = "her test was in the range of overt diabetes"
+_HALF_READ = "part of her test could not be read, and may be far higher"
 
 
 def objection(pregnancy: Pregnancy, stage: Stage, day: date) -> str | None:
@@ -48,6 +49,8 @@ def objection(pregnancy: Pregnancy, stage: Stage, day: date) -> str | None:
 
 
 def _went_on_after(pregnancy: Pregnancy, day: date) -> bool:
+    if day == pregnancy.ended_on:
+        return False
     bookings = pregnancy.visits.filter(stage=Stage.BOOKING, withdrawn=None, day__gt=day)
     is_undated = not (pregnancy.due_date or pregnancy.ended_on)
     return bookings.exists() or (is_undated and register.was_active_long_after(pregnancy, day))
@@ -92,6 +95,9 @@ def add(
         )
         log.append(LogEntry.of(who, f"recorded her {stage.label}", pregnancy.number, detail, now))
         change(pregnancy, _follows(pregnancy, visit, found.result), source)
+        if found.result == UNREAD:
+            pregnancy.next_stamp(now)
+            pregnancy.changed()
     LogEntry.objects.bulk_create(log)
     if stage is Stage.BIRTH:
         judge_again([pregnancy for pregnancy, _ in pairs], clinic)
@@ -158,11 +164,16 @@ def _follows(pregnancy: Pregnancy, visit: visits.Visit, result: str) -> dict[str
     if visit.stage is Stage.BIRTH:
         is_loss = visit.values.get("loss") == YES or pregnancy.ending == Ending.LOSS
         return {"ended_on": visit.day, "ending": (Ending.LOSS if is_loss else Ending.BIRTH).value}
-    return _diagnosed(pregnancy, visit.day, result) if result in DIAGNOSING else {}
+    if result not in DIAGNOSING:
+        return {}
+    return _diagnosed(pregnancy, visit.day, result, is_whole=visit.result != UNREAD)
 
 
-def _diagnosed(pregnancy: Pregnancy, day: date, result: str) -> dict[str, Any]:
-    pins = [_OVERT] * (result == "overt" and _OVERT not in pregnancy.pinned) + [pregnancy.pinned]
+def _diagnosed(
+    pregnancy: Pregnancy, day: date, result: str, is_whole: bool = True
+) -> dict[str, Any]:
+    pin = _OVERT if result == "overt" else "" if is_whole else _HALF_READ
+    pins = [pin] * (pin not in pregnancy.pinned) + [pregnancy.pinned]
     return {
         "awaiting_diagnosis": False,
         "diagnosed_on": pregnancy.diagnosed_on or day,

@@ -19,6 +19,11 @@ class Slot(StrEnum):
     def label(self) -> str:
         return self.replace("_", " ")
 
+    @property
+    def strictness(self) -> int:
+        """Higher where the target is lower."""
+        return (self in AFTER_MEALS) + 2 * (self in BEFORE_MEALS) + 3 * (self is Slot.FASTING)
+
 
 SLOTS = tuple(Slot)
 AFTER_MEALS = (Slot.AFTER_BREAKFAST, Slot.AFTER_LUNCH, Slot.AFTER_DINNER)

@@ -25,6 +25,10 @@ _NUMBER = re.compile(
 _NOT_GLUCOSE = re.compile(r"\b(?:u|iu|units?|[ap]\.?m|g|mg|kg|ml|carbs?|hrs?|hours?|mins?|mol)\b|%")
 # "2 biscuits" in a comment is no second value. Hours after the meal would change the target.
 _COUNTED = re.compile(r"(?<=[a-z] )\d+ ?(?!hours|hrs|min)(?:u|iu|g|[a-z]+s)\b")
+_ANOTHER_TEST = re.compile(
+    r"\b(?:(?:then|was|said|read|after) (lo|hi)(?! ?[a-z-])|(lo|hi) (?:before|earlier|first|later))"
+)
+_HIGHEST_MMOL_L = GLUCOSE.ranges[Unit.MMOL_L][1]
 _NOT_TESTED = re.compile(
     r"[-\N{EN DASH}\N{EM DASH}/.x]+|n/?a|nan|nil|none|null|forgot(?:ten)?|missed|skipped|"
     r"not (?:done|tested|taken)|no (?:test|strips?|reading)"
@@ -84,13 +88,13 @@ def _parse(text: str) -> tuple[Holds, float]:
     match = _NUMBER.fullmatch(text)
     if match is None or _NOT_GLUCOSE.search(match["comment"] or ""):
         return (Holds.NOT_TESTED if _NOT_TESTED.fullmatch(text) else Holds.UNREADABLE), math.nan
-    words = re.findall(r"[a-z]+", match["comment"] or "")
-    if len(words) > 1 and {"lo", "hi"} & {*words}:
-        # "5.5 (LO before)" tells of two tests, and the graver counts.
-        return (Holds.LOW if "lo" in words else Holds.HIGH), math.nan
-    holds = _BOUNDS.get(match["bound"], Holds.NUMBER)
     # Rounding drops binary noise, which would put 5.2999999 under a target of 5.3.
-    return holds, round(float(re.sub("[,·]", ".", match["number"])), 4)
+    number = round(float(re.sub("[,·]", ".", match["number"])), 4)
+    may_be_low = number < _SCALE_BOTTOM.mmol_l or _HIGHEST_MMOL_L < number < _SCALE_BOTTOM.mg_dl
+    if (other := _ANOTHER_TEST.search(match["comment"] or "")) and not may_be_low:
+        # Of two tests in one cell, the graver counts.
+        return (Holds.LOW if "lo" in other.groups() else Holds.HIGH), math.nan
+    return _BOUNDS.get(match["bound"], Holds.NUMBER), number
 
 
 def settle_units(

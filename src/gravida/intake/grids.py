@@ -17,3 +17,7 @@ class Grid:
     columns: tuple[Column, ...]
     sheet: str | None = None
     row_lengths: Positions | None = None
+
+
+class NoRowsError(InputError):
+    """The file is in a known layout, and holds no reading or problem."""

@@ -9,12 +9,12 @@ import numpy as np
 
 from gravida.clinical.inputs import GLUCOSE, ID, InputSpec
 from gravida.clinical.readings import Kind
-from gravida.clinical.slots import SLOTS, Marker, Tag, parse_tag
+from gravida.clinical.slots import SLOTS, Marker, Slot, Tag, parse_tag
 from gravida.clinical.units import find_unit
 from gravida.errors import InputError
 from gravida.intake.columns import Column, quoted
 from gravida.intake.glucose import Holds, read_glucose
-from gravida.intake.headers import key, names_input, says, without_unit
+from gravida.intake.headers import names_input, says, without_unit
 from gravida.intake.one_woman import refuse_several_women
 from gravida.intake.tables import NOTES, Layout, Table, listed
 from gravida.intake.tags import understood
@@ -43,16 +43,13 @@ SLOT = InputSpec(
 )
 HOURS = InputSpec(
     "hours_after_meal",
-    tuple(
-        form.format(span)
-        for span in ("hours", "hrs", "minutes", "mins", "time")
-        for form in (
-            "{} after meal",
-            "{} post meal",
-            "{} since meal",
-            "post meal {}",
-            "postprandial {}",
-        )
+    (
+        *("post meal hours", "postprandial hours"),
+        *(
+            f"{span} {word} meal"
+            for span in ("hours", "hrs", "minutes", "mins", "time")
+            for word in ("after", "post", "since")
+        ),
     ),
 )
 KIND, CENSORED, TIMED = InputSpec("kind"), InputSpec("censored"), InputSpec("timed")
@@ -67,8 +64,8 @@ _NOT_GLUCOSE = re.compile(
     r"(?<!mid.)(?<!of )\bdays?\b(?!.time)|\bage\b|steps|\bbp\b|pressure|pulse|\brow\b",
     re.IGNORECASE,
 )
-_SAYS_GLUCOSE = re.compile(r"gluc|sugar|\bb[gms]l?\b|hypo|\blows?\b", re.IGNORECASE)
-_SUMS_UP = re.compile(r"average|mean|total|target|\bno\b|number|#", re.IGNORECASE)
+_SAYS_GLUCOSE = re.compile(r"gluc(?!oph)|sugar|\bb[gms]l?\b|hypo|\blows?\b", re.IGNORECASE)
+_NO_READING = re.compile(r"urin|average|mean|total|target|\bno\b|number|#", re.IGNORECASE)
 _TARGET_ASIDE = re.compile(
     r"(?:\b(?:target|aim|goal)\b[^\d)\]]{0,12}|[<≤]=? ?|\b(?:below|under) )[\d.,-]+", re.IGNORECASE
 )
@@ -92,6 +89,7 @@ class ReadingColumns:
     kind: Column | None = None
     own: Mapping[InputSpec, Column] = field(default_factory=dict)
     unread: Sequence[Column] = ()
+    device: Column | None = None
 
 
 def _as_tag(header: str) -> str:
@@ -145,6 +143,8 @@ def reading_columns(table: Table) -> ReadingColumns:
     if time is not None and date is not None and _mostly_tags(time):
         tags.append(time)
         time = None
+    if hours is not None and hours.map(lambda t: bool((understood(t) or Tag()).slot), bool).any():
+        tags.append(hours)
     if unit is not None and says(unit.header, UNIT.vague_synonyms) and not _names_units(unit):
         unit = None  # "Units" of insulin
 
@@ -208,8 +208,9 @@ def _refuse_doubts(
     for column in values:
         if _OTHER_UNIT.search(column.header):
             raise InputError(f"{table.name}: convert {quoted(column.header)} to mmol/L or mg/dL.")
+    slots = {(_diary_tag(column.header) or Tag()).slot for column in values}
     for column in unread if is_diary else ():
-        if not _may_hold_readings(column, values):
+        if not _may_hold_readings(column, slots):
             continue
         if column.header:
             raise InputError(
@@ -224,14 +225,15 @@ def _refuse_doubts(
             )
 
 
-def _may_hold_readings(column: Column, values: list[Column]) -> bool:
+def _may_hold_readings(column: Column, slots: set[Slot | None]) -> bool:
     header = column.header
-    if _SUMS_UP.search(header) or says(header, NOTES):
+    if _NO_READING.search(header) or says(header, NOTES):
         return False
     if "time" in header.lower() and column.matches(_CLOCK).all():
-        # 2.40 is a clock under "Lunch time" only if lunch's reading is in another column.
-        has_partner = any(key(header).replace("time", "") in key(c.header) for c in values)
-        return not has_partner and bool(column.matches(_CLOCK_OR_READING).any())
+        # Under "Night time", 2.40 is a clock only if the night's reading is in another column.
+        tag = header.lower().endswith("time") and parse_tag(header[: -len("time")])
+        is_alone = tag and tag.slot and tag.slot not in slots
+        return bool(is_alone and column.matches(_CLOCK_OR_READING).any())
     if _SAYS_GLUCOSE.search(header):
         return _has_numbers(column) or bool(column.matches(r"^\W*\d").any())
     return not _NOT_GLUCOSE.search(header) and _has_numbers(column)

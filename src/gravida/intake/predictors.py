@@ -23,6 +23,7 @@ RARE = "rarer values"
 _FEWEST_IN_A_LEVEL, _FEWEST_POOLED = 5, 20
 _ANY_NUMBER = (-1e15, 1e15)
 _LEAST_MG_DL = 34
+_IN_FULL = {"y": YES, "n": NO}
 _CODES = (77, 88, 99, 777, 888, 999, 7777, 8888, 9999, 77777, 99999)
 _NEGATIVE_CODES = (-1, -9, -99, -999, -9999)
 _ZERO_IS_REAL = re.compile(
@@ -164,6 +165,9 @@ def _amount(cohort: Cohort, column: Column, numbers: Numbers) -> InputSpec:
 
 def _category(column: Column, missing: tuple[str, ...], women: Codes) -> InputSpec | None:
     """The commonest level comes first. Rare ones are pooled: their names could identify a woman."""
+    # Among ethnic codes, N is no "no"; but those have no Y.
+    if column.matches("^y(?:es)?$").any():
+        column = column.rewritten(lambda text: _IN_FULL.get(text.casefold(), text))
     found = categories(column, missing)
     if {choice_key(level) for level in found.levels} <= {*YES_OR_NO[NO], *YES_OR_NO[YES]}:
         return InputSpec(
@@ -181,7 +185,8 @@ def _category(column: Column, missing: tuple[str, ...], women: Codes) -> InputSp
         return None
     # A handful of women must not set the risk for every value that the model has not met.
     otherwise = RARE if rare >= _FEWEST_POOLED else None
-    choices = dict.fromkeys(filter(None, [*common, otherwise]), ())
+    short = {word: (letter,) for letter, word in _IN_FULL.items()}
+    choices = {level: short.get(level.casefold(), ()) for level in [*common, otherwise] if level}
     return InputSpec(
         _name(column), header=column.header, choices=choices, missing=missing, otherwise=otherwise
     )

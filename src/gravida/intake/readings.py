@@ -34,6 +34,9 @@ from gravida.intake.tags import read_slots
 from gravida.intake.times import Times, read_times
 
 _FEWEST_MINUTES = 15
+_HOURS_AND_MINUTES = re.compile(r"(\d\d?) ?(?::|h[a-z]*) ?(\d\d?)(?::00| ?min[a-z]*)?")
+# Not 0.0833, which is a spreadsheet's 2:00.
+_SPAN = re.compile(r"(0|0[.,][57]5?|[1-9]\d*(?:[.,]\d+)?)(?! ?[ap]\.?m) ?(m?)[^\d:]*")
 _AFTER_MEAL_CODES = [SLOTS.index(slot) for slot in AFTER_MEALS]
 
 
@@ -282,9 +285,10 @@ def _readings(
     kind = entries.optional(columns.kind).map(lambda text: kinds.get(text.lower(), -1), np.int8)[
         kept
     ]
+    devices = ids.joined(entries.optional(columns.device).take(kept)) if columns.device else ids
     if (
         in_trace := traces.by_their_pace(
-            ids.codes, at, entries.glucose.number[kept], (kind < 0) & timed & meaning.blank
+            devices.codes, at, entries.glucose.number[kept], (kind < 0) & timed & meaning.blank
         )
     ).any():
         slots.notes.append(f"{in_trace.sum():,} readings minutes apart were taken for a sensor's")
@@ -313,11 +317,14 @@ def _readings(
 
 def _nearest_hour(text: str) -> int:
     """Of the two that have a target. In doubt it is the second, whose target is stricter."""
-    if clock := re.match(r"(\d\d?):(\d\d)", text):
-        text = f"{60 * int(clock[1]) + int(clock[2])} min"
-    match = re.match(r"(\d+(?:[.,]\d+)?) ?(m?)", text.lower().replace("one", "1"))
-    number = float(match[1].replace(",", ".")) if match else 2
-    hours = number / 60 if number >= _FEWEST_MINUTES or (match and match[2]) else number
+    text = text.lower().replace("one", "1")
+    if both := _HOURS_AND_MINUTES.fullmatch(text):
+        hours = int(both[1]) + int(both[2]) / 60
+    elif span := _SPAN.fullmatch(text):
+        number = float(span[1].replace(",", "."))
+        hours = number / 60 if number >= _FEWEST_MINUTES or span[2] else number
+    else:
+        return 2
     return 0 if hours == 0 else 1 if hours < 1.5 else 2
 
 

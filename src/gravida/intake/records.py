@@ -15,6 +15,8 @@ from gravida.clinical.readings import codes, merged
 from gravida.errors import InputError
 from gravida.intake import layouts, pregnancy_columns, traces
 from gravida.intake.columns import quoted
+from gravida.intake.devices import glooko
+from gravida.intake.grids import NoRowsError
 from gravida.intake.ids import look_alikes, one_spelling
 from gravida.intake.options import ReadOptions
 from gravida.intake.pregnancies import read_pregnancies
@@ -101,6 +103,9 @@ def _read_all(
             try:
                 files.append((path, read_source(path, options, now)))
             except InputError as error:
+                # Glooko writes a sensor's table for a woman who has no sensor.
+                if isinstance(error, NoRowsError) and glooko.ZIPPED.fullmatch(path.name):
+                    continue
                 is_data = (
                     path.suffix.lower() in _DATA_ENDINGS and path.stem.lower() != "pregnancies"
                 )

@@ -27,7 +27,8 @@ _MAY_HOLD = {
     "hba1c": r"a1c",
 }
 _SOMETHING_ELSE = re.compile(
-    r"^\W*(?:date|time|weeks?|hours|gestation)(?![a-z]|\W*\d)|(?:date|time)(?: taken)?\W*$|"
+    r"^\W*(?:date|time|weeks?|hours|gestation)(?![a-z]|\W*\d)|fast\w*\W+(?:hours|hrs|duration)|"
+    r"(?:date|time|taken|collected|drawn|number|(?<![a-z])(?:id|no|ref))\W*$|"
     r"insulin|trig|chol|lipid|peptide|[hl]dl|target|limit",
     re.IGNORECASE,
 )

@@ -14,6 +14,7 @@ from gravida.errors import InputError
 from gravida.intake import layouts, limits
 from gravida.intake.devices import documents, exports, glooko, known
 from gravida.intake.devices.formats import TableFormat
+from gravida.intake.grids import NoRowsError
 from gravida.intake.options import ReadOptions
 from gravida.intake.readings import TableOfReadings, read_readings
 from gravida.intake.tables import FRAME_NAME, Layout, Source, Table, open_tables, zipped_table
@@ -72,8 +73,9 @@ def read_source(source: Source, options: ReadOptions, now: datetime) -> list[Tab
         ) from None
     if not any(len(part.readings) for part in parts):
         problem = next((problem for part in parts for problem in part.problems), None)
-        first = f"The first problem: {problem}" if problem else "Export it again."
-        raise InputError(f"{name} has no usable reading. {first}")
+        if problem is None:
+            raise NoRowsError(f"{name} has no usable reading. Export it again.")
+        raise InputError(f"{name} has no usable reading. The first problem: {problem}")
     return parts
 
 

@@ -188,7 +188,9 @@ def _tables(name: str, grids: Iterable[Grid], layout: Layout, options: ReadOptio
     for grid in grids:
         if (table := _under_header(name, grid, layout)) is not None:
             tables[grid.sheet] = table
-        elif len(filled := _filled_rows(grid.columns)):
+        # A row of data may pass for a header, by a tag such as "Fasting".
+        is_headed = table is not None and sum(c.header[:1].isdigit() for c in table.columns) < 2
+        if not is_headed and len(filled := _filled_rows(grid.columns)):
             unknown = unknown or likely_header(_top(grid, filled))
             headless[grid.sheet] = _shape(grid.columns)
     tables = {sheet: table for sheet, table in tables.items() if len(table)} or tables
@@ -230,12 +232,12 @@ def _choose_sheet(
         sheets = ", ".join(quoted(str(sheet)) for sheet in usable)
         raise InputError(f"{first.name} has several tables: {sheets}. Choose one with --sheet.")
     for sheet, shape in headless.items():
-        if _continues(shape, _shape(first.columns)):
+        if sheet not in usable and _continues(shape, _shape(first.columns)):
             raise InputError(
                 f"{first.name}: the sheet {quoted(str(sheet))} may be more of the same table. "
                 "Give it the same header, or choose one with --sheet."
             )
-    if unread := ", ".join(quoted(str(s)) for s in (*tables, *headless) if s not in usable):
+    if unread := ", ".join(quoted(str(s)) for s in {**tables, **headless} if s not in usable):
         return replace(first, notes=(f"{first.name}: sheets not read: {unread}.",))
     return first
 
@@ -248,7 +250,9 @@ def _shape(columns: Sequence[Column]) -> list[bool | None]:
 
 def _continues(shape: Sequence[bool | None], other: Sequence[bool | None]) -> bool:
     pairs = [pair for pair in zip(shape, other, strict=False) if None not in pair]
-    return pairs.count((True, True)) > max(1, len(pairs) - sum(a == b for a, b in pairs))
+    width = len(other) - other.count(None)
+    is_as_wide = len(pairs) >= min(width, max(3, width - 1))
+    return is_as_wide and pairs.count((True, True)) > 1 and all(a == b for a, b in pairs)
 
 
 def _resembles(table: Table, other: Table) -> bool:

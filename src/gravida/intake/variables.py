@@ -23,7 +23,8 @@ _MOST_NUMBERED_LEVELS = 5
 _MOST_PERIODS = 120
 _NAMES_A_PERSON = re.compile(
     r"(?i:(?<![a-z])(?:id|identifier|(?:sur|fore|first|last|full)? ?name|initials|mrn|nhs|seqn|"
-    r"midwife|consultant|clinician|doctor|nurse|gp|"
+    r"midwife|consultant|clinician|doctor|nurse|gp|obstetrician|physician|surgeon|dieti[ct]ian|"
+    r"(?:booked|seen|entered|recorded|reviewed|completed|signed|taken|referred)[ _]?by|"
     r"(?:tele)?phone|mobile|e-?mail|address|post ?code|zip|dob|date of birth|birth ?date|"
     r"(?:case|record|serial|row|hospital|patient|study|subject|s)[ _.]*(?:number|num|no))"
     r"(?![a-z]))|(?<=[a-z])(?:ID|Id)\b"

@@ -96,12 +96,14 @@ def _by_slot(readings: Sequence[Judged]) -> dict[Slot, list[Judged]]:
 
 
 def _days(newest_first: Iterable[Judged]) -> Iterator[Judged]:
-    """Of one slot's readings in a day, the first if fasting, else the highest."""
+    """Of one slot's readings in a day, the first if fasting, else the highest.
+
+    One that only the clock calls fasting does not hide the first that she called so.
+    """
     for _, (*later, first) in groupby(newest_first, attrgetter("day")):
-        if later and first.slot is not Slot.FASTING:
-            yield max(first, *later, key=lambda reading: (reading.high, reading.mmol_l))
-        else:
-            yield first
+        if first.slot is Slot.FASTING:
+            later = [r for r in later if first.inferred and not r.inferred][-1:]
+        yield max(first, *later, key=lambda r: (r.high, r.mmol_l)) if later else first
 
 
 def mean_mmol_l(readings: Sequence[Judged]) -> float | None:
@@ -130,7 +132,9 @@ def histories(
             sensors.meal_readings(marked, rows, hours),
             sensors.slot_readings(trace, rows, as_of),
         )
-        rows = in_order(np.concatenate([rows, episodes, sensors.by_meal_or_clock(*by_slot)]))
+        rows = in_order(
+            np.concatenate([rows, episodes, sensors.by_meal_or_clock(*by_slot, targets)])
+        )
     else:
         judge(rows, pregnancies, targets)
     return [

@@ -17,6 +17,7 @@ _PACE_SECONDS, _SLOW_PACE_MINUTES = 300, 15
 _WEEK_SECONDS, _MEAL_LASTS_HOURS = 7 * 86_400, 3
 # From and until, in hours. Where she logged no meal, its reading is the peak.
 _HOURS = {
+    Slot.OTHER: (0, 4),
     Slot.FASTING: (4, 6),
     Slot.AFTER_BREAKFAST: (6, 11),
     Slot.AFTER_LUNCH: (11, 17),
@@ -64,7 +65,8 @@ def _extremes(
     gap = np.timedelta64(targets.sensor.longest_gap_minutes, "m")
     # A second sensor, or the hour that autumn repeats, puts other values inside a spell.
     apart, between = np.diff(rows["time"]).astype(float) / 60, np.diff(positions) - 1
-    is_slow_sensors = (between == 1) & (np.abs(apart - _SLOW_PACE_MINUTES) < 1)
+    # Two between would be a quick sensor's own.
+    is_slow_sensors = np.isin(between, (1, 3, 4)) & (np.abs(apart - _SLOW_PACE_MINUTES) < 1)
     is_next = (between == 0) | (apart < _PACE_SECONDS / 60 + 0.5) | is_slow_sensors
     breaks = ~is_next | (np.diff(rows["woman"]) > 0) | (np.diff(rows["time"]) > gap)
     first = np.flatnonzero(np.r_[True, breaks])
@@ -79,36 +81,52 @@ def _extremes(
 
 
 def slot_readings(trace: Rows, others: Rows, as_of: datetime) -> Rows:
-    """A reading for each slot that the trace covers and that has no other on that day."""
-    trace = trace[trace["slot_code"] != OTHER]
+    """A reading for each slot that the trace covers and that has no other on that day.
+
+    No test is planned for the night, so it gives one only if it was high.
+    """
+    hour = trace["time"].view(np.int64) // 3600 % 24
+    trace = trace[hour < _HOURS_OF_SLOT[trace["slot_code"], 1]]
     cells = pd.DataFrame({"time": trace["time"], "value": mmol_l(trace), "key": _cell(trace)})
     by_cell = cells.sort_values(["key", "value"], kind="stable").groupby("key")
-    # The middle value for fasting, so that one odd value cannot decide; else the peak.
+    # The middle value before 06:00, so that one odd value cannot decide; else the peak.
     rank, size = by_cell.cumcount(), by_cell["key"].transform("size")
-    wanted = np.where(trace["slot_code"][rank.index] == FASTING, size // 2, size - 1)
+    wanted = np.where(
+        np.isin(trace["slot_code"][rank.index], (OTHER, FASTING)), size // 2, size - 1
+    )
     derived = trace[rank.index[rank == wanted]]
     start, end = (_HOURS_OF_SLOT[derived["slot_code"]] * 3600).astype("timedelta64[s]").T
     covered = (by_cell["time"].max() - by_cell["time"].min()).to_numpy() * 2 >= end - start
     ended = derived["time"].astype("datetime64[D]") + end
     derived["known_at"] = np.maximum(derived["known_at"], ended)
-    return _as_tests(derived[covered & (ended <= np.datetime64(as_of))], others)
+    counts = derived["high"] | (derived["slot_code"] != OTHER)
+    return _as_tests(derived[covered & counts & (ended <= np.datetime64(as_of))], others)
 
 
-def by_meal_or_clock(by_meal: Rows, by_clock: Rows) -> Rows:
+def by_meal_or_clock(by_meal: Rows, by_clock: Rows, targets: TargetSet) -> Rows:
     """A logged meal decides its slot, unless a higher value shows that it may not be the meal."""
     _, i, j = np.intersect1d(_cell(by_meal), _cell(by_clock), return_indices=True)
     hours = by_meal["hours_after_meal"][i]
     since_meal = (by_clock["time"][j] - by_meal["time"][i]) / np.timedelta64(1, "h") + hours
     is_its_peak = (hours > 0) & (since_meal >= 0) & (since_meal <= _MEAL_LASTS_HOURS)
-    stands = is_its_peak | (mmol_l(by_clock[j]) <= mmol_l(by_meal[i]))
+    peaks = by_clock[j]
+    far_over = in_own_unit(targets.high.one_hour, peaks) + in_own_unit(targets.red.far_over, peaks)
+    is_its_peak &= peaks["value"] < far_over.round(4)
+    stands = is_its_peak | (mmol_l(peaks) <= mmol_l(by_meal[i]))
     return np.concatenate([np.delete(by_meal, i[~stands]), np.delete(by_clock, j[stands])])
 
 
 def _as_tests(derived: Rows, others: Rows) -> Rows:
-    """Lows and very highs come from the episodes."""
+    """Lows and very highs come from the episodes.
+
+    A test outranks them in its slot; but if the clock gave it that slot, only if it is as high.
+    """
     derived["in_patterns"] = derived["inferred"] = True
     derived["low"] = derived["severe_low"] = derived["very_high"] = False
-    return np.asarray(derived[~np.isin(_cell(derived), _cell(others[others["in_patterns"]]))])
+    tests = others[others["in_patterns"]]
+    is_sure = ~tests["inferred"] & (tests["slot_code"] != OTHER)
+    levels = pd.Series(np.where(is_sure, np.inf, mmol_l(tests))).groupby(_cell(tests)).max()
+    return np.asarray(derived[~(levels.reindex(_cell(derived)).to_numpy() >= mmol_l(derived))])
 
 
 def _cell(rows: Rows) -> NDArray[np.int64]:

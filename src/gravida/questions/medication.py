@@ -34,8 +34,8 @@ QUESTION = Question(
     day_one="barnes",
     too_late=re.compile(
         r"^(?!.*(?:prev|prior|history|pre[\W_]?preg|before)).*(?:treatment|medicat|metformin|glyburide|"
-        r"glibenclamide|on[\W_]insulin|insulin[\W_](?:start|dose|therapy|use)|delivery|at[\W_]birth|"
-        r"birth[\W_]?weight|post[\W_]?(?:natal|partum))",
+        r"glibenclamide|on[\W_]insulin|insulin[\W_]+(?:start|dose|therapy|use|unit|req|need|y)|"
+        r"delivery|at[\W_]birth|birth[\W_]?weight|post[\W_]?(?:natal|partum))",
         re.IGNORECASE,
     ),
     caution="A low risk is no reason to test or review her less often.",

@@ -14,7 +14,8 @@ QUESTION = Question(
     day_one="postpartum",
     too_late=re.compile(
         r"^(?!prev|prior|past|history).*(?:post[\W_]?(?:natal|partum)|after[\W_](?:birth|delivery)|"
-        r"follow[\W_]?up|(?<![a-z])pn(?![a-z]))",
+        r"follow[\W_]?up|(?<![a-z])pn(?![a-z])|"
+        r"(?<![\d.])(?:6(?:\W*(?:to)?\W*(?:8|1[23]))?[\W_]*(?:weeks?|wks?|w\b|52)|3[\W_]*months?))",
         re.IGNORECASE,
     ),
     caution="Every woman still needs her postnatal test, whatever her risk.",

@@ -19,7 +19,8 @@ QUESTION = Question(
     too_late=re.compile(
         _NOT_EARLIER
         + r"(?:(?:gdm|diabetes|at|of)[\W_]diagnos|diagnos\w*[\W_](?:date|on|week)|treatment|"
-        r"metformin|medicat|insulin(?![\W_]*(?:level|resist|\())|delivery|at[\W_]birth|birth[\W_]?weight|"
+        r"metformin|medicat|insulin(?![\W_]*(?:level|resist|(?:[mµμu]i?u|pmol)\b))|"
+        r"delivery|at[\W_]birth|birth[\W_]?weight|"
         r"post[\W_]?(?:natal|partum)|(?<!\d)(?:2[4-9]|3\d)[\W_]?(?:w|/40))",
         re.IGNORECASE,
     ),
@@ -28,7 +29,8 @@ QUESTION = Question(
 USUAL_CRITERIA = "nice"
 RESULTS = [known_inputs()[name] for name in ("fasting", "one_hour", "two_hour", "three_hour")]
 _THE_TEST = re.compile(
-    _NOT_EARLIER + r"(?:gtt|tolerance|post[\W_]?load|(?<!\d)[123][\W_]?h(?:r|our|pg|\b))",
+    _NOT_EARLIER + r"(?:gtt|tolerance|post[\W_]?load|(?<!\d)[0123][\W_]?h(?:r|our|pg|\b)|"
+    r"gluc.*(?<!\d)(?:0|60|120|180)[\W_]?min|(?<!\d)(?:0|60|120|180)[\W_]?min.*gluc)",
     re.IGNORECASE,
 )
 

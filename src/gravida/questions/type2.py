@@ -12,6 +12,7 @@ QUESTION = Question(
     day_one="findrisc",
     too_late=re.compile(
         r"^(?!.*(?:baseline|gdm|gestation|family)).*(?:follow[\W_]?up|incident|censor|last[\W_]seen|"
+        r"last[\W_]contact|(?:day|week|month|year)s[\W_](?:to|until|in[\W_]study)\b|"
         r"latest|most[\W_]recent|final|started|time[\W_]to|(?:at|of)[\W_](?:diagnosis|onset)|outcome[\W_]date)",
         re.IGNORECASE,
     ),

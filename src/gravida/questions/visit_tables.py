@@ -33,7 +33,7 @@ _DAYS = {
     Stage.BOOKING: ("booking date", "booked on", "date of booking"),
     Stage.BIRTH: ("delivery date", "date of delivery", "delivered on", "ended on"),
 }
-_ABOUT_HER = {name: pregnancy_columns.BY_NAME[name] for name in ("name", "phone", "due_date")}
+ABOUT_HER = {name: pregnancy_columns.BY_NAME[name] for name in ("name", "phone", "due_date")}
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ def read_visits(source: Source, stage: Stage, options: ReadOptions, today: date)
         "date", _DAYS.get(stage, ("test date", "date of test", "sample date", "collected"))
     )
     specs = {spec.name: _spelt_for(stage, spec) for spec in FIELDS[stage]}
-    about = _ABOUT_HER if stage is Stage.BOOKING else {}
+    about = ABOUT_HER if stage is Stage.BOOKING else {}
     cohort = Cohort(source, options, [when, *specs.values(), *about.values()])
     cohort.require([ID, when])
     if stage in TESTS:

@@ -122,6 +122,8 @@ def _gives_it_away(
     if (is_category or len(levels) <= _FEWEST) and (~had).sum() >= had.sum() / 2:
         rows, cases = (np.bincount(level, weights) for weights in (None, had))
         many = (cases >= max(0.3 * had.sum(), 20)) | (cases >= max(0.1 * had.sum(), 40))
+        # However few of the cases they are, where chance could never have done it.
+        many |= (cases >= 25) & (had.mean() ** cases < 1e-12)
         if (many & (cases >= 0.99 * rows)).any():
             return "every woman with one of its values, or nearly, had the outcome"
     return None

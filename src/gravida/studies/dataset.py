@@ -219,7 +219,7 @@ def _candidate_columns(
         name = quoted(column.header)
         if not listed and (column in [cohort.id_column, group] or is_identifier(column)):
             findings.append(audit.identifier(column, outcome.values))
-        elif question.too_late.search(column.header):
+        elif question.too_late.search(_described(column)):
             done = "was kept, as you listed it" if listed else "was left out. If it is, rename it"
             message = f"{name} seems not to be known {question.asked}, and {done}."
             findings.append(Finding("too_late", column.header, message))
@@ -227,6 +227,11 @@ def _candidate_columns(
         else:
             kept.append(column)
     return kept, findings
+
+
+def _described(column: Column) -> str:
+    """ "Insulin" is a treatment where it holds yes and no, and else a blood level."""
+    return column.header + " yes/no" * bool(column.matches("^(?:y|n|yes|no|[01]|)$").all())
 
 
 def _read(

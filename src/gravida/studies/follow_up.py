@@ -22,7 +22,8 @@ _UNIT = re.compile(r"\b(?:day|week|wk|month|mth|year|yr)s?\b")
 _FILLER = re.compile(r"\b(?:\d+|of|in|total|length|duration|period)\b")
 _FOLLOW_UP = re.compile(
     r"(?:time )?(?:follow ?up|followed(?: up)?|fu|observed|observation|at risk|person|survival|"
-    r"to (?:event|diabetes|diagnosis|dm|t2dm?|outcome)(?: or censor\w*)?)(?: time)?|(?:fu)?time"
+    r"to (?:event|diabetes|diagnosis|dm|t2dm?|outcome)"
+    r"(?: or (?:censor\w*|last \w+(?: up)?|end.*))?)(?: time)?|(?:fu)?time"
 )
 
 

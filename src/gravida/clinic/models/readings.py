@@ -34,7 +34,8 @@ class Import(models.Model):
     @classmethod
     def stands(cls, **held: object) -> bool:
         """One that adds nothing is still kept, for the rows that it had too; but only once."""
-        return cls.objects.filter(undone_at=None, **held).exists()
+        idle = cls.objects.filter(undone_at=None, added=0, retagged=[], changes=[], visits=None)
+        return idle.filter(**held).exists()
 
 
 class Reading(models.Model):

@@ -77,6 +77,7 @@ def _save(request: Request, key: int) -> VisitForm | None:
         return None
     if earlier:
         Visit.objects.filter(pk=earlier.pk).update(withdrawn=request.clinic.now())
+        record.changed()
     (visit,) = visiting.add([(record, form.visit)], request.user, request.clinic)
     if earlier and earlier.day == record.diagnosed_on and visit.result in DIAGNOSING:
         standing = record.visits.filter(withdrawn=None, result__in=DIAGNOSING)
@@ -88,8 +89,10 @@ def _save(request: Request, key: int) -> VisitForm | None:
 
 
 @require_POST
+@transaction.atomic
 def withdraw(request: Request, key: int) -> HttpResponse:
     visit = get_object_or_404(Visit, pk=key)
+    Pregnancy.locked(visit.pregnancy_id)[0].changed()
     if Visit.objects.filter(pk=key, withdrawn=None).update(withdrawn=request.clinic.now()):
         LogEntry.write(
             request.user,

@@ -41,7 +41,8 @@ def _records(elements: Iterator[Element]) -> Iterator[Record]:
             continue
         if given.get("type") == _GLUCOSE:
             unit = re.sub("<.*>", "", given.get("unit", "")[:99])
-            held = Record(line, given.get("startDate", ""), given.get("value", ""), unit)
+            time, value = given.get("startDate", ""), given.get("value", "")
+            held = Record(line, time, value, unit, device=given.get("sourceName", ""))
         elif given.get("type") == _FOOD and number(given, "value") >= SMALLEST_MEAL_GRAMS:
             yield Record(line, given.get("startDate", ""), aside=Aside.MEAL)
         else:

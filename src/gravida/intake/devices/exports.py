@@ -110,6 +110,7 @@ def _read(
         [own.value],
         unit=own.unit,
         kind=own.kind,
+        device=own.device,
         own={layouts.OWN_TAG: own.tag or blank, layouts.OWN_SLOT: own.meaning or blank},
     )
     found = read_columns(

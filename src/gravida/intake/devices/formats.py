@@ -38,6 +38,7 @@ class Export:
     """A format's rows as text. `tag` is as the file has it, and `meaning` in Gravida's words.
 
     The value's header may hold the unit. `order` is that of the dates, where the format settles it.
+    `device` tells a meter's values from a sensor's where `kind` does not, and is not kept.
     """
 
     time: Column
@@ -49,6 +50,7 @@ class Export:
     tag: Column | None = None
     meaning: Column | None = None
     id: Column | None = None
+    device: Column | None = None
     order: DateOrder | None = None
 
 
@@ -64,6 +66,7 @@ class Record(NamedTuple):
     meaning: str = ""
     id: str = ""
     aside: str = ""
+    device: str = ""
 
 
 class Element(NamedTuple):

@@ -23,13 +23,19 @@ _TAGS = {
     "dinner": ("dinner", "aftensmad", "abendessen"),
     "snack": ("snack", "mellemmåltid"),
 }
+_MEALS = frozenset(["breakfast", "lunch", "dinner"])
 
 
 def _meaning(tags: str) -> str:
     """Moods are passed over. So is a meal alone, which may as well be before it as after."""
     given = {tag.strip() for tag in re.split("[,;]", tags.casefold())}
     words = [word for word, spellings in _TAGS.items() if given.intersection(spellings)]
-    return "" if set(words) <= {"breakfast", "lunch", "dinner"} else " ".join(words)
+    if "fasting" in words:
+        return "fasting"
+    # "After the meal" keeps its target, though it was bedtime too.
+    if "after" in words or ("before" in words and _MEALS.intersection(words)):
+        words = [word for word in words if word not in ("bedtime", "night")]
+    return "" if set(words) <= _MEALS else " ".join(words)
 
 
 def _convert(fields: Fields, _: frozenset[str]) -> Export:
