@@ -64,6 +64,7 @@ def test_refused(text, message, save):
                 ("Insulin time", "21.30"),
                 ("Glucophage dose", 500),
                 ("Urine glucose", "1+"),
+                ("Hypo (y/n)", 0),
             ]
         ],
         "Date,Fasting (target <5.3),Lunch (below 7.8 mmol/L)\n13/03/2025,4.6,6.1",
@@ -163,6 +164,7 @@ def test_a_sheet_with_no_known_header_is_refused_if_it_goes_on_and_else_named(tm
     assert len(gravida.read(workbook("14/03/2025,2.2,6"), sheet="Sheet").readings) == 2
     with pytest.raises(InputError, match="'B' may be more"):
         gravida.read(workbook("14/03/2025,2.2,6,Fasting"))
+    assert "sheets not read: 'B'" in " ".join(gravida.read(workbook("14/03/2025,LO,Fasting")).notes)
     for rows in (["Ward,4", "Beds,9"], ["Row Labels,Average", "7,5.2", "8,5.5"]):
         assert "book.xlsx: sheets not read: 'B'." in gravida.read(workbook(*rows)).notes
 

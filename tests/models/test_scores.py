@@ -296,6 +296,9 @@ def test_an_ethnic_code_is_not_a_no(cells, points):
         ("[1 = Yes; 2 = No]", 1, 2),
         ("(1: no, 2: yes)", 2, 1),
         ("(0=no, 1=yes)", 1, 0),
+        ("(0-yes, 1-no)", 0, 1),
+        ("(yes:0, no:1)", 0, 1),
+        ("(Yes: 1 No: 2)", 1, 2),
     ],
 )
 def test_a_header_that_explains_its_codes_is_heeded(legend, yes, no):

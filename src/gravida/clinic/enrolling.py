@@ -26,7 +26,7 @@ from gravida.questions.visits import UNREAD
 _LONGEST = {"name": 200, "phone": 100, "interpreter": 60, "team": 60, "pinned": 200}
 _QUIETENING = ("ending", "ceiling", "ceiling_until", "inpatient_until", "next_review")
 _ALWAYS_HEEDED = ("awaiting_diagnosis", "treatment", "treatment_since")
-_TOGETHER = (("ended_on", "ending"), ("ceiling", "ceiling_until", "ceiling_since"))
+_TOGETHER = (register.ENDING, ("ceiling", "ceiling_until", "ceiling_since"))
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,7 @@ from gravida.intake.columns import quoted
 from gravida.intake.ids import look_alikes
 
 HERS = ("name", "phone", "interpreter")
+ENDING = ("ended_on", "ending")
 _LONGEST_ID = 64
 # Dates further apart than this are two pregnancies'.
 SAME_PREGNANCY = timedelta(days=150)

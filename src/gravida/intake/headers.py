@@ -21,6 +21,11 @@ _DATA = re.compile(r"[<>+-]?\d[\d\W]*(?:T[\d\W]+Z?)?")
 _OTHER_MEASURE = re.compile(r"insulin|dose|carb|ketone", re.IGNORECASE)
 
 
+def is_data(cell: str) -> bool:
+    """A number, a date or a time."""
+    return bool(_DATA.fullmatch(cell))
+
+
 def without_unit(header: str) -> str:
     return re.sub(rf"(?:\bin )?(?:{UNIT_PATTERN.pattern})", " ", header, flags=re.IGNORECASE)
 
@@ -82,7 +87,7 @@ def find_header(
     candidates: list[tuple[tuple[str, ...], int]] = []
     in_a_table = False
     for position, row in enumerate(rows):
-        holds_data = any(map(_DATA.fullmatch, row))
+        holds_data = any(map(is_data, row))
         if holds_data and in_a_table:
             break
         if position and not holds_data:
@@ -94,7 +99,7 @@ def find_header(
 
     def merit(names: tuple[str, ...]) -> tuple[int, int, int]:
         known = [name for name in names if name and recognises(name)]
-        data = sum(1 for name in names if _DATA.fullmatch(name))
+        data = sum(1 for name in names if is_data(name))
         details = sum(1 for name in known if split_unit(name)[1] or _DATE_HINT.search(name.lower()))
         return len(set(known)) - min(data, max(len(set(known)) - 1, 0)), -data, details
 
@@ -107,14 +112,12 @@ def likely_header(rows: Sequence[Sequence[str]]) -> list[str]:
     found: list[str] = []
     for row, below in pairwise(rows):
         names, cells = [name for name in row if name], [cell for cell in below if cell]
-        is_words = not any(
-            _DATA.fullmatch(name) or re.search(r"\d{4}|\d[/-]\d", name) for name in names
-        )
+        is_words = not any(is_data(name) or re.search(r"\d{4}|\d[/-]\d", name) for name in names)
         if (
             is_words
             and len(names) > len(found)
             and 1 < len(cells) <= len(names) + 1
-            and any(map(_DATA.fullmatch, cells))
+            and any(map(is_data, cells))
         ):
             found = names
     return found

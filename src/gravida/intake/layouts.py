@@ -227,7 +227,7 @@ def _refuse_doubts(
 
 def _may_hold_readings(column: Column, slots: set[Slot | None]) -> bool:
     header = column.header
-    if _NO_READING.search(header) or says(header, NOTES):
+    if _NO_READING.search(header) or says(header, NOTES) or column.matches(_YES_OR_NO).all():
         return False
     if "time" in header.lower() and column.matches(_CLOCK).all():
         # Under "Night time", 2.40 is a clock only if the night's reading is in another column.

@@ -2,8 +2,12 @@
 
 import re
 
-_CODE_FIRST = re.compile(r"(?<![\w.])(\d) ?[=:] ?([^\W\d_][^\d,;/()\[\]]*)")
-_MEANING_FIRST = re.compile(r"((?:no[nt]? )?[^\W\d_]+) ?= ?(\d)(?![\w.])", re.IGNORECASE)
+_CODE_FIRST = re.compile(
+    r"(?<![\w.])(\d) ?(?:[=:]|-(?= ?(?:yes|no)\b)) ?([^\W\d_][^\d,;/()\[\]]*)", re.IGNORECASE
+)
+_MEANING_FIRST = re.compile(
+    r"((?:no[nt]? )?[^\W\d_]+(?= ?=)|\b(?:yes|no)) ?[=:-] ?(\d)(?![\w.])", re.IGNORECASE
+)
 
 
 def legend(header: str) -> dict[str, str]:

@@ -20,6 +20,7 @@ from gravida.intake.headers import (
     ROWS_SEARCHED,
     Recogniser,
     find_header,
+    is_data,
     key,
     likely_header,
     mentions,
@@ -189,7 +190,7 @@ def _tables(name: str, grids: Iterable[Grid], layout: Layout, options: ReadOptio
         if (table := _under_header(name, grid, layout)) is not None:
             tables[grid.sheet] = table
         # A row of data may pass for a header, by a tag such as "Fasting".
-        is_headed = table is not None and sum(c.header[:1].isdigit() for c in table.columns) < 2
+        is_headed = table is not None and not any(is_data(c.header) for c in table.columns)
         if not is_headed and len(filled := _filled_rows(grid.columns)):
             unknown = unknown or likely_header(_top(grid, filled))
             headless[grid.sheet] = _shape(grid.columns)

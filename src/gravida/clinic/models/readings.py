@@ -13,7 +13,7 @@ class Import(models.Model):
     """With what undoing it needs.
 
     Each `held` field has the keys of rows that it had too, but an earlier import brought;
-    `held_fields` has, under a field's name, the pregnancies whose value a caseload gave.
+    `held_fields` has, under a field's name, the pregnancies whose value it gave.
     `retagged` has a held reading's key, new slot and old tagging, and `changes` each record's
     fields before and after.
     """
@@ -30,6 +30,10 @@ class Import(models.Model):
     retagged = models.JSONField(default=list)
     changes = models.JSONField(default=list)
     undone_at = models.DateTimeField(null=True)
+
+    @property
+    def added_pregnancies(self) -> set[int]:
+        return {made["pregnancy"] for made in self.changes if made.get("added")}
 
     @classmethod
     def stands(cls, **held: object) -> bool:

@@ -118,7 +118,7 @@ def one_import(request: Request, key: int) -> HttpResponse:
     diagnosed = Pregnancy.objects.filter(
         pk__in=[m["pregnancy"] for m in done.changes if "awaiting_diagnosis" in m.get("fields", ())]
     )
-    added = Pregnancy.objects.filter(pk__in=undoing.added_by(done)).select_related("woman")
+    added = Pregnancy.objects.filter(pk__in=done.added_pregnancies).select_related("woman")
     return render(
         request,
         "clinic/import.html",
