@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
+# In their own order, or the few long tests in a browser would come last and leave a core idle.
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 .PHONY: install demo test install-check bench lock
 
@@ -14,9 +16,9 @@ test: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(PYTEST)
 ifdef POSTGRES
-	GRAVIDA_TEST_DATABASE=$(POSTGRES) $(BIN)/pytest --numprocesses 2 --dist loadfile tests/clinic -k "not in_the_demo and not drafts"
+	GRAVIDA_TEST_DATABASE=$(POSTGRES) $(PYTEST) tests/clinic -k "not browser and not drafts"
 else
 	@echo "Skipped the clinic's tests on PostgreSQL. Set POSTGRES to a server's address to run them."
 endif

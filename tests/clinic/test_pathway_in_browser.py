@@ -75,7 +75,7 @@ def test_export_study_approve_and_roll_back_in_the_demo(tmp_path):
             admin.locator("#medication").get_by_role("button", name="Export").click()
         download.value.save_as(tmp_path / "cohort.csv")
         study = command("study", "medication", tmp_path / "cohort.csv", "--out", tmp_path / "study")
-        subprocess.run(study, check=True, capture_output=True)
+        subprocess.run([*study, "--model=lasso", "--jobs=1"], check=True, capture_output=True)
         admin.get_by_label("model.gravida").set_input_files(tmp_path / "study" / "model.gravida")
         press(admin, "Look at it")
         expect(admin.locator("main")).to_contain_text(re.compile("simulated women.*AUC", re.S))

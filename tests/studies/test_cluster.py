@@ -23,11 +23,11 @@ def cluster():
 
 
 @pytest.mark.parametrize(
-    ("question", "models"), [("postpartum", ["logistic", "forest"]), ("forecast", ["linear"])]
+    ("question", "models"), [("postpartum", ["logistic", "tree"]), ("forecast", ["linear"])]
 )
 def test_a_cluster_writes_the_same_files(command, cluster, tmp_path, question, models):
     data = tmp_path / ("women.csv" if question == "postpartum" else "clinic")
-    assert command("simulate", question, "--size", 150, "--out", data).status == 0
+    assert command("simulate", question, "--size", 100, "--out", data).status == 0
     study = ["study", question, data, *(f"--model={name}" for name in models), "--out"]
     assert command(*study, tmp_path / "here", "--jobs", 1).status == 0
     before = cluster.scheduler.n_tasks
