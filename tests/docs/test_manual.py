@@ -14,7 +14,7 @@ from gravida.clinical.targets import load_targets
 from gravida.intake import pregnancy_columns
 from gravida.models.published import SCORES
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 PAGES = {
     path.name: path.read_text("utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
 }
