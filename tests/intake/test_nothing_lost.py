@@ -229,3 +229,8 @@ def test_a_mapping_excuses_no_slip_in_a_typed_column(save):
     readings, mapping = save("id,time,glucose\na,2025-03-10,7\n"), save('sheet = "x"', "m.toml")
     with pytest.raises(gravida.InputError, match="has a column 'Hrz'"):
         gravida.read(readings, mapping=mapping, columns={"hours_after_meal": "Hrz"})
+
+
+def test_a_row_of_units_is_not_a_woman(save):
+    text = "id,fasting (mmol/L),2h (mmol/L),weight (kg)\n,-,-,kg\nA,5,6,70\n"
+    assert gravida.diagnose(save(text), criteria="nice").to_frame()["id"].tolist() == ["A"]

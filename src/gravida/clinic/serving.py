@@ -1,5 +1,6 @@
 """The server. It listens on loopback, unless a proxy gives it HTTPS."""
 
+import gc
 import ipaddress
 import shutil
 from collections.abc import Callable
@@ -43,6 +44,8 @@ def serve(
     # So that the first midwife does not wait for it.
     caseload.current(Clinic.objects.get())
     connection.close()
+    # Else every full collection walks the libraries and the caseload, stalling every page.
+    gc.freeze()
     on_ready(
         public_url or f"http://{f'[{host}]' if ':' in host else host}:{server.effective_port}/"
     )

@@ -35,6 +35,8 @@ TEMPLATES = [
         "OPTIONS": {"environment": "gravida.clinic.templating.environment"},
     }
 ]
+# Her page has a hundred fields, which Django's own templates draw far more slowly.
+FORM_RENDERER = "django.forms.renderers.Jinja2"
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"

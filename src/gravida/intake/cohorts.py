@@ -64,7 +64,7 @@ class Cohort:
         self.name, self.options, self.notes = table.name, options, list(table.notes)
         if not table.every_column:
             raise InputError(f"{self.name} has no columns. Export it again.")
-        extra = table.not_records() | _footers(table)
+        extra = table.not_records() | _footers(table) | _units_row(table)
         self.problems = [
             Problem(self.name, row, None, "The row is not a woman's", "Nothing to do")
             for row in table.rows[extra].tolist()
@@ -256,3 +256,11 @@ def _footers(table: Table) -> Mask:
     columns = [*table.columns, *(column for _, column in table.assigned)]
     alone = np.sum([~column.blank for column in columns], axis=0) == 1
     return np.asarray(alone & columns[0].matches(r"\pL.* .* ") & (len(columns) > 1))
+
+
+def _units_row(table: Table) -> Mask:
+    """A first row of nothing but units and dashes."""
+    cells = [column[0].strip("-()[]") for column in table.every_column] if len(table) else []
+    units = [split_unit(cell) for cell in cells if cell]
+    is_units = bool(units) and all(unit and not rest for rest, unit in units)
+    return np.asarray((np.arange(len(table)) == 0) & is_units)
