@@ -55,6 +55,14 @@ def test_at_each_limit_and_just_under_it(criteria, unit):
         ("nice", {"fasting": 4, "two_hour": "vomited"}, "incomplete"),
         ("nice", {"fasting": 4, "two_hour": 0}, "incomplete"),
         ("nice", {"fasting": 5.6}, "gdm"),
+        ("nice", {"fasting": ">33", "two_hour": 6}, "overt"),
+        ("nice", {"fasting": 5.8, "two_hour": "> 41,6"}, "overt"),
+        ("nice", {"fasting": 4, "two_hour": "≥7.8"}, "gdm"),
+        ("nice", {"fasting": 4, "two_hour": ">7.7"}, "incomplete"),
+        ("nice", {"fasting": 4, "two_hour": ">100 mg/dL"}, "incomplete"),
+        ("nice", {"fasting": 4, "two_hour": ">48 mmol/mol"}, "incomplete"),
+        ("nice", {"fasting": 4, "two_hour": "<12"}, "incomplete"),
+        ("nice-postnatal", {"fasting": 5, "hba1c": ">14%"}, "diabetes"),
         ("iadpsg", {"fasting": 4, "two_hour": 6}, "incomplete"),
         ("dipsi", {"two_hour": 6}, "normal"),
         (
@@ -190,8 +198,17 @@ def test_what_is_plainly_no_result_is_only_noted(header, save):
 
 
 def test_a_diagnosis_says_what_could_not_be_read_beside_it(save):
-    (found,) = gravida.diagnose(save("fasting,2h\n5.8,>25"), criteria="nice").results
-    assert (found.result, "'>25'" in found.reasons[-1]) == ("gdm", True)
+    (found,) = gravida.diagnose(save("fasting,2h\n5.8,lost"), criteria="nice").results
+    assert (found.result, "'lost'" in found.reasons[-1]) == ("gdm", True)
+
+
+def test_a_result_past_the_laboratorys_range_is_in_its_columns_unit(save):
+    def found(*rows):
+        return gravida.diagnose(save("\n".join(["fasting,2h", *rows])), criteria="nice").results
+
+    assert found("4.5,>25")[0].reasons == ("2-hour glucose 25 mmol/L or more (limit 11.1)",)
+    in_mg_dl = found("80,110", "80,>25", "80,>500")
+    assert [one.result for one in in_mg_dl] == ["normal", "incomplete", "overt"]
 
 
 def test_naming_the_column_settles_a_repeat(save):

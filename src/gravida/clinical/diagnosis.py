@@ -49,7 +49,7 @@ class Rule(Definition):
         by_unit = {n: [self.limits[n][u] for u in results[n].spec.ranges] for n in self.limits}
         # Rounding drops binary noise, which would put 5.5999999 under a limit of 5.6.
         return {
-            name: results[name].given.round(4) >= np.array(limits)[results[name].unit]
+            name: results[name].at_least.round(4) >= np.array(limits)[results[name].unit]
             for name, limits in by_unit.items()
         }
 
@@ -105,7 +105,8 @@ def diagnoses(criteria: Criteria, results: Mapping[str, Measured]) -> list[Diagn
             first = met[:, row].argmax()
             names = [name for name, reaches in reached[first].items() if reaches[row]]
             reasons = (_over(results[name], rules[first].limits, row) for name in names)
-            unread = (own.described(row) for own in results.values() if own.unusable[row])
+            others = (own for name, own in results.items() if name not in names)
+            unread = (own.described(row) for own in others if own.unusable[row])
             return Diagnosis(rules[first].result, (*reasons, *unread))
         if not unsettled[row]:
             return Diagnosis(NORMAL)
@@ -139,4 +140,4 @@ def _gaps(
 
 def _over(result: Measured, limits: Mapping[Test, Mapping[str, float]], row: int) -> str:
     (limit,) = (limit for name, limit in limits.items() if name == result.spec.name)
-    return f"{result.described(row)} (limit {limit[result.unit_of(row)]:g})"
+    return f"{result.described_at_least(row)} (limit {limit[result.unit_of(row)]:g})"

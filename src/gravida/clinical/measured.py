@@ -1,7 +1,7 @@
 """One input's values for a list of women."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -16,13 +16,14 @@ class Measured:
     """`given` is a number as reported, or the position of a choice; NaN where there is neither.
 
     `unit` is a position among the input's units. `objections` say, by row, why a value that was
-    there cannot be used.
+    there cannot be used. Of those, `floors` hold the least that a cell such as ">33" can be.
     """
 
     spec: InputSpec
     given: NDArray[np.float64]
     unit: NDArray[np.int8]
     objections: Mapping[int, str] = field(default_factory=dict)
+    floors: Mapping[int, float] = field(default_factory=dict)
 
     @classmethod
     def of(cls, spec: InputSpec, values: NDArray[np.float64]) -> Self:
@@ -36,6 +37,13 @@ class Measured:
     @cached_property
     def unusable(self) -> NDArray[np.bool_]:
         return np.isin(np.arange(len(self.given)), list(self.objections))
+
+    @cached_property
+    def at_least(self) -> NDArray[np.float64]:
+        """As reported. A floor can prove that a limit is reached, but is no value to score."""
+        least = self.given.copy()
+        least[list(self.floors)] = list(self.floors.values())
+        return least
 
     @cached_property
     def values(self) -> NDArray[np.float64]:
@@ -57,3 +65,9 @@ class Measured:
         if self.spec.choices:
             return f"{name}: {list(self.spec.choices)[int(self.given[row])]}"
         return f"{name} {self.given[row]:g} {self.unit_of(row)}".replace(" %", "%").rstrip()
+
+    def described_at_least(self, row: int) -> str:
+        """As `described`, but with her floor where she has only that."""
+        if row not in self.floors:
+            return self.described(row)
+        return f"{replace(self, given=self.at_least).described(row)} or more"

@@ -189,7 +189,8 @@ class Cohort:
         self.report(column, self._unshifted(found.objections), "Correct it")
         given = np.where(self.table.shifted, np.nan, found.given)
         objections = {**found.objections, **dict.fromkeys(self._shifted, "its row is out of line")}
-        return replace(found, given=given, objections=objections)
+        floors = {row: x for row, x in found.floors.items() if not self.table.shifted[row]}
+        return replace(found, given=given, objections=objections, floors=floors)
 
     def outcomes(self, column: Column, positive: Sequence[str]) -> NDArray[np.float64]:
         """1, 0, or NaN where it is not known."""

@@ -18,6 +18,7 @@ _MISSING = (
     r"^(?:[-\x{2013}\x{2014}?./]*|#?n/?a|<na>|nan|nat|null|missing|unknown|not known|n/?k|n/?d|tbc|"
     r"not (?:done|tested|taken|recorded|available|stated|measured)|dna|did not attend|declined)$"
 )
+_FLOOR = r"^[>≥]=? ?"
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?")
 _DOTTED_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}(?:\.\d{3})+,\d+")
 _WEEKS_AND_DAYS = re.compile(r"(\d\d?) ?(?:\+|w) ?([0-6])d?", re.IGNORECASE)
@@ -59,6 +60,12 @@ def read_numbers(column: Column, missing_codes: Iterable[str] = ()) -> Numbers:
     missing = missing_cells(column, missing_codes)
     value = np.where(missing | np.isinf(values[column.codes]), np.nan, values[column.codes])
     return Numbers(value, Column(unit_codes[column.codes], pa.array(list(units))), missing)
+
+
+def read_floors(column: Column) -> Numbers:
+    """The number in each cell such as ">33", which a laboratory gives past its range."""
+    floors = column.where(column.matches(_FLOOR), Column.repeating("", len(column)))
+    return read_numbers(floors.retexted(pc.replace_substring_regex(floors.distinct, _FLOOR, "")))
 
 
 def _comma_means(texts: list[str], plain: NDArray[np.float64]) -> str | None:

@@ -15,7 +15,7 @@ from gravida.errors import InputError
 from gravida.intake.cohorts import Cohort
 from gravida.intake.columns import Column, quoted
 from gravida.intake.headers import key, mentions, without_asides
-from gravida.intake.numbers import read_numbers
+from gravida.intake.numbers import read_floors, read_numbers
 from gravida.intake.tables import listed
 
 # What an unread column may be, by its header. To pass over one could hide a high result.
@@ -106,7 +106,7 @@ def may_hold(cohort: Cohort, name: str) -> list[Column]:
         for column in (cohort.table.columns if name in _MAY_HOLD else ())
         if re.search(_MAY_HOLD[name], column.header, re.IGNORECASE)
         and not _SOMETHING_ELSE.search(without_asides(column.header))
-        and ((read_numbers(column).value > 1) | column.matches(r"^[>≥]=? ?\d")).any()
+        and ((read_numbers(column).value > 1) | (read_floors(column).value > 1)).any()
     ]
 
 

@@ -13,7 +13,7 @@ from gravida.errors import InputError
 from gravida.intake.columns import Column, Mask, quoted
 from gravida.intake.headers import key, says
 from gravida.intake.legends import legend
-from gravida.intake.numbers import missing_cells, read_numbers
+from gravida.intake.numbers import missing_cells, read_floors, read_numbers
 
 YES_OR_NO = {
     NO: ("no", "n", "false", "f", "0", "none", "nil", "never", "absent", "negative", "neg"),
@@ -79,9 +79,11 @@ def read_amounts(
     words = [code for code, number in zip(spec.missing, codes, strict=True) if np.isnan(number)]
     numbers, units = read_numbers(column, [*missing_codes, *words]), list(spec.ranges)
     known = ~np.isnan(numbers.value) & ~np.isin(numbers.value, codes)
-    stated = (
-        numbers.unit if unit_cells is None else numbers.unit.where(~numbers.unit.blank, unit_cells)
-    )
+    floors = read_floors(column)
+    is_floor = ~np.isnan(floors.value) & ~numbers.missing
+    stated = numbers.unit.where(~is_floor, floors.unit)
+    if unit_cells is not None:
+        stated = stated.where(~stated.blank, unit_cells)
     unit = stated.map(lambda text: _position(split_unit(text)[1] or text, units), np.int8)
     fallback, inferred = _header_unit(column.header, spec, where), None
     bare = numbers.value[known & (unit == _UNSTATED)]
@@ -96,8 +98,9 @@ def read_amounts(
             f"{where} says percent, but no value is over 1. Correct the header, or set --unit %."
         )
     fallback = fallback or next((unit for unit in chosen_units if unit in units), None)
-    if fallback is None and spec.unit and len(units) > 1 and len(bare):
-        fallback = inferred = _inferred(bare, spec, where)
+    telling = bare if len(bare) else floors.value[is_floor & (unit == _UNSTATED)]
+    if fallback is None and spec.unit and len(units) > 1 and len(telling):
+        fallback = inferred = _inferred(telling, spec, where)
     unit[unit == _UNSTATED] = units.index(fallback or spec.unit)
 
     objections = {
@@ -116,7 +119,8 @@ def read_amounts(
         elif unit[row] == 0:
             objections[row] = f"{given[row]:g} stood for missing when the model was fitted"
     given[list(objections)] = np.nan
-    return Measured(spec, given, np.maximum(unit, 0), objections), inferred
+    least = {row: floors.value[row] for row in np.flatnonzero(is_floor & (unit >= 0)).tolist()}
+    return Measured(spec, given, np.maximum(unit, 0), objections, least), inferred
 
 
 def _position(unit: str, units: list[str]) -> int:

@@ -43,6 +43,6 @@ def guarded(scores: Sequence[Score], cohort: Cohort, inputs: Sequence[Measured])
         limit = rule.model_copy(update={"limits": {name: rule.limits[name]}})
         for measured in results:
             for i in np.flatnonzero(limit.reached({name: measured})[name]).tolist():
-                why = f"{measured.described(i)} is in the range of diabetes"
+                why = f"{measured.described_at_least(i)} is in the range of diabetes"
                 found[i] = Score(found[i].id, unscored=why, advice=ADVICE)
     return found
