@@ -65,6 +65,15 @@ def test_the_command_writes_every_file_and_its_toml_reruns_it(command, save, tmp
     assert "fitted on these same women" in " ".join(judged.out.split())
 
 
+@pytest.fixture
+def ctrl_c_interrupts():
+    """A shell's background job starts with it ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.usefixtures("ctrl_c_interrupts")
 def test_an_interrupted_run_leaves_the_earlier_one_whole(tmp_path, monkeypatch):
     first, second = study(honest(), out=tmp_path), study(honest(seed=1))
     before = {name: (tmp_path / name).read_bytes() for name in FILES}
