@@ -181,7 +181,7 @@ def test_the_preview_shows_limits_in_words(ward):
     client, text = ward.staff(), b"id,fasting_target,ceiling,ceiling_until\n007,6,15,2025-04-10\n"
     file = SimpleUploadedFile("a.csv", text)
     page = client.post("/uploads/", {"file": file, "holds": "caseload"}, follow=True).text
-    assert "Own targets: fasting 6.0 mmol/L. Ceiling: 15.0 mmol/L." in page
+    assert "Fasting target: 6.0 mmol/L. Ceiling: 15.0 mmol/L." in page
 
 
 def test_correcting_an_actions_date_settles_no_later_result(ward):

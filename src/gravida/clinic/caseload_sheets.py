@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
-from gravida.clinic.models import Ending
+from gravida.clinic.models import Ending, Team
 from gravida.clinical import pregnancies as rules
 from gravida.clinical.inputs import YES, InputSpec
 from gravida.clinical.problems import Problem
@@ -52,7 +52,10 @@ def read_sheet(source: Source, options: ReadOptions, today: date) -> Sheet:
     for problem in found.problems:
         by_row.setdefault(problem.row, []).append(problem)
 
-    rows = []
+    rows, teams = (
+        [],
+        {name.casefold(): name for name in Team.objects.values_list("name", flat=True)},
+    )
     for facts, numbers in found.every:
         more: dict[str, str] = {}
         for row, i in ((n, positions[n]) for n in numbers if not table.shifted[positions[n]]):
@@ -63,6 +66,8 @@ def read_sheet(source: Source, options: ReadOptions, today: date) -> Sheet:
                 if why := _doubt(column[i], is_loss, bool(read.unusable[i]), facts):
                     problem = Problem(table.name, row, column.header, *why, facts.id)
                     by_row.setdefault(row, []).append(problem)
+        if team := more.get("team"):
+            more["team"] = teams.setdefault(team.casefold(), team)
         rows.append(Row(facts, more, [p for row in numbers for p in by_row.get(row, ())]))
     return Sheet(rows, [p for row in sorted(by_row) for p in by_row[row]], found.notes)
 

@@ -26,13 +26,13 @@ def hand_on(done: Import) -> None:
     _rows(done.visits.all(), "held_visits", done)
 
 
-def _later(done: Import) -> QuerySet[Import]:
+def later_than(done: Import) -> QuerySet[Import]:
     return Import.objects.filter(pk__gt=done.pk, undone_at=None).order_by("pk")
 
 
 def _rows(rows: QuerySet[Any], held: str, done: Import) -> None:
     own = np.array(rows.values_list("pk", flat=True), np.int64)
-    for key, keys in _later(done).values_list("pk", held).iterator():
+    for key, keys in later_than(done).values_list("pk", held).iterator():
         shared = np.intersect1d(own, unpacked(keys)).tolist()
         for start in range(0, len(shared), _AT_A_TIME):
             rows.filter(pk__in=shared[start : start + _AT_A_TIME]).update(source=key)
@@ -46,7 +46,7 @@ def _tags(done: Import) -> None:
         for key, slot, before in done.retagged
         if Slot(slot).strictness >= Slot(before["slot"]).strictness
     }
-    for heir in _later(done).only("held", "retagged").iterator() if stricter else ():
+    for heir in later_than(done).only("held", "retagged").iterator() if stricter else ():
         if shared := stricter.intersection(unpacked(heir.held).tolist()) & own.keys():
             heir.retagged += [own.pop(key) for key in sorted(shared)]
             heir.save(update_fields=["retagged"])
@@ -54,21 +54,24 @@ def _tags(done: Import) -> None:
 
 
 def _changes(done: Import) -> None:
-    """Fields that it also gave, and all that followed from a booking or birth that it repeats."""
+    """Fields that it gave or changed too, and all from a booking or birth that it repeats."""
     once = done.visits.filter(stage__in=[stage for stage in Stage if stage.happens_once])
     owners = dict(once.values_list("pk", "pregnancy"))
     added, corrected = done.added_pregnancies, _corrected(once, done)
-    for key, visits, fields in _later(done).values_list("pk", "held_visits", "held_fields"):
+    later = later_than(done).values_list("pk", "held_visits", "held_fields", "changes")
+    for key, visits, fields, changes in later.iterator():
         whole = corrected[key] | {owners[v] for v in owners.keys() & unpacked(visits).tolist()}
         names = _by_pregnancy(fields, added)
+        for made in changes:
+            changed = made.get("fields", {}).keys()
+            names[made["pregnancy"]].update(changed, ENDING if changed & ENDING else ())
         handed = [
             {"pregnancy": made["pregnancy"]} | taken
             for made in done.changes
             if (taken := _take(made, made["pregnancy"] in whole, names[made["pregnancy"]]))
         ]
         if handed:
-            heir = Import.objects.filter(pk=key)
-            heir.update(changes=handed + heir.get().changes)
+            Import.objects.filter(pk=key).update(changes=handed + changes)
     done.changes = [made for made in done.changes if made["pregnancy"] not in corrected[None]]
 
 

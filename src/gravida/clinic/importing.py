@@ -17,7 +17,7 @@ from gravida.intake.records import Records
 from gravida.monitoring.wording import counted
 
 _IDENTITY = ["id", "time", "slot_if_untimed", "level", "unit", "kind"]
-_TAGGING = ("slot", "slot_inferred", "hours_after_meal", "tag")
+_TAGGING = ("slot", "slot_as_read", "slot_inferred", "hours_after_meal", "tag")
 _STRICTNESS = {slot: slot.strictness for slot in Slot}
 _AT_A_TIME = 5_000
 
@@ -156,20 +156,20 @@ def commit(
     planned = plan(records)
     if not add_unknown:
         planned = _without_unknown(planned)
-    held = packed(planned.held["pk"])
-    if not planned.adds_anything and (planned.held.empty or Import.stands(held=held)):
-        return planned, None
     now = clinic.now()
-    done = Import.objects.create(
+    done = Import(
         name=name[:255],
         by=str(who),
         at=now,
         summary=planned.summary,
         added=len(planned.new),
-        held=held,
+        held=packed(planned.held["pk"]),
         held_problems=packed(planned.held_problems),
     )
-    better = planned.held[planned.held["is_better"]]
+    if not planned.adds_anything and (planned.held.empty or done.is_repeat()):
+        return planned, None
+    done.save()
+    better = planned.held[planned.held["is_better"]].assign(slot_as_read=lambda rows: rows["slot"])
     touched = {
         *planned.new["id"].unique(),
         *better["id"].unique(),

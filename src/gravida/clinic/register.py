@@ -22,9 +22,12 @@ from gravida.clinical.problems import Problem
 from gravida.errors import InputError
 from gravida.intake.columns import quoted
 from gravida.intake.ids import look_alikes
+from gravida.intake.pregnancy_columns import TARGETS
 
 HERS = ("name", "phone", "interpreter")
 ENDING = ("ended_on", "ending")
+TREATMENT = ("treatment", "treatment_since")
+_DAYS = {field.name for field in Pregnancy._meta.fields if type(field) is DateField}
 _LONGEST_ID = 64
 # Dates further apart than this are two pregnancies'.
 SAME_PREGNANCY = timedelta(days=150)
@@ -125,18 +128,20 @@ def value_of(pregnancy: Pregnancy | None, name: str) -> Any:
         return None
     if name == "team":
         return pregnancy.team and pregnancy.team.name
+    if name in TARGETS:
+        return pregnancy.own_targets.get(TARGETS[name])
     return getattr(pregnancy.woman if name in HERS else pregnancy, name)
 
 
 def assign(pregnancy: Pregnancy, name: str, value: Any) -> None:
-    if name == "team":
+    """Each of her own targets goes by its column's name, so that it can be undone alone."""
+    if name in TARGETS:
+        own = pregnancy.own_targets | {TARGETS[name]: value}
+        name, value = "own_targets", {target: limit for target, limit in own.items() if limit}
+    elif name == "team":
         value = (
             value and Team.objects.get_or_create(name__iexact=value, defaults={"name": value})[0]
         )
-    elif isinstance(value, str) and isinstance(
-        field := (Woman if name in HERS else Pregnancy)._meta.get_field(name), DateField
-    ):
-        value = field.to_python(value)
     setattr(pregnancy.woman if name in HERS else pregnancy, name, value)
 
 
@@ -151,3 +156,7 @@ def update(pregnancy: Pregnancy, wanted: Mapping[str, Any]) -> dict[str, list[An
 
 def as_json(value: Any) -> Any:
     return json.loads(json.dumps(value, cls=DjangoJSONEncoder))
+
+
+def from_json(name: str, value: Any) -> Any:
+    return date.fromisoformat(value) if value and name in _DAYS else value

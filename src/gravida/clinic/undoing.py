@@ -1,11 +1,12 @@
 """Taking an import back. What anyone has added or changed since stays."""
 
+from collections.abc import Sequence
 from datetime import date, datetime
 
 from django.db import transaction
 
-from gravida.clinic import register, visiting
-from gravida.clinic.handing_on import hand_on
+from gravida.clinic import enrolling, register, visiting
+from gravida.clinic.handing_on import hand_on, later_than
 from gravida.clinic.models import Clinic, Ending, Import, LogEntry, Pregnancy, Reading, Visit
 from gravida.clinic.register import ENDING
 
@@ -23,7 +24,7 @@ def undo(key: int, who: object) -> None:
     keys = {
         key for own in rows for key in own.order_by().values_list("pregnancy", flat=True).distinct()
     }
-    pregnancies = Pregnancy.locked(*keys)
+    pregnancies, changed = Pregnancy.locked(*keys), {made["pregnancy"] for made in done.changes}
     hand_on(done)
     done.readings.all().delete()
     done.unread.all().delete()
@@ -35,6 +36,7 @@ def undo(key: int, who: object) -> None:
     _restore_records(done, now.date())
     done.undone_at = now
     done.save()
+    _settle(Pregnancy.locked(*changed), done, now.date())
     LogEntry.write(who, "undid an import", detail=f"Import {done.pk}: {done.summary}")
 
 
@@ -64,17 +66,28 @@ def _restore_records(done: Import, today: date) -> None:
         (pregnancy,) = Pregnancy.locked(made["pregnancy"])
         others = pregnancy.woman.pregnancies.exclude(pk=pregnancy.pk)
         stays_ended = pregnancy.pk in added or others.filter(ended_on=None).exists()
-        for name, (before, after) in made.get("fields", {}).items():
-            is_as_left = register.as_json(register.value_of(pregnancy, name)) == after
-            if is_as_left and not (stays_ended and name in ENDING):
-                register.assign(pregnancy, name, before)
+        fields = made.get("fields", {})
+        staying = {
+            name
+            for name, (_, after) in fields.items()
+            if register.as_json(register.value_of(pregnancy, name)) != after
+        }
+        if stays_ended or staying.intersection(ENDING):
+            staying.update(ENDING)
+        for name in fields.keys() - staying:
+            register.assign(pregnancy, name, register.from_json(name, fields[name][0]))
         pregnancy.prescriptions.filter(pk=made.get("prescription")).delete()
         if made.get("added") and _is_bare(pregnancy, is_new_woman=not others.exists()):
             pregnancy.ended_on, pregnancy.ending = pregnancy.ended_on or today, Ending.ERROR
         pregnancy.woman.save()
         pregnancy.changed()
-    for pregnancy in Pregnancy.locked(*(made["pregnancy"] for made in done.changes)):
-        visiting.keep_diagnosis(pregnancy)
+
+
+def _settle(pregnancies: Sequence[Pregnancy], done: Import, today: date) -> None:
+    """What stands may have changed nothing when it came, only because this had been first."""
+    for pregnancy in pregnancies:
+        visiting.keep_what_stands(pregnancy)
+    enrolling.heed_again(pregnancies, later_than(done), today)
 
 
 def _is_bare(pregnancy: Pregnancy, is_new_woman: bool) -> bool:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
+from itertools import pairwise
 
 from django.db import transaction
 
@@ -74,6 +75,8 @@ def plan(table: VisitTable) -> Plan:
             report(row, f"It is kept as unread: {why}")
             row, pregnancy = replace(row, visit=doubted), own[0]
         key = pregnancy.pk if pregnancy else row.id.casefold()
+        if table.stage.happens_once:
+            row = replace(row, visit=_without_overruled(row.visit, recorded[key]))
         is_second = table.stage.happens_once and bool(in_file[key])
         if pregnancy and row.due_date and pregnancy.due_date not in (None, row.due_date):
             report(row, f"Her due date was not changed from {pregnancy.due_date}")
@@ -109,6 +112,19 @@ def _may_be_recent(visit: visits.Visit, own: Sequence[Pregnancy]) -> bool:
     return not term or visit.day > term - LONGEST_PREGNANCY
 
 
+def _without_overruled(visit: visits.Visit, versions: Sequence[Visit]) -> visits.Visit:
+    """An export that fills in another cell still has the ones that a person corrected."""
+    for old, new in pairwise(versions):
+        if new.source_id is None:
+            overruled = old.values.items() - new.values.items()
+            visit = replace(
+                visit,
+                day=new.day if visit.day == old.day else visit.day,
+                values=dict(cell for cell in visit.values.items() if cell not in overruled),
+            )
+    return visit
+
+
 def _copy(visit: visits.Visit, recorded: Sequence[Visit]) -> Visit | None:
     """What a person has withdrawn or corrected does not come back with the next export."""
 
@@ -116,7 +132,11 @@ def _copy(visit: visits.Visit, recorded: Sequence[Visit]) -> Visit | None:
         if visit.result == UNREAD or DOUBT in held.values:
             is_undated = visit.values.get(DOUBT) == NO_DATE
             return held.values == visit.values and (is_undated or held.day == visit.day)
-        return held.day == visit.day and visit.values.items() <= held.values.items()
+        cells = set(visit.values.items())
+        if visit.stage is Stage.BIRTH and held.withdrawn and held is recorded[-1]:
+            # One more cell does not make it a birth after all, unless that tells of a loss.
+            cells &= {("loss", YES)}
+        return held.day == visit.day and cells <= held.values.items()
 
     # One spreadsheet's booking or birth may take back another's.
     is_replaceable = visit.stage.happens_once and recorded and recorded[-1].source_id
@@ -152,25 +172,25 @@ def _refusal(
 def commit(table: VisitTable, name: str, who: object) -> Plan:
     clinic = Clinic.objects.select_for_update().get()
     planned = plan(table)
-    held = packed(planned.held)
     fills = [(p, gaps) for row, p in planned.known if (gaps := _gaps(row, p))]
-    if not (planned.new or fills) and (not planned.held or Import.stands(held_visits=held)):
-        return planned
-    done = Import.objects.create(
+    done = Import(
         name=name[:255],
         by=str(who),
         at=clinic.now(),
         summary=f"{table.stage.label.capitalize()}: {planned.summary}",
-        held_visits=held,
+        held_visits=packed(planned.held),
     )
-    keys = [p.pk for _, p in planned.new if p] + [p.pk for p, _ in fills]
-    locked = {pregnancy.pk: pregnancy for pregnancy in Pregnancy.locked(*keys)}
-    for pregnancy, gaps in fills:
-        visiting.change(locked[pregnancy.pk], gaps, done)
     for row, pregnancy in planned.known:
         for field, value in _about_her(row).items():
             if register.value_of(pregnancy, field) == value:
                 done.held_fields.setdefault(field, []).append(pregnancy.pk)
+    if not (planned.new or fills) and (not planned.held or done.is_repeat()):
+        return planned
+    done.save()
+    keys = [p.pk for _, p in planned.new if p] + [p.pk for p, _ in fills]
+    locked = {pregnancy.pk: pregnancy for pregnancy in Pregnancy.locked(*keys)}
+    for pregnancy, gaps in fills:
+        visiting.change(locked[pregnancy.pk], gaps, done)
     if pairs := [(locked[p.pk] if p else _booked(row, done), row.visit) for row, p in planned.new]:
         visiting.add(pairs, who, clinic, done)
     known = register.pregnancies_of(sorted({p.id for p in planned.problems if p.id}))

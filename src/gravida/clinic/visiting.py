@@ -9,6 +9,7 @@ from gravida.clinic.models import Clinic, Ending, Import, LogEntry, Pregnancy, V
 from gravida.clinical.diagnosis import INCOMPLETE, NORMAL, Criteria, Diagnosis, load_criteria
 from gravida.clinical.gestation import LONGEST_PREGNANCY, TERM_DAYS
 from gravida.clinical.inputs import YES
+from gravida.clinical.pregnancies import Treatment
 from gravida.questions import visits
 from gravida.questions.visits import (
     DIAGNOSING,
@@ -23,6 +24,7 @@ from gravida.questions.visits import (
 _COULD_BE_WORSE = (NORMAL, INCOMPLETE, "prediabetes")
 _OVERT = "her test was in the range of overt diabetes"
 _HALF_READ = "part of her test could not be read, and may be far higher"
+_REOPENED = "she has an abnormal test from after birth, but this pregnancy is open"
 
 
 def objection(pregnancy: Pregnancy, stage: Stage, day: date) -> str | None:
@@ -141,12 +143,40 @@ def judge_again(pregnancies: Sequence[Pregnancy], clinic: Clinic) -> None:
         test.save()
 
 
-def keep_diagnosis(pregnancy: Pregnancy) -> None:
-    """While a test or a treatment still says that she has it."""
-    for test in pregnancy.visits.filter(withdrawn=None, result__in=DIAGNOSING):
-        change(pregnancy, _diagnosed(pregnancy, test.day, test.result), None)
-    if pregnancy.treatment:
+def keep_what_stands(pregnancy: Pregnancy) -> None:
+    """Her record says no less than the tests, birth and prescriptions that she still has."""
+    for visit in pregnancy.visits.filter(withdrawn=None):
+        if visit.result in DIAGNOSING:
+            change(pregnancy, _diagnosed(pregnancy, visit.day, visit.result), None)
+        elif visit.stage == Stage.BIRTH and not pregnancy.ended_on:
+            birth = visits.Visit(Stage.BIRTH, visit.day, visit.values)
+            change(pregnancy, _follows(pregnancy, birth, ""), visit.source)
+            if visit.source:
+                visit.source.save()
+    latest = pregnancy.prescriptions.last()
+    if latest and Treatment(latest.treatment).is_stronger_than(pregnancy.treatment):
+        change(pregnancy, {"treatment": latest.treatment, "treatment_since": latest.since}, None)
+    if pregnancy.treatment or pregnancy.diagnosed_on:
         change(pregnancy, {"awaiting_diagnosis": False}, None)
+    pin_if_open_after_birth(pregnancy)
+
+
+def pin_if_open_after_birth(pregnancy: Pregnancy) -> None:
+    """She has left the list that showed her abnormal result."""
+    abnormal = pregnancy.visits.filter(withdrawn=None, result__in=("prediabetes", "diabetes"))
+    if not pregnancy.ended_on and abnormal.exists():
+        change(pregnancy, {"pinned": _pinned(_REOPENED, pregnancy.pinned)}, None)
+
+
+def with_pins_of_tests(reason: str, pregnancy: Pregnancy) -> str:
+    """Only a person takes away a pin that a test's result put there."""
+    for pin in (_REOPENED, _HALF_READ, _OVERT):
+        reason = _pinned(pin, reason) if pin in pregnancy.pinned else reason
+    return reason
+
+
+def _pinned(pin: str, others: str) -> str:
+    return others if pin in others else "; ".join(filter(None, (pin, others)))[:200]
 
 
 def change(pregnancy: Pregnancy, wanted: dict[str, Any], source: Import | None) -> None:
@@ -173,9 +203,8 @@ def _diagnosed(
     pregnancy: Pregnancy, day: date, result: str, is_whole: bool = True
 ) -> dict[str, Any]:
     pin = _OVERT if result == "overt" else "" if is_whole else _HALF_READ
-    pins = [pin] * (pin not in pregnancy.pinned) + [pregnancy.pinned]
     return {
         "awaiting_diagnosis": False,
         "diagnosed_on": pregnancy.diagnosed_on or day,
-        "pinned": "; ".join(filter(None, pins))[:200],
+        "pinned": _pinned(pin, pregnancy.pinned),
     }

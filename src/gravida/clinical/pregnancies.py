@@ -20,6 +20,11 @@ class Treatment(StrEnum):
     SULFONYLUREA = "sulfonylurea"
     INSULIN = "insulin"
 
+    def is_stronger_than(self, other: str) -> bool:
+        """Any is stronger than none."""
+        order = ["", *Treatment]
+        return order.index(self) > order.index(other)
+
 
 @dataclass(frozen=True)
 class Ceiling:

@@ -16,7 +16,7 @@ from gravida.clinic.models.women import TREATMENTS
 from gravida.clinic.templating import dated
 from gravida.clinical.gestation import UNNOTICED_DAYS, began_after
 from gravida.clinical.inputs import TARGET
-from gravida.clinical.pregnancies import Outcome
+from gravida.clinical.pregnancies import Outcome, Treatment
 from gravida.clinical.slots import SLOTS
 from gravida.clinical.targets import CEILING
 from gravida.clinical.units import Limit
@@ -188,11 +188,7 @@ class PlanForm(MergingForm):
                 setattr(pregnancy, name, value)
                 continue
             pair = list(astuple(Limit.of(value, self.unit))) if value else None
-            if name == "ceiling":
-                pregnancy.ceiling = pair
-            else:
-                own = pregnancy.own_targets | {name: pair}
-                pregnancy.own_targets = {target: limit for target, limit in own.items() if limit}
+            register.assign(pregnancy, name if name == "ceiling" else f"{name}_target", pair)
         # A new or renewed plan does not reach back over highs that had none.
         has_lapsed = (self.current["ceiling_until"] or date.min) < self.today
         if "ceiling" in self.changes or ("ceiling_until" in self.changes and has_lapsed):
@@ -215,8 +211,9 @@ class TreatmentForm(WatchfulForm):
         self.undated = "" if is_dated else pregnancy.treatment
 
     def clean(self) -> dict[str, Any]:
-        given, order = self.cleaned_data, list(dict(TREATMENTS))
-        is_weaker = self.undated and given.get("treatment") in order[: order.index(self.undated)]
+        given = self.cleaned_data
+        chosen = given.get("treatment")
+        is_weaker = self.undated and chosen and Treatment(self.undated).is_stronger_than(chosen)
         if is_weaker and given.get("since", self.today) < self.today:
             self.add_error(
                 "since",

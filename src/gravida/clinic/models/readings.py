@@ -13,7 +13,8 @@ class Import(models.Model):
     """With what undoing it needs.
 
     Each `held` field has the keys of rows that it had too, but an earlier import brought;
-    `held_fields` has, under a field's name, the pregnancies whose value it gave.
+    `held_fields` has, under a field's name, the pregnancies whose value it gave, and
+    `passed_over`, under a pregnancy's key, the values that her ending or treatment kept out.
     `retagged` has a held reading's key, new slot and old tagging, and `changes` each record's
     fields before and after.
     """
@@ -27,6 +28,7 @@ class Import(models.Model):
     held_problems = models.BinaryField(default=b"")
     held_visits = models.BinaryField(default=b"")
     held_fields = models.JSONField(default=dict)
+    passed_over = models.JSONField(default=dict)
     retagged = models.JSONField(default=list)
     changes = models.JSONField(default=list)
     undone_at = models.DateTimeField(null=True)
@@ -35,11 +37,15 @@ class Import(models.Model):
     def added_pregnancies(self) -> set[int]:
         return {made["pregnancy"] for made in self.changes if made.get("added")}
 
-    @classmethod
-    def stands(cls, **held: object) -> bool:
-        """One that adds nothing is still kept, for the rows that it had too; but only once."""
-        idle = cls.objects.filter(undone_at=None, added=0, retagged=[], changes=[], visits=None)
-        return idle.filter(**held).exists()
+    def is_repeat(self) -> bool:
+        """One that adds nothing is kept for what it had too, once since the last that added any."""
+        standing = Import.objects.filter(undone_at=None)
+        is_idle = models.Q(added=0, retagged=[], changes=[], visits=None)
+        since = standing.exclude(is_idle).aggregate(key=models.Max("pk"))["key"] or 0
+        held = ("held", "held_problems", "held_visits", "held_fields", "passed_over")
+        return standing.filter(
+            pk__gt=since, **{name: getattr(self, name) for name in held}
+        ).exists()
 
 
 class Reading(models.Model):

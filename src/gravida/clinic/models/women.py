@@ -43,7 +43,10 @@ class Ending(models.TextChoices):
 
 
 class Pregnancy(models.Model):
-    """`revision` rises with any change to her records. Limits are pairs, in mmol/L and mg/dL."""
+    """`revision` rises with any change to her records. Limits are pairs, in mmol/L and mg/dL.
+
+    `overruled` has, under a field's name, the values that people have replaced.
+    """
 
     woman = models.ForeignKey(Woman, models.PROTECT, related_name="pregnancies")
     team = models.ForeignKey(Team, models.SET_NULL, null=True, blank=True)
@@ -69,6 +72,7 @@ class Pregnancy(models.Model):
     pinned = models.CharField(max_length=200, blank=True)
     inpatient_until = models.DateField(null=True, blank=True)
     next_review = models.DateField(null=True)
+    overruled = models.JSONField(default=dict)
 
     first_arrival = models.DateTimeField(null=True)
     ringing_by = models.ForeignKey(User, models.SET_NULL, null=True)

@@ -7,7 +7,7 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from gravida.clinic import answers, approvals, caseload, chasing, journeys, visiting
+from gravida.clinic import answers, approvals, caseload, chasing, heeding, journeys, visiting
 from gravida.clinic.access import Request
 from gravida.clinic.forms.visit import VisitForm
 from gravida.clinic.models import LogEntry, Pregnancy, Visit
@@ -78,11 +78,12 @@ def _save(request: Request, key: int) -> VisitForm | None:
     if earlier:
         Visit.objects.filter(pk=earlier.pk).update(withdrawn=request.clinic.now())
         record.changed()
-    (visit,) = visiting.add([(record, form.visit)], request.user, request.clinic)
-    if earlier and earlier.day == record.diagnosed_on and visit.result in DIAGNOSING:
-        standing = record.visits.filter(withdrawn=None, result__in=DIAGNOSING)
-        record.diagnosed_on = standing.earliest("day").day
-        record.changed()
+    with heeding.by_hand(record):
+        (visit,) = visiting.add([(record, form.visit)], request.user, request.clinic)
+        if earlier and earlier.day == record.diagnosed_on and visit.result in DIAGNOSING:
+            standing = record.visits.filter(withdrawn=None, result__in=DIAGNOSING)
+            record.diagnosed_on = standing.earliest("day").day
+            record.changed()
     tell = messages.success if visit.result in ("", "normal") else messages.warning
     tell(request, f"Saved. The result: {RESULT_NAMES[visit.result]}." if visit.result else "Saved.")
     return None

@@ -32,7 +32,9 @@ def upload(request: Request) -> HttpResponse:
         file = form.cleaned_data.pop("file")
         token = uploads.hold(file.name, file.chunks(), request.user.pk)
         return redirect(f"{reverse('preview', args=[token])}?{urlencode(form.cleaned_data)}")
-    imports = Import.objects.defer("held", "held_fields", "retagged", "changes").order_by("-pk")
+    imports = Import.objects.defer(
+        "held", "held_fields", "passed_over", "retagged", "changes"
+    ).order_by("-pk")
     return render(
         request,
         "clinic/upload.html",
@@ -90,8 +92,14 @@ def _caseload(request: Request, path: Path, answers: AnswersForm) -> dict[str, A
         path, uploads.options_for(request.clinic, **answers.options), request.clinic.now().date()
     )
     if request.method != "POST":
-        changes = enrolling.plan(sheet)
-        return {"sheet": sheet, "changes": changes, "summary": enrolling.summary(changes, sheet)}
+        rows = enrolling.plan(sheet)
+        changes = [change for change in rows if change.is_news]
+        return {
+            "sheet": sheet,
+            "changes": changes,
+            "overruled": [change for change in rows if change.overruled],
+            "summary": enrolling.summary(changes, sheet),
+        }
     done = enrolling.commit(sheet, path.name, request.user)
     return {"said": f"The caseload: {done}."}
 

@@ -12,7 +12,7 @@ from django.http import Http404, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
-from gravida.clinic import caseload, importing, journeys, logbook, reviewing
+from gravida.clinic import caseload, heeding, importing, journeys, logbook, reviewing, visiting
 from gravida.clinic.access import Request, automatic
 from gravida.clinic.caseload import Caseload
 from gravida.clinic.forms.diary import DiaryForm
@@ -136,7 +136,8 @@ def _edit(request: Request, record: Pregnancy) -> Form | None:
         raise Http404
     if not form.is_valid():
         return form
-    detail = form.save(record)
+    with heeding.by_hand(record):
+        detail = form.save(record)
     record.changed()
     LogEntry.write(request.user, action, record.number, detail)
     messages.success(request, sentence(f"{action}."))
@@ -203,11 +204,13 @@ def reopen(request: Request, key: int) -> HttpResponse:
     if record.woman.pregnancies.filter(ended_on=None).exists():
         messages.warning(request, "She already has an open pregnancy.")
     else:
-        record.ended_on, record.ending = None, ""
+        with heeding.by_hand(record):
+            record.ended_on, record.ending = None, ""
         record.visits.filter(stage=Stage.BIRTH, withdrawn=None).update(
             withdrawn=request.clinic.now()
         )
         record.changed()
+        visiting.pin_if_open_after_birth(record)
         LogEntry.write(request.user, "opened the pregnancy again", record.number)
     return redirect("woman", key)
 

@@ -1,0 +1,126 @@
+"""Which of the values in a caseload's row may change her record."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import astuple
+from datetime import date
+from typing import Any
+
+from gravida.clinic import register, visiting
+from gravida.clinic.caseload_sheets import Row
+from gravida.clinic.models import Ending, Pregnancy
+from gravida.clinic.models.women import SAME_IN_RULES
+from gravida.clinic.register import ENDING, TREATMENT
+from gravida.clinical.pregnancies import Treatment
+from gravida.intake.pregnancy_columns import TARGETS
+
+Fields = Mapping[str, Any]
+
+_LONGEST = {"name": 200, "phone": 100, "interpreter": 60, "team": 60, "pinned": 200}
+_PLAN_IN_PLACE = ("ceiling", "ceiling_until")
+_QUIETENING = ("ending", *_PLAN_IN_PLACE, "inpatient_until", "next_review")
+# A diagnosis or a stronger treatment always counts, so neither is here.
+_CORRECTABLE = (*SAME_IN_RULES, *_LONGEST, *TARGETS, *_PLAN_IN_PLACE, "ending")
+
+
+def said_by(row: Row) -> dict[str, Any]:
+    """To be in a caseload is to have GDM. An empty cell says nothing."""
+    facts = row.facts
+    said = {name: getattr(facts, name) for name in (*SAME_IN_RULES, "name", "phone", "pinned")}
+    said["ending"] = Ending.UNRECORDED.value if facts.ended_on else None
+    for name, target in TARGETS.items():
+        if limit := facts.own_targets.get(target):
+            said[name] = list(astuple(limit))
+    if plan := facts.ceiling:
+        said |= {"ceiling": list(astuple(plan.limit)), "ceiling_until": plan.until}
+    said = {
+        name: value[: _LONGEST[name]] if name in _LONGEST else value
+        for name, value in {**said, **row.more}.items()
+        if value is not None
+    }
+    if facts.treatment:
+        said |= {"treatment": facts.treatment.value, "treatment_since": facts.treatment_since}
+    return said | {"awaiting_diagnosis": False}
+
+
+def heeded(said: Fields, held: Pregnancy | None, today: date) -> dict[str, Any]:
+    """The values that her record should have. `held` is None for a pregnancy that is new."""
+    unheeded = set() if "ended_on" in said else {"ending"}
+    if held is None:
+        return _without(said, unheeded | {"awaiting_diagnosis"})
+    if "treatment" in said and not _is_later_treatment(said, held, today):
+        said = _without(said, set(TREATMENT))
+    if held.ended_on:
+        return _after_the_end(said, held)
+    wanted = _without(said, unheeded | overruled(said, held))
+    if "ceiling" in wanted:
+        is_renewed = (held.ceiling_until or date.min) < today <= wanted["ceiling_until"]
+        if is_renewed or held.ceiling != wanted["ceiling"]:
+            wanted["ceiling_since"] = today
+    if "pinned" in wanted:
+        wanted["pinned"] = visiting.with_pins_of_tests(wanted["pinned"], held)
+    return wanted
+
+
+def vouched_for(said: Fields, held: Pregnancy) -> list[str]:
+    """What undoing an earlier import may leave. Whatever quietens her alerts can always go."""
+    return [n for n in said if n not in _QUIETENING and register.value_of(held, n) == said[n]]
+
+
+def passed_over(said: Fields, held: Pregnancy) -> dict[str, Any]:
+    """What her ending or her treatment kept out, and undoing those would let in."""
+    names = said.keys() - {*_QUIETENING, *ENDING} if held.ended_on else said.keys() & TREATMENT
+    differing = {name for name in names if register.value_of(held, name) != said[name]}
+    differing.update(TREATMENT if differing.intersection(TREATMENT) else ())
+    return {name: register.as_json(said[name]) for name in sorted(differing)}
+
+
+@contextmanager
+def by_hand(pregnancy: Pregnancy) -> Iterator[None]:
+    """A value that a person replaces here does not come back with the next export."""
+    before = {name: register.value_of(pregnancy, name) for name in _CORRECTABLE}
+    yield
+    for name, old in before.items():
+        if old in (None, "") or old == (new := register.value_of(pregnancy, name)):
+            continue
+        earlier = [v for v in pregnancy.overruled.get(name, ()) if v != register.as_json(new)]
+        pregnancy.overruled[name] = [*earlier, register.as_json(old)]
+    pregnancy.save(update_fields=["overruled"])
+
+
+def overruled(said: Fields, held: Pregnancy) -> set[str]:
+    """An ending, or a plan in place, counts afresh and whole if any part of it is new."""
+    if held.ended_on or not held.overruled:
+        return set()
+    differing = {name for name in said if register.value_of(held, name) != said[name]}
+    old = {n for n in differing if register.as_json(said[n]) in held.overruled.get(n, ())}
+    new = differing - old - ({"ending"} if said.get("ending") == Ending.UNRECORDED else set())
+    for whole in (ENDING, _PLAN_IN_PLACE):
+        if new.intersection(whole):
+            old.difference_update(whole)
+        elif old.intersection(whole):
+            old.update(whole)
+    return old
+
+
+def _without(said: Fields, names: set[str]) -> dict[str, Any]:
+    return {name: value for name, value in said.items() if name not in names}
+
+
+def _after_the_end(said: Fields, held: Pregnancy) -> dict[str, Any]:
+    """Only what her follow-up turns on: that she had GDM, or a loss."""
+    names = ["awaiting_diagnosis", "diagnosed_on", *TREATMENT] * held.awaiting_diagnosis
+    names += ["ending"] * (said.get("ending") == Ending.LOSS)
+    return {name: said[name] for name in names if name in said}
+
+
+def _is_later_treatment(said: Fields, held: Pregnancy, today: date) -> bool:
+    """An old spreadsheet must not take her off insulin."""
+    treatment, since = Treatment(said["treatment"]), said["treatment_since"]
+    is_stronger = treatment.is_stronger_than(held.treatment)
+    if is_stronger or since is None:
+        return is_stronger
+    latest = held.prescriptions.last()
+    starts = [day for day in (held.treatment_since, latest and latest.since) if day]
+    # Where hers has no date, only a change today is known to come after it.
+    return bool(since > max(starts) if starts else since >= today or treatment == held.treatment)
