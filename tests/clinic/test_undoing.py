@@ -135,7 +135,7 @@ def test_a_plan_that_a_caseload_only_repeated_does_not_return_either(ward):
     file = SimpleUploadedFile("a.csv", b"id,ceiling,ceiling_until\n007,15,2025-04-10\n")
     address = client.post("/uploads/", {"file": file, "holds": "caseload"}).url
     assert "007</a> (ceiling, ceiling until)" in client.get(address).text
-    client.post(address)
+    assert "1 with a correction that stays" in client.post(address, follow=True).text
     assert ward.group() == "urgent"
 
 

@@ -120,21 +120,21 @@ def _overlap(row: rules.Pregnancy, held: Pregnancy) -> bool:
     return (held.diagnosed_on or date.min) <= row.ended_on and not since.exists()
 
 
-def summary(changes: Sequence[Change], sheet: Sheet) -> str:
-    added = sum(change.pregnancy is None for change in changes)
-    return (
-        f"{added:,} added, {len(changes) - added:,} changed, "
-        f"{counted(len(sheet.problems), 'problem')}"
-    )
+def summary(rows: Sequence[Change], sheet: Sheet) -> str:
+    added = sum(change.pregnancy is None for change in rows)
+    changed = sum(change.is_news for change in rows) - added
+    overruled = sum(bool(change.overruled) for change in rows)
+    kept = f"{overruled:,} with a correction that stays, " * bool(overruled)
+    return f"{added:,} added, {changed:,} changed, {kept}{counted(len(sheet.problems), 'problem')}"
 
 
 @transaction.atomic
 def commit(sheet: Sheet, name: str, who: object) -> str:
     """Says what it did."""
     now, rows = Clinic.objects.select_for_update().get().now(), plan(sheet)
-    changes = [change for change in rows if change.is_news]
-    done = Import(name=name[:255], by=str(who), at=now, summary=summary(changes, sheet))
-    if changes:
+    is_news = any(change.is_news for change in rows)
+    done = Import(name=name[:255], by=str(who), at=now, summary=summary(rows, sheet))
+    if is_news:
         done.save()
     for change in rows:
         pregnancy = _apply(change, done, who) if change.is_news else change.pregnancy
@@ -145,7 +145,7 @@ def commit(sheet: Sheet, name: str, who: object) -> str:
         if waiting := heeding.passed_over(said, pregnancy):
             done.passed_over[str(pregnancy.pk)] = waiting
     done.held_problems = packed([key for change in rows for key in change.held_problems])
-    if changes or not done.is_repeat():
+    if is_news or not done.is_repeat():
         done.save()
         register.keep_problems([p for p in sheet.problems if p.id is None], {}, done)
         LogEntry.write(who, "imported the caseload", detail=f"Import {done.pk}: {done.summary}")

@@ -93,12 +93,11 @@ def _caseload(request: Request, path: Path, answers: AnswersForm) -> dict[str, A
     )
     if request.method != "POST":
         rows = enrolling.plan(sheet)
-        changes = [change for change in rows if change.is_news]
         return {
             "sheet": sheet,
-            "changes": changes,
+            "changes": [change for change in rows if change.is_news],
             "overruled": [change for change in rows if change.overruled],
-            "summary": enrolling.summary(changes, sheet),
+            "summary": enrolling.summary(rows, sheet),
         }
     done = enrolling.commit(sheet, path.name, request.user)
     return {"said": f"The caseload: {done}."}
