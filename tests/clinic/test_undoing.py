@@ -8,10 +8,11 @@ from pages import form_on
 from pathways import FASTING, TWO_HOUR, book, listed, visit
 
 from gravida.clinic import chasing, undoing
-from gravida.clinic.models import Clinic, Import
+from gravida.clinic.models import Clinic, Import, Role
 
 DIET = {"treatment": "diet", "treatment_since": "2025-02-01"}
 INSULIN = {"treatment": "insulin", "treatment_since": "2025-03-08"}
+LOSS = {"ended_on": "2025-03-09", "outcome": "stillbirth"}
 PLAN = {"ceiling": 15, "ceiling_until": "2025-04-10"}
 
 
@@ -96,24 +97,62 @@ def test_diabetes_after_birth_shows_though_the_pregnancy_is_opened_again(ward, b
     ("slip", "drug", "treatment"),
     [({"ended_on": "2025-03-08"}, "insulin", "insulin"), (INSULIN, "gliclazide", "sulfonylurea")],
 )
-def test_what_a_slip_kept_out_counts_once_it_is_undone(ward, slip, drug, treatment):
+def test_a_treatment_that_a_slip_kept_out_counts_once_it_is_undone(ward, slip, drug, treatment):
     ward.register(due_date="2025-05-01", **DIET)
     wrong = caseload(ward, **slip)
-    right = caseload(ward, phone="0123", treatment=drug, treatment_since="2025-03-08")
-    for key, expected in ((wrong, (treatment, "0123")), (right, ("diet", ""))):
+    right = caseload(ward, treatment=drug, treatment_since="2025-03-08")
+    ward.register("another")
+    again = caseload(ward, treatment=drug, treatment_since="2025-03-08")
+    page = ward.staff().get(f"/imports/{wrong}/").text
+    assert ("may open these pregnancies" in page) == ("ended_on" in slip)
+    for key, expected in ((wrong, treatment), (right, treatment), (again, "diet")):
         undo(key)
-        record = ward.record()
-        assert (record.treatment, record.woman.phone) == expected
-        assert record.prescriptions.last().treatment == record.treatment
+        assert ward.record().treatment == ward.record().prescriptions.last().treatment == expected
 
 
-def test_of_two_files_that_were_kept_out_the_newer_counts(ward):
-    ward.register(fasting_target=5)
-    wrong = caseload(ward, ended_on="2025-03-08")
-    for target in (7, 5):
-        ward.register(fasting_target=target)
-    undo(wrong)
-    assert ward.record().own_targets == {"fasting": [5, 90]}
+def test_a_loss_that_was_repeated_does_not_become_a_birth(ward):
+    ward.register(due_date="2025-03-20")
+    first = caseload(ward, **LOSS)
+    visit("birth", "2025-03-09")
+    ward.register(**LOSS)
+    undo(first)
+    assert ward.record().ending == "loss"
+
+
+def test_a_loss_that_a_person_corrected_does_not_return(ward):
+    ward.register(**LOSS)
+    client = ward.staff()
+    client.post(f"{ward.page()}reopen/")
+    form_on(client, ward.page(), "ending")(ending="birth")
+    ward.register(**LOSS)
+    assert ward.record().ending == "birth"
+
+
+def test_a_corrected_date_of_birth_outlasts_the_import_and_its_return(ward):
+    ward.register(due_date="2025-01-20")
+    visit("birth", "2025-01-25")
+    first = latest()
+    form_on(ward.staff(), f"{ward.page()}pathway/", "birth")(day="2025-01-15")
+    undo(first)
+    visit("birth", "2025-01-25")
+    assert str(ward.record().ended_on) == "2025-01-15"
+
+
+def test_a_withdrawn_birth_can_be_sent_again_corrected(ward):
+    ward.register(due_date="2025-01-20")
+    visit("birth", "2025-01-15", breastfed="no")
+    ward.staff().post(f"/visits/{ward.record().visits.get().pk}/withdraw/")
+    visit("birth", "2025-01-15", breastfed="yes")
+    assert ward.record().visits.get(withdrawn=None).values == {"breastfed": "yes"}
+
+
+def test_her_phone_stays_corrected_on_whichever_page_it_was(ward):
+    ward.register(due_date="2023-05-20", ended_on="2023-05-18")
+    earlier = ward.page()
+    ward.register(due_date="2025-05-20", phone="0111")
+    form_on(ward.staff(), earlier, "details")(phone="0222")
+    ward.register(due_date="2025-05-20", phone="0111")
+    assert ward.record().woman.phone == "0222"
 
 
 def test_each_target_is_undone_alone(ward):
@@ -165,12 +204,25 @@ def test_a_caseloads_pin_joins_the_one_for_overt_diabetes(ward):
     visit("tolerance-test", "2025-03-10", **{FASTING: 8.2, TWO_HOUR: 14})
     ward.register(pinned="ring weekly")
     assert ward.record().pinned == "her test was in the range of overt diabetes; ring weekly"
+    daily = ward.record().pinned.replace("weekly", "daily")
+    form_on(ward.staff(), ward.page(), "plan")(pinned=daily)
+    ward.register(pinned="ring weekly")
+    assert ward.record().pinned == daily
 
 
 def test_the_strictest_tag_counts_after_a_guess_and_a_laxer_tag(ward):
     for tag in ("before meal", "after breakfast", "fasting"):
         ward.send((2, 7.4, tag))
     assert ward.group() == "urgent"
+
+
+def test_a_removed_team_and_an_older_bmi_do_not_return(ward):
+    facts = {"due_date": "2025-06-01", "team": "North", "bmi": 24}
+    ward.register(**facts)
+    visit("booking", "2024-11-01", bmi=36)
+    ward.staff(role=Role.ADMINISTRATOR).post(f"/teams/{ward.record().team_id}/remove/")
+    ward.register(**facts)
+    assert (ward.record().team, ward.record().bmi) == (None, 36)
 
 
 def test_a_team_in_another_letter_case_is_no_change(ward):
@@ -188,7 +240,7 @@ def test_undoing_every_caseload_in_any_order_leaves_her_as_she_was(ward, seed):
         {"treatment": "diet", "treatment_since": "2025-03-05"},
         {"treatment": "metformin", "treatment_since": "2025-03-07"},
         {"ended_on": "2025-03-09"},
-        {"ended_on": "2025-03-09", "outcome": "stillbirth"},
+        LOSS,
     ]
     chance = random.Random(seed)
     first = caseload(ward, due_date="2025-05-01", treatment="insulin", treatment_since="2025-02-01")

@@ -203,27 +203,16 @@ def _change(
 
 
 def heed_again(pregnancies: Sequence[Pregnancy], later: QuerySet[Import], today: date) -> None:
-    """Once an import is undone, what it kept out may count, unless a newer file gave hers again."""
-    by_key = {pregnancy.pk: pregnancy for pregnancy in pregnancies}
-    last_vouched = {
-        (key, name): source
-        for source, fields in later.values_list("pk", "held_fields").iterator()
-        for name in fields.keys() - register.TREATMENT
-        for key in by_key.keys() & fields[name]
-    }
+    """Once an import is undone, a treatment or a loss that it kept out may count."""
+    by_key = {str(pregnancy.pk): pregnancy for pregnancy in pregnancies}
     for source in later.exclude(passed_over={}).iterator():
         count = len(source.changes)
-        for key in by_key.keys() & map(int, source.passed_over):
-            pregnancy, waiting = by_key[key], source.passed_over[str(key)]
-            said = {
-                name: register.from_json(name, value)
-                for name, value in waiting.items()
-                if last_vouched.get((key, name), 0) <= source.pk
-            }
-            if wanted := heeding.heeded(said, pregnancy, today):
+        for key in by_key.keys() & source.passed_over:
+            pregnancy = by_key[key]
+            said = {n: register.from_json(n, value) for n, value in source.passed_over[key].items()}
+            wanted = heeding.heeded(said, pregnancy, today)
+            if any(register.value_of(pregnancy, name) != wanted[name] for name in wanted):
                 _change(pregnancy, wanted, source)
-                pregnancy.woman.save()
                 pregnancy.changed()
-                source.passed_over[str(key)] = {n: v for n, v in waiting.items() if n not in wanted}
         if len(source.changes) > count:
             source.save()

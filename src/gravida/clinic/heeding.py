@@ -13,6 +13,7 @@ from gravida.clinic.models.women import SAME_IN_RULES
 from gravida.clinic.register import ENDING, TREATMENT
 from gravida.clinical.pregnancies import Treatment
 from gravida.intake.pregnancy_columns import TARGETS
+from gravida.questions.visits import Stage
 
 Fields = Mapping[str, Any]
 
@@ -52,7 +53,7 @@ def heeded(said: Fields, held: Pregnancy | None, today: date) -> dict[str, Any]:
         said = _without(said, set(TREATMENT))
     if held.ended_on:
         return _after_the_end(said, held)
-    wanted = _without(said, unheeded | overruled(said, held))
+    wanted = _without(said, unheeded | overruled(said, held) | _given_at_booking(said, held))
     if "ceiling" in wanted:
         is_renewed = (held.ceiling_until or date.min) < today <= wanted["ceiling_until"]
         if is_renewed or held.ceiling != wanted["ceiling"]:
@@ -68,24 +69,33 @@ def vouched_for(said: Fields, held: Pregnancy) -> list[str]:
 
 
 def passed_over(said: Fields, held: Pregnancy) -> dict[str, Any]:
-    """What her ending or her treatment kept out, and undoing those would let in."""
-    names = said.keys() - {*_QUIETENING, *ENDING} if held.ended_on else said.keys() & TREATMENT
-    differing = {name for name in names if register.value_of(held, name) != said[name]}
-    differing.update(TREATMENT if differing.intersection(TREATMENT) else ())
-    return {name: register.as_json(said[name]) for name in sorted(differing)}
+    """What must not be lost if the import that set her treatment, or her ending, is undone."""
+    is_other = any(n in said and register.value_of(held, n) != said[n] for n in TREATMENT)
+    names = [
+        *TREATMENT * is_other,
+        *["ending"] * (said.get("ending") == held.ending == Ending.LOSS),
+    ]
+    return {name: register.as_json(said[name]) for name in names}
 
 
 @contextmanager
 def by_hand(pregnancy: Pregnancy) -> Iterator[None]:
     """A value that a person replaces here does not come back with the next export."""
-    before = {name: register.value_of(pregnancy, name) for name in _CORRECTABLE}
+    before = _correctable(pregnancy)
     yield
-    for name, old in before.items():
-        if old in (None, "") or old == (new := register.value_of(pregnancy, name)):
-            continue
-        earlier = [v for v in pregnancy.overruled.get(name, ()) if v != register.as_json(new)]
-        pregnancy.overruled[name] = [*earlier, register.as_json(old)]
-    pregnancy.save(update_fields=["overruled"])
+    after = _correctable(pregnancy)
+    replaced = [name for name, old in before.items() if old not in (None, "", after[name])]
+    others = Pregnancy.objects.filter(woman=pregnancy.woman).exclude(pk=pregnancy.pk)
+    for hers in (pregnancy, *others):
+        for name in (name for name in replaced if hers is pregnancy or name in register.HERS):
+            earlier = [old for old in hers.overruled.get(name, ()) if old != after[name]]
+            hers.overruled[name] = [*earlier, before[name]]
+            hers.save(update_fields=["overruled"])
+
+
+def _correctable(pregnancy: Pregnancy) -> dict[str, Any]:
+    values = {name: register.as_json(register.value_of(pregnancy, name)) for name in _CORRECTABLE}
+    return values | {"pinned": visiting.without_pins_of_tests(pregnancy.pinned)}
 
 
 def overruled(said: Fields, held: Pregnancy) -> set[str]:
@@ -93,7 +103,7 @@ def overruled(said: Fields, held: Pregnancy) -> set[str]:
     if held.ended_on or not held.overruled:
         return set()
     differing = {name for name in said if register.value_of(held, name) != said[name]}
-    old = {n for n in differing if register.as_json(said[n]) in held.overruled.get(n, ())}
+    old = {name for name in differing if _was_replaced(name, said, held)}
     new = differing - old - ({"ending"} if said.get("ending") == Ending.UNRECORDED else set())
     for whole in (ENDING, _PLAN_IN_PLACE):
         if new.intersection(whole):
@@ -103,6 +113,17 @@ def overruled(said: Fields, held: Pregnancy) -> set[str]:
     return old
 
 
+def _given_at_booking(said: Fields, held: Pregnancy) -> set[str]:
+    """Her scores use those, so her record does too."""
+    differing = {n for n in said.keys() & {"age", "bmi"} if said[n] != register.value_of(held, n)}
+    booking = differing and held.visits.filter(stage=Stage.BOOKING, withdrawn=None).last()
+    return differing.intersection(booking.values) if booking else set()
+
+
+def _was_replaced(name: str, said: Fields, held: Pregnancy) -> bool:
+    return register.as_json(said.get(name)) in held.overruled.get(name, ())
+
+
 def _without(said: Fields, names: set[str]) -> dict[str, Any]:
     return {name: value for name, value in said.items() if name not in names}
 
@@ -110,7 +131,8 @@ def _without(said: Fields, names: set[str]) -> dict[str, Any]:
 def _after_the_end(said: Fields, held: Pregnancy) -> dict[str, Any]:
     """Only what her follow-up turns on: that she had GDM, or a loss."""
     names = ["awaiting_diagnosis", "diagnosed_on", *TREATMENT] * held.awaiting_diagnosis
-    names += ["ending"] * (said.get("ending") == Ending.LOSS)
+    was_corrected = all(_was_replaced(name, said, held) for name in said.keys() & ENDING)
+    names += ["ending"] * (said.get("ending") == Ending.LOSS and not was_corrected)
     return {name: said[name] for name in names if name in said}
 
 

@@ -1,10 +1,10 @@
 """A spreadsheet of visits into the clinic: first what would happen, and then all of it or none."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
-from itertools import pairwise
+from typing import Any
 
 from django.db import transaction
 
@@ -51,11 +51,10 @@ class Plan:
 def plan(table: VisitTable) -> Plan:
     known = register.pregnancies_of(sorted({row.id for row in table.rows}))
     keys = [pregnancy.pk for own in known.values() for pregnancy in own]
-    recorded: dict[object, list[Visit]] = defaultdict(list)
-    for visit in Visit.objects.filter(
-        pregnancy__in=keys, stage=table.stage, source__undone_at=None
-    ).order_by("pk"):
-        recorded[visit.pregnancy_id].append(visit)
+    versions: dict[object, list[Visit]] = defaultdict(list)
+    for visit in Visit.objects.filter(pregnancy__in=keys, stage=table.stage).order_by("pk"):
+        versions[visit.pregnancy_id].append(visit)
+    undone = dict(Import.objects.exclude(undone_at=None).values_list("pk", "undone_at"))
     new: list[tuple[VisitRow, Pregnancy | None]] = []
     problems, held, matched = list(table.problems), [], []
     in_file: dict[object, list[visits.Visit]] = defaultdict(list)
@@ -75,18 +74,19 @@ def plan(table: VisitTable) -> Plan:
             report(row, f"It is kept as unread: {why}")
             row, pregnancy = replace(row, visit=doubted), own[0]
         key = pregnancy.pk if pregnancy else row.id.casefold()
+        recorded = [visit for visit in versions[key] if visit.source_id not in undone]
         if table.stage.happens_once:
-            row = replace(row, visit=_without_overruled(row.visit, recorded[key]))
+            row = replace(row, visit=_without_overruled(row.visit, versions[key], undone))
         is_second = table.stage.happens_once and bool(in_file[key])
         if pregnancy and row.due_date and pregnancy.due_date not in (None, row.due_date):
             report(row, f"Her due date was not changed from {pregnancy.due_date}")
-        if (copy := _copy(row.visit, recorded[key])) or row.visit in in_file[key]:
+        if (copy := _copy(row.visit, recorded, pregnancy)) or row.visit in in_file[key]:
             held.append(copy.pk if copy else 0)
         elif cause := _refusal(row, pregnancy, own, is_second):
             report(row, cause)
             continue
         else:
-            new.append((_merged(row, recorded[key]), pregnancy))
+            new.append((_merged(row, recorded), pregnancy))
         in_file[key].append(row.visit)
         matched += [(row, pregnancy)] if pregnancy else []
     return Plan(new, held, sorted(problems, key=lambda problem: problem.row), table.notes, matched)
@@ -112,10 +112,14 @@ def _may_be_recent(visit: visits.Visit, own: Sequence[Pregnancy]) -> bool:
     return not term or visit.day > term - LONGEST_PREGNANCY
 
 
-def _without_overruled(visit: visits.Visit, versions: Sequence[Visit]) -> visits.Visit:
+def _without_overruled(
+    visit: visits.Visit, versions: Sequence[Visit], undone: Mapping[Any, Any]
+) -> visits.Visit:
     """An export that fills in another cell still has the ones that a person corrected."""
-    for old, new in pairwise(versions):
-        if new.source_id is None:
+    for i, new in enumerate(versions):
+        standing = [v for v in versions[:i] if undone.get(v.source_id, new.entered) >= new.entered]
+        if new.source_id is None and standing:
+            old = standing[-1]
             overruled = old.values.items() - new.values.items()
             visit = replace(
                 visit,
@@ -125,15 +129,19 @@ def _without_overruled(visit: visits.Visit, versions: Sequence[Visit]) -> visits
     return visit
 
 
-def _copy(visit: visits.Visit, recorded: Sequence[Visit]) -> Visit | None:
+def _copy(
+    visit: visits.Visit, recorded: Sequence[Visit], pregnancy: Pregnancy | None
+) -> Visit | None:
     """What a person has withdrawn or corrected does not come back with the next export."""
+
+    is_open = pregnancy and not pregnancy.ended_on
 
     def is_same(held: Visit) -> bool:
         if visit.result == UNREAD or DOUBT in held.values:
             is_undated = visit.values.get(DOUBT) == NO_DATE
             return held.values == visit.values and (is_undated or held.day == visit.day)
         cells = set(visit.values.items())
-        if visit.stage is Stage.BIRTH and held.withdrawn and held is recorded[-1]:
+        if visit.stage is Stage.BIRTH and held.withdrawn and is_open:
             # One more cell does not make it a birth after all, unless that tells of a loss.
             cells &= {("loss", YES)}
         return held.day == visit.day and cells <= held.values.items()

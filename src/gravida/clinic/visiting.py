@@ -25,6 +25,7 @@ _COULD_BE_WORSE = (NORMAL, INCOMPLETE, "prediabetes")
 _OVERT = "her test was in the range of overt diabetes"
 _HALF_READ = "part of her test could not be read, and may be far higher"
 _REOPENED = "she has an abnormal test from after birth, but this pregnancy is open"
+_PINS_OF_TESTS = (_REOPENED, _HALF_READ, _OVERT)
 
 
 def objection(pregnancy: Pregnancy, stage: Stage, day: date) -> str | None:
@@ -170,9 +171,13 @@ def pin_if_open_after_birth(pregnancy: Pregnancy) -> None:
 
 def with_pins_of_tests(reason: str, pregnancy: Pregnancy) -> str:
     """Only a person takes away a pin that a test's result put there."""
-    for pin in (_REOPENED, _HALF_READ, _OVERT):
+    for pin in _PINS_OF_TESTS:
         reason = _pinned(pin, reason) if pin in pregnancy.pinned else reason
     return reason
+
+
+def without_pins_of_tests(pinned: str) -> str:
+    return "; ".join(pin for pin in pinned.split("; ") if pin not in _PINS_OF_TESTS)
 
 
 def _pinned(pin: str, others: str) -> str:

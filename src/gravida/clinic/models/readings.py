@@ -14,7 +14,7 @@ class Import(models.Model):
 
     Each `held` field has the keys of rows that it had too, but an earlier import brought;
     `held_fields` has, under a field's name, the pregnancies whose value it gave, and
-    `passed_over`, under a pregnancy's key, the values that her ending or treatment kept out.
+    `passed_over`, under a pregnancy's key, a treatment that did not count, or a loss.
     `retagged` has a held reading's key, new slot and old tagging, and `changes` each record's
     fields before and after.
     """

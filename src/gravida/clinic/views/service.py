@@ -9,6 +9,7 @@ from django.http import HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
+from gravida.clinic import heeding
 from gravida.clinic.access import Request, needs
 from gravida.clinic.forms.service import AccountForm, SettingsForm, TeamForm, TokenForm, UserForm
 from gravida.clinic.models import Clinic, LogEntry, Pregnancy, Role, Team, Token, User
@@ -46,6 +47,11 @@ def settings(request: Request) -> HttpResponse:
 @transaction.atomic
 def remove_team(request: Request, key: int) -> HttpResponse:
     team = get_object_or_404(Team, pk=key)
+    for pregnancy in Pregnancy.locked(
+        *team.pregnancy_set.filter(ended_on=None).values_list("pk", flat=True)
+    ):
+        with heeding.by_hand(pregnancy):
+            pregnancy.team = None
     Pregnancy.objects.filter(team=team).update(team=None, revision=F("revision") + 1)
     LogEntry.write(request.user, "removed a team", detail=team.name)
     team.delete()

@@ -122,8 +122,11 @@ def one_import(request: Request, key: int) -> HttpResponse:
         return redirect("upload")
     LogEntry.write(request.user, "saw an import", detail=f"Import {key}")
     rows = done.unread.select_related("pregnancy__woman").order_by("pk")
-    diagnosed = Pregnancy.objects.filter(
-        pk__in=[m["pregnancy"] for m in done.changes if "awaiting_diagnosis" in m.get("fields", ())]
+    diagnosed, ended = (
+        Pregnancy.objects.filter(
+            pk__in=[made["pregnancy"] for made in done.changes if name in made.get("fields", ())]
+        ).select_related("woman")
+        for name in ("awaiting_diagnosis", "ended_on")
     )
     added = Pregnancy.objects.filter(pk__in=done.added_pregnancies).select_related("woman")
     return render(
@@ -132,7 +135,8 @@ def one_import(request: Request, key: int) -> HttpResponse:
         {
             "added": added.order_by("pk"),
             "done": done,
-            "diagnosed": diagnosed.select_related("woman"),
+            "diagnosed": diagnosed,
+            "ended": ended.exclude(pk__in=done.added_pregnancies).order_by("pk"),
             "page": Paginator(rows, 100).get_page(request.GET.get("page")),
         },
     )
