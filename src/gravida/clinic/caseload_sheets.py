@@ -52,10 +52,8 @@ def read_sheet(source: Source, options: ReadOptions, today: date) -> Sheet:
     for problem in found.problems:
         by_row.setdefault(problem.row, []).append(problem)
 
-    rows, teams = (
-        [],
-        {name.casefold(): name for name in Team.objects.values_list("name", flat=True)},
-    )
+    teams = {name.casefold(): name for name in Team.objects.values_list("name", flat=True)}
+    rows = []
     for facts, numbers in found.every:
         more: dict[str, str] = {}
         for row, i in ((n, positions[n]) for n in numbers if not table.shifted[positions[n]]):

@@ -68,11 +68,11 @@ def plan(sheet: Sheet) -> list[Change]:
             (facts.ended_on or date.max) < (p.ended_on or date.max) for p in own
         )
         said = heeding.said_by(row)
+        wanted = heeding.heeded(said, pregnancy, today)
         fields = {
             name: (register.value_of(pregnancy, name), value)
-            for name, value in heeding.heeded(said, pregnancy, today).items()
-            if register.value_of(pregnancy, name) != value
-            and not (is_past and name in register.HERS)
+            for name, value in register.differing(pregnancy, wanted).items()
+            if not (is_past and name in register.HERS)
         }
         is_open = not (pregnancy and pregnancy.ended_on)
         is_new_review = (
@@ -211,7 +211,7 @@ def heed_again(pregnancies: Sequence[Pregnancy], later: QuerySet[Import], today:
             pregnancy = by_key[key]
             said = {n: register.from_json(n, value) for n, value in source.passed_over[key].items()}
             wanted = heeding.heeded(said, pregnancy, today)
-            if any(register.value_of(pregnancy, name) != wanted[name] for name in wanted):
+            if register.differing(pregnancy, wanted):
                 _change(pregnancy, wanted, source)
                 pregnancy.changed()
         if len(source.changes) > count:

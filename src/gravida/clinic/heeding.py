@@ -65,16 +65,14 @@ def heeded(said: Fields, held: Pregnancy | None, today: date) -> dict[str, Any]:
 
 def vouched_for(said: Fields, held: Pregnancy) -> list[str]:
     """What undoing an earlier import may leave. Whatever quietens her alerts can always go."""
-    return [n for n in said if n not in _QUIETENING and register.value_of(held, n) == said[n]]
+    return list(_without(said, {*_QUIETENING, *register.differing(held, said)}))
 
 
 def passed_over(said: Fields, held: Pregnancy) -> dict[str, Any]:
     """What must not be lost if the import that set her treatment, or her ending, is undone."""
-    is_other = any(n in said and register.value_of(held, n) != said[n] for n in TREATMENT)
-    names = [
-        *TREATMENT * is_other,
-        *["ending"] * (said.get("ending") == held.ending == Ending.LOSS),
-    ]
+    names = list(TREATMENT) if register.differing(held, said).keys() & TREATMENT else []
+    if said.get("ending") == held.ending == Ending.LOSS:
+        names.append("ending")
     return {name: register.as_json(said[name]) for name in names}
 
 
@@ -102,7 +100,7 @@ def overruled(said: Fields, held: Pregnancy) -> set[str]:
     """An ending, or a plan in place, counts afresh and whole if any part of it is new."""
     if held.ended_on or not held.overruled:
         return set()
-    differing = {name for name in said if register.value_of(held, name) != said[name]}
+    differing = set(register.differing(held, said))
     old = {name for name in differing if _was_replaced(name, said, held)}
     new = differing - old - ({"ending"} if said.get("ending") == Ending.UNRECORDED else set())
     for whole in (ENDING, _PLAN_IN_PLACE):
@@ -115,7 +113,7 @@ def overruled(said: Fields, held: Pregnancy) -> set[str]:
 
 def _given_at_booking(said: Fields, held: Pregnancy) -> set[str]:
     """Her scores use those, so her record does too."""
-    differing = {n for n in said.keys() & {"age", "bmi"} if said[n] != register.value_of(held, n)}
+    differing = register.differing(held, said).keys() & {"age", "bmi"}
     booking = differing and held.visits.filter(stage=Stage.BOOKING, withdrawn=None).last()
     return differing.intersection(booking.values) if booking else set()
 

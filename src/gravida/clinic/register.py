@@ -145,13 +145,18 @@ def assign(pregnancy: Pregnancy, name: str, value: Any) -> None:
     setattr(pregnancy.woman if name in HERS else pregnancy, name, value)
 
 
+def differing(pregnancy: Pregnancy | None, values: Mapping[str, Any]) -> dict[str, Any]:
+    """Those that her record does not have."""
+    return {name: value for name, value in values.items() if value_of(pregnancy, name) != value}
+
+
 def update(pregnancy: Pregnancy, wanted: Mapping[str, Any]) -> dict[str, list[Any]]:
     """Gives each field that it changed, before and after, as an import keeps them."""
-    held = {name: value_of(pregnancy, name) for name in wanted}
-    differing = {name: value for name, value in wanted.items() if held[name] != value}
-    for name, value in differing.items():
+    changed = {}
+    for name, value in differing(pregnancy, wanted).items():
+        changed[name] = as_json([value_of(pregnancy, name), value])
         assign(pregnancy, name, value)
-    return {name: as_json([held[name], value]) for name, value in differing.items()}
+    return changed
 
 
 def as_json(value: Any) -> Any:

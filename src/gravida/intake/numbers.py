@@ -18,7 +18,7 @@ _MISSING = (
     r"^(?:[-\x{2013}\x{2014}?./]*|#?n/?a|<na>|nan|nat|null|missing|unknown|not known|n/?k|n/?d|tbc|"
     r"not (?:done|tested|taken|recorded|available|stated|measured)|dna|did not attend|declined)$"
 )
-_FLOOR = r"^[>≥]=? ?"
+_FLOOR = r"^[>≥]=? ?(?P<number>.*)"
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?")
 _DOTTED_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}(?:\.\d{3})+,\d+")
 _WEEKS_AND_DAYS = re.compile(r"(\d\d?) ?(?:\+|w) ?([0-6])d?", re.IGNORECASE)
@@ -64,8 +64,8 @@ def read_numbers(column: Column, missing_codes: Iterable[str] = ()) -> Numbers:
 
 def read_floors(column: Column) -> Numbers:
     """The number in each cell such as ">33", which a laboratory gives past its range."""
-    floors = column.where(column.matches(_FLOOR), Column.repeating("", len(column)))
-    return read_numbers(floors.retexted(pc.replace_substring_regex(floors.distinct, _FLOOR, "")))
+    floors = pc.struct_field(pc.extract_regex(column.distinct, _FLOOR), "number")
+    return read_numbers(column.retexted(floors))
 
 
 def _comma_means(texts: list[str], plain: NDArray[np.float64]) -> str | None:
