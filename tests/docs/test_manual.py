@@ -11,7 +11,7 @@ import gravida
 from gravida.cli import app
 from gravida.clinical.diagnosis import CRITERIA
 from gravida.clinical.targets import load_targets
-from gravida.intake import pregnancy_columns
+from gravida.intake.pregnancies import pregnancy_columns
 from gravida.models.published import SCORES
 
 ROOT = Path(__file__).parents[2]

@@ -11,7 +11,7 @@ from sklearn.metrics import roc_auc_score
 import gravida
 from gravida import InputError
 from gravida.clinical.pregnancies import Pregnancy
-from gravida.intake.cohorts import Cohort
+from gravida.intake.cohorts.cohort import Cohort
 from gravida.intake.options import ReadOptions
 from gravida.questions import first_week, medication
 

@@ -11,8 +11,8 @@ from gravida.clinic.home import Home
 from gravida.clinical.problems import Problem
 from gravida.errors import InputError
 from gravida.intake.options import ReadOptions
-from gravida.intake.records import read_records
-from gravida.intake.tables import Source
+from gravida.intake.readings.records import read_records
+from gravida.intake.tables.table import Source
 
 Folder = str | os.PathLike[str]
 COMMAND_LINE = "the command line"

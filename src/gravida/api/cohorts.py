@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from gravida.api.reading import flattened, local_time
 from gravida.errors import InputError
-from gravida.intake.cohorts import Cohort
+from gravida.intake.cohorts.cohort import Cohort
 from gravida.intake.options import ReadOptions
-from gravida.intake.tables import Source
+from gravida.intake.tables.table import Source
 from gravida.models.scorers import Scorer
 from gravida.questions import first_week, forecast, medication
 

@@ -11,10 +11,10 @@ import pandas as pd
 from gravida.api.reading import CohortArguments
 from gravida.clinical.diagnosis import Criteria, Diagnosis, diagnoses, load_criteria
 from gravida.clinical.problems import Problem
-from gravida.intake.cohorts import Cohort
+from gravida.intake.cohorts.cohort import Cohort
+from gravida.intake.cohorts.lab_results import account_for_unread, read_results, result_specs
 from gravida.intake.options import ReadOptions
-from gravida.intake.results import account_for_unread, read_results, result_specs
-from gravida.intake.tables import Source
+from gravida.intake.tables.table import Source
 from gravida.reports.problems import problem_as_dict
 from gravida.reports.terminal import terminal_width, text_table
 

@@ -6,8 +6,8 @@ from datetime import datetime
 from typing import TypedDict, Unpack
 
 from gravida.intake.options import ReadOptions
-from gravida.intake.records import Records, read_records
-from gravida.intake.tables import Source
+from gravida.intake.readings.records import Records, read_records
+from gravida.intake.tables.table import Source
 
 
 class ReaderArguments(TypedDict, total=False):

@@ -11,7 +11,7 @@ from gravida.api.reading import CohortArguments
 from gravida.clinical.measured import Measured
 from gravida.clinical.problems import Problem
 from gravida.intake.options import ReadOptions
-from gravida.intake.tables import Source
+from gravida.intake.tables.table import Source
 from gravida.models.files import load_scorer
 from gravida.models.scorers import Scorer
 from gravida.models.scoring import Score, refuse_real_women, refuse_unfit, scores

@@ -16,8 +16,8 @@ import pandas as pd
 from gravida.api.reading import flattened, local_time
 from gravida.api.studied import ForecastStudy, Study, check_folder
 from gravida.errors import InputError
-from gravida.intake.sources import files_in
-from gravida.intake.tables import TABLE_ENDINGS, Source
+from gravida.intake.readings.sources import files_in
+from gravida.intake.tables.table import TABLE_ENDINGS, Source
 from gravida.learners.base import Estimator
 from gravida.questions import forecast
 from gravida.questions.pathway import NAMES

@@ -14,11 +14,11 @@ from gravida.clinical.pregnancies import SIMULATED_PREFIX
 from gravida.clinical.targets import TargetSet, load_targets
 from gravida.clinical.units import unit_named
 from gravida.errors import InputError
-from gravida.intake.columns import Column
 from gravida.intake.options import ReadOptions
-from gravida.intake.records import Records, read_records
-from gravida.intake.tables import Source
-from gravida.intake.times import read_times
+from gravida.intake.parsers.times import read_times
+from gravida.intake.readings.records import Records, read_records
+from gravida.intake.tables.columns import Column
+from gravida.intake.tables.table import Source
 from gravida.monitoring.forecast import Model
 from gravida.monitoring.worklist import Worklist, worklist
 from gravida.reports import worklist as report

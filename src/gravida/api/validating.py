@@ -13,7 +13,7 @@ from gravida.api.reading import CohortArguments
 from gravida.api.scoring import ScorerSource
 from gravida.errors import InputError
 from gravida.intake.options import ReadOptions, several
-from gravida.intake.tables import Source
+from gravida.intake.tables.table import Source
 from gravida.models.files import load_scorer, model_bytes
 from gravida.models.scorers import Scorer
 from gravida.reports.evidence import results

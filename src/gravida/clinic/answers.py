@@ -11,7 +11,7 @@ from gravida.clinic import approvals, journeys
 from gravida.clinic.journeys import Case
 from gravida.clinic.models import Clinic, LocalModel, Prediction
 from gravida.errors import InputError
-from gravida.intake.cohorts import Cohort
+from gravida.intake.cohorts.cohort import Cohort
 from gravida.intake.options import ReadOptions
 from gravida.models.published import load_score
 from gravida.models.scorers import Scorer

@@ -12,7 +12,7 @@ from django.db import transaction
 from gravida.clinic.models import Clinic, LocalModel, LogEntry
 from gravida.clinic.models.service import new_epoch
 from gravida.errors import InputError
-from gravida.intake.cohorts import Cohort
+from gravida.intake.cohorts.cohort import Cohort
 from gravida.intake.options import ReadOptions
 from gravida.models.files import load_model
 from gravida.models.scorers import Scorer

@@ -8,12 +8,12 @@ from gravida.clinic.models import Ending, Team
 from gravida.clinical import pregnancies as rules
 from gravida.clinical.inputs import YES, InputSpec
 from gravida.clinical.problems import Problem
-from gravida.intake import pregnancy_columns
-from gravida.intake.columns import quoted
 from gravida.intake.options import ReadOptions
-from gravida.intake.pregnancies import read_pregnancies
-from gravida.intake.tables import Source, open_table
-from gravida.intake.values import read_choices
+from gravida.intake.parsers.values import read_choices
+from gravida.intake.pregnancies import pregnancy_columns
+from gravida.intake.pregnancies.rows import read_pregnancies
+from gravida.intake.tables.columns import quoted
+from gravida.intake.tables.table import Source, open_table
 from gravida.questions.visits import LOSS
 
 _MORE_COLUMNS = (

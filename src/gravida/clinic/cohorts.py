@@ -13,7 +13,7 @@ from gravida.clinical.pregnancies import SIMULATED_PREFIX
 from gravida.clinical.readings import readings_table
 from gravida.clinical.slots import AFTER_MEALS
 from gravida.errors import InputError
-from gravida.intake.records import Records
+from gravida.intake.readings.records import Records
 from gravida.questions import forecast, pathway
 from gravida.questions.pathway import Journey
 from gravida.reports import readings

@@ -16,7 +16,7 @@ from gravida.clinical import pregnancies as rules
 from gravida.clinical.gestation import began_after
 from gravida.clinical.problems import Problem
 from gravida.errors import InputError
-from gravida.intake.columns import quoted
+from gravida.intake.tables.columns import quoted
 from gravida.monitoring.reviews import review_in_table
 from gravida.monitoring.wording import counted
 from gravida.questions.visits import UNREAD

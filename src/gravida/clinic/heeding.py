@@ -12,7 +12,7 @@ from gravida.clinic.models import Ending, Pregnancy
 from gravida.clinic.models.women import SAME_IN_RULES
 from gravida.clinic.register import ENDING, TREATMENT
 from gravida.clinical.pregnancies import Treatment
-from gravida.intake.pregnancy_columns import TARGETS
+from gravida.intake.pregnancies.pregnancy_columns import TARGETS
 from gravida.questions.visits import Stage
 
 Fields = Mapping[str, Any]

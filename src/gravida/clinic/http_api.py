@@ -11,7 +11,7 @@ from ninja.security import HttpBearer
 from gravida.clinic import caseload, importing, mornings, uploads
 from gravida.clinic.models import Clinic, LogEntry, Token
 from gravida.errors import InputError
-from gravida.intake.records import Records, read_records
+from gravida.intake.readings.records import Records, read_records
 from gravida.reports import worklist as report
 from gravida.reports.problems import problem_as_dict
 

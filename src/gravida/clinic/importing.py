@@ -13,7 +13,7 @@ from gravida.clinic.models.readings import packed
 from gravida.clinical.problems import Problem
 from gravida.clinical.readings import comparable_values
 from gravida.clinical.slots import Slot
-from gravida.intake.records import Records
+from gravida.intake.readings.records import Records
 from gravida.monitoring.wording import counted
 
 _IDENTITY = ["id", "time", "slot_if_untimed", "level", "unit", "kind"]

@@ -20,9 +20,9 @@ from gravida.clinic.models import (
 from gravida.clinical.gestation import TERM_DAYS
 from gravida.clinical.problems import Problem
 from gravida.errors import InputError
-from gravida.intake.columns import quoted
-from gravida.intake.ids import look_alikes
-from gravida.intake.pregnancy_columns import TARGETS
+from gravida.intake.parsers.ids import look_alikes
+from gravida.intake.pregnancies.pregnancy_columns import TARGETS
+from gravida.intake.tables.columns import quoted
 
 HERS = ("name", "phone", "interpreter")
 ENDING = ("ended_on", "ending")

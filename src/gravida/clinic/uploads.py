@@ -16,9 +16,9 @@ from django.conf import settings
 from gravida.clinic import register
 from gravida.clinic.models import Clinic
 from gravida.errors import InputError
-from gravida.intake.columns import quoted
 from gravida.intake.options import ReadOptions
-from gravida.intake.records import Records, read_records
+from gravida.intake.readings.records import Records, read_records
+from gravida.intake.tables.columns import quoted
 
 LARGEST_BYTES = 250_000_000
 _KEPT_SECONDS = 3_600

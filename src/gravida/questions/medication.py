@@ -11,16 +11,17 @@ from gravida.clinical.inputs import InputSpec
 from gravida.clinical.pregnancies import Pregnancy, Treatment
 from gravida.clinical.units import find_unit
 from gravida.errors import InputError
-from gravida.intake import layouts, pregnancy_columns
-from gravida.intake.cohorts import Cohort
-from gravida.intake.columns import quoted
-from gravida.intake.ids import one_spelling
-from gravida.intake.numbers import missing_cells
+from gravida.intake.cohorts.cohort import Cohort
 from gravida.intake.options import IGNORE
-from gravida.intake.pregnancies import hours_after_meal, treatment_named
-from gravida.intake.records import read_records
-from gravida.intake.tables import Source
-from gravida.intake.times import read_days
+from gravida.intake.parsers.ids import one_spelling
+from gravida.intake.parsers.numbers import missing_cells
+from gravida.intake.parsers.times import read_days
+from gravida.intake.pregnancies import pregnancy_columns
+from gravida.intake.pregnancies.rows import hours_after_meal, treatment_named
+from gravida.intake.readings import layouts
+from gravida.intake.readings.records import read_records
+from gravida.intake.tables.columns import quoted
+from gravida.intake.tables.table import Source
 from gravida.models.scoring import Score
 from gravida.questions import first_week
 from gravida.questions.first_week import Days

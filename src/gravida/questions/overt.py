@@ -8,8 +8,8 @@ import numpy as np
 from gravida.clinical.catalogue import known_inputs, postnatal
 from gravida.clinical.diagnosis import Test, load_criteria
 from gravida.clinical.measured import Measured
-from gravida.intake.cohorts import Cohort
-from gravida.intake.results import may_hold
+from gravida.intake.cohorts.cohort import Cohort
+from gravida.intake.cohorts.lab_results import may_hold
 from gravida.models.scoring import Score
 from gravida.questions import screening, type2
 

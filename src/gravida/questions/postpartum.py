@@ -3,8 +3,8 @@
 import re
 
 from gravida.clinical.diagnosis import Criteria
-from gravida.intake.cohorts import Cohort
-from gravida.intake.results import result_specs
+from gravida.intake.cohorts.cohort import Cohort
+from gravida.intake.cohorts.lab_results import result_specs
 from gravida.questions.question import Question
 
 QUESTION = Question(

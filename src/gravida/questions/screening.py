@@ -3,8 +3,8 @@
 import re
 
 from gravida.clinical.catalogue import known_inputs
-from gravida.intake.cohorts import Cohort
-from gravida.intake.columns import Column
+from gravida.intake.cohorts.cohort import Cohort
+from gravida.intake.tables.columns import Column
 from gravida.questions.question import Question
 
 _NOT_EARLIER = (

@@ -10,12 +10,12 @@ from gravida.clinical.inputs import ID, InputSpec
 from gravida.clinical.measured import Measured
 from gravida.clinical.problems import Problem
 from gravida.errors import InputError
-from gravida.intake import pregnancy_columns
-from gravida.intake.cohorts import Cohort
+from gravida.intake.cohorts.cohort import Cohort
+from gravida.intake.cohorts.lab_results import refuse_near_misses
 from gravida.intake.options import ReadOptions
-from gravida.intake.results import refuse_near_misses
-from gravida.intake.tables import Source, listed
-from gravida.intake.times import read_days
+from gravida.intake.parsers.times import read_days
+from gravida.intake.pregnancies import pregnancy_columns
+from gravida.intake.tables.table import Source, listed
 from gravida.questions.visits import (
     DOUBT,
     FIELDS,

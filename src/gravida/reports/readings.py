@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gravida.clinical.readings import Censored
-from gravida.intake.records import Records
+from gravida.intake.readings.records import Records
 from gravida.reports.problems import problem_as_dict
 from gravida.reports.spreadsheets import as_csv as frame_as_csv
 from gravida.reports.terminal import text_table

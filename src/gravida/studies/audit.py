@@ -8,7 +8,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from gravida.clinical.measured import Measured
 from gravida.clinical.problems import Finding
-from gravida.intake.columns import Column, quoted
+from gravida.intake.tables.columns import Column, quoted
 from gravida.learners.rivals import logistic
 from gravida.reports.evidence.disclosure import count_text
 from gravida.stats.arrays import Codes, Flags, Floats

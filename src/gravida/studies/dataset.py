@@ -9,10 +9,10 @@ import numpy as np
 from gravida.clinical.measured import Measured
 from gravida.clinical.problems import Finding
 from gravida.errors import InputError
-from gravida.intake.cohorts import Cohort
-from gravida.intake.columns import Column, quoted
-from gravida.intake.predictors import as_fitted, read_predictor
-from gravida.intake.variables import is_identifier
+from gravida.intake.cohorts.cohort import Cohort
+from gravida.intake.cohorts.predictors import as_fitted, read_predictor
+from gravida.intake.cohorts.variables import is_identifier
+from gravida.intake.tables.columns import Column, quoted
 from gravida.learners.hazards import FollowUp
 from gravida.models.scoring import matrix
 from gravida.models.steps import Encode, Feature

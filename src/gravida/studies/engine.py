@@ -7,9 +7,9 @@ import numpy as np
 from sklearn.base import clone
 
 from gravida.errors import InputError
-from gravida.intake.cohorts import Cohort
+from gravida.intake.cohorts.cohort import Cohort
 from gravida.intake.options import ReadOptions
-from gravida.intake.tables import Source
+from gravida.intake.tables.table import Source
 from gravida.learners.base import Estimator, risks
 from gravida.learners.chained import ChainedImputer
 from gravida.learners.export.chains import CannotExportError

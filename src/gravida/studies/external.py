@@ -3,7 +3,7 @@
 import numpy as np
 
 from gravida.errors import InputError
-from gravida.intake.cohorts import Cohort
+from gravida.intake.cohorts.cohort import Cohort
 from gravida.models import scoring
 from gravida.models.scorers import Scorer
 from gravida.stats.arrays import Floats

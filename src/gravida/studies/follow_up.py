@@ -6,10 +6,10 @@ import numpy as np
 
 from gravida.clinical.inputs import InputSpec
 from gravida.errors import InputError
-from gravida.intake.cohorts import Cohort
-from gravida.intake.columns import Column, quoted
-from gravida.intake.numbers import read_numbers
-from gravida.intake.tables import listed
+from gravida.intake.cohorts.cohort import Cohort
+from gravida.intake.parsers.numbers import read_numbers
+from gravida.intake.tables.columns import Column, quoted
+from gravida.intake.tables.table import listed
 from gravida.learners.hazards import FollowUp
 from gravida.questions.type2 import DAYS_IN_A_YEAR, USUAL_HORIZON_YEARS
 from gravida.stats.arrays import Floats

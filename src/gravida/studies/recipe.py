@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from gravida.clinical.inputs import InputSpec
-from gravida.intake.cohorts import Cohort
-from gravida.intake.headers import key
-from gravida.intake.tables import Source
+from gravida.intake.cohorts.cohort import Cohort
+from gravida.intake.tables.headers import key
+from gravida.intake.tables.table import Source
 from gravida.models.scorers import Scorer
 from gravida.questions.question import Question
 from gravida.reports.evidence.study import Choice, Extras, LaterYear

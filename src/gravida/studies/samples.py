@@ -8,11 +8,11 @@ from scipy.sparse.csgraph import connected_components
 
 from gravida.clinical.measured import Measured
 from gravida.errors import InputError
-from gravida.intake import variables
-from gravida.intake.cohorts import Cohort
-from gravida.intake.columns import Column
-from gravida.intake.headers import mentions
-from gravida.intake.numbers import missing_cells
+from gravida.intake.cohorts import variables
+from gravida.intake.cohorts.cohort import Cohort
+from gravida.intake.parsers.numbers import missing_cells
+from gravida.intake.tables.columns import Column
+from gravida.intake.tables.headers import mentions
 from gravida.stats.arrays import Codes, Flags, Floats
 from gravida.stats.baseline import Variable
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from gravida.clinical.measured import Measured
 from gravida.errors import InputError
-from gravida.intake.cohorts import Cohort
-from gravida.intake.columns import Column
-from gravida.intake.variables import points_input, risk_input
+from gravida.intake.cohorts.cohort import Cohort
+from gravida.intake.cohorts.variables import points_input, risk_input
+from gravida.intake.tables.columns import Column
 from gravida.learners.hazards import FollowUp
 from gravida.models import scoring
 from gravida.models.scorers import Scorer

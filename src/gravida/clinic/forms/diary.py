@@ -15,9 +15,9 @@ from gravida.clinic.templating import without_options
 from gravida.clinical.slots import SLOTS
 from gravida.clinical.units import UNITS
 from gravida.errors import InputError
-from gravida.intake.columns import Column
-from gravida.intake.glucose import Holds, read_glucose
-from gravida.intake.records import read_records
+from gravida.intake.parsers.glucose import Holds, read_glucose
+from gravida.intake.readings.records import read_records
+from gravida.intake.tables.columns import Column
 
 DAYS = 7
 

@@ -14,13 +14,14 @@ import pandas as pd
 from gravida.clinical.inputs import ID
 from gravida.clinical.problems import Problem
 from gravida.errors import InputError
-from gravida.intake import layouts, limits
-from gravida.intake.columns import Column, Mask
+from gravida.intake import limits
 from gravida.intake.devices.formats import Aside, Export, Record, TableFormat
 from gravida.intake.options import ReadOptions
-from gravida.intake.readings import TableOfReadings, read_columns
-from gravida.intake.tables import Table
-from gravida.intake.times import read_times
+from gravida.intake.parsers.times import read_times
+from gravida.intake.readings import layouts
+from gravida.intake.readings.rows import TableOfReadings, read_columns
+from gravida.intake.tables.columns import Column, Mask
+from gravida.intake.tables.table import Table
 
 _RECORDS_IN_A_PART = 110_000  # over a year of a sensor
 _REMEDIES = {

@@ -9,11 +9,11 @@ import numpy as np
 
 from gravida.clinical.inputs import GLUCOSE
 from gravida.clinical.units import Limit, Unit, find_unit
-from gravida.intake.columns import Column, Mask
-from gravida.intake.glucose import read_glucose
-from gravida.intake.headers import says
 from gravida.intake.options import DateOrder
-from gravida.intake.tables import Table
+from gravida.intake.parsers.glucose import read_glucose
+from gravida.intake.tables.columns import Column, Mask
+from gravida.intake.tables.headers import says
+from gravida.intake.tables.table import Table
 
 HIGH, LOW = "HI", "LO"
 BEFORE, AFTER, FASTING, BEDTIME = "before meal", "after meal", "fasting", "bedtime"

@@ -5,7 +5,6 @@ from functools import partial
 
 from gravida.clinical.readings import Kind
 from gravida.clinical.units import Limit
-from gravida.intake.columns import Column
 from gravida.intake.devices.formats import (
     Export,
     Fields,
@@ -13,6 +12,7 @@ from gravida.intake.devices.formats import (
     dotted_is_day_first,
     off_scale,
 )
+from gravida.intake.tables.columns import Column
 
 _LO, _HI = Limit(0.1, 1), Limit(111.1, 2001)
 _TIME = ("Timestamp", "Zeitstempel")

@@ -9,7 +9,7 @@ from gravida.intake.devices.formats import (
     is_one_of,
     labelled,
 )
-from gravida.intake.tags import without_comments
+from gravida.intake.parsers.meal_tags import without_comments
 
 
 def _convert(fields: Fields, _: frozenset[str]) -> Export:

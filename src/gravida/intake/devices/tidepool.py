@@ -7,7 +7,6 @@ from typing import Any
 
 from gravida.clinical.readings import Kind
 from gravida.clinical.units import Unit, find_unit
-from gravida.intake.columns import Column
 from gravida.intake.devices.formats import (
     SMALLEST_MEAL_GRAMS,
     Aside,
@@ -19,6 +18,7 @@ from gravida.intake.devices.formats import (
     labelled,
 )
 from gravida.intake.devices.json_values import at, entries, number, text
+from gravida.intake.tables.columns import Column
 
 _MG_DL_PER_MMOL_L = 18.01559
 _OUT_OF_RANGE = re.compile(

@@ -6,7 +6,7 @@ import numpy as np
 
 from gravida.clinical.targets import TargetSet
 from gravida.errors import InputError
-from gravida.intake.records import Records
+from gravida.intake.readings.records import Records
 from gravida.learners.base import risks
 from gravida.questions.forecast import BUILT_IN
 from gravida.reports.evidence.forecast import PERSISTENCE, Judged

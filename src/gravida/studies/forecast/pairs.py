@@ -11,7 +11,7 @@ import numpy as np
 from gravida.clinical.pregnancies import SIMULATED_PREFIX, Pregnancy
 from gravida.clinical.targets import TargetSet
 from gravida.errors import InputError
-from gravida.intake.records import Records
+from gravida.intake.readings.records import Records
 from gravida.monitoring.forecast import BuiltInForecast
 from gravida.monitoring.history import History, histories, joined_rows
 from gravida.monitoring.judging import Rows

@@ -10,7 +10,7 @@ from gravida.clinical.pregnancies import Treatment
 from gravida.clinical.slots import AFTER_MEALS, SLOTS, Slot
 from gravida.clinical.targets import load_targets
 from gravida.errors import InputError
-from gravida.intake.records import Records
+from gravida.intake.readings.records import Records
 from gravida.learners.base import risks
 from gravida.models.explaining import sampled
 from gravida.questions import forecast

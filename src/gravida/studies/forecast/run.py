@@ -12,8 +12,8 @@ from gravida.clinical.problems import Finding
 from gravida.clinical.slots import Slot
 from gravida.clinical.targets import TargetSet, load_targets
 from gravida.errors import InputError
-from gravida.intake.records import Records, read_records
-from gravida.intake.tables import Source
+from gravida.intake.readings.records import Records, read_records
+from gravida.intake.tables.table import Source
 from gravida.models.explaining import explanations
 from gravida.questions.forecast import BUILT_IN
 from gravida.reports.evidence.disclosure import count_text

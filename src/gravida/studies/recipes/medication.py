@@ -13,10 +13,10 @@ from sklearn.pipeline import make_pipeline
 
 from gravida.clinical.problems import Finding
 from gravida.errors import InputError
-from gravida.intake import variables
-from gravida.intake.cohorts import Cohort
-from gravida.intake.headers import LEVEL, same_header, says
-from gravida.intake.tables import Source
+from gravida.intake.cohorts import variables
+from gravida.intake.cohorts.cohort import Cohort
+from gravida.intake.tables.headers import LEVEL, same_header, says
+from gravida.intake.tables.table import Source
 from gravida.learners import rivals
 from gravida.learners.base import Estimator
 from gravida.learners.boosters import BoosterGrid

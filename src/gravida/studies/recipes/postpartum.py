@@ -10,9 +10,9 @@ import numpy as np
 from gravida.clinical.catalogue import known_inputs, postnatal
 from gravida.clinical.diagnosis import INCOMPLETE, NORMAL, load_criteria
 from gravida.errors import InputError
-from gravida.intake.cohorts import Cohort
-from gravida.intake.headers import key
-from gravida.intake.results import as_outcome, categories
+from gravida.intake.cohorts.cohort import Cohort
+from gravida.intake.cohorts.lab_results import as_outcome, categories
+from gravida.intake.tables.headers import key
 from gravida.learners import rivals
 from gravida.learners.chained import ChainedImputer
 from gravida.learners.lasso import Lasso

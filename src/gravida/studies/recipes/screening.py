@@ -9,9 +9,9 @@ from sklearn.neighbors import KNeighborsClassifier
 from gravida.clinical.diagnosis import load_criteria
 from gravida.clinical.problems import Finding
 from gravida.errors import InputError
-from gravida.intake.cohorts import Cohort
-from gravida.intake.columns import quoted
-from gravida.intake.results import as_outcome
+from gravida.intake.cohorts.cohort import Cohort
+from gravida.intake.cohorts.lab_results import as_outcome
+from gravida.intake.tables.columns import quoted
 from gravida.learners import rivals
 from gravida.learners.autoencoder import StackedAutoencoder
 from gravida.learners.base import Estimator

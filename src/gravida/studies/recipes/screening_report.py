@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from gravida.intake.predictors import read_predictor
+from gravida.intake.cohorts.predictors import read_predictor
 from gravida.learners.autoencoder import StackedAutoencoder
 from gravida.learners.base import FEWEST_ROWS_IN_A_LEAF
 from gravida.learners.clustering import QmiClustering

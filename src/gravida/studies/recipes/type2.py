@@ -5,7 +5,7 @@ from dataclasses import replace
 from sklearn.impute import SimpleImputer
 
 from gravida.errors import InputError
-from gravida.intake.cohorts import Cohort
+from gravida.intake.cohorts.cohort import Cohort
 from gravida.learners import rivals
 from gravida.learners.base import Estimator
 from gravida.learners.lasso import Lasso

@@ -14,14 +14,16 @@ from gravida.clinical.pregnancies import SIMULATED_PREFIX
 from gravida.clinical.problems import Problem
 from gravida.clinical.quantities import split_unit
 from gravida.errors import InputError
-from gravida.intake import layouts, limits
-from gravida.intake.columns import Column, Mask, quoted
-from gravida.intake.grids import NoHeaderError
-from gravida.intake.headers import key, names_input, same_header, says
-from gravida.intake.ids import refuse_rounded_ids
+from gravida.intake import limits
+from gravida.intake.cohorts.outcomes import read_outcomes
+from gravida.intake.formats.grid import NoHeaderError
 from gravida.intake.options import IGNORE, ReadOptions
-from gravida.intake.outcomes import read_outcomes
-from gravida.intake.tables import (
+from gravida.intake.parsers.ids import refuse_rounded_ids
+from gravida.intake.parsers.values import YES_OR_NO, read_amounts, read_choices
+from gravida.intake.readings import layouts
+from gravida.intake.tables.columns import Column, Mask, quoted
+from gravida.intake.tables.headers import key, names_input, same_header, says
+from gravida.intake.tables.table import (
     SHIFTED,
     SHIFTED_REMEDY,
     Layout,
@@ -30,7 +32,6 @@ from gravida.intake.tables import (
     listed,
     open_table,
 )
-from gravida.intake.values import YES_OR_NO, read_amounts, read_choices
 
 _NO_ID = r"^(?:[-?]+|n/a|unknown|missing|null|nan)$"
 _UNIT = ("unit", "units")

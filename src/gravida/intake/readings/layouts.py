@@ -12,12 +12,12 @@ from gravida.clinical.readings import Kind
 from gravida.clinical.slots import SLOTS, Marker, Slot, Tag, parse_tag
 from gravida.clinical.units import find_unit
 from gravida.errors import InputError
-from gravida.intake.columns import Column, quoted
-from gravida.intake.glucose import Holds, read_glucose
-from gravida.intake.headers import names_input, says, without_unit
-from gravida.intake.one_woman import refuse_several_women
-from gravida.intake.tables import NOTES, Layout, Table, listed
-from gravida.intake.tags import understood
+from gravida.intake.parsers.glucose import Holds, read_glucose
+from gravida.intake.parsers.meal_tags import understood
+from gravida.intake.readings.one_woman import refuse_several_women
+from gravida.intake.tables.columns import Column, quoted
+from gravida.intake.tables.headers import names_input, says, without_unit
+from gravida.intake.tables.table import NOTES, Layout, Table, listed
 
 DATE = InputSpec(
     "date",

@@ -10,10 +10,10 @@ from gravida.clinical.inputs import NO, YES, InputSpec
 from gravida.clinical.measured import Measured
 from gravida.clinical.quantities import split_header, split_unit
 from gravida.errors import InputError
-from gravida.intake.columns import Column, Mask, quoted
-from gravida.intake.headers import key, says
-from gravida.intake.legends import legend
-from gravida.intake.numbers import missing_cells, read_floors, read_numbers
+from gravida.intake.parsers.numbers import missing_cells, read_floors, read_numbers
+from gravida.intake.tables.columns import Column, Mask, quoted
+from gravida.intake.tables.headers import key, says
+from gravida.intake.tables.legends import legend
 
 YES_OR_NO = {
     NO: ("no", "n", "false", "f", "0", "none", "nil", "never", "absent", "negative", "neg"),

@@ -11,13 +11,14 @@ from typing import IO
 import pandas as pd
 
 from gravida.errors import InputError
-from gravida.intake import layouts, limits
+from gravida.intake import limits
 from gravida.intake.devices import documents, exports, glooko, known
 from gravida.intake.devices.formats import TableFormat
-from gravida.intake.grids import NoRowsError
+from gravida.intake.formats.grid import NoRowsError
 from gravida.intake.options import ReadOptions
-from gravida.intake.readings import TableOfReadings, read_readings
-from gravida.intake.tables import FRAME_NAME, Layout, Source, Table, open_tables, zipped_table
+from gravida.intake.readings import layouts
+from gravida.intake.readings.rows import TableOfReadings, read_readings
+from gravida.intake.tables.table import FRAME_NAME, Layout, Source, Table, open_tables, zipped_table
 
 _JSON = re.compile(rb'\s*(?:\[\s*[\[{\]]|\{\s*["}])')
 _XML = re.compile(rb"\s*<[?!A-Za-z]")

@@ -13,16 +13,17 @@ from gravida.clinical.pregnancies import Pregnancy
 from gravida.clinical.problems import Problem
 from gravida.clinical.readings import codes, merged
 from gravida.errors import InputError
-from gravida.intake import layouts, pregnancy_columns, traces
-from gravida.intake.columns import quoted
 from gravida.intake.devices import glooko
-from gravida.intake.grids import NoRowsError
-from gravida.intake.ids import look_alikes, one_spelling
+from gravida.intake.formats.grid import NoRowsError
 from gravida.intake.options import ReadOptions
-from gravida.intake.pregnancies import read_pregnancies
-from gravida.intake.readings import TableOfReadings
-from gravida.intake.sources import files_in, owner, read_source
-from gravida.intake.tables import TABLE_ENDINGS, Source, open_table
+from gravida.intake.parsers.ids import look_alikes, one_spelling
+from gravida.intake.pregnancies import pregnancy_columns
+from gravida.intake.pregnancies.rows import read_pregnancies
+from gravida.intake.readings import layouts, traces
+from gravida.intake.readings.rows import TableOfReadings
+from gravida.intake.readings.sources import files_in, owner, read_source
+from gravida.intake.tables.columns import quoted
+from gravida.intake.tables.table import TABLE_ENDINGS, Source, open_table
 
 _DATA_ENDINGS = (*TABLE_ENDINGS, ".json", ".xml", ".zip")
 _File = tuple[Source, list[TableOfReadings]]

@@ -12,11 +12,11 @@ from gravida.clinical.diagnosis import INCOMPLETE, NORMAL, WEEKS, Criteria, diag
 from gravida.clinical.inputs import InputSpec
 from gravida.clinical.measured import Measured
 from gravida.errors import InputError
-from gravida.intake.cohorts import Cohort
-from gravida.intake.columns import Column, quoted
-from gravida.intake.headers import key, mentions, without_asides
-from gravida.intake.numbers import read_floors, read_numbers
-from gravida.intake.tables import listed
+from gravida.intake.cohorts.cohort import Cohort
+from gravida.intake.parsers.numbers import read_floors, read_numbers
+from gravida.intake.tables.columns import Column, quoted
+from gravida.intake.tables.headers import key, mentions, without_asides
+from gravida.intake.tables.table import listed
 
 # What an unread column may be, by its header. To pass over one could hide a high result.
 _MAY_HOLD = {

@@ -15,9 +15,9 @@ import pyarrow.compute as pc
 
 from gravida.errors import InputError
 from gravida.intake import limits
-from gravida.intake.columns import Column
-from gravida.intake.grids import Grid, NoHeaderError
-from gravida.intake.headers import ROWS_SEARCHED, Recogniser, find_header
+from gravida.intake.formats.grid import Grid, NoHeaderError
+from gravida.intake.tables.columns import Column
+from gravida.intake.tables.headers import ROWS_SEARCHED, Recogniser, find_header
 
 # Left to guess freely, the detector garbles short Windows-1252 files.
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252"]

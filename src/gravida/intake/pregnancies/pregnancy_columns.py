@@ -1,9 +1,9 @@
 """The headers of the pregnancies table."""
 
 from gravida.clinical.inputs import ID, InputSpec
-from gravida.intake.headers import names_input
-from gravida.intake.layouts import HOURS, looks_like_readings
-from gravida.intake.tables import Layout
+from gravida.intake.readings.layouts import HOURS, looks_like_readings
+from gravida.intake.tables.headers import names_input
+from gravida.intake.tables.table import Layout
 
 
 def _spec(name: str, synonyms: str = "") -> InputSpec:

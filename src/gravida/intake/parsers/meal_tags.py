@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gravida.clinical.slots import SLOTS, Marker, Slot, Tag, parse_tag, slot_from_clock
-from gravida.intake.columns import Column, Mask, quoted
+from gravida.intake.tables.columns import Column, Mask, quoted
 
 _MARKERS = (None, *Marker)
 _BY_MARKER_AND_HOUR = np.array(

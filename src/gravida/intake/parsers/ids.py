@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from gravida.errors import InputError
-from gravida.intake.columns import Column, quoted
+from gravida.intake.tables.columns import Column, quoted
 
 
 def refuse_rounded_ids(ids: Column, name: str) -> None:

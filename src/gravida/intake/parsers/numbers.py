@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from gravida.clinical.quantities import split_unit
-from gravida.intake.columns import Column, Mask
+from gravida.intake.tables.columns import Column, Mask
 
 _PLAIN = r"^[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]{1,3})?$"
 _MISSING = (

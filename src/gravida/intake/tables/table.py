@@ -12,11 +12,13 @@ import pandas as pd
 
 from gravida.clinical.inputs import ID, InputSpec
 from gravida.errors import InputError
-from gravida.intake import frames, limits, workbooks
-from gravida.intake.columns import Column, Mask, Positions, quoted
-from gravida.intake.delimited import read_delimited
-from gravida.intake.grids import Grid, NoHeaderError
-from gravida.intake.headers import (
+from gravida.intake import limits
+from gravida.intake.formats import excel, parquet
+from gravida.intake.formats.csv import read_delimited
+from gravida.intake.formats.grid import Grid, NoHeaderError
+from gravida.intake.options import ReadOptions
+from gravida.intake.tables.columns import Column, Mask, Positions, quoted
+from gravida.intake.tables.headers import (
     ROWS_SEARCHED,
     Recogniser,
     find_header,
@@ -27,7 +29,6 @@ from gravida.intake.headers import (
     same_header,
     says,
 )
-from gravida.intake.options import ReadOptions
 
 Source = str | os.PathLike[str] | pd.DataFrame
 
@@ -144,7 +145,7 @@ def open_table(source: Source, layout: Layout, options: ReadOptions) -> Table:
 
 def open_tables(source: Source, layout: Layout, options: ReadOptions) -> list[Table]:
     if isinstance(source, pd.DataFrame):
-        return [_assign(_named_table(FRAME_NAME, frames.frame_columns(source)), options)]
+        return [_assign(_named_table(FRAME_NAME, parquet.frame_columns(source)), options)]
     path = Path(source)
     try:
         return [_assign(table, options) for table in _read_file(path, layout, options)]
@@ -173,10 +174,10 @@ def _read_file(path: Path, layout: Layout, options: ReadOptions) -> list[Table]:
         signature = file.read(4)
     if not signature:
         raise InputError(f"{path.name} is empty. Export it again.")
-    if signature == frames.PARQUET_SIGNATURE:
-        return [_named_table(path.name, frames.read_parquet(path))]
-    if signature in workbooks.SIGNATURES:
-        grids: Iterable[Grid] = workbooks.read_workbook(path)
+    if signature == parquet.PARQUET_SIGNATURE:
+        return [_named_table(path.name, parquet.read_parquet(path))]
+    if signature in excel.SIGNATURES:
+        grids: Iterable[Grid] = excel.read_workbook(path)
     else:
         grids = [read_delimited(path, options.encoding, recognises)]
     return _tables(path.name, grids, known, options)

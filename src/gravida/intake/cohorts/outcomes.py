@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from gravida.clinical.inputs import NO, YES
 from gravida.errors import InputError
-from gravida.intake.columns import Column, quoted
-from gravida.intake.legends import legend
-from gravida.intake.numbers import missing_cells
-from gravida.intake.values import YES_OR_NO, choice_key
+from gravida.intake.parsers.numbers import missing_cells
+from gravida.intake.parsers.values import YES_OR_NO, choice_key
+from gravida.intake.tables.columns import Column, quoted
+from gravida.intake.tables.legends import legend
 
 _HEALTHY = {"normal", "healthy", "control", "ngt", "unaffected"}
 _ILL = re.compile(r"gdm|overt|(?:pre|type2)?diabet(?:es|ic)|t2dm?|dm|igt|ifg|abnormal|case|event")

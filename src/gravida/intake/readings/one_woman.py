@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from gravida.errors import InputError
-from gravida.intake.columns import Column, quoted
-from gravida.intake.tables import Table
+from gravida.intake.tables.columns import Column, quoted
+from gravida.intake.tables.table import Table
 
 _MAY_NAME_A_WOMAN = re.compile(
     r"(?i:(?<![a-z])(?:id|name|surname|patient|pt|mother|client|person|number|chi|urn|ref|who)"

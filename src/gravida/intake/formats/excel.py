@@ -19,8 +19,8 @@ from python_calamine import (
 
 from gravida.errors import InputError
 from gravida.intake import limits
-from gravida.intake.columns import Column, cell_text
-from gravida.intake.grids import Grid
+from gravida.intake.formats.grid import Grid
+from gravida.intake.tables.columns import Column, cell_text
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Z]+)(\d{1,12})["'][^<>]*(?<!/)>""")

@@ -17,15 +17,15 @@ from gravida.clinical.problems import Problem
 from gravida.clinical.targets import CEILING
 from gravida.clinical.units import UNITS, Limit, find_unit
 from gravida.errors import InputError
-from gravida.intake import pregnancy_columns as names
-from gravida.intake.columns import Column, quoted
-from gravida.intake.glucose import NO_UNIT, Holds, read_glucose, settle_units
-from gravida.intake.ids import one_spelling, refuse_rounded_ids
-from gravida.intake.layouts import looks_like_readings
 from gravida.intake.options import ReadOptions
-from gravida.intake.tables import SHIFTED, SHIFTED_REMEDY, Table, listed
-from gravida.intake.times import read_days
-from gravida.intake.values import read_amounts
+from gravida.intake.parsers.glucose import NO_UNIT, Holds, read_glucose, settle_units
+from gravida.intake.parsers.ids import one_spelling, refuse_rounded_ids
+from gravida.intake.parsers.times import read_days
+from gravida.intake.parsers.values import read_amounts
+from gravida.intake.pregnancies import pregnancy_columns as names
+from gravida.intake.readings.layouts import looks_like_readings
+from gravida.intake.tables.columns import Column, quoted
+from gravida.intake.tables.table import SHIFTED, SHIFTED_REMEDY, Table, listed
 
 # Not "declined" or "DNA", which are missing results elsewhere but here may be why she is pinned.
 _EMPTY = re.compile(

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from gravida.clinical.readings import Kind
 from gravida.clinical.slots import Slot
-from gravida.intake.columns import Mask, Positions
+from gravida.intake.tables.columns import Mask, Positions
 
 # Far more than she would prick her finger in a row, even while treating a low.
 _SHORTEST_TRACE, _LONGEST_STEP_SECONDS = 24, 16 * 60

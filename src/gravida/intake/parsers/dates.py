@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
 from gravida.errors import InputError
-from gravida.intake.columns import quoted
 from gravida.intake.options import DateOrder
+from gravida.intake.tables.columns import quoted
 
 _MONTH_NAMES = (
     "january february march april may june july august september october november december"

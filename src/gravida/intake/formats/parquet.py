@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from gravida.errors import InputError
 from gravida.intake import limits
-from gravida.intake.columns import Column, cell_text
+from gravida.intake.tables.columns import Column, cell_text
 
 PARQUET_SIGNATURE = b"PAR1"
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from gravida.errors import InputError
-from gravida.intake.columns import Column, Positions
+from gravida.intake.tables.columns import Column, Positions
 
 
 class NoHeaderError(InputError):

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from gravida.clinical.inputs import GLUCOSE, SHARE_NEEDED_TO_INFER_UNIT, InputSpec
 from gravida.clinical.units import UNIT_PATTERN, UNITS, Limit, Unit, find_unit
 from gravida.errors import InputError
-from gravida.intake.columns import Column, Mask
+from gravida.intake.tables.columns import Column, Mask
 
 NO_UNIT = -1
 

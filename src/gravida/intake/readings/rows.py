@@ -15,9 +15,9 @@ from gravida.clinical.readings import DTYPES, Censored, Kind, readings_table
 from gravida.clinical.slots import AFTER_MEALS, SLOTS, Slot
 from gravida.clinical.units import UNITS
 from gravida.errors import InputError
-from gravida.intake import layouts, limits, traces
-from gravida.intake.columns import Column, Mask, Positions, quoted
-from gravida.intake.glucose import (
+from gravida.intake import limits
+from gravida.intake.options import ReadOptions
+from gravida.intake.parsers.glucose import (
     NO_UNIT,
     GlucoseCells,
     Holds,
@@ -25,13 +25,14 @@ from gravida.intake.glucose import (
     settle_units,
     units_in,
 )
-from gravida.intake.ids import refuse_rounded_ids
-from gravida.intake.layouts import ReadingColumns
-from gravida.intake.numbers import missing_cells
-from gravida.intake.options import ReadOptions
-from gravida.intake.tables import SHIFTED, SHIFTED_REMEDY, Table, listed
-from gravida.intake.tags import read_slots
-from gravida.intake.times import Times, read_times
+from gravida.intake.parsers.ids import refuse_rounded_ids
+from gravida.intake.parsers.meal_tags import read_slots
+from gravida.intake.parsers.numbers import missing_cells
+from gravida.intake.parsers.times import Times, read_times
+from gravida.intake.readings import layouts, traces
+from gravida.intake.readings.layouts import ReadingColumns
+from gravida.intake.tables.columns import Column, Mask, Positions, quoted
+from gravida.intake.tables.table import SHIFTED, SHIFTED_REMEDY, Table, listed
 
 _FEWEST_MINUTES = 15
 _HOURS_AND_MINUTES = re.compile(r"(\d\d?) ?(?::|h[a-z]*) ?(\d\d?)(?::00| ?min[a-z]*)?")

@@ -10,12 +10,12 @@ import numpy as np
 from gravida.clinical.inputs import ID, InputSpec
 from gravida.clinical.quantities import split_header
 from gravida.errors import InputError
-from gravida.intake.columns import Column
-from gravida.intake.headers import names_input
-from gravida.intake.numbers import missing_cells, read_numbers
 from gravida.intake.options import ReadOptions
-from gravida.intake.times import read_days
-from gravida.intake.values import choice_key
+from gravida.intake.parsers.numbers import missing_cells, read_numbers
+from gravida.intake.parsers.times import read_days
+from gravida.intake.parsers.values import choice_key
+from gravida.intake.tables.columns import Column
+from gravida.intake.tables.headers import names_input
 from gravida.stats.baseline import Variable
 
 MOST_LEVELS = 30

@@ -11,12 +11,12 @@ from gravida.clinical.inputs import NO, YES, InputSpec
 from gravida.clinical.measured import Measured
 from gravida.clinical.problems import Finding
 from gravida.clinical.quantities import SCALES, converted, split_header
-from gravida.intake.cohorts import Cohort
-from gravida.intake.columns import Column, quoted
-from gravida.intake.headers import LEVEL
-from gravida.intake.numbers import Numbers, read_numbers
-from gravida.intake.values import YES_OR_NO, choice_key
-from gravida.intake.variables import MOST_LEVELS, categories
+from gravida.intake.cohorts.cohort import Cohort
+from gravida.intake.cohorts.variables import MOST_LEVELS, categories
+from gravida.intake.parsers.numbers import Numbers, read_numbers
+from gravida.intake.parsers.values import YES_OR_NO, choice_key
+from gravida.intake.tables.columns import Column, quoted
+from gravida.intake.tables.headers import LEVEL
 from gravida.stats.arrays import Codes, Floats, rounded_outwards
 
 RARE = "rarer values"

@@ -10,9 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from gravida.intake.columns import Column, Mask
-from gravida.intake.dates import date_order, read_date
 from gravida.intake.options import DateOrder, ReadOptions
+from gravida.intake.parsers.dates import date_order, read_date
+from gravida.intake.tables.columns import Column, Mask
 
 _DAY_SECONDS = 86_400
 _HALF_DAY = r"[ap]\.? ?m\.?"

@@ -1,0 +1,1 @@
+"""Cohorts: tables with a row for each woman, for scores and studies."""

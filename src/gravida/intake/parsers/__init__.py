@@ -1,0 +1,1 @@
+"""Parsers: each turns a column of text into values of one kind."""

@@ -1,0 +1,1 @@
+"""The pregnancies table, which a clinic calls its caseload."""

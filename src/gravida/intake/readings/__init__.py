@@ -1,0 +1,1 @@
+"""Glucose readings, from any table or device's export."""

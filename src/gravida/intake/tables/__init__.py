@@ -1,0 +1,1 @@
+"""Tables: a grid's header row, and its named columns of text."""
