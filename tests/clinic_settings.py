@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-from gravida.clinic.home import database
-from gravida.clinic.settings import *  # noqa: F403
+from gravida.clinic.ops.home import database
+from gravida.clinic.ops.settings import *  # noqa: F403
 
 SECRET_KEY = "for tests alone"
 DATABASES = {"default": database(Path(), os.environ.get("GRAVIDA_TEST_DATABASE", ""))}

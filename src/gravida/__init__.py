@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING
 from gravida.errors import InputError
 
 if TYPE_CHECKING:
-    from gravida.api.diagnosing import diagnose
-    from gravida.api.reading import read
-    from gravida.api.scoring import score
-    from gravida.api.simulating import simulate
-    from gravida.api.sizing import samplesize
-    from gravida.api.studying import study
-    from gravida.api.triaging import triage
-    from gravida.api.validating import validate
+    from gravida.api.diagnose import diagnose
+    from gravida.api.read import read
+    from gravida.api.samplesize import samplesize
+    from gravida.api.score import score
+    from gravida.api.simulate import simulate
+    from gravida.api.study import study
+    from gravida.api.triage import triage
+    from gravida.api.validate import validate
 
 __all__ = [
     "InputError",
@@ -30,23 +30,12 @@ __all__ = [
     "validate",
 ]
 
-# Loaded on first use, so that no command pays for another's imports.
-_MODULES = {
-    "diagnose": "diagnosing",
-    "read": "reading",
-    "samplesize": "sizing",
-    "score": "scoring",
-    "simulate": "simulating",
-    "study": "studying",
-    "triage": "triaging",
-    "validate": "validating",
-}
-
 
 def __getattr__(name: str) -> object:
-    if name not in _MODULES:
+    """Load a function on first use, so that no command pays for another's imports."""
+    if name not in __all__:
         raise AttributeError(f"module 'gravida' has no attribute '{name}'")
-    return getattr(import_module(f"gravida.api.{_MODULES[name]}"), name)
+    return getattr(import_module(f"gravida.api.{name}"), name)
 
 
 def __dir__() -> list[str]:

@@ -6,8 +6,8 @@ import pytest
 from django.test import Client
 
 from gravida.api import clinics
-from gravida.clinic import caseload
 from gravida.clinic.models import Clinic, Pregnancy, Role, User
+from gravida.clinic.worklist import cache
 
 
 class Ward:
@@ -38,7 +38,7 @@ class Ward:
         return clinics.import_files([], pd.DataFrame([{"id": id, **facts}]))
 
     def entries(self):
-        return {e.id: e for e in caseload.current(Clinic.objects.get()).worklist.pregnancies}
+        return {e.id: e for e in cache.current(Clinic.objects.get()).worklist.pregnancies}
 
     def group(self, id="007"):
         return self.entries()[id].group

@@ -9,7 +9,8 @@ from pages import form_on
 
 from gravida import InputError
 from gravida.api import clinics
-from gravida.clinic import importing, undoing
+from gravida.clinic import undoing
+from gravida.clinic.imports import readings
 from gravida.clinic.models import Import, Reading, Woman
 
 EXPORT = (
@@ -73,7 +74,7 @@ def test_another_womans_file_does_not_go_into_her_record(ward):
 
 
 def test_an_import_that_fails_part_way_leaves_nothing(ward, monkeypatch):
-    monkeypatch.setattr(importing.register, "keep_problems", lambda *_: 1 / 0)
+    monkeypatch.setattr(readings.register, "keep_problems", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         ward.send((1, 5.0))
     assert [model.objects.count() for model in (Reading, Import, Woman)] == [0, 0, 0]

@@ -13,22 +13,15 @@ from pathways import FASTING, HBA1C, NO_RISK, TWO_HOUR, book, listed, visit
 
 import gravida
 from gravida.api import clinics, demo
-from gravida.clinic import (
-    answers,
-    approvals,
-    chasing,
-    cohorts,
-    figures,
-    journeys,
-    outcomes,
-    undoing,
-)
+from gravida.clinic import undoing
 from gravida.clinic.models import Clinic, Import, LocalModel, Prediction, Role, Visit
+from gravida.clinic.pathway import figures, journeys, predictions, recall_lists
+from gravida.clinic.registry import approvals, cohort_export, performance
 from gravida.models.files import load_model, model_bytes
 
 
 def exported(question):
-    text = cohorts.exported(question, Clinic.objects.get())
+    text = cohort_export.exported(question, Clinic.objects.get())
     return pd.read_csv(io.StringIO(text), dtype=str, keep_default_na=False)
 
 
@@ -36,7 +29,7 @@ def test_a_test_is_offered_for_a_risk_factor_or_an_unknown_one(ward):
     book("none")
     book("heavy", bmi=33)
     book("unasked", previous_gdm=None)
-    assert (listed(chasing.offers), ward.entries()) == (["unasked", "heavy"], {})
+    assert (listed(recall_lists.offers), ward.entries()) == (["unasked", "heavy"], {})
 
 
 def test_a_booked_woman_who_sends_a_low_is_on_the_morning_list(ward):
@@ -48,10 +41,10 @@ def test_a_booked_woman_who_sends_a_low_is_on_the_morning_list(ward):
 def test_a_diagnosis_moves_her_between_lists_and_undoing_it_moves_her_back(ward):
     book(bmi=33)
     visit("tolerance-test", "2025-03-10", **{FASTING: 5.6, TWO_HOUR: 7.0})
-    assert (listed(chasing.offers), listed(chasing.newly_diagnosed)) == ([], ["007"])
+    assert (listed(recall_lists.offers), listed(recall_lists.newly_diagnosed)) == ([], ["007"])
     assert list(ward.entries()) == ["007"]
     undoing.undo(Import.objects.latest("pk").pk, "a test")
-    assert (listed(chasing.offers), ward.entries()) == (["007"], {})
+    assert (listed(recall_lists.offers), ward.entries()) == (["007"], {})
 
 
 def test_half_a_result_is_kept_but_never_reads_as_normal(ward):
@@ -72,10 +65,10 @@ def test_half_a_result_is_kept_but_never_reads_as_normal(ward):
     assert [problem.id for problem in done.problems] == ["b", "nobody", "d", "e"]
     tests = Visit.objects.filter(stage="tolerance-test").order_by("pk")
     assert [test.result for test in tests] == ["normal", "unread", "incomplete", "overt", "unread"]
-    assert (listed(chasing.offers), list(ward.entries())) == (["b", "e", "c"], ["d"])
+    assert (listed(recall_lists.offers), list(ward.entries())) == (["b", "e", "c"], ["d"])
     assert clinics.import_visits("tolerance-test", [table]).summaries[0].startswith("0 new")
     visit("tolerance-test", "2025-03-10", "b", **{FASTING: 5, TWO_HOUR: 6})
-    assert listed(chasing.offers) == ["e", "c"]
+    assert listed(recall_lists.offers) == ["e", "c"]
 
 
 def test_undoing_keeps_a_diagnosis_that_something_else_supports(ward):
@@ -108,9 +101,9 @@ def test_a_birth_and_its_recall_stay_while_any_import_that_had_it_does(ward):
         clinics.import_visits("birth", [births.head(rows)])
     first, second = list(Import.objects.order_by("pk"))[-2:]
     undoing.undo(first.pk, "a test")
-    assert (sorted(listed(chasing.recalls)), ward.entries()) == (["007", "008"], {})
+    assert (sorted(listed(recall_lists.recalls)), ward.entries()) == (["007", "008"], {})
     undoing.undo(second.pk, "a test")
-    assert (listed(chasing.recalls), sorted(ward.entries())) == ([], ["007", "008"])
+    assert (listed(recall_lists.recalls), sorted(ward.entries())) == ([], ["007", "008"])
 
 
 def test_a_withdrawn_result_does_not_return_with_the_next_export(ward):
@@ -118,7 +111,7 @@ def test_a_withdrawn_result_does_not_return_with_the_next_export(ward):
     visit("tolerance-test", "2025-03-10", **{FASTING: 4.5, TWO_HOUR: 6})
     ward.staff().post(f"/visits/{Visit.objects.latest('pk').pk}/withdraw/")
     visit("tolerance-test", "2025-03-10", **{FASTING: 4.5, TWO_HOUR: 6})
-    assert listed(chasing.offers) == ["007"]
+    assert listed(recall_lists.offers) == ["007"]
 
 
 def test_a_second_booking_row_adds_to_the_first_and_can_be_undone(ward):
@@ -139,17 +132,17 @@ def test_the_caseload_or_a_treatment_says_that_she_has_gdm(ward):
     ward.register("born", treatment="insulin", ended_on="2025-03-01")
     form_on(ward.staff(), ward.page("treated"), "treatment")(treatment="insulin")
     assert sorted(ward.entries()) == ["named", "treated"]
-    assert [line.record.ending for line in chasing.recalls(Clinic.objects.get())] == ["birth"]
+    assert [line.record.ending for line in recall_lists.recalls(Clinic.objects.get())] == ["birth"]
 
 
 def test_her_earlier_pregnancy_counts_and_keeps_its_follow_up(ward):
     ward.register(due_date="2021-06-01", ended_on="2021-06-01")
     visit("booking", "2022-11-01", due_date="2023-06-01", **NO_RISK)
-    (line,) = chasing.offers(Clinic.objects.get())
+    (line,) = recall_lists.offers(Clinic.objects.get())
     assert line.owed.remark == "early, after GDM"
     visit("birth", "2023-06-01")
     visit("yearly-test", "2025-01-01", **{HBA1C: 41})
-    (line,) = chasing.recalls(Clinic.objects.get())
+    (line,) = recall_lists.recalls(Clinic.objects.get())
     assert (line.her.ended_on.year, line.owed.result, ward.record().awaiting_diagnosis) == (
         2021,
         "prediabetes",
@@ -167,7 +160,7 @@ def test_a_cumulative_caseload_keeps_her_pregnancies_apart(ward, due_date):
     for id_ in ("booked", "diagnosed"):
         ward.register(id_, **old)
         assert ward.record(id_).woman.pregnancies.count() == 2
-    assert (listed(chasing.offers), list(ward.entries())) == (["booked"], ["diagnosed"])
+    assert (listed(recall_lists.offers), list(ward.entries())) == (["booked"], ["diagnosed"])
 
 
 def test_a_result_that_fits_no_pregnancy_is_kept_in_sight(ward):
@@ -185,7 +178,7 @@ def test_a_result_that_fits_no_pregnancy_is_kept_in_sight(ward):
     for id_, fasting in {"open": 7.8, "undated": 8.1}.items():
         visit("postnatal-test", "2025-03-01", id_, **{FASTING: fasting})
         visit("action", "2025-03-01", id_, action="under diabetes care")
-    assert listed(chasing.recalls) == ["ended"]
+    assert listed(recall_lists.recalls) == ["ended"]
 
 
 def test_a_birth_before_her_diagnosis_is_refused_and_of_twins_the_loss_counts(ward):
@@ -244,9 +237,9 @@ def test_what_followed_from_a_date_moves_with_it(ward):
 def test_ethnicity_as_a_hospital_writes_it(ward, typed, group):
     book(ethnicity=typed)
     assert Visit.objects.get().values["ethnicity"] == group
-    assert [line.answer.score.points for line in chasing.offers(Clinic.objects.get())] == [1] * (
-        group != "White"
-    )
+    assert [line.answer.score.points for line in recall_lists.offers(Clinic.objects.get())] == [
+        1
+    ] * (group != "White")
 
 
 def test_a_result_typed_in_the_other_unit_is_questioned_and_can_be_corrected(ward):
@@ -270,7 +263,7 @@ def test_everyone_is_recalled_and_a_score_only_orders_them(ward):
         visit("tolerance-test", "2025-01-05", id_, **{FASTING: fasting, TWO_HOUR: 8, HBA1C: 34})
         visit("birth", "2025-01-20", id_)
     visit("postnatal-test", "2025-03-10", "ill", **{FASTING: 7.0})
-    assert listed(chasing.recalls) == ["ill", "unasked", "high", "low"]
+    assert listed(recall_lists.recalls) == ["ill", "unasked", "high", "low"]
     page = ward.staff().get(f"{ward.page('unasked')}pathway/").text
     assert "That does not mean that it is low. Fasting glucose is missing" in page
 
@@ -355,7 +348,7 @@ def test_a_model_counts_only_while_approved_and_its_predictions_are_kept(
     by_file = gravida.score(path, pd.DataFrame([{"id": "007", FASTING: 5.6, HBA1C: 34}]))
     assert shown[1].risk == pytest.approx(by_file.scores[0].risk)
     visit("postnatal-test", "2025-03-10", **{FASTING: 6.5})
-    met = [found.lines[0] for found in outcomes.comparisons(Clinic.objects.get())]
+    met = [found.lines[0] for found in performance.comparisons(Clinic.objects.get())]
     assert [(line.predicted, line.observed.value) for line in met] == [
         (made.risk, 1) for made in shown[:2]
     ]
@@ -368,7 +361,7 @@ def test_beyond_the_women_it_has_seen_a_model_gives_way(ward, model_file):
     Clinic.objects.update(simulated=True)
     clinic = Clinic.objects.get()
     approvals.decide(approvals.upload("m", model_file.read_bytes(), "amy", clinic), True, "amy")
-    (line,) = chasing.recalls(clinic)
+    (line,) = recall_lists.recalls(clinic)
     assert line.answer.version == "postpartum"
     assert line.answer.fallback.startswith("HbA1c 20 mmol/mol is outside the range")
 
@@ -409,9 +402,13 @@ def test_the_demo_answers_every_question_marks_its_exports_and_has_no_broken_lin
     Clinic.objects.update(simulated=True)
     demo.fill(30, 0)
     clinic, cases = Clinic.objects.get(), journeys.cases(journeys.real())
-    assert all(map(listed, (chasing.offers, chasing.newly_diagnosed, chasing.recalls)))
+    assert all(
+        map(listed, (recall_lists.offers, recall_lists.newly_diagnosed, recall_lists.recalls))
+    )
     for question in ("screening", "medication", "postpartum", "type2"):
-        assert any(a.page.listed for a in answers.answers(question, cases, clinic, explain=True))
+        assert any(
+            a.page.listed for a in predictions.answers(question, cases, clinic, explain=True)
+        )
         assert exported(question)["id"].str.fullmatch(r"SIM-\d{4}").all()
     assert exported("forecast")["id"].str.fullmatch(r"SIM-\d{4}").all()
     client, seen, ahead = ward.staff(role=Role.ADMINISTRATOR), set(), ["/"]

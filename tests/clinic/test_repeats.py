@@ -10,8 +10,9 @@ from pathways import FASTING, HBA1C, TWO_HOUR, book, listed, visit
 
 import gravida
 from gravida.api import clinics
-from gravida.clinic import chasing, undoing
+from gravida.clinic import undoing
 from gravida.clinic.models import Clinic, Import, Pregnancy, Visit
+from gravida.clinic.pathway import recall_lists
 
 EARLIER = {"id": "007", "due_date": "2023-05-20", "diagnosed_on": "2023-03-01"}
 PRESENT = {"id": "007", "due_date": "2025-05-20", "diagnosed_on": "2025-03-01"}
@@ -26,7 +27,7 @@ def caseload(*rows):
 
 
 def owed():
-    return [line.owed.result for line in chasing.recalls(Clinic.objects.get())]
+    return [line.owed.result for line in recall_lists.recalls(Clinic.objects.get())]
 
 
 @pytest.mark.parametrize(
@@ -41,7 +42,7 @@ def test_an_earlier_birth_or_test_stays_with_its_own_pregnancy(ward, born, booke
         visit("birth", born)
         if not again:
             visit("booking", booked, bmi=35, due_date=due)
-    assert (ward.record().ended_on, listed(chasing.offers)) == (None, ["007"])
+    assert (ward.record().ended_on, listed(recall_lists.offers)) == (None, ["007"])
 
 
 def test_an_old_birth_does_not_end_the_pregnancy_that_she_is_testing_in(ward):
@@ -274,7 +275,7 @@ def test_a_corrected_booking_takes_the_place_of_the_one_that_is_undone(ward):
     undoing.undo(first, "a test")
     assert (ward.record().woman.name, ward.record().due_date) == ("Ada", None)
     visit("booking", "2024-11-15", name="Ada", due_date="2025-05-08", bmi=35)
-    assert (ward.record().due_date, listed(chasing.offers)) == (date(2025, 5, 8), ["007"])
+    assert (ward.record().due_date, listed(recall_lists.offers)) == (date(2025, 5, 8), ["007"])
 
 
 def test_an_earlier_pregnancys_row_does_not_bring_back_her_old_phone(ward):

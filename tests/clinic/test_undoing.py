@@ -7,8 +7,9 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from pages import form_on
 from pathways import FASTING, TWO_HOUR, book, listed, visit
 
-from gravida.clinic import chasing, undoing
+from gravida.clinic import undoing
 from gravida.clinic.models import Clinic, Import, Role
+from gravida.clinic.pathway import recall_lists
 
 DIET = {"treatment": "diet", "treatment_since": "2025-02-01"}
 INSULIN = {"treatment": "insulin", "treatment_since": "2025-03-08"}
@@ -31,7 +32,7 @@ def caseload(ward, **facts):
 
 
 def owed():
-    return [line.owed.result for line in chasing.recalls(Clinic.objects.get())]
+    return [line.owed.result for line in recall_lists.recalls(Clinic.objects.get())]
 
 
 @pytest.mark.parametrize("is_booked", [False, True])
@@ -196,7 +197,7 @@ def test_a_corrected_booking_outlasts_an_export_with_one_more_cell(ward):
         book(previous_gdm="no", parity=1)
         values = ward.record().visits.get(withdrawn=None).values
         assert (values["previous_gdm"], values["parity"]) == ("yes", "1")
-    assert listed(chasing.offers) == ["007"]
+    assert listed(recall_lists.offers) == ["007"]
 
 
 def test_a_caseloads_pin_joins_the_one_for_overt_diabetes(ward):

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Unpack
 
-from gravida.api.reading import ReadingsArguments
-from gravida.clinic.home import Home
+from gravida.api.read import ReadingsArguments
+from gravida.clinic.ops.home import Home
 from gravida.clinical.problems import Problem
 from gravida.errors import InputError
 from gravida.intake.options import ReadOptions
@@ -38,13 +38,13 @@ def _start(home: Folder, public_url: str | None = None) -> None:
 def open_clinic(home: Folder, public_url: str | None = None) -> Path | None:
     """The backup that was taken, if it had to be upgraded."""
     _start(home, public_url)
-    from gravida.clinic import upkeep
+    from gravida.clinic.ops import backups
 
-    if upkeep.is_empty():
+    if backups.is_empty():
         raise InputError(
             f"The database of {home} is empty. Bring it back with gravida clinic restore."
         )
-    return upkeep.upgrade()
+    return backups.upgrade()
 
 
 def init(
@@ -58,10 +58,10 @@ def init(
     except InputError:
         folder.file.unlink()
         raise
-    from gravida.clinic import upkeep
     from gravida.clinic.models import Clinic
+    from gravida.clinic.ops import backups
 
-    upkeep.upgrade()
+    backups.upgrade()
     if not Clinic.objects.exists():
         Clinic.objects.create(timezone=str(zone), simulated=simulated)
 
@@ -101,24 +101,25 @@ def import_files(
     """All of them or none."""
     from django.db import transaction
 
-    from gravida.clinic import caseload_sheets, enrolling, importing, uploads
+    from gravida.clinic.imports import caseload, caseload_sheet, staging
+    from gravida.clinic.imports import readings as importing
     from gravida.clinic.models import Clinic
 
     if not readings and pregnancies is None:
         raise InputError("Name files of readings, or --pregnancies.")
     clinic, both = Clinic.objects.get(), bool(readings) and pregnancies is not None
-    options = uploads.options_for(clinic, **reader)
+    options = staging.options_for(clinic, **reader)
     options = options.for_another_file() if both else options
     sheet = (
         None
         if pregnancies is None
-        else caseload_sheets.read_sheet(pregnancies, options, clinic.now().date())
+        else caseload_sheet.read_sheet(pregnancies, options, clinic.now().date())
     )
     records = read_records(readings, None, options, clinic.now()) if readings else None
     summaries = []
     with transaction.atomic():
         if sheet and pregnancies is not None:
-            done = enrolling.commit(sheet, _name([pregnancies]), COMMAND_LINE)
+            done = caseload.commit(sheet, _name([pregnancies]), COMMAND_LINE)
             summaries.append(f"The caseload: {done}.")
         if records:
             plan, _ = importing.commit(records, _name(readings), COMMAND_LINE, add_unknown)
@@ -140,7 +141,7 @@ def import_visits(
 ) -> Imported:
     from django.db import transaction
 
-    from gravida.clinic import uploads, visit_imports
+    from gravida.clinic.imports import staging, visits
     from gravida.clinic.models import Clinic
     from gravida.questions.visit_tables import read_visits
     from gravida.questions.visits import Stage
@@ -148,10 +149,10 @@ def import_visits(
     if stage.lower() not in list(Stage) or not sources:
         raise InputError(f"Name a file, and as its --stage one of {', '.join(Stage)}.")
     clinic = Clinic.objects.get()
-    options, today = uploads.options_for(clinic, **reader), clinic.now().date()
+    options, today = staging.options_for(clinic, **reader), clinic.now().date()
     with transaction.atomic():
         plans = [
-            visit_imports.commit(
+            visits.commit(
                 read_visits(s, Stage(stage.lower()), options, today), _name([s]), COMMAND_LINE
             )
             for s in sources
@@ -170,11 +171,11 @@ def _name(sources: Sequence[Source]) -> str:
 
 
 def back_up(path: Path | None) -> Path:
-    from gravida.clinic import upkeep
     from gravida.clinic.models import LogEntry
+    from gravida.clinic.ops import backups
 
     LogEntry.write(COMMAND_LINE, "took a backup")
-    return upkeep.back_up(path or upkeep.backup_path("backup"))
+    return backups.back_up(path or backups.backup_path("backup"))
 
 
 def restore(home: Folder, path: Path) -> Path | None:
@@ -182,10 +183,10 @@ def restore(home: Folder, path: Path) -> Path | None:
     if not Home.at(home).file.exists():
         Home.at(home).create(None)
     _start(home)
-    from gravida.clinic import upkeep
     from gravida.clinic.models import LogEntry
+    from gravida.clinic.ops import backups
 
-    kept = upkeep.restore(path)
+    kept = backups.restore(path)
     LogEntry.write(COMMAND_LINE, "restored a backup", detail=path.name)
     return kept
 
@@ -193,6 +194,6 @@ def restore(home: Folder, path: Path) -> Path | None:
 def serve(
     host: str, port: int, public_url: str | None, proxy: str, on_ready: Callable[[str], None]
 ) -> None:
-    from gravida.clinic import serving
+    from gravida.clinic.ops import server
 
-    serving.serve(host, port, public_url, proxy, on_ready)
+    server.serve(host, port, public_url, proxy, on_ready)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from gravida.api.reading import flattened, local_time
+from gravida.api.read import flattened, local_time
 from gravida.errors import InputError
 from gravida.intake.cohorts.cohort import Cohort
 from gravida.intake.options import ReadOptions

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from datetime import timedelta
 
 from gravida.api import clinics
-from gravida.api.simulating import simulate
+from gravida.api.simulate import simulate
 from gravida.simulation.pathways import simulate_pathways
 
 ACCOUNTS = {
@@ -23,8 +23,8 @@ def demo(size: int, seed: int, port: int, on_ready: Callable[[str], None]) -> No
 
 
 def fill(size: int, seed: int) -> None:
-    from gravida.clinic import chasing
     from gravida.clinic.models import Clinic
+    from gravida.clinic.pathway import recall_lists
 
     clinic = Clinic.objects.get()
     today = clinic.now().date()
@@ -36,6 +36,6 @@ def fill(size: int, seed: int) -> None:
             clinics.import_visits(stage, [table])
         if stage == "birth":
             # As if the list had been seen then, so that later results have predictions to meet.
-            chasing.keep(chasing.recalls(clinic), clinic)
+            recall_lists.keep(recall_lists.recalls(clinic), clinic)
     for username, (role, name) in ACCOUNTS.items():
         clinics.add_user(username, role, name, PASSWORD)

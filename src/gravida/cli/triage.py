@@ -10,7 +10,7 @@ from gravida.cli import options, output
 from gravida.cli.output import Format
 
 if TYPE_CHECKING:
-    from gravida.api.triaging import Triage
+    from gravida.api.triage import Triage
 
 
 @options.reads_files

@@ -7,7 +7,7 @@ from datetime import date
 from typing import Any
 
 from gravida.clinic import register, visiting
-from gravida.clinic.caseload_sheets import Row
+from gravida.clinic.imports.caseload_sheet import Row
 from gravida.clinic.models import Ending, Pregnancy
 from gravida.clinic.models.women import SAME_IN_RULES
 from gravida.clinic.register import ENDING, TREATMENT

@@ -5,8 +5,9 @@ from datetime import date, datetime
 
 from django.db import transaction
 
-from gravida.clinic import enrolling, register, visiting
+from gravida.clinic import register, visiting
 from gravida.clinic.handing_on import hand_on, later_than
+from gravida.clinic.imports import caseload
 from gravida.clinic.models import Clinic, Ending, Import, LogEntry, Pregnancy, Reading, Visit
 from gravida.clinic.register import ENDING
 
@@ -87,7 +88,7 @@ def _settle(pregnancies: Sequence[Pregnancy], done: Import, today: date) -> None
     """What stands may have changed nothing when it came, only because this had been first."""
     for pregnancy in pregnancies:
         visiting.keep_what_stands(pregnancy)
-    enrolling.heed_again(pregnancies, later_than(done), today)
+    caseload.heed_again(pregnancies, later_than(done), today)
 
 
 def _is_bare(pregnancy: Pregnancy, is_new_woman: bool) -> bool:

@@ -2,7 +2,7 @@
 
 from django.urls import path, re_path
 
-from gravida.clinic.http_api import api
+from gravida.clinic.links.json_api import api
 from gravida.clinic.views import (
     accounts,
     lists,

@@ -13,9 +13,9 @@ import numpy as np
 
 from gravida.clinical.slots import SLOTS
 from gravida.monitoring.history import History, joined_rows
-from gravida.monitoring.judging import Rows
 from gravida.monitoring.population import Population, credits
 from gravida.monitoring.spans import WINDOW
+from gravida.monitoring.verdicts import Rows
 from gravida.stats.arrays import Floats, expit, logit
 from gravida.stats.estimates import Estimate
 

@@ -11,7 +11,7 @@ from gravida.clinical.targets import TargetSet
 from gravida.monitoring import wording
 from gravida.monitoring.groups import Group, Reason
 from gravida.monitoring.history import WEEK, History
-from gravida.monitoring.judging import is_kind
+from gravida.monitoring.verdicts import is_kind
 
 
 def silent_from(history: History, targets: TargetSet) -> datetime:

@@ -17,7 +17,7 @@ from gravida.clinical.readings import Kind
 from gravida.clinical.slots import SLOTS, Slot
 from gravida.clinical.targets import TargetSet
 from gravida.monitoring import sensors
-from gravida.monitoring.judging import (
+from gravida.monitoring.verdicts import (
     ROW,
     Judged,
     Rows,

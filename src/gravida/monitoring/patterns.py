@@ -12,7 +12,7 @@ from gravida.monitoring import wording
 from gravida.monitoring.forecast import Forecast
 from gravida.monitoring.groups import Group, Reason
 from gravida.monitoring.history import WEEK, History, mean_mmol_l
-from gravida.monitoring.judging import Judged
+from gravida.monitoring.verdicts import Judged
 
 
 def pattern_flags(

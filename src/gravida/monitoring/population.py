@@ -8,7 +8,7 @@ import numpy as np
 
 from gravida.clinical.slots import BEFORE_MEALS, SLOTS, Slot
 from gravida.clinical.units import STEP, UNITS
-from gravida.monitoring.judging import Rows
+from gravida.monitoring.verdicts import Rows
 from gravida.stats.arrays import Flags, Floats, expit
 
 # Machine Learning-Based Risk Stratification for Gestational Diabetes Management (Sensors, 2022),

@@ -11,7 +11,7 @@ from gravida.clinical.units import PER_MMOL_L, Unit
 from gravida.monitoring import wording
 from gravida.monitoring.groups import Group, Reason, first_group
 from gravida.monitoring.history import History, mean_mmol_l
-from gravida.monitoring.judging import as_judged
+from gravida.monitoring.verdicts import as_judged
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from gravida.clinical.slots import SLOTS, Slot
 from gravida.clinical.targets import TargetSet
-from gravida.monitoring.judging import FASTING, OTHER, Rows, in_own_unit, mmol_l
+from gravida.monitoring.verdicts import FASTING, OTHER, Rows, in_own_unit, mmol_l
 
 # Sensors give a value every five minutes, or every fifteen.
 _PACE_SECONDS, _SLOW_PACE_MINUTES = 300, 15

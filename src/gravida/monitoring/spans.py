@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from gravida.clinical.inputs import GLUCOSE
 from gravida.clinical.slots import SLOTS
-from gravida.monitoring.judging import Rows, mmol_l
+from gravida.monitoring.verdicts import Rows, mmol_l
 from gravida.stats.arrays import Codes, Floats
 
 Moments = NDArray[np.datetime64]

@@ -11,7 +11,7 @@ from gravida.clinical.units import Unit
 from gravida.monitoring import wording
 from gravida.monitoring.groups import Group, Reason
 from gravida.monitoring.history import History
-from gravida.monitoring.judging import Judged
+from gravida.monitoring.verdicts import Judged
 
 
 @dataclass(frozen=True)

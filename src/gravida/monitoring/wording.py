@@ -7,7 +7,7 @@ from datetime import date, datetime, timedelta
 from gravida.clinical.readings import Kind
 from gravida.clinical.slots import Slot
 from gravida.clinical.units import Unit, format_glucose
-from gravida.monitoring.judging import Judged
+from gravida.monitoring.verdicts import Judged
 
 _VALUES_SHOWN = 7
 _EVENTS_SHOWN = 3

@@ -17,7 +17,7 @@ from gravida.monitoring import wording
 from gravida.monitoring.forecast import BuiltInForecast, Forecaster, Model
 from gravida.monitoring.groups import Group
 from gravida.monitoring.history import History, histories
-from gravida.monitoring.placing import Case, Entry, Rules, View
+from gravida.monitoring.placement import Case, Entry, Rules, View
 from gravida.monitoring.reviews import Standing, review_in_table
 
 WATCHED_AFTER_ENDING = timedelta(days=14)

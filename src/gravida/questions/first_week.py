@@ -13,7 +13,7 @@ from gravida.clinical.measured import Measured
 from gravida.clinical.pregnancies import Pregnancy
 from gravida.clinical.slots import SLOTS
 from gravida.clinical.targets import load_targets
-from gravida.monitoring import judging, spans
+from gravida.monitoring import spans, verdicts
 from gravida.stats.arrays import Codes, Floats
 
 Days = NDArray[np.datetime64]
@@ -62,8 +62,8 @@ def features(
     """
     ids = np.array([pregnancy.id for pregnancy in pregnancies], dtype=str)
     women, first, woman = np.unique(ids, return_index=True, return_inverse=True)
-    rows = judging.in_order(judging.unjudged_rows(readings, women.tolist(), as_of))
-    judging.judge(rows, [pregnancies[i] for i in first], load_targets(TARGETS))
+    rows = verdicts.in_order(verdicts.unjudged_rows(readings, women.tolist(), as_of))
+    verdicts.judge(rows, [pregnancies[i] for i in first], load_targets(TARGETS))
     is_over = week_is_over(diagnosed_on, as_of)
     until = np.fmin(diagnosed_on + DAYS + 1, medicated_on)
     owner, kept = spans.between(

@@ -6,7 +6,7 @@ from datetime import date, datetime, time, timedelta
 from gravida.clinical.slots import SLOTS, Slot
 from gravida.clinical.targets import TargetSet
 from gravida.monitoring.history import History
-from gravida.monitoring.judging import Judged
+from gravida.monitoring.verdicts import Judged
 from gravida.monitoring.wording import counted
 
 DAYS = 14

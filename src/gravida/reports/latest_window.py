@@ -9,8 +9,8 @@ from statistics import linear_regression
 from gravida.clinical.slots import SLOTS, Slot
 from gravida.clinical.targets import TargetSet
 from gravida.monitoring.history import History, mean_mmol_l
-from gravida.monitoring.judging import Judged
 from gravida.monitoring.spans import WINDOW_DAYS
+from gravida.monitoring.verdicts import Judged
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from gravida.clinical.slots import SLOTS
 from gravida.clinical.targets import TargetSet
 from gravida.monitoring import wording
 from gravida.monitoring.groups import Group
-from gravida.monitoring.placing import Entry
+from gravida.monitoring.placement import Entry
 from gravida.monitoring.sensors import SensorWeek
 from gravida.monitoring.worklist import Worklist
 from gravida.reports import fortnight

@@ -11,7 +11,7 @@ from gravida.clinical.pregnancies import Outcome, Review
 from gravida.clinical.readings import merged, readings_table
 from gravida.clinical.targets import TargetSet
 from gravida.monitoring.groups import Group
-from gravida.monitoring.placing import Entry
+from gravida.monitoring.placement import Entry
 from gravida.monitoring.worklist import worklist
 from gravida.simulation.women import USUAL_STAY_DAYS, Women
 

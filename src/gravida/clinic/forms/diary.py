@@ -8,8 +8,8 @@ import pandas as pd
 from django import forms
 from django.http import QueryDict
 
-from gravida.clinic import uploads
 from gravida.clinic.forms.fields import Day, Form
+from gravida.clinic.imports import staging
 from gravida.clinic.models import Clinic, Pregnancy
 from gravida.clinic.templating import without_options
 from gravida.clinical.slots import SLOTS
@@ -76,7 +76,7 @@ class DiaryForm(Form):
             raise forms.ValidationError("Type at least one reading, and a date for each row used.")
         try:
             self.records = read_records(
-                [table], None, uploads.options_for(self.clinic), self.clinic.now()
+                [table], None, staging.options_for(self.clinic), self.clinic.now()
             )
         except InputError as error:
             raise forms.ValidationError(without_options(str(error))) from None

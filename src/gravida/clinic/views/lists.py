@@ -6,16 +6,16 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_safe
 
-from gravida.clinic import chasing
 from gravida.clinic.access import Request
-from gravida.clinic.chasing import Line
 from gravida.clinic.models import LogEntry, Pregnancy
+from gravida.clinic.pathway import recall_lists
+from gravida.clinic.pathway.recall_lists import Line
 from gravida.questions.recall import Status
 
 _LISTS = {
-    "offers": ("Tolerance tests to offer", chasing.offers),
-    "newly-diagnosed": ("Newly diagnosed, and not on medication", chasing.newly_diagnosed),
-    "follow-up": ("Tests after birth", chasing.recalls),
+    "offers": ("Tolerance tests to offer", recall_lists.offers),
+    "newly-diagnosed": ("Newly diagnosed, and not on medication", recall_lists.newly_diagnosed),
+    "follow-up": ("Tests after birth", recall_lists.recalls),
 }
 _ON_A_PAGE = 200
 
@@ -37,7 +37,7 @@ def _chosen(request: Request, name: str) -> tuple[list[Line], list[Line]]:
 def listing(request: Request, name: str) -> HttpResponse:
     everyone, lines = _chosen(request, name)
     page = Paginator(lines, _ON_A_PAGE).get_page(request.GET.get("page"))
-    chasing.keep(page, request.clinic)
+    recall_lists.keep(page, request.clinic)
     LogEntry.write(request.user, "saw a list", detail=_LISTS[name][0])
     counts = {
         status: sum(bool(line.owed and line.owed.status is status) for line in everyone)
@@ -61,7 +61,10 @@ def letters(request: Request, name: str) -> HttpResponse:
 @require_safe
 def her_letters(request: Request, key: int) -> HttpResponse:
     hers = Q(woman=get_object_or_404(Pregnancy, pk=key).woman)
-    lines = [*chasing.offers(request.clinic, hers), *chasing.recalls(request.clinic, hers)]
+    lines = [
+        *recall_lists.offers(request.clinic, hers),
+        *recall_lists.recalls(request.clinic, hers),
+    ]
     return _letters(request, [line for line in lines if line.record.pk == key])
 
 

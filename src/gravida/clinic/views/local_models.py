@@ -6,9 +6,10 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from gravida.clinic import answers, approvals, cohorts
 from gravida.clinic.access import Request
 from gravida.clinic.models import LocalModel, LogEntry
+from gravida.clinic.pathway import predictions
+from gravida.clinic.registry import approvals, cohort_export
 from gravida.clinic.views.service import administrators
 from gravida.errors import InputError
 from gravida.questions import pathway
@@ -35,7 +36,7 @@ def overview(request: Request) -> HttpResponse:
         {
             "name": name,
             "in_use": approvals.in_use(name),
-            "first": answers.published(pathway.FIRST_SCORES[name]).title
+            "first": predictions.published(pathway.FIRST_SCORES[name]).title
             if name in pathway.FIRST_SCORES
             else approvals.BUILT_IN_FORECAST,
             "uploaded": [model for model in uploaded if model.question == name],
@@ -78,7 +79,7 @@ def export(request: Request, name: str) -> HttpResponse:
     if name not in pathway.NAMES:
         raise Http404
     try:
-        text = cohorts.exported(name, request.clinic)
+        text = cohort_export.exported(name, request.clinic)
     except InputError as error:
         messages.warning(request, str(error))
         return redirect("models")

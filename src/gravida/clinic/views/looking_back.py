@@ -7,9 +7,11 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from gravida.clinic import figures, mornings, outcomes
 from gravida.clinic.access import Request
 from gravida.clinic.models import LogEntry, Morning
+from gravida.clinic.pathway import figures
+from gravida.clinic.registry import performance
+from gravida.clinic.worklist import snapshots
 
 
 @require_safe
@@ -52,7 +54,7 @@ def predictions(request: Request) -> HttpResponse:
     return render(
         request,
         "clinic/outcomes.html",
-        {"comparisons": outcomes.comparisons(request.clinic), "days": outcomes.FORECAST_DAYS},
+        {"comparisons": performance.comparisons(request.clinic), "days": performance.FORECAST_DAYS},
     )
 
 
@@ -67,5 +69,5 @@ def morning(request: Request) -> HttpResponse:
     return render(
         request,
         "clinic/morning.html",
-        {"day": day, "kept": kept, "shown": shown, "rows": mornings.rows(shown) if shown else []},
+        {"day": day, "kept": kept, "shown": shown, "rows": snapshots.rows(shown) if shown else []},
     )

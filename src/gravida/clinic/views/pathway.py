@@ -7,11 +7,14 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from gravida.clinic import answers, approvals, caseload, chasing, heeding, journeys, visiting
+from gravida.clinic import heeding, visiting
 from gravida.clinic.access import Request
 from gravida.clinic.forms.visit import VisitForm
 from gravida.clinic.models import LogEntry, Pregnancy, Visit
+from gravida.clinic.pathway import journeys, predictions, recall_lists
+from gravida.clinic.registry import approvals
 from gravida.clinic.templating import RESULT_NAMES
+from gravida.clinic.worklist import cache
 from gravida.questions import pathway as rules
 from gravida.questions import recall
 from gravida.questions.visits import DIAGNOSING, Stage
@@ -48,14 +51,16 @@ def pathway(request: Request, key: int) -> HttpResponse:
         "prescriptions": list(record.prescriptions.all()),
         "forms": forms | ({failed.stage: failed} if failed else {}),
         "corrected": corrected,
-        "answers": {question: answers.hers(question, case, clinic) for question in rules.QUESTIONS},
+        "answers": {
+            question: predictions.hers(question, case, clinic) for question in rules.QUESTIONS
+        },
         "outcomes": {question: rules.outcome(question, her) for question in rules.QUESTIONS},
         "findrisc": yearly
-        and answers.scored(answers.published("findrisc"), None, [yearly], explain=True)[0],
-        "entry": caseload.current(clinic).entries.get(key),
+        and predictions.scored(predictions.published("findrisc"), None, [yearly], explain=True)[0],
+        "entry": cache.current(clinic).entries.get(key),
         "forecaster": approvals.forecast_model(clinic)[1],
         "owed": recall.after_birth(her, now.date()),
-        "offer": next(iter(chasing.offers(clinic, Q(pk=key))), None),
+        "offer": next(iter(recall_lists.offers(clinic, Q(pk=key))), None),
     }
     return render(request, "clinic/pathway.html", context)
 

@@ -10,9 +10,10 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 
-from gravida.clinic import caseload_sheets, enrolling, importing, undoing, uploads, visit_imports
+from gravida.clinic import undoing
 from gravida.clinic.access import Request, needs
 from gravida.clinic.forms.uploads import CASELOAD, READINGS, AnswersForm, FileForm
+from gravida.clinic.imports import caseload, caseload_sheet, readings, staging, visits
 from gravida.clinic.models import Import, LogEntry, Pregnancy, Role
 from gravida.errors import InputError
 from gravida.questions.visit_tables import read_visits
@@ -21,7 +22,7 @@ from gravida.questions.visits import Stage
 
 @needs(Role.CLINICIAN)
 def upload(request: Request) -> HttpResponse:
-    uploads.sweep()
+    staging.sweep()
     is_sent = request.method == "POST"
     form = (
         FileForm(request.POST, request.FILES)
@@ -30,7 +31,7 @@ def upload(request: Request) -> HttpResponse:
     )
     if form.is_valid():
         file = form.cleaned_data.pop("file")
-        token = uploads.hold(file.name, file.chunks(), request.user.pk)
+        token = staging.hold(file.name, file.chunks(), request.user.pk)
         return redirect(f"{reverse('preview', args=[token])}?{urlencode(form.cleaned_data)}")
     imports = Import.objects.defer(
         "held", "held_fields", "passed_over", "retagged", "changes"
@@ -45,9 +46,9 @@ def upload(request: Request) -> HttpResponse:
 @needs(Role.CLINICIAN)
 def preview(request: Request, token: str) -> HttpResponse:
     """Her answers are in the address, so what is confirmed is read just as it was shown."""
-    path, answers = uploads.held(token, request.user.pk), AnswersForm(request.GET)
+    path, answers = staging.held(token, request.user.pk), AnswersForm(request.GET)
     if path is None or "cancel" in request.POST or not answers.is_valid():
-        uploads.discard(token, request.user.pk)
+        staging.discard(token, request.user.pk)
         messages.info(request, "That upload is closed. The list below shows what was added.")
         return redirect("upload")
     context: dict[str, Any] = {
@@ -65,7 +66,7 @@ def preview(request: Request, token: str) -> HttpResponse:
     except InputError as error:
         context["doubt"] = str(error)
     if request.method == "POST" and not context["doubt"]:
-        uploads.discard(token, request.user.pk)
+        staging.discard(token, request.user.pk)
         messages.success(request, context["said"])
         return redirect("worklist")
     LogEntry.write(request.user, "previewed a file")
@@ -77,40 +78,40 @@ def preview(request: Request, token: str) -> HttpResponse:
 
 
 def _readings(request: Request, path: Path, answers: AnswersForm) -> dict[str, Any]:
-    options = uploads.options_for(request.clinic, **answers.options)
-    records = uploads.readings_in(path, answers.cleaned_data["id"], options, request.clinic.now())
+    options = staging.options_for(request.clinic, **answers.options)
+    records = staging.readings_in(path, answers.cleaned_data["id"], options, request.clinic.now())
     if request.method != "POST":
-        return {"plan": importing.plan(records)}
-    plan, _ = importing.commit(
+        return {"plan": readings.plan(records)}
+    plan, _ = readings.commit(
         records, path.name, request.user, add_unknown="add_unknown" in request.POST
     )
     return {"said": f"{plan.summary}."}
 
 
 def _caseload(request: Request, path: Path, answers: AnswersForm) -> dict[str, Any]:
-    sheet = caseload_sheets.read_sheet(
-        path, uploads.options_for(request.clinic, **answers.options), request.clinic.now().date()
+    sheet = caseload_sheet.read_sheet(
+        path, staging.options_for(request.clinic, **answers.options), request.clinic.now().date()
     )
     if request.method != "POST":
-        rows = enrolling.plan(sheet)
+        rows = caseload.plan(sheet)
         return {
             "sheet": sheet,
             "changes": [change for change in rows if change.is_news],
             "overruled": [change for change in rows if change.overruled],
-            "summary": enrolling.summary(rows, sheet),
+            "summary": caseload.summary(rows, sheet),
         }
-    done = enrolling.commit(sheet, path.name, request.user)
+    done = caseload.commit(sheet, path.name, request.user)
     return {"said": f"The caseload: {done}."}
 
 
 def _visits(request: Request, path: Path, answers: AnswersForm) -> dict[str, Any]:
-    options = uploads.options_for(request.clinic, **answers.options)
+    options = staging.options_for(request.clinic, **answers.options)
     table = read_visits(
         path, Stage(answers.cleaned_data["holds"]), options, request.clinic.now().date()
     )
     if request.method != "POST":
-        return {"visits": visit_imports.plan(table)}
-    return {"said": f"{visit_imports.commit(table, path.name, request.user).summary}."}
+        return {"visits": visits.plan(table)}
+    return {"said": f"{visits.commit(table, path.name, request.user).summary}."}
 
 
 @needs(Role.CLINICIAN)

@@ -12,9 +12,8 @@ from django.http import Http404, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
-from gravida.clinic import caseload, heeding, importing, journeys, logbook, reviewing, visiting
+from gravida.clinic import heeding, visiting
 from gravida.clinic.access import Request, automatic
-from gravida.clinic.caseload import Caseload
 from gravida.clinic.forms.diary import DiaryForm
 from gravida.clinic.forms.woman import (
     ContactForm,
@@ -24,9 +23,13 @@ from gravida.clinic.forms.woman import (
     ReadingForm,
     TreatmentForm,
 )
+from gravida.clinic.imports import readings
 from gravida.clinic.models import Clinic, Contact, LogEntry, Pregnancy, Reading
+from gravida.clinic.pathway import journeys
 from gravida.clinic.templating import sentence
 from gravida.clinic.views.worklist import chosen
+from gravida.clinic.worklist import cache, contacts, logbook
+from gravida.clinic.worklist.cache import Caseload
 from gravida.questions.visits import Stage
 
 _EDITS: dict[str, tuple[Callable[..., Any], str]] = {
@@ -49,7 +52,7 @@ def _sheet(
     """What her page and her printed sheet share."""
     now, held = clinic.now(), load.held.get(record.number)
     if held is None or held.record.pk != record.pk:
-        (held,) = caseload.load([record.pk], clinic, now)
+        (held,) = cache.load([record.pk], clinic, now)
     latest = min(
         now.date(),
         max(record.ended_on or date.max, (held.history.last_reading or datetime.min).date()),
@@ -87,7 +90,7 @@ def _page(request: Request, key: int, **bound: Form) -> HttpResponse:
     clinic, last = request.clinic, None
     with suppress(ValueError):
         last = max(date.fromisoformat(request.GET.get("until", "")), date(1900, 1, 1))
-    load, live = caseload.current(clinic), _record(key)
+    load, live = cache.current(clinic), _record(key)
     context = _sheet(live, load, clinic, last)
     record, reading = context["record"], _reading(request, live)
     forms: dict[str, Any] = {}
@@ -146,10 +149,10 @@ def _edit(request: Request, record: Pregnancy) -> Form | None:
 
 def _contact(request: Request, record: Pregnancy) -> Form | None:
     clinic = request.clinic
-    form = _contact_form(request.POST, clinic, record, caseload.current(clinic))
+    form = _contact_form(request.POST, clinic, record, cache.current(clinic))
     if not form.is_valid():
         return form
-    contact = reviewing.record(record.pk, request.user, clinic.now(), **form.cleaned_data)
+    contact = contacts.record(record.pk, request.user, clinic.now(), **form.cleaned_data)
     if record.readings.filter(arrived__gte=contact.covers).exists():
         messages.warning(
             request, "Readings arrived after you opened her page. They still need a look."
@@ -162,7 +165,7 @@ def _diary(request: Request, record: Pregnancy) -> Form | None:
     form = DiaryForm(request.POST, request.clinic, record)
     if not form.is_valid():
         return form
-    plan, _ = importing.commit(form.records, f"Diary of {record.number}", request.user)
+    plan, _ = readings.commit(form.records, f"Diary of {record.number}", request.user)
     (messages.warning if plan.too_early else messages.success)(request, f"{plan.summary}.")
     return None
 
@@ -179,9 +182,9 @@ def news(request: Request, key: int) -> HttpResponse:
 def ring(request: Request, key: int) -> HttpResponse:
     wish, record = request.POST.get("ring"), _record(key)
     if wish == "stop":
-        reviewing.stop_ringing(key, request.user)
+        contacts.stop_ringing(key, request.user)
     elif (
-        ringer := reviewing.start_ringing(key, request.user, request.clinic.now(), wish == "take")
+        ringer := contacts.start_ringing(key, request.user, request.clinic.now(), wish == "take")
     ) != request.user:
         messages.warning(request, f"{ringer} is already ringing {record.woman}.")
     return redirect("woman", key)
@@ -190,7 +193,7 @@ def ring(request: Request, key: int) -> HttpResponse:
 @require_POST
 def undo_contact(request: Request, key: int) -> HttpResponse:
     contact = get_object_or_404(Contact, pk=key)
-    reviewing.undo(contact, request.user, request.clinic.now())
+    contacts.undo(contact, request.user, request.clinic.now())
     messages.success(request, "Undone.")
     return (
         redirect("worklist") if "list" in request.GET else redirect("woman", contact.pregnancy_id)
@@ -218,7 +221,7 @@ def reopen(request: Request, key: int) -> HttpResponse:
 @require_safe
 def sheets(request: Request, key: int | None = None) -> HttpResponse:
     """Hers, or one for each woman on the list as it is filtered."""
-    load, group = caseload.current(request.clinic), request.GET.get("group")
+    load, group = cache.current(request.clinic), request.GET.get("group")
     records = (
         [_record(key)]
         if key

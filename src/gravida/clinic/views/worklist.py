@@ -15,14 +15,14 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 from markupsafe import Markup
 
-from gravida.clinic import caseload, mornings, reviewing
 from gravida.clinic.access import Request, automatic
-from gravida.clinic.caseload import Caseload, Held
 from gravida.clinic.models import Contact, LogEntry, Pregnancy, Team, User
 from gravida.clinic.models.contacts import COMMENT
+from gravida.clinic.worklist import cache, contacts, snapshots
+from gravida.clinic.worklist.cache import Caseload, Held
 from gravida.clinical.pregnancies import Outcome
 from gravida.monitoring.groups import Group
-from gravida.monitoring.placing import Entry
+from gravida.monitoring.placement import Entry
 from gravida.monitoring.wording import counted
 from gravida.monitoring.worklist import Worklist
 from gravida.reports.fortnight import days_up_to, fortnight
@@ -106,7 +106,7 @@ def _past_the_line(rows: Sequence[Row], calls_left: int) -> Row | None:
 
 
 def _page(request: Request, load: Caseload, ringers: dict[int, User]) -> HttpResponse:
-    mornings.keep(load, request.clinic)
+    snapshots.keep(load, request.clinic)
     now, rows = request.clinic.now(), chosen(request, load)
     done = list(
         Contact.objects.filter(at__gte=datetime.combine(now, time.min), source=None, undone_at=None)
@@ -150,13 +150,13 @@ def _page(request: Request, load: Caseload, ringers: dict[int, User]) -> HttpRes
 @require_safe
 def worklist(request: Request) -> HttpResponse:
     LogEntry.write(request.user, "saw the list")
-    return _page(request, caseload.current(request.clinic), _ringers(request.clinic.now()))
+    return _page(request, cache.current(request.clinic), _ringers(request.clinic.now()))
 
 
 @automatic
 @require_safe
 def news(request: Request) -> HttpResponse:
-    load, ringers = caseload.current(request.clinic), _ringers(request.clinic.now())
+    load, ringers = cache.current(request.clinic), _ringers(request.clinic.now())
     is_same = request.GET.get("version") == _version(load, ringers)
     return HttpResponse(status=204) if is_same else _page(request, load, ringers)
 
@@ -164,10 +164,10 @@ def news(request: Request) -> HttpResponse:
 @require_POST
 def review_at_the_desk(request: Request) -> HttpResponse:
     """Each tick names her stamp, so that it covers no reading that its row did not show."""
-    load, ticked, done = caseload.current(request.clinic), set(request.POST.getlist("tick")), 0
+    load, ticked, done = cache.current(request.clinic), set(request.POST.getlist("tick")), 0
     for row in _rows(load):
         if row.record.tick in ticked and not row.group.needs_a_call:
-            reviewing.record(
+            contacts.record(
                 row.record.pk,
                 request.user,
                 request.clinic.now(),

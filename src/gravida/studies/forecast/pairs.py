@@ -14,8 +14,8 @@ from gravida.errors import InputError
 from gravida.intake.readings.records import Records
 from gravida.monitoring.forecast import BuiltInForecast
 from gravida.monitoring.history import History, histories, joined_rows
-from gravida.monitoring.judging import Rows
 from gravida.monitoring.spans import WINDOW, Moments, Windows, window_ends
+from gravida.monitoring.verdicts import Rows
 from gravida.questions import forecast
 from gravida.stats.arrays import Codes, Floats
 

@@ -15,7 +15,7 @@ import numpy as np
 from gravida.clinical.pregnancies import Outcome, Pregnancy, Review
 from gravida.clinical.targets import TargetSet
 from gravida.monitoring.forecast import BuiltInForecast
-from gravida.monitoring.placing import Case, Rules, View
+from gravida.monitoring.placement import Case, Rules, View
 from gravida.monitoring.reviews import Standing
 from gravida.reports.evidence.forecast import BAD_SHARE, OURS, Replay, Worked
 from gravida.stats.arrays import Codes, Flags, Floats

@@ -9,8 +9,8 @@ from typing import Any, Unpack
 import pandas as pd
 
 from gravida.api.cohorts import Readings, cohort_for
-from gravida.api.reading import CohortArguments
-from gravida.api.scoring import ScorerSource
+from gravida.api.read import CohortArguments
+from gravida.api.score import ScorerSource
 from gravida.errors import InputError
 from gravida.intake.options import ReadOptions, several
 from gravida.intake.tables.table import Source

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 import numpy as np
 import pandas as pd
 
-from gravida.api.reading import ReadingsArguments, flattened, local_time
+from gravida.api.read import ReadingsArguments, flattened, local_time
 from gravida.clinical.pregnancies import SIMULATED_PREFIX
 from gravida.clinical.targets import TargetSet, load_targets
 from gravida.clinical.units import unit_named
@@ -25,7 +25,7 @@ from gravida.reports import worklist as report
 from gravida.reports.terminal import terminal_width
 
 if TYPE_CHECKING:
-    from gravida.api.scoring import ScorerSource
+    from gravida.api.score import ScorerSource
 
 _END_OF_DAY = time(23, 59, 59)
 

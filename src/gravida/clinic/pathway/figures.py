@@ -8,8 +8,8 @@ from statistics import mean, median
 
 from django.db.models import F, Min
 
-from gravida.clinic import journeys
 from gravida.clinic.models import Contact, Pregnancy
+from gravida.clinic.pathway import journeys
 from gravida.clinical.pregnancies import REVIEWED
 from gravida.questions import pathway
 

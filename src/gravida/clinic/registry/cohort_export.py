@@ -7,8 +7,10 @@ from typing import Any
 import pandas as pd
 from django.utils.crypto import salted_hmac
 
-from gravida.clinic import answers, approvals, frames, journeys
 from gravida.clinic.models import Clinic, Pregnancy, Reading
+from gravida.clinic.pathway import journeys, predictions
+from gravida.clinic.registry import approvals
+from gravida.clinic.worklist import frames
 from gravida.clinical.pregnancies import SIMULATED_PREFIX
 from gravida.clinical.readings import readings_table
 from gravida.clinical.slots import AFTER_MEALS
@@ -33,7 +35,7 @@ def exported(question: str, clinic: Clinic) -> str:
     ]
     if not cases:
         raise InputError("No pregnancy that was asked this question has ended yet.")
-    shown = answers.last_shown(question, cases)
+    shown = predictions.last_shown(question, cases)
     rows = [
         {
             "id": _pseudonym(record, record.woman_id, clinic),
@@ -42,7 +44,7 @@ def exported(question: str, clinic: Clinic) -> str:
             **_outcome(question, her, _shift(record)),
         }
         for (record, her), present in zip(
-            cases, answers.present_inputs(question, cases, clinic), strict=True
+            cases, predictions.present_inputs(question, cases, clinic), strict=True
         )
     ]
     table = pd.DataFrame(rows, dtype=str).fillna("").sort_values("id", kind="stable")

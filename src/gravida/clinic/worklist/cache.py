@@ -12,7 +12,6 @@ import numpy as np
 import pandas as pd
 from django.db.models import Exists, Max, OuterRef, Q, QuerySet
 
-from gravida.clinic import approvals, frames
 from gravida.clinic.models import (
     Clinic,
     Contact,
@@ -24,13 +23,15 @@ from gravida.clinic.models import (
     Visit,
 )
 from gravida.clinic.models.contacts import COMMENT
+from gravida.clinic.registry import approvals
+from gravida.clinic.worklist import frames
 from gravida.clinical.pregnancies import Review
 from gravida.clinical.problems import Problem
 from gravida.clinical.readings import Kind
 from gravida.monitoring import wording
 from gravida.monitoring.forecast import Forecaster
 from gravida.monitoring.history import History, histories
-from gravida.monitoring.placing import Entry
+from gravida.monitoring.placement import Entry
 from gravida.monitoring.spans import Moments
 from gravida.monitoring.worklist import WATCHED_AFTER_ENDING, Worklist, from_histories
 from gravida.questions.visits import UNREAD, Stage

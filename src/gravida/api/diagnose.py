@@ -8,7 +8,7 @@ from typing import Any, Unpack
 
 import pandas as pd
 
-from gravida.api.reading import CohortArguments
+from gravida.api.read import CohortArguments
 from gravida.clinical.diagnosis import Criteria, Diagnosis, diagnoses, load_criteria
 from gravida.clinical.problems import Problem
 from gravida.intake.cohorts.cohort import Cohort

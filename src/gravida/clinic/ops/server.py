@@ -10,8 +10,9 @@ from django.core.wsgi import get_wsgi_application
 from django.db import connection
 from waitress.server import create_server
 
-from gravida.clinic import caseload, uploads
+from gravida.clinic.imports import staging
 from gravida.clinic.models import Clinic
+from gravida.clinic.worklist import cache
 from gravida.errors import InputError
 
 
@@ -22,7 +23,7 @@ def serve(
         raise InputError(
             "Beyond this computer, Gravida needs HTTPS from a proxy. Give its address with --url."
         )
-    shutil.rmtree(uploads.waiting_room(), ignore_errors=True)
+    shutil.rmtree(staging.waiting_room(), ignore_errors=True)
     trusted: dict[str, Any] = {
         "trusted_proxy": proxy,
         "trusted_proxy_headers": {"x-forwarded-proto"},
@@ -34,7 +35,7 @@ def serve(
             port=port,
             threads=12,
             ident="Gravida",
-            max_request_body_size=uploads.LARGEST_BYTES,
+            max_request_body_size=staging.LARGEST_BYTES,
             **(trusted if public_url else {}),
         )
     except (OSError, ValueError) as error:
@@ -42,7 +43,7 @@ def serve(
             f"Cannot listen on {host}, port {port}: {error}. Choose another --port."
         ) from None
     # So that the first midwife does not wait for it.
-    caseload.current(Clinic.objects.get())
+    cache.current(Clinic.objects.get())
     connection.close()
     # Else every full collection walks the libraries and the caseload, stalling every page.
     gc.freeze()

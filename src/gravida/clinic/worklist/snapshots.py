@@ -7,9 +7,9 @@ from typing import Any
 
 from django.db.models import Count, Max
 
-from gravida.clinic import approvals
-from gravida.clinic.caseload import Caseload
 from gravida.clinic.models import Clinic, Import, Morning
+from gravida.clinic.registry import approvals
+from gravida.clinic.worklist.cache import Caseload
 
 # A program may send readings every minute, so past a day's first few they are kept less often.
 _KEPT_FREELY, _AT_MOST_EVERY = 4, timedelta(minutes=30)

@@ -13,7 +13,7 @@ from typing import Any
 
 import pandas as pd
 
-from gravida.api.reading import flattened, local_time
+from gravida.api.read import flattened, local_time
 from gravida.api.studied import ForecastStudy, Study, check_folder
 from gravida.errors import InputError
 from gravida.intake.readings.sources import files_in

@@ -7,7 +7,7 @@ from typing import Any, Unpack
 import pandas as pd
 
 from gravida.api.cohorts import Readings, cohort_for
-from gravida.api.reading import CohortArguments
+from gravida.api.read import CohortArguments
 from gravida.clinical.measured import Measured
 from gravida.clinical.problems import Problem
 from gravida.intake.options import ReadOptions

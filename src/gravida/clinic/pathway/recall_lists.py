@@ -7,10 +7,10 @@ from datetime import date, timedelta
 
 from django.db.models import Q
 
-from gravida.clinic import answers, journeys
-from gravida.clinic.answers import Answer
-from gravida.clinic.journeys import Case
 from gravida.clinic.models import Clinic, Pregnancy, Visit
+from gravida.clinic.pathway import journeys, predictions
+from gravida.clinic.pathway.journeys import Case
+from gravida.clinic.pathway.predictions import Answer
 from gravida.clinical.diagnosis import NORMAL
 from gravida.questions import pathway, recall
 from gravida.questions.pathway import Journey
@@ -46,7 +46,7 @@ class Line:
 
 
 def _lines(question: str, due: Sequence[tuple[Case, Owed | None]], clinic: Clinic) -> list[Line]:
-    found = answers.answers(question, [case for case, _ in due], clinic)
+    found = predictions.answers(question, [case for case, _ in due], clinic)
     return [
         Line(*case, question, answer, owed) for (case, owed), answer in zip(due, found, strict=True)
     ]
@@ -64,8 +64,8 @@ def offers(clinic: Clinic, among: Q | None = None) -> list[Line]:
         if (owed := recall.tolerance_test(case[1], today))
     ]
     lines = _lines(pathway.SCREENING, due, clinic)
-    nice = answers.published(pathway.FIRST_SCORES[pathway.SCREENING])
-    by_rule = answers.scored(nice, None, [line.answer.inputs for line in lines], explain=False)
+    nice = predictions.published(pathway.FIRST_SCORES[pathway.SCREENING])
+    by_rule = predictions.scored(nice, None, [line.answer.inputs for line in lines], explain=False)
 
     def is_offered(line: Line, rule: Answer) -> bool:
         top_band = [band.name for band in line.answer.scorer.bands[-1:]]
@@ -109,7 +109,7 @@ def _in_order(lines: list[Line]) -> list[Line]:
 def keep(lines: Sequence[Line], clinic: Clinic) -> None:
     for question in {line.question for line in lines}:
         own = [line for line in lines if line.question == question]
-        answers.keep(
+        predictions.keep(
             question,
             [(line.record, line.her) for line in own],
             [line.answer for line in own],

@@ -9,7 +9,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from gravida.clinic import heeding, register
-from gravida.clinic.caseload_sheets import Row, Sheet
+from gravida.clinic.imports.caseload_sheet import Row, Sheet
 from gravida.clinic.models import Clinic, Contact, Import, LogEntry, Pregnancy, UnreadRow
 from gravida.clinic.models.readings import packed
 from gravida.clinical import pregnancies as rules

@@ -7,9 +7,10 @@ from functools import cache
 
 import pandas as pd
 
-from gravida.clinic import approvals, journeys
-from gravida.clinic.journeys import Case
 from gravida.clinic.models import Clinic, LocalModel, Prediction
+from gravida.clinic.pathway import journeys
+from gravida.clinic.pathway.journeys import Case
+from gravida.clinic.registry import approvals
 from gravida.errors import InputError
 from gravida.intake.cohorts.cohort import Cohort
 from gravida.intake.options import ReadOptions

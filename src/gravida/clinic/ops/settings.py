@@ -29,8 +29,8 @@ TEMPLATES = [
     {
         "BACKEND": "django.template.backends.jinja2.Jinja2",
         "DIRS": [
-            Path(__file__).parent / "templates",
-            Path(__file__).parents[1] / "reports" / "templates",
+            Path(__file__).parents[1] / "templates",
+            Path(__file__).parents[2] / "reports" / "templates",
         ],
         "OPTIONS": {"environment": "gravida.clinic.templating.environment"},
     }
@@ -75,7 +75,7 @@ DATA_UPLOAD_MAX_MEMORY_SIZE, DATA_UPLOAD_MAX_NUMBER_FIELDS = 20_000_000, 5_000
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"discreet": {"()": "gravida.clinic.discretion.WithoutValues"}},
+    "formatters": {"discreet": {"()": "gravida.clinic.ops.error_log.WithoutValues"}},
     "handlers": {
         "errors": {"class": "logging.StreamHandler", "formatter": "discreet", "level": "ERROR"}
     },

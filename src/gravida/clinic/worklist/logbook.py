@@ -7,14 +7,14 @@ from datetime import date, datetime, time, timedelta
 
 import numpy as np
 
-from gravida.clinic import frames
-from gravida.clinic.caseload import Held
 from gravida.clinic.models import Clinic, Prescription
+from gravida.clinic.worklist import frames
+from gravida.clinic.worklist.cache import Held
 from gravida.clinical.readings import Kind
 from gravida.clinical.slots import SLOTS, Slot
 from gravida.clinical.units import PER_MMOL_L, Unit, format_glucose
 from gravida.monitoring import wording
-from gravida.monitoring.judging import Judged, as_judged, judge, target_of, unjudged_rows
+from gravida.monitoring.verdicts import Judged, as_judged, judge, target_of, unjudged_rows
 from gravida.reports.fortnight import SHAPES, days_up_to, verdict
 
 CHART_DAYS, LEFT, RIGHT, PANEL = 42, 34, 716, 96

@@ -8,8 +8,10 @@ from datetime import date, datetime, time, timedelta
 import numpy as np
 import pandas as pd
 
-from gravida.clinic import answers, approvals, caseload, journeys, mornings
 from gravida.clinic.models import Clinic, Morning, Prediction
+from gravida.clinic.pathway import journeys, predictions
+from gravida.clinic.registry import approvals
+from gravida.clinic.worklist import cache, snapshots
 from gravida.monitoring.history import joined_rows
 from gravida.monitoring.spans import WINDOW, Windows
 from gravida.questions import forecast, pathway, type2
@@ -78,7 +80,7 @@ def _of_women(today: date) -> Iterator[Comparison]:
             min((had == 1).sum(), (had == 0).sum()) >= _FEWEST_OF_EACH,
         )
         is_published = next(iter(shown.values())).model is None
-        title = answers.published(version).title if is_published else version
+        title = predictions.published(version).title if is_published else version
         yield Comparison(
             question, title, lines, delong(had[known] == 1, rank[known]) if is_enough else None
         )
@@ -90,7 +92,7 @@ def _outcome(made: Prediction, her: Journey, today: date) -> bool | None:
         return None
     if made.question != pathway.TYPE2:
         return pathway.outcome(made.question, her)
-    scorer = approvals.scorer_of(made.model) if made.model else answers.published(made.version)
+    scorer = approvals.scorer_of(made.model) if made.model else predictions.published(made.version)
     horizon, followed = type2.horizon_days(scorer.horizon_years), pathway.days_followed(her)
     if (today - her.ended_on).days < horizon:
         return None
@@ -122,13 +124,13 @@ def _of_forecasts(clinic: Clinic) -> Iterator[Comparison]:
             row["forecast"],
         )
         for day, morning in firsts.items()
-        for row in mornings.rows(morning)
+        for row in snapshots.rows(morning)
         if row["forecast"] is not None
     ]
     if not shown:
         return
     versions, keys, starts, values = map(np.array, zip(*shown, strict=True))
-    held = caseload.load(set(keys.tolist()), clinic, now)
+    held = cache.load(set(keys.tolist()), clinic, now)
     woman = pd.Index([own.record.pk for own in held]).get_indexer(pd.Index(keys))
     ends = starts.astype("datetime64[s]") + WINDOW
     share = Windows.ending(joined_rows([own.history.rows for own in held]), woman, ends).share_high

@@ -7,9 +7,10 @@ from datetime import date
 import pandas as pd
 from django.db import transaction
 
-from gravida.clinic import frames, register
+from gravida.clinic import register
 from gravida.clinic.models import Clinic, Import, LogEntry, Pregnancy, Reading, UnreadRow
 from gravida.clinic.models.readings import packed
+from gravida.clinic.worklist import frames
 from gravida.clinical.problems import Problem
 from gravida.clinical.readings import comparable_values
 from gravida.clinical.slots import Slot

@@ -8,8 +8,10 @@ from ninja import Field, NinjaAPI, Schema
 from ninja.errors import HttpError
 from ninja.security import HttpBearer
 
-from gravida.clinic import caseload, importing, mornings, uploads
+from gravida.clinic.imports import readings as importing
+from gravida.clinic.imports import staging
 from gravida.clinic.models import Clinic, LogEntry, Token
+from gravida.clinic.worklist import cache, snapshots
 from gravida.errors import InputError
 from gravida.intake.readings.records import Records, read_records
 from gravida.reports import worklist as report
@@ -90,7 +92,7 @@ def send_readings(request: HttpRequest, sent: Sent) -> Receipt:
     """Sending one again adds nothing. An unknown id is added as a woman, so that none is lost."""
     token, clinic = _allowed(request, "send"), Clinic.objects.get()
     table = pd.DataFrame([vars(reading) for reading in sent.readings], dtype=str)
-    return _stored(read_records([table], None, uploads.options_for(clinic), clinic.now()), token)
+    return _stored(read_records([table], None, staging.options_for(clinic), clinic.now()), token)
 
 
 @api.post(
@@ -103,15 +105,15 @@ def send_readings(request: HttpRequest, sent: Sent) -> Receipt:
 def send_fhir(request: HttpRequest) -> Receipt:
     """A FHIR R4 bundle of Observations, whose subjects are Patient/HOSPITAL-NUMBER."""
     token, clinic = _allowed(request, "send"), Clinic.objects.get()
-    held = uploads.hold("bundle", [request.body], owner=0)
+    held = staging.hold("bundle", [request.body], owner=0)
     try:
-        path = uploads.held(held, owner=0)
+        path = staging.held(held, owner=0)
         assert path is not None
         return _stored(
-            uploads.readings_in(path, "", uploads.options_for(clinic), clinic.now()), token
+            staging.readings_in(path, "", staging.options_for(clinic), clinic.now()), token
         )
     finally:
-        uploads.discard(held, owner=0)
+        staging.discard(held, owner=0)
 
 
 @api.get("/worklist", response=dict[str, Any])
@@ -119,6 +121,6 @@ def fetch_worklist(request: HttpRequest) -> dict[str, Any]:
     """As `gravida triage --format json` gives it."""
     LogEntry.write(_allowed(request, "fetch"), "fetched the list")
     clinic = Clinic.objects.get()
-    load = caseload.current(clinic)
-    mornings.keep(load, clinic)
+    load = cache.current(clinic)
+    snapshots.keep(load, clinic)
     return report.as_dict(load.worklist, ())

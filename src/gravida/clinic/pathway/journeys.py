@@ -7,8 +7,9 @@ from datetime import date, timedelta
 import numpy as np
 from django.db.models import F, Q, QuerySet
 
-from gravida.clinic import frames, register
+from gravida.clinic import register
 from gravida.clinic.models import Clinic, Ending, Pregnancy, Prescription, Reading, Visit
+from gravida.clinic.worklist import frames
 from gravida.clinical import pregnancies as rules
 from gravida.clinical.pregnancies import Treatment
 from gravida.clinical.readings import Kind

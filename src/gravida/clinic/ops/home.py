@@ -13,7 +13,7 @@ import django
 import tomli_w
 from django.conf import settings
 
-from gravida.clinic import settings as common
+from gravida.clinic.ops import settings as common
 from gravida.clinical.definitions import Definition, checked, read_toml
 from gravida.errors import InputError
 

@@ -1,0 +1,1 @@
+"""Imports: each turns a file into a submission to the ledger."""

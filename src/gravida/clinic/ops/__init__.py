@@ -1,0 +1,1 @@
+"""Running a clinic: its folder, settings, server, backups and error log."""

@@ -1,0 +1,1 @@
+"""The registry of local models: approval, performance and cohort export."""

@@ -1,0 +1,1 @@
+"""The morning list in the clinic: its cache, contacts, snapshots and logbook."""
