@@ -26,6 +26,15 @@ class Treatment(StrEnum):
         return order.index(self) > order.index(other)
 
 
+class Pin(StrEnum):
+    """Why her results keep her on the list until a person clears it."""
+
+    OVERT = "overt"
+    HALF_READ = "half_read"
+    ABNORMAL_AFTER_BIRTH = "abnormal_after_birth"
+    DIAGNOSIS_UNSUPPORTED = "diagnosis_unsupported"
+
+
 @dataclass(frozen=True)
 class Ceiling:
     """A plan is in place: very high readings under `limit` on these days are not urgent."""
@@ -37,7 +46,12 @@ class Ceiling:
 
 @dataclass(frozen=True)
 class Pregnancy:
-    """`own_targets` takes the names of `HighLimits`, and `after_meal` for her usual hour."""
+    """One pregnancy, as the morning list's rules take it.
+
+    `own_targets` takes the names of `HighLimits`, and `after_meal` for her usual hour.
+    `earlier_treatments` are those before `treatment`, oldest first, each with its first day.
+    `pinned` is a clinician's own reason for keeping her on the list.
+    """
 
     id: str
     name: str | None = None
@@ -57,10 +71,18 @@ class Pregnancy:
     inpatient_until: date | None = None
     age: float | None = None
     bmi: float | None = None
+    earlier_treatments: tuple[tuple[date, Treatment], ...] = ()
+    pins: tuple[Pin, ...] = ()
+
+    @property
+    def treatments(self) -> list[tuple[date, Treatment]]:
+        """Each of her treatments with its first day, oldest first."""
+        present = [(self.treatment_since or date.min, self.treatment)] if self.treatment else []
+        return [*self.earlier_treatments, *present]
 
     def treatment_on(self, day: date) -> Treatment | None:
-        """None before her present treatment began: what came before it is not recorded."""
-        return self.treatment if (self.treatment_since or day) <= day else None
+        """Return her treatment on that day, or None if it is not recorded."""
+        return next((name for since, name in reversed(self.treatments) if since <= day), None)
 
     def usual_hours(self, targets: TargetSet) -> int:
         if self.hours_after_meal:

@@ -12,6 +12,21 @@ from gravida.clinical.units import MG_DL_PER_MMOL_L, UNIT_PATTERN, find_unit
 Amount = TypeVar("Amount", float, NDArray[np.float64])
 
 
+@dataclass(frozen=True, slots=True)
+class Quantity:
+    """A measured value in the unit in which it was reported. A count has no unit."""
+
+    value: float
+    unit: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.value:g} {self.unit}".rstrip()
+
+
+# What a visit records for one input: a quantity, or the name of one of the input's choices.
+Value = Quantity | str
+
+
 @dataclass(frozen=True)
 class Scale:
     """A value is `base * factor + offset`. A laboratory reports it to `decimals`."""

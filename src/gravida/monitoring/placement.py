@@ -139,7 +139,7 @@ class Rules:
 
     def _never_cleared(self, case: Case) -> Iterator[Reason]:
         standing = case.standing
-        if pinned := case.now.history.pregnancy.pinned:
+        if pinned := wording.pins(case.now.history.pregnancy):
             yield Reason("pinned", f"pinned: {pinned}", Group.DUE)
         # With no time to go by, nobody can be known to have seen the row.
         unseen = {
@@ -181,7 +181,7 @@ class Rules:
     def _order(self, case: Case) -> tuple[float, ...]:
         days, forecast = case.standing.days_unreviewed or 0, case.now.forecast
         return (
-            not case.now.history.pregnancy.pinned,
+            not (case.now.history.pregnancy.pinned or case.now.history.pregnancy.pins),
             -days if days >= self.targets.due.unreviewed_days else 0,
             not self._shown_by(case.now).has_slot_far_over,
             # Unknown is not low.

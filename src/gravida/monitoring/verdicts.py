@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import date, datetime
+from itertools import zip_longest
 from typing import Any, NamedTuple, get_type_hints
 
 import numpy as np
@@ -18,6 +19,7 @@ KINDS = tuple(Kind)
 LIMIT_NAMES = ("fasting", "before_meal", "one_hour", "two_hour", "other")
 _FASTING_LIMIT, _TWO_HOUR_LIMIT = LIMIT_NAMES.index("fasting"), LIMIT_NAMES.index("two_hour")
 FASTING, OTHER = SLOTS.index(Slot.FASTING), SLOTS.index(Slot.OTHER)
+_CAUSING_NO_LOWS = (Treatment.DIET, Treatment.METFORMIN)
 
 Rows = NDArray[np.void]
 
@@ -148,7 +150,7 @@ def judge(rows: Rows, pregnancies: Sequence[Pregnancy], targets: TargetSet) -> N
     rows["very_high"] |= (slot == FASTING) & (
         value >= in_own_unit(targets.urgent.very_high_fasting, rows)
     )
-    at_risk = rows["time"] < np.array([_safer_from(p) for p in pregnancies], "datetime64[s]")[woman]
+    at_risk = _at_risk_of_lows(rows, pregnancies)
     rows["low"] = value < in_own_unit(targets.low.otherwise, rows)
     rows["low"] |= at_risk & (value < in_own_unit(targets.low.at_risk, rows))
     rows["severe_low"] = value < in_own_unit(targets.low.severe, rows)
@@ -176,8 +178,13 @@ def _high_limits(pregnancies: Sequence[Pregnancy], targets: TargetSet) -> NDArra
     return np.array(limits, float).reshape(-1, len(LIMIT_NAMES), len(UNITS))
 
 
-def _safer_from(pregnancy: Pregnancy) -> date:
-    """The day from which her treatment is known not to cause lows."""
-    if pregnancy.treatment in (Treatment.DIET, Treatment.METFORMIN):
-        return pregnancy.treatment_since or date.min
-    return date.max
+def _at_risk_of_lows(rows: Rows, pregnancies: Sequence[Pregnancy]) -> NDArray[np.bool_]:
+    """Return, for each reading, whether that day's treatment can cause lows or is not known."""
+    at_risk = np.ones(len(rows), bool)
+    # One pass for everyone's first treatment, one for everyone's second, and so on.
+    for courses in zip_longest(*(p.treatments for p in pregnancies), fillvalue=(date.max, None)):
+        starts = np.array([since for since, _ in courses], "datetime64[s]")
+        causes_lows = np.array([name not in _CAUSING_NO_LOWS for _, name in courses])
+        has_begun = rows["time"] >= starts[rows["woman"]]
+        at_risk = np.where(has_begun, causes_lows[rows["woman"]], at_risk)
+    return at_risk

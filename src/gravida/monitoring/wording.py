@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from datetime import date, datetime, timedelta
 
+from gravida.clinical.pregnancies import Pin, Pregnancy
 from gravida.clinical.readings import Kind
 from gravida.clinical.slots import Slot
 from gravida.clinical.units import Unit, format_glucose
@@ -11,6 +12,19 @@ from gravida.monitoring.verdicts import Judged
 
 _VALUES_SHOWN = 7
 _EVENTS_SHOWN = 3
+PINS = {
+    Pin.OVERT: "her test was in the range of overt diabetes",
+    Pin.HALF_READ: "part of her test could not be read, and may be far higher",
+    Pin.ABNORMAL_AFTER_BIRTH: (
+        "she has an abnormal test from after birth, but this pregnancy is open"
+    ),
+    Pin.DIAGNOSIS_UNSUPPORTED: "the basis of her diagnosis was corrected: decide whether it stays",
+}
+
+
+def pins(pregnancy: Pregnancy) -> str:
+    """Word why she is kept on the list: her results' reasons, then a clinician's own."""
+    return "; ".join(filter(None, [*map(PINS.get, pregnancy.pins), pregnancy.pinned]))
 
 
 def counted(number: int, noun: str) -> str:
