@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from gravida.clinical.problems import Fault
 from gravida.clinical.quantities import SCALES, converted
 from gravida.clinical.units import Unit
 
@@ -68,14 +69,25 @@ class InputSpec:
         lowest, highest = self.ranges[unit]
         return (values >= lowest) & (values <= highest)
 
-    def objection(self, value: float, unit: str) -> str | None:
-        """Why a value cannot be right in this unit, or None if it can."""
+    def fault(self, value: float, unit: str) -> Fault | None:
+        """Return why a value cannot be right in this unit, or None if it can."""
         lowest, highest = self.ranges[unit]
         if lowest <= value <= highest:
             return None
-        message = f"{value:g} is outside {lowest:g}-{highest:g} {unit}".rstrip()
-        others = self.units_that_fit(np.array([value]))
-        return f"{message}, and may be in {others[0]}" if others else message
+        details = f"{value:g}", f"{lowest:g}-{highest:g} {unit}".rstrip()
+        if (other := self.other_unit_that_fits(value, unit)) is not None:
+            return Fault("fits_other_unit", (*details, str(other)))
+        return Fault("out_of_range", details)
+
+    def objection(self, value: float, unit: str) -> str | None:
+        """Return the cause of `fault` in words."""
+        fault = self.fault(value, unit)
+        return None if fault is None else fault.cause
+
+    def other_unit_that_fits(self, value: float, unit: str) -> str | None:
+        """Return a unit in which the value is plausible, if it is not plausible in this one."""
+        fitting = self.units_that_fit(np.array([value]))
+        return fitting[0] if fitting and unit not in fitting else None
 
     def units_that_fit(self, values: NDArray[np.float64]) -> list[str]:
         """The units that nearly all values fit. The unit can be inferred if there is just one."""

@@ -4,10 +4,52 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
+from gravida.clinical.fault_wording import WORDINGS
+
+
+@dataclass(frozen=True, slots=True)
+class Fault:
+    """What is wrong with a row or a cell, as a code in `WORDINGS` and the details that it takes.
+
+    Store and compare faults, never their words. A detail may be a user's own text, which is only
+    ever filled in and never read as a template.
+    """
+
+    code: str
+    details: tuple[str, ...] = ()
+
+    @property
+    def cause(self) -> str:
+        return WORDINGS[self.code].cause.format(*self.details)
+
+    @property
+    def remedy(self) -> str:
+        return WORDINGS[self.code].remedy.format(*self.details)
+
+    @property
+    def is_out_of_range(self) -> bool:
+        """Whether it is an input's number that was read, but is not plausible in its unit."""
+        return self.code in ("out_of_range", "fits_other_unit")
+
+    @property
+    def options(self) -> tuple[str, ...]:
+        """The command-line options that may put it right, without their dashes."""
+        return WORDINGS[self.code].options
+
+    @property
+    def message(self) -> str:
+        return f"{self.cause}. {self.remedy}."
+
+    @property
+    def message_without_options(self) -> str:
+        """The message for a web page, where there is no command line."""
+        words = WORDINGS[self.code]
+        return f"{self.cause}. {(words.page_remedy or words.remedy).format(*self.details)}."
+
 
 @dataclass(frozen=True, slots=True)
 class Problem:
-    """Where it is, what is wrong and what to do about it.
+    """A row that could not be used: where it is, and its fault.
 
     `time` is the row's own, where that could be read. `may_hide_risk` is false for a row that
     plainly holds nothing, such as "forgot"; any other puts its pregnancy up for review.
@@ -16,8 +58,7 @@ class Problem:
     file: str
     row: int
     column: str | None
-    cause: str
-    remedy: str
+    fault: Fault
     id: str | None = None
     time: datetime | None = None
     may_hide_risk: bool = True
@@ -28,8 +69,16 @@ class Problem:
         return max(filter(None, (self.time, self.arrived)), default=None)
 
     @property
+    def cause(self) -> str:
+        return self.fault.cause
+
+    @property
+    def remedy(self) -> str:
+        return self.fault.remedy
+
+    @property
     def message(self) -> str:
-        return f"{self.cause}. {self.remedy}."
+        return self.fault.message
 
     @property
     def place(self) -> str:

@@ -143,12 +143,12 @@ class Rules:
             yield Reason("pinned", f"pinned: {pinned}", Group.DUE)
         # With no time to go by, nobody can be known to have seen the row.
         unseen = {
-            problem.cause
+            problem.fault
             for problem in case.problems
             if problem.known_at is None or standing.unseen_by(standing.latest, problem.known_at)
         }
         if unseen:
-            text = f"rows of hers could not be read: {wording.a_few(sorted(unseen))}"
+            text = f"rows of hers could not be read: {wording.causes(unseen)}"
             yield Reason("unread_rows", text, Group.DUE)
 
     def _remarks(self, case: Case, group: Group, cleared: list[Reason]) -> Iterator[Reason]:

@@ -1,10 +1,11 @@
 """Readings, dates and spans as a reason words them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date, datetime, timedelta
 
 from gravida.clinical.pregnancies import Pin, Pregnancy
+from gravida.clinical.problems import Fault
 from gravida.clinical.readings import Kind
 from gravida.clinical.slots import Slot
 from gravida.clinical.units import Unit, format_glucose
@@ -84,6 +85,11 @@ def events(worst_first: Sequence[Judged], shown_in: Unit | None) -> str:
     if latest not in shown:
         shown[-1] = latest
     return a_few([_event(reading, shown_in) for reading in shown], len(worst_first))
+
+
+def causes(faults: Iterable[Fault]) -> str:
+    """Word the first few faults. Those that read alike, as two unread files do, are said once."""
+    return a_few(sorted({fault.cause for fault in faults}))
 
 
 def a_few(texts: Sequence[str], out_of: int = 0) -> str:

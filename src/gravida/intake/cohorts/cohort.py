@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from gravida.clinical.inputs import ID, YES, InputSpec
 from gravida.clinical.measured import Measured
 from gravida.clinical.pregnancies import SIMULATED_PREFIX
-from gravida.clinical.problems import Problem
+from gravida.clinical.problems import Fault, Problem
 from gravida.clinical.quantities import split_unit
 from gravida.errors import InputError
 from gravida.intake import limits
@@ -23,15 +23,7 @@ from gravida.intake.parsers.values import YES_OR_NO, read_amounts, read_choices
 from gravida.intake.readings import layouts
 from gravida.intake.tables.columns import Column, Mask, quoted
 from gravida.intake.tables.headers import key, names_input, same_header, says
-from gravida.intake.tables.table import (
-    SHIFTED,
-    SHIFTED_REMEDY,
-    Layout,
-    Source,
-    Table,
-    listed,
-    open_table,
-)
+from gravida.intake.tables.table import SHIFTED, Layout, Source, Table, listed, open_table
 
 _NO_ID = r"^(?:[-?]+|n/a|unknown|missing|null|nan)$"
 _UNIT = ("unit", "units")
@@ -67,7 +59,7 @@ class Cohort:
             raise InputError(f"{self.name} has no columns. Export it again.")
         extra = table.not_records() | _footers(table) | _units_row(table)
         self.problems = [
-            Problem(self.name, row, None, "The row is not a woman's", "Nothing to do")
+            Problem(self.name, row, None, Fault("not_a_woman"))
             for row in table.rows[extra].tolist()
         ]
         self.table = table.take(~extra) if extra.any() else table
@@ -82,7 +74,7 @@ class Cohort:
             else pd.RangeIndex(len(self))
         )
         self._shifted = dict.fromkeys(np.flatnonzero(self.table.shifted).tolist(), SHIFTED)
-        self.report(None, self._shifted, SHIFTED_REMEDY)
+        self.report(None, self._shifted)
 
     def __len__(self) -> int:
         return len(self.table)
@@ -102,20 +94,14 @@ class Cohort:
             sorted(dict.fromkeys(self.problems), key=lambda p: (p.file != self.name, p.file, p.row))
         )
 
-    def report(self, column: Column | None, objections: Mapping[int, str], remedy: str) -> None:
+    def report(self, column: Column | None, faults: Mapping[int, Fault]) -> None:
+        """Add a problem for each fault, which is keyed by its row's position in the cohort."""
         header = None if column is None else column.header
-        count = len(self.problems) + len(objections)
+        count = len(self.problems) + len(faults)
         limits.refuse_over(limits.PROBLEMS, count, "unusable cells", self.name)
         self.problems += [
-            Problem(
-                self.name,
-                int(self.table.rows[i]),
-                header,
-                why,
-                remedy,
-                self.ids[i],
-            )
-            for i, why in objections.items()
+            Problem(self.name, int(self.table.rows[i]), header, fault, self.ids[i])
+            for i, fault in faults.items()
         ]
 
     def where(self, column: Column) -> str:
@@ -187,23 +173,24 @@ class Cohort:
             found, inferred = read_amounts(column, spec, cells, units, missing, where)
             if inferred:
                 self.notes.append(f"{where} states no unit; {inferred} was inferred.")
-        self.report(column, self._unshifted(found.objections), "Correct it")
+        self.report(column, self._unshifted(found.objections))
         given = np.where(self.table.shifted, np.nan, found.given)
-        objections = {**found.objections, **dict.fromkeys(self._shifted, "its row is out of line")}
+        shifted = dict.fromkeys(self._shifted, Fault("value_in_shifted_row"))
+        objections = {**found.objections, **shifted}
         floors = {row: x for row, x in found.floors.items() if not self.table.shifted[row]}
         return replace(found, given=given, objections=objections, floors=floors)
 
     def outcomes(self, column: Column, positive: Sequence[str]) -> NDArray[np.float64]:
         """1, 0, or NaN where it is not known."""
         found = read_outcomes(column, positive, self.options.missing, self.where(column))
-        self.report(column, self._unshifted(found.objections), "Correct it, or use --missing")
+        self.report(column, self._unshifted(found.objections))
         if not {text.casefold() for text in found.positive} <= set(YES_OR_NO[YES]):
             values = ", ".join(map(quoted, found.positive))
             self.notes.append(f"{self.where(column)}: {values} counts as having the outcome.")
         return np.where(self.table.shifted, np.nan, found.value)
 
-    def _unshifted(self, objections: Mapping[int, str]) -> dict[int, str]:
-        return {row: why for row, why in objections.items() if row not in self._shifted}
+    def _unshifted(self, objections: Mapping[int, Fault]) -> dict[int, Fault]:
+        return {row: fault for row, fault in objections.items() if row not in self._shifted}
 
     def _implying(self, spec: InputSpec) -> list[Column]:
         return [column for column in self.table.columns if says(column.header, spec.implied_by)]

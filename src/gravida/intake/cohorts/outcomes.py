@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gravida.clinical.inputs import NO, YES
+from gravida.clinical.problems import Fault
 from gravida.errors import InputError
 from gravida.intake.parsers.numbers import missing_cells
 from gravida.intake.parsers.values import YES_OR_NO, choice_key
-from gravida.intake.tables.columns import Column, quoted
+from gravida.intake.tables.columns import Column, cell_fault, quoted
 from gravida.intake.tables.legends import legend
 
 _HEALTHY = {"normal", "healthy", "control", "ngt", "unaffected"}
@@ -28,7 +29,7 @@ class Outcomes:
 
     value: NDArray[np.float64]
     positive: tuple[str, ...]
-    objections: dict[int, str]
+    objections: dict[int, Fault]
 
 
 def read_outcomes(
@@ -55,7 +56,7 @@ def read_outcomes(
         )
     value = np.select([np.isin(keys, list(ones)), np.isin(keys, list(zeros))], [1.0, 0.0], np.nan)
     objections = {
-        row: f"{quoted(column[row])} is not one of the outcome's values"
+        row: cell_fault("stray_outcome_value", column[row])
         for row in np.flatnonzero(np.isnan(value) & ~missing).tolist()
     }
     return Outcomes(value, tuple(sorted(spelling[key] for key in ones)), objections)

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from gravida.clinical.inputs import ID
-from gravida.clinical.problems import Problem
+from gravida.clinical.problems import Fault, Problem
 from gravida.errors import InputError
 from gravida.intake import limits
 from gravida.intake.devices.formats import Aside, Export, Record, TableFormat
@@ -24,11 +24,7 @@ from gravida.intake.tables.columns import Column, Mask
 from gravida.intake.tables.table import Table
 
 _RECORDS_IN_A_PART = 110_000  # over a year of a sensor
-_REMEDIES = {
-    Aside.ERROR: "Nothing to do",
-    Aside.MORE_PAGES: "Export every page",
-    Aside.UNKNOWN: "Check it against her device",
-}
+_FAULTS = frozenset([Aside.ERROR, Aside.MORE_PAGES, Aside.UNKNOWN])
 
 
 def from_table(
@@ -96,7 +92,7 @@ def _read(
 ) -> TableOfReadings:
     # In a row that is out of line, nothing can be taken to say that it is no reading.
     aside = export.aside.where(~table.shifted, Column.repeating("", len(table)))
-    left_out.update({why: int(aside.equals(why).sum()) for why in Aside if why not in _REMEDIES})
+    left_out.update({why: int(aside.equals(why).sum()) for why in Aside if why not in _FAULTS})
     has_time = ~aside.equals(Aside.NOT_GLUCOSE)
     export, table, aside = _among(export, has_time), table.take(has_time), aside.take(has_time)
     options = replace(options, dates=None) if export.order else options
@@ -118,15 +114,14 @@ def _read(
         table.take(aside.blank), columns, times.take(aside.blank), whose, options, now
     )
 
-    faulty = np.flatnonzero(aside.map(_REMEDIES.__contains__, bool))
+    faulty = np.flatnonzero(aside.map(_FAULTS.__contains__, bool))
     limits.refuse_over(limits.PROBLEMS, len(faulty), "unusable rows", table.name)
     problems = [
         Problem(
             table.name,
             int(table.rows[i]),
             None,
-            aside[i],
-            _REMEDIES[Aside(aside[i])],
+            Fault(aside[i]),
             ids[i] or None,
             times.at[i].item() if times.at[i] <= np.datetime64(now) else None,
             may_hide_risk=aside[i] != Aside.ERROR,

@@ -22,15 +22,15 @@ SMALLEST_MEAL_GRAMS = 20
 
 
 class Aside(StrEnum):
-    """Why a row is no reading. The last three are problems."""
+    """Why a row is no reading. The last three are problems, and their values are faults' codes."""
 
     NOT_GLUCOSE = "not glucose"
     MEAL = "meals"
     CONTROL = "control tests"
     WITHDRAWN = "withdrawn"
-    ERROR = "The value is one of the device's error codes"
-    MORE_PAGES = "The export has more pages, which must be given too"
-    UNKNOWN = "It is not clear whether this is a glucose reading"
+    ERROR = "device_error_code"
+    MORE_PAGES = "export_has_more_pages"
+    UNKNOWN = "unknown_record_type"
 
 
 @dataclass(frozen=True)

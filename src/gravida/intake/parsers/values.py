@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 
 from gravida.clinical.inputs import NO, YES, InputSpec
 from gravida.clinical.measured import Measured
+from gravida.clinical.problems import Fault
 from gravida.clinical.quantities import split_header, split_unit
 from gravida.errors import InputError
 from gravida.intake.parsers.numbers import missing_cells, read_floors, read_numbers
-from gravida.intake.tables.columns import Column, Mask, quoted
+from gravida.intake.tables.columns import Column, Mask, cell_fault, quoted, shortened
 from gravida.intake.tables.headers import key, says
 from gravida.intake.tables.legends import legend
 
@@ -60,7 +61,7 @@ def read_choices(column: Column, spec: InputSpec, missing_codes: Sequence[str]) 
         given[unknown], unknown[:] = list(spec.choices).index(str(spec.otherwise)), False
     allowed = ", ".join(list(spec.choices)[:_CHOICES_NAMED])
     objections = {
-        row: f"{quoted(column[row])} is not one of: {allowed}"
+        row: Fault("unknown_choice", (shortened(column[row]), allowed))
         for row in np.flatnonzero(unknown).tolist()
     }
     return Measured(spec, given, np.zeros(len(given), np.int8), objections)
@@ -104,11 +105,11 @@ def read_amounts(
     unit[unit == _UNSTATED] = units.index(fallback or spec.unit)
 
     objections = {
-        row: f"{quoted(column[row])} is not one plain number"
+        row: cell_fault("bad_number", column[row])
         for row in np.flatnonzero(numbers.unreadable).tolist()
     }
     for row in np.flatnonzero(known & (unit == _FOREIGN)).tolist():
-        objections[row] = f"{quoted(stated[row])} is not its unit"
+        objections[row] = cell_fault("wrong_unit", stated[row])
     for position, name in enumerate(units):
         objections |= _implausible(numbers.value, known & (unit == position), spec, name)
     given = numbers.value.copy()
@@ -117,7 +118,7 @@ def read_amounts(
         if not spec.fits(given[row], units[max(unit[row], 0)]) or unit[row] == _FOREIGN:
             given[row] = np.nan
         elif unit[row] == 0:
-            objections[row] = f"{given[row]:g} stood for missing when the model was fitted"
+            objections[row] = Fault("code_for_missing", (f"{given[row]:g}",))
     given[list(objections)] = np.nan
     least = {row: floors.value[row] for row in np.flatnonzero(is_floor & (unit >= 0)).tolist()}
     return Measured(spec, given, np.maximum(unit, 0), objections, least), inferred
@@ -157,16 +158,17 @@ def _inferred(values: NDArray[np.float64], spec: InputSpec, where: str) -> str:
 
 def _implausible(
     values: NDArray[np.float64], rows: Mask, spec: InputSpec, unit: str
-) -> dict[int, str]:
+) -> dict[int, Fault]:
     fitting = spec.fits(values, unit)
     objections = {
-        row: str(spec.objection(values[row], unit))
+        row: fault
         for row in np.flatnonzero(rows & ~fitting).tolist()
+        if (fault := spec.fault(values[row], unit))
     }
     for other in spec.ranges:
         # Where ranges overlap, a value in the wrong unit can pass: 56 inches as 56 cm.
         fits_other = rows & spec.fits(values, other)
         if (fits_other & ~fitting).sum() > (rows & fitting).sum():
             for row in np.flatnonzero(fits_other & fitting).tolist():
-                objections[row] = f"{values[row]:g} may be in {other}, like most of its column"
+                objections[row] = Fault("column_in_other_unit", (f"{values[row]:g}", str(other)))
     return objections

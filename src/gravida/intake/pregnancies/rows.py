@@ -13,7 +13,7 @@ from gravida.clinical.catalogue import known_inputs
 from gravida.clinical.gestation import LONGEST_PREGNANCY, began_after
 from gravida.clinical.inputs import ID, TARGET, InputSpec
 from gravida.clinical.pregnancies import Ceiling, Pregnancy, Treatment
-from gravida.clinical.problems import Problem
+from gravida.clinical.problems import Fault, Problem
 from gravida.clinical.targets import CEILING
 from gravida.clinical.units import UNITS, Limit, find_unit
 from gravida.errors import InputError
@@ -24,8 +24,8 @@ from gravida.intake.parsers.times import read_days
 from gravida.intake.parsers.values import read_amounts
 from gravida.intake.pregnancies import pregnancy_columns as names
 from gravida.intake.readings.layouts import looks_like_readings
-from gravida.intake.tables.columns import Column, quoted
-from gravida.intake.tables.table import SHIFTED, SHIFTED_REMEDY, Table, listed
+from gravida.intake.tables.columns import Column, cell_fault, quoted
+from gravida.intake.tables.table import SHIFTED, Table, listed
 
 # Not "declined" or "DNA", which are missing results elsewhere but here may be why she is pinned.
 _EMPTY = re.compile(
@@ -58,12 +58,6 @@ class TableOfPregnancies:
         return list({pregnancy.id: pregnancy for pregnancy, _ in self.every}.values())
 
 
-@dataclass(frozen=True)
-class _Bad:
-    cause: str
-    remedy: str
-
-
 @dataclass
 class _Record:
     row: int
@@ -88,19 +82,17 @@ def read_pregnancies(table: Table, options: ReadOptions, today: date) -> TableOf
     problems = []
     for i, row in enumerate(table.rows.tolist()):
         if not_record[i] or not ids[i]:
-            cause = "The row is not a pregnancy" if not_record[i] else "The row has no id"
-            remedy = "Nothing to do" if not_record[i] else "Fill it in"
-            problems.append(Problem(table.name, row, None, cause, remedy, None, None, not ids[i]))
+            fault = Fault("not_a_pregnancy" if not_record[i] else "row_without_id")
+            problems.append(Problem(table.name, row, None, fault, may_hide_risk=not ids[i]))
             continue
         id_, record = spelling[ids[i]], _Record(row)
         records[id_].append(record)
         if table.shifted[i]:
-            problems.append(Problem(table.name, row, None, SHIFTED, SHIFTED_REMEDY, id_))
+            problems.append(Problem(table.name, row, None, SHIFTED, id_))
             continue
         for name, values in cells.items():
-            if isinstance(value := values[i], _Bad):
-                header = columns[name].header
-                problems.append(Problem(table.name, row, header, value.cause, value.remedy, id_))
+            if isinstance(value := values[i], Fault):
+                problems.append(Problem(table.name, row, columns[name].header, value, id_))
             elif value is not None:
                 record.values[name] = value
     if not records:
@@ -152,7 +144,7 @@ def _columns(table: Table) -> tuple[Column, dict[str, Column], list[Column]]:
 def _cells(
     file: str, columns: dict[str, Column], options: ReadOptions, today: date, notes: list[str]
 ) -> dict[str, Sequence[Any]]:
-    """For each column and row: a value, None for an empty cell, or `_Bad`."""
+    """For each column and row: a value, None for an empty cell, or its fault."""
     dated = {name: column for name, column in columns.items() if name in names.DATES}
     cells: dict[str, Sequence[Any]] = {}
     for name, days in read_days(dated, options, file).items():
@@ -173,14 +165,14 @@ def _cells(
     }
 
 
-def _date(name: str, text: str, day: date | None, today: date) -> date | _Bad:
+def _date(name: str, text: str, day: date | None, today: date) -> date | Fault:
     if day is None:
-        return _Bad(f"{quoted(text)} is not a date", "Write it as 2025-03-11")
+        return cell_fault("bad_date", text)
     latest = today if name in names.PAST_DATES else today + LONGEST_PREGNANCY
-    return day if day <= latest else _Bad(f"{quoted(text)} is too far in the future", "Correct it")
+    return day if day <= latest else cell_fault("date_too_far_ahead", text)
 
 
-def _limits(column: Column, spec: InputSpec, where: str, notes: list[str]) -> list[Limit | _Bad]:
+def _limits(column: Column, spec: InputSpec, where: str, notes: list[str]) -> list[Limit | Fault]:
     cells = read_glucose(column)
     # A target is often written "<5.3".
     numbers = np.where(np.isin(cells.holds, [Holds.NUMBER, Holds.LOW]), cells.number, np.nan)
@@ -190,34 +182,34 @@ def _limits(column: Column, spec: InputSpec, where: str, notes: list[str]) -> li
     else:
         stated = cells.unit
         notes.append(f"{where}: no unit is stated; it was inferred from each value.")
-    limits: list[Limit | _Bad] = []
+    implausible = "implausible_ceiling" if spec is CEILING else "implausible_target"
+    limits: list[Limit | Fault] = []
     for i, (number, code) in enumerate(zip(numbers.tolist(), stated, strict=True)):
         # The two units' ranges do not meet, so a value fits one at most.
         units = UNITS if code == NO_UNIT else [UNITS[code]]
-        fitting = [Limit.of(number, unit) for unit in units if not spec.objection(number, unit)]
-        cause = f"{quoted(column[i])} is not a plausible {spec.name} in {' or '.join(units)}"
-        limits.append(fitting[0] if fitting else _Bad(cause, "Correct it"))
+        fitting = [Limit.of(number, unit) for unit in units if not spec.fault(number, unit)]
+        limits.append(
+            fitting[0] if fitting else cell_fault(implausible, column[i], " or ".join(units))
+        )
     return limits
 
 
-def treatment_named(text: str) -> Treatment | _Bad:
+def treatment_named(text: str) -> Treatment | Fault:
     words = set(re.findall(r"[^\W\d_]+", text.casefold())) - set(_HARMLESS_WORDS.split())
     named = [_TREATMENTS[word] for word in words if word in _TREATMENTS]
     negated = words & {"no", "not", "off", "stopped", "declined"}
     # An unknown word may be an insulin, so only the highest risk is safe to take beside one.
     if named and not negated and (len(named) == len(words) or Treatment.INSULIN in named):
         return max(named, key=list(Treatment).index)
-    return _Bad(f"{quoted(text)} is not a known treatment", f"Use {', '.join(Treatment)}")
+    return cell_fault("unknown_treatment", text)
 
 
-def _whole_number(lowest: int, highest: int) -> Callable[[str], int | _Bad]:
-    def parse(text: str) -> int | _Bad:
+def _whole_number(lowest: int, highest: int) -> Callable[[str], int | Fault]:
+    def parse(text: str) -> int | Fault:
         match = re.fullmatch(r"(\d\d?)(?:[.,]0+)? ?(?:h|hrs?|hours?|x)?", text, re.IGNORECASE)
         if match and lowest <= int(match[1]) <= highest:
             return int(match[1])
-        return _Bad(
-            f"{quoted(text)} is not a whole number from {lowest} to {highest}", "Correct it"
-        )
+        return cell_fault("bad_whole_number", text, str(lowest), str(highest))
 
     return parse
 
@@ -239,17 +231,15 @@ def _pregnancy(id_: str, records: list[_Record], file: str, problems: list[Probl
     for other in others:
         differing = {n for n in first.values | other.values if values.get(n) != other.values.get(n)}
         if differing:
-            cause = f"Her rows disagree on {', '.join(sorted(differing))}, now taken as unknown"
-            problems.append(Problem(file, other.row, None, cause, "Keep one row for her", id_))
+            fault = Fault("rows_disagree", (", ".join(sorted(differing)),))
+            problems.append(Problem(file, other.row, None, fault, id_))
             values = {name: value for name, value in values.items() if name not in differing}
     if values.get("ended_on", date.max) < values.get("diagnosed_on", date.min):
         del values["ended_on"]
-        cause = "The pregnancy ends before its diagnosis, so it is taken as still open"
-        problems.append(Problem(file, first.row, "ended_on", cause, "Correct the dates", id_))
+        problems.append(Problem(file, first.row, "ended_on", Fault("ends_before_diagnosis"), id_))
     limit, until = values.pop("ceiling", None), values.pop("ceiling_until", None)
     if limit and not until:
-        cause = "A ceiling with no end date is not applied"
-        problems.append(Problem(file, first.row, "ceiling", cause, "Add ceiling_until", id_))
+        problems.append(Problem(file, first.row, "ceiling", Fault("ceiling_without_end"), id_))
     own = {key: values.pop(name) for name, key in names.TARGETS.items() if name in values}
     return Pregnancy(
         id_, own_targets=own, ceiling=limit and until and Ceiling(limit, until), **values

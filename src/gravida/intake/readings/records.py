@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from gravida.clinical.pregnancies import Pregnancy
-from gravida.clinical.problems import Problem
+from gravida.clinical.problems import Fault, Problem
 from gravida.clinical.readings import codes, merged
 from gravida.errors import InputError
 from gravida.intake.devices import glooko
@@ -91,6 +91,7 @@ def _read_all(
     """In a folder, a file that cannot be read is a problem: it must not hold up everyone's list."""
     files: list[_File] = []
     problems: list[Problem] = []
+    first_error: InputError | None = None
     register = (
         None
         if pregnancies is None or isinstance(pregnancies, pd.DataFrame)
@@ -111,15 +112,18 @@ def _read_all(
                     path.suffix.lower() in _DATA_ENDINGS and path.stem.lower() != "pregnancies"
                 )
                 whose = owner(path, options) if is_data or re.search(r"\d", path.stem) else None
-                problems.append(
-                    Problem(
-                        path.name, 0, None, "The file was not read", str(error).rstrip("."), whose
-                    )
-                )
-    if not files:
+                fault = Fault("file_not_read", (str(error).rstrip("."), error.cause.rstrip(".")))
+                problems.append(Problem(path.name, 0, None, fault, whose))
+                first_error = first_error or error
+    if not files and first_error:
         raise InputError(
-            f"No file could be read. {problems[0].remedy if problems else 'There is none'}."
+            "No file could be read.",
+            option_hint=f"{problems[0].remedy}.",
+            page_hint=first_error.cause,
+            options=first_error.options,
         )
+    if not files:
+        raise InputError("No file could be read. There is none.")
     return files, problems
 
 

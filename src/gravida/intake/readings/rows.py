@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gravida.clinical.inputs import GLUCOSE, InputSpec
-from gravida.clinical.problems import Problem
+from gravida.clinical.problems import Fault, Problem
 from gravida.clinical.readings import DTYPES, Censored, Kind, readings_table
 from gravida.clinical.slots import AFTER_MEALS, SLOTS, Slot
 from gravida.clinical.units import UNITS
@@ -31,13 +31,15 @@ from gravida.intake.parsers.numbers import missing_cells
 from gravida.intake.parsers.times import Times, read_times
 from gravida.intake.readings import layouts, traces
 from gravida.intake.readings.layouts import ReadingColumns
-from gravida.intake.tables.columns import Column, Mask, Positions, quoted
-from gravida.intake.tables.table import SHIFTED, SHIFTED_REMEDY, Table, listed
+from gravida.intake.tables.columns import Column, Mask, Positions, cell_fault
+from gravida.intake.tables.table import SHIFTED, Table, listed
 
 _FEWEST_MINUTES = 15
 _HOURS_AND_MINUTES = re.compile(r"(\d\d?) ?(?::|h[a-z]*) ?(\d\d?)(?::00| ?min[a-z]*)?")
 # Not 0.0833, which is a spreadsheet's 2:00.
 _SPAN = re.compile(r"(0|0[.,][57]5?|[1-9]\d*(?:[.,]\d+)?)(?! ?[ap]\.?m) ?(m?)[^\d:]*")
+# A reading out of range has a remedy of its own: her meter still holds the true value.
+_AS_READING = {"out_of_range": "reading_out_of_range", "fits_other_unit": "reading_fits_other_unit"}
 _AFTER_MEAL_CODES = [SLOTS.index(slot) for slot in AFTER_MEALS]
 
 
@@ -78,11 +80,12 @@ class _Entries:
 
 
 @dataclass(frozen=True)
-class _Fault:
+class _Check:
+    """The entries that fail one check, the column to blame, and each such entry's fault."""
+
     where: Mask
     column: Column | None
-    cause: Callable[[int], str]
-    remedy: str
+    fault: Callable[[int], Fault]
     may_hide_risk: bool = True
 
 
@@ -116,8 +119,8 @@ def read_columns(
     numbers = np.where(usable & ~unknown_unit, cells.number, np.nan)
     unit, inferred = settle_units(numbers, stated, options.glucose_unit, table.name)
 
-    faults = list(_faults(entries, not_record, unit, unknown_unit, now))
-    problems, set_aside = _problems(entries, faults, not_record, now)
+    checks = list(_checks(entries, not_record, unit, unknown_unit, now))
+    problems, set_aside = _problems(entries, checks, not_record, now)
 
     readings, notes = _readings(entries, unit, np.flatnonzero(~set_aside))
     if inferred:
@@ -181,94 +184,67 @@ def _not_records(entries: _Entries) -> Mask:
     return np.asarray(undated & (entries.table.not_records()[entries.position] | footer))
 
 
-def _faults(
+def _checks(
     entries: _Entries, not_record: Mask, unit: NDArray[np.int8], unknown_unit: Mask, now: datetime
-) -> Iterator[_Fault]:
-    """In order: a row is reported once, for the first that it has."""
+) -> Iterator[_Check]:
+    """Yield the checks in order. An entry is reported once, for the first that it fails."""
     columns, text, holds = entries.columns, entries.text, entries.glucose.holds
     day_column, clock_column = columns.date or columns.time, columns.time or columns.date
     value_column = None if columns.diary_tags else columns.values[0]
-    carried, unit_cells = entries.own(layouts.PROBLEM), entries.optional(columns.unit)
+    carried = entries.own(layouts.PROBLEM)
 
-    def cell(column: Column | None, i: int) -> str:
-        return quoted(column[entries.position[i]]) if column else ""
+    def in_value(code: str) -> Callable[[int], Fault]:
+        return lambda i: cell_fault(code, text[i])
 
-    def value(i: int) -> str:
-        return f"the reading {quoted(text[i])}"
+    def beside_value(code: str, column: Column | None) -> Callable[[int], Fault]:
+        return lambda i: cell_fault(code, column[entries.position[i]] if column else "", text[i])
 
-    def range_objection(i: int) -> str:
-        objection = GLUCOSE.objection(entries.glucose.number[i], UNITS[unit[i]])
-        is_bound = holds[i] != Holds.NUMBER
-        return f"{quoted(text[i])} is not an exact value" if is_bound else str(objection)
+    def out_of_range(i: int) -> Fault:
+        fault = GLUCOSE.fault(entries.glucose.number[i], UNITS[unit[i]])
+        if fault is None or holds[i] != Holds.NUMBER:
+            return cell_fault("reading_inexact", text[i])
+        return replace(fault, code=_AS_READING[fault.code])
 
-    shifted = entries.table.shifted[entries.position]
-    check = "Check it against her meter"
-    yield _Fault(not_record, None, lambda _: "The row is not a reading", "Nothing to do", False)
-    yield _Fault(~carried.blank, None, carried.__getitem__, "Correct the original file")
-    yield _Fault(shifted, None, lambda _: SHIFTED, SHIFTED_REMEDY)
-    yield _Fault(
-        holds == Holds.NOT_TESTED,
-        value_column,
-        lambda i: f"{quoted(text[i])} is not a value",
-        "Nothing to do if she did not test",
-        may_hide_risk=False,
+    at, shifted = entries.times.at, entries.table.shifted[entries.position]
+    yield _Check(not_record, None, lambda _: Fault("not_a_reading"), may_hide_risk=False)
+    yield _Check(~carried.blank, None, lambda i: Fault("unread_in_original", (carried[i],)))
+    yield _Check(shifted, None, lambda _: SHIFTED)
+    yield _Check(
+        holds == Holds.NOT_TESTED, value_column, in_value("not_tested"), may_hide_risk=False
     )
-    yield _Fault(holds == Holds.BLANK, value_column, lambda _: "The value is empty", check)
-    yield _Fault(
-        holds == Holds.UNREADABLE,
-        value_column,
-        lambda i: f"{quoted(text[i])} is not one glucose value",
-        "Write one number, HI or LO",
-    )
-    yield _Fault(entries.id.blank, columns.id, lambda i: f"No id for {value(i)}", "Fill it in")
-    yield _Fault(
-        np.isnat(entries.times.at),
-        day_column,
-        lambda i: f"{cell(day_column, i)} is not a date, for {value(i)}",
-        "Write it as 2025-03-11",
-    )
-    yield _Fault(
-        entries.times.bad_clock,
-        clock_column,
-        lambda i: f"{cell(clock_column, i)} is not a time, for {value(i)}",
-        "Write it as 07:30",
-    )
-    yield _Fault(
-        entries.times.at > np.datetime64(now),
-        day_column,
-        lambda i: f"{cell(day_column, i)} is in the future, for {value(i)}",
-        "Check her meter's clock, --dates and --timezone",
-    )
-    yield _Fault(
-        unknown_unit,
-        columns.unit,
-        lambda i: f"{quoted(unit_cells[i])} is not a glucose unit, for {value(i)}",
-        "Write mmol/L or mg/dL",
-    )
-    yield _Fault(entries.glucose.out_of_range(unit), value_column, range_objection, check)
+    yield _Check(holds == Holds.BLANK, value_column, lambda _: Fault("reading_empty"))
+    yield _Check(holds == Holds.UNREADABLE, value_column, in_value("reading_unreadable"))
+    yield _Check(entries.id.blank, columns.id, in_value("reading_without_id"))
+    for where, column, code in [
+        (np.isnat(at), day_column, "reading_bad_date"),
+        (entries.times.bad_clock, clock_column, "reading_bad_time"),
+        (at > np.datetime64(now), day_column, "reading_in_future"),
+        (unknown_unit, columns.unit, "reading_bad_unit"),
+    ]:
+        yield _Check(where, column, beside_value(code, column))
+    yield _Check(entries.glucose.out_of_range(unit), value_column, out_of_range)
 
 
 def _problems(
-    entries: _Entries, faults: list[_Fault], not_record: Mask, now: datetime
+    entries: _Entries, checks: list[_Check], not_record: Mask, now: datetime
 ) -> tuple[list[Problem], Mask]:
-    set_aside = np.logical_or.reduce([fault.where for fault in faults])
+    set_aside = np.logical_or.reduce([check.where for check in checks])
     limits.refuse_over(limits.PROBLEMS, set_aside.sum(), "unusable rows", entries.table.name)
     problems = []
     for i in np.flatnonzero(set_aside).tolist():
-        fault = next(fault for fault in faults if fault.where[i])
+        failed = next(check for check in checks if check.where[i])
         at: datetime | None = entries.times.at[i].item()
-        in_diary_cell = entries.columns.diary_tags and not fault.column
-        column = entries.header[i] if in_diary_cell else fault.column and fault.column.header
+        in_diary_cell = entries.columns.diary_tags and not failed.column
+        column = entries.header[i] if in_diary_cell else failed.column and failed.column.header
         problems.append(
             Problem(
                 file=entries.table.name,
                 row=int(entries.table.rows[entries.position[i]]),
                 column=column or None,
-                cause=fault.cause(i),
-                remedy=fault.remedy,
+                fault=failed.fault(i),
                 id=None if not_record[i] else entries.id[i] or None,
                 time=at if at and at <= now else None,
-                may_hide_risk=fault.may_hide_risk,
+                may_hide_risk=failed.may_hide_risk,
             )
         )
     return sorted(problems, key=lambda problem: problem.row), set_aside

@@ -11,6 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import DTypeLike, NDArray
 
+from gravida.clinical.problems import Fault
+
 Mask = NDArray[np.bool_]
 Positions = NDArray[np.integer[Any]]
 
@@ -129,6 +131,16 @@ def cell_text(value: object) -> str:
     return value.isoformat() if isinstance(value, date | time) else str(value)
 
 
+def shortened(text: str) -> str:
+    """Cut a cell to the length that a message repeats, or that a fault keeps as a detail."""
+    return text if len(text) <= _LONGEST_QUOTED else f"{text[:_LONGEST_QUOTED]}..."
+
+
 def quoted(text: str) -> str:
-    """A cell as a message repeats it."""
-    return f"'{text}'" if len(text) <= _LONGEST_QUOTED else f"'{text[:_LONGEST_QUOTED]}...'"
+    """Shorten a cell and put it in quotes, for a message."""
+    return f"'{shortened(text)}'"
+
+
+def cell_fault(code: str, *cells: str) -> Fault:
+    """Make a fault whose details are these cells, shortened."""
+    return Fault(code, tuple(map(shortened, cells)))

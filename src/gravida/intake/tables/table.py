@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from gravida.clinical.inputs import ID, InputSpec
+from gravida.clinical.problems import Fault
 from gravida.errors import InputError
 from gravida.intake import limits
 from gravida.intake.formats import excel, parquet
@@ -35,8 +36,7 @@ Source = str | os.PathLike[str] | pd.DataFrame
 FRAME_NAME = "data frame"
 TABLE_ENDINGS = (".csv", ".tsv", ".xlsx", ".xls", ".parquet")
 NOTES = ("note", "notes", "comment", "comments", "remark", "remarks")
-SHIFTED = "The row has a separator too many, so its values may be in the wrong columns"
-SHIFTED_REMEDY = 'Put quotes round any cell that holds the separator, such as "5,2"'
+SHIFTED = Fault("row_shifted")
 _WORDY_ROWS_CHECKED = 1_000
 # Sum and Mean are also women's names.
 _SUMMARY = (

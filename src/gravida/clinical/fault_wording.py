@@ -1,0 +1,117 @@
+"""The words for each fault's code.
+
+The clinic stores a code and its details for ever. Reword freely, but never rename or remove a
+code, nor change the number or order of its details: add a new code instead.
+"""
+
+from typing import NamedTuple
+
+
+class Wording(NamedTuple):
+    """Templates without a full stop, in which `{0}` and `{1}` stand for a fault's details.
+
+    Where `remedy` names command-line `options`, `page_remedy` says it without them.
+    """
+
+    cause: str
+    remedy: str
+    page_remedy: str | None = None
+    options: tuple[str, ...] = ()
+
+
+_CORRECT = "Correct it"
+_FILL_IN = "Fill it in"
+_NOTHING = "Nothing to do"
+_CHECK_METER = "Check it against her meter"
+_WRITE_DATE = "Write it as 2025-03-11"
+_QUOTE_CELLS = 'Put quotes round any cell that holds the separator, such as "5,2"'
+
+WORDINGS = {
+    # Any table
+    "row_shifted": Wording(
+        "The row has a separator too many, so its values may be in the wrong columns", _QUOTE_CELLS
+    ),
+    "bad_date": Wording("'{0}' is not a date", _WRITE_DATE),
+    # The details are the error's message for the terminal, and for a page.
+    "file_not_read": Wording("The file was not read", "{0}", page_remedy="{1}"),
+    # Readings
+    "not_a_reading": Wording("The row is not a reading", _NOTHING),
+    # The detail is the `problem` cell of a table that `gravida read` wrote.
+    "unread_in_original": Wording("{0}", "Correct the original file"),
+    "not_tested": Wording("'{0}' is not a value", "Nothing to do if she did not test"),
+    "reading_empty": Wording("The value is empty", _CHECK_METER),
+    "reading_unreadable": Wording("'{0}' is not one glucose value", "Write one number, HI or LO"),
+    "reading_without_id": Wording("No id for the reading '{0}'", _FILL_IN),
+    "reading_bad_date": Wording("'{0}' is not a date, for the reading '{1}'", _WRITE_DATE),
+    "reading_bad_time": Wording("'{0}' is not a time, for the reading '{1}'", "Write it as 07:30"),
+    "reading_in_future": Wording(
+        "'{0}' is in the future, for the reading '{1}'",
+        "Check her meter's clock, --dates and --timezone",
+        page_remedy="Check her meter's clock, and the order of day and month",
+        options=("dates", "timezone"),
+    ),
+    "reading_bad_unit": Wording(
+        "'{0}' is not a glucose unit, for the reading '{1}'", "Write mmol/L or mg/dL"
+    ),
+    "reading_inexact": Wording("'{0}' is not an exact value", _CHECK_METER),
+    "reading_out_of_range": Wording("{0} is outside {1}", _CHECK_METER),
+    "reading_fits_other_unit": Wording("{0} is outside {1}, and may be in {2}", _CHECK_METER),
+    # Devices' exports
+    "device_error_code": Wording("The value is one of the device's error codes", _NOTHING),
+    "export_has_more_pages": Wording(
+        "The export has more pages, which must be given too", "Export every page"
+    ),
+    "unknown_record_type": Wording(
+        "It is not clear whether this is a glucose reading", "Check it against her device"
+    ),
+    # The pregnancies table
+    "not_a_pregnancy": Wording("The row is not a pregnancy", _NOTHING),
+    "row_without_id": Wording("The row has no id", _FILL_IN),
+    "date_too_far_ahead": Wording("'{0}' is too far in the future", _CORRECT),
+    "implausible_target": Wording("'{0}' is not a plausible target in {1}", _CORRECT),
+    "implausible_ceiling": Wording("'{0}' is not a plausible ceiling in {1}", _CORRECT),
+    "unknown_treatment": Wording(
+        "'{0}' is not a known treatment", "Use diet, metformin, sulfonylurea, insulin"
+    ),
+    "bad_whole_number": Wording("'{0}' is not a whole number from {1} to {2}", _CORRECT),
+    "rows_disagree": Wording(
+        "Her rows disagree on {0}, now taken as unknown", "Keep one row for her"
+    ),
+    "ends_before_diagnosis": Wording(
+        "The pregnancy ends before its diagnosis, so it is taken as still open", "Correct the dates"
+    ),
+    "ceiling_without_end": Wording(
+        "A ceiling with no end date is not applied", "Add ceiling_until"
+    ),
+    # Cohorts and tables of visits
+    "not_a_woman": Wording("The row is not a woman's", _NOTHING),
+    "unknown_choice": Wording("'{0}' is not one of: {1}", _CORRECT),
+    "bad_number": Wording("'{0}' is not one plain number", _CORRECT),
+    "wrong_unit": Wording("'{0}' is not its unit", _CORRECT),
+    "out_of_range": Wording("{0} is outside {1}", _CORRECT),
+    "fits_other_unit": Wording("{0} is outside {1}, and may be in {2}", _CORRECT),
+    "column_in_other_unit": Wording("{0} may be in {1}, like most of its column", _CORRECT),
+    "code_for_missing": Wording("{0} stood for missing when the model was fitted", _CORRECT),
+    "stray_outcome_value": Wording(
+        "'{0}' is not one of the outcome's values",
+        "Correct it, or use --missing",
+        page_remedy=_CORRECT,
+        options=("missing",),
+    ),
+    "bad_hours_after_meal": Wording("'{0}' is not 1 or 2", _CORRECT),
+    "visit_bad_date": Wording("The date is unreadable or in the future", _WRITE_DATE),
+    "visit_without_id_or_result": Wording("The row has no id, or no result", _FILL_IN),
+    # Why an input has no value. Each follows the input's name, so it starts in lower case.
+    "value_in_shifted_row": Wording("its row is out of line", _QUOTE_CELLS),
+    "first_week_not_over": Wording("her first week is not over", "Wait until it is"),
+    "diagnosis_date_unknown": Wording("her date of diagnosis is not known", _FILL_IN),
+    "medicated_in_first_week": Wording("she began medication in her first week", _NOTHING),
+    # The clinic
+    "loss_without_date": Wording("Her outcome is '{0}', with no date", "Add ended_on"),
+    "unknown_outcome": Wording("'{0}' is not a known outcome", "Write live birth or loss"),
+    "bad_national_number": Wording("'{0}' fails its check digit", _CORRECT),
+    "bad_date_of_birth": Wording("'{0}' is not a likely date of birth", "Write it as 1990-03-11"),
+    "unread_test": Wording("her {0} of {1}", "Correct it there"),
+    # Only for rows that an older database stored as words: the details are the cause and remedy.
+    "as_recorded": Wording("{0}", "{1}"),
+}
