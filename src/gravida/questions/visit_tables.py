@@ -8,7 +8,7 @@ import numpy as np
 from gravida.clinical.catalogue import postnatal
 from gravida.clinical.inputs import ID, InputSpec
 from gravida.clinical.measured import Measured
-from gravida.clinical.problems import Problem
+from gravida.clinical.problems import Fault, Problem
 from gravida.errors import InputError
 from gravida.intake.cohorts.cohort import Cohort
 from gravida.intake.cohorts.lab_results import refuse_near_misses
@@ -80,13 +80,8 @@ def read_visits(source: Source, stage: Stage, options: ReadOptions, today: date)
             if name == "date"
             else np.isnat(own) & ~columns[name].blank
         )
-        cohort.report(
-            columns[name],
-            dict.fromkeys(
-                np.flatnonzero(is_bad).tolist(), "The date is unreadable or in the future"
-            ),
-            "Write it as 2025-03-11",
-        )
+        faults = dict.fromkeys(np.flatnonzero(is_bad).tolist(), Fault("visit_bad_date"))
+        cohort.report(columns[name], faults)
     measured = {name: cohort.measured(spec) for name, spec in specs.items()}
     read = [cohort.id_column, *columns.values(), *map(cohort.table.column, specs.values())]
     if unread := [column for column in cohort.table.unread(read) if column.header]:
@@ -101,7 +96,7 @@ def read_visits(source: Source, stage: Stage, options: ReadOptions, today: date)
         values = {name: _text(own, i) for name, own in measured.items() if own.known[i]}
         is_empty = stage in (*TESTS, Stage.ACTION) and not values.keys() & {*RESULTS, "action"}
         if cohort.ids[i] == f"row {row}" or (is_empty and not is_unread[i]):
-            cohort.report(None, {i: "The row has no id, or no result"}, "Fill it in")
+            cohort.report(None, {i: Fault("visit_without_id_or_result")})
             continue
         if is_unread[i] and stage not in TESTS:
             continue
