@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gravida.clinical.inputs import InputSpec
+from gravida.clinical.problems import Fault
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +23,7 @@ class Measured:
     spec: InputSpec
     given: NDArray[np.float64]
     unit: NDArray[np.int8]
-    objections: Mapping[int, str] = field(default_factory=dict)
+    objections: Mapping[int, Fault] = field(default_factory=dict)
     floors: Mapping[int, float] = field(default_factory=dict)
 
     @classmethod
@@ -61,7 +62,7 @@ class Measured:
         name = self.spec.shown
         if np.isnan(self.given[row]):
             objection = self.objections.get(row)
-            return f"{name}: {objection}" if objection else f"{name} is missing"
+            return f"{name}: {objection.cause}" if objection else f"{name} is missing"
         if self.spec.choices:
             return f"{name}: {list(self.spec.choices)[int(self.given[row])]}"
         return f"{name} {self.given[row]:g} {self.unit_of(row)}".replace(" %", "%").rstrip()

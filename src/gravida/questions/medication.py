@@ -9,6 +9,7 @@ import numpy as np
 
 from gravida.clinical.inputs import InputSpec
 from gravida.clinical.pregnancies import Pregnancy, Treatment
+from gravida.clinical.problems import Fault
 from gravida.clinical.units import find_unit
 from gravida.errors import InputError
 from gravida.intake.cohorts.cohort import Cohort
@@ -20,7 +21,7 @@ from gravida.intake.pregnancies import pregnancy_columns
 from gravida.intake.pregnancies.rows import hours_after_meal, treatment_named
 from gravida.intake.readings import layouts
 from gravida.intake.readings.records import read_records
-from gravida.intake.tables.columns import quoted
+from gravida.intake.tables.columns import cell_fault, quoted
 from gravida.intake.tables.table import Source
 from gravida.models.scoring import Score
 from gravida.questions import first_week
@@ -89,17 +90,14 @@ def read_course(cohort: Cohort, outcome: Floats | None = None) -> Course:
     days = read_days(dated, cohort.options, cohort.name)
     for name, column in dated.items():
         bad = np.flatnonzero(np.isnat(days[name]) & ~missing_cells(column)).tolist()
-        cohort.report(
-            column, {i: f"{quoted(column[i])} is not a date" for i in bad}, "Write it as 2025-03-11"
-        )
+        cohort.report(column, {i: cell_fault("bad_date", column[i]) for i in bad})
     diagnosed_on, since = (days.get(spec.name, unknown) for spec in (DIAGNOSED_ON, MEDICATED_ON))
     medicated, strange = np.full(len(cohort), np.nan), {}
     if (cells := cohort.table.column(TREATMENT)) is not None:
         medicated = cells.map(_is_medication, float)
         unread = np.isnan(medicated) & ~missing_cells(cells, cohort.options.missing)
         strange = {i: quoted(cells[i]) for i in np.flatnonzero(unread).tolist()}
-        causes = {i: f"{text} is not a known treatment" for i, text in strange.items()}
-        cohort.report(cells, causes, f"Use {', '.join(Treatment)}")
+        cohort.report(cells, {i: cell_fault("unknown_treatment", cells[i]) for i in strange})
     is_diets = medicated == 0
     if outcome is not None:
         # It may be only her first treatment. Diet begins at diagnosis, so a later day is a drug's.
@@ -119,8 +117,8 @@ def _plans(cohort: Cohort, ids: Sequence[str]) -> list[Pregnancy]:
         return list(map(Pregnancy, ids))
     hours = [hour if isinstance(hour, int) else None for hour in column.map(hours_after_meal)]
     unread = np.isnan(np.array(hours, float)) & ~missing_cells(column, cohort.options.missing)
-    causes = {i: f"{quoted(column[i])} is not 1 or 2" for i in np.flatnonzero(unread).tolist()}
-    cohort.report(column, causes, "Correct it")
+    rows = np.flatnonzero(unread).tolist()
+    cohort.report(column, {i: cell_fault("bad_hours_after_meal", column[i]) for i in rows})
     return [Pregnancy(id_, hours_after_meal=hour) for id_, hour in zip(ids, hours, strict=True)]
 
 
@@ -169,9 +167,9 @@ def add_first_week(
     if strangers := len(set(with_readings) - set(ids)):
         cohort.notes.append(f"Ids with readings but no row in {cohort.name}: {strangers:,}.")
     reasons = {
-        "her first week is not over": ~first_week.week_is_over(course.diagnosed_on, now),
-        "her date of diagnosis is not known": np.isnat(course.diagnosed_on),
-        "she began medication in her first week": course.medicated_by(first_week.DAYS),
+        Fault("first_week_not_over"): ~first_week.week_is_over(course.diagnosed_on, now),
+        Fault("diagnosis_date_unknown"): np.isnat(course.diagnosed_on),
+        Fault("medicated_in_first_week"): course.medicated_by(first_week.DAYS),
     }
     objections = {i: why for why, rows in reasons.items() for i in np.flatnonzero(rows).tolist()}
     refused = np.any(list(reasons.values()), axis=0)

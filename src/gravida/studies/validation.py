@@ -188,7 +188,7 @@ def _read_predictions(cohort: Cohort, column: Column, scorer: Scorer) -> Measure
     found = cohort.read(column, scorer.inputs[0])
     if len(found.objections) > _MOST_UNUSABLE * (found.known.sum() + len(found.objections)):
         remedy = "Risks run from 0 to 1. For percentages set --unit %; for a score use --points"
-        example = max(found.objections.values(), key=lambda why: "outside" in why)
+        example = max(found.objections.values(), key=lambda fault: fault.is_out_of_range).cause
         raise InputError(
             f"{cohort.where(column)}: {example}. "
             f"{'Points must be numbers' if scorer.gives_points else remedy}."
