@@ -77,7 +77,12 @@ def triage(
         # The newest row of all may be one that could not be read, and it must not be overlooked.
         problems = tuple(replace(p, time=p.time and min(p.time, moment)) for p in problems)
     elif not records.pregnancies and moment < (first := records.readings["time"].min()):
-        raise InputError(f"The first reading is on {first:%Y-%m-%d}. Choose a later --as-of.")
+        raise InputError(
+            f"The first reading is on {first:%Y-%m-%d}.",
+            option_hint="Choose a later --as-of.",
+            page_hint="Choose a later time.",
+            options=("as-of",),
+        )
     made = worklist(
         records.readings,
         records.pregnancies,
@@ -112,7 +117,12 @@ def _moment(as_of: str | date | datetime, options: ReadOptions, now: datetime) -
     times = read_times(text, None, options, "--as-of")
     at: datetime | None = times.at[0].item()
     if at is None or times.bad_clock[0]:
-        raise InputError(f"--as-of cannot be '{as_of}'. Write 2025-03-11, 2025-03-11T08:00 or now.")
+        remedy = "Write 2025-03-11, 2025-03-11T08:00 or now."
+        raise InputError(
+            option_hint=f"--as-of cannot be '{as_of}'. {remedy}",
+            page_hint=f"'{as_of}' is not a time. {remedy}",
+            options=("as-of",),
+        )
     if times.timed[0] or ":" in text[0]:
         return at
     return now if at.date() == now.date() else datetime.combine(at, _END_OF_DAY)

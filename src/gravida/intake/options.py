@@ -71,7 +71,9 @@ class ReadOptions:
             )
             return replace(both, may_be_absent=frozenset([saved.sheet or "", *headers]))
         if dates and dates.lower() not in list(DateOrder):
-            raise InputError(f"'{dates}' is not a date order. Use {', '.join(DateOrder)}.")
+            raise InputError(
+                f"'{dates}' is not a date order. Use {', '.join(DateOrder)}.", options=("dates",)
+            )
         return cls(
             timezone=_zone(timezone),
             units=tuple(map(_unit, several(unit))),
@@ -90,7 +92,11 @@ class ReadOptions:
     @property
     def glucose_unit(self) -> Unit | None:
         if len(self.units) > 1:
-            raise InputError("Readings take one --unit.")
+            raise InputError(
+                option_hint="Readings take one --unit.",
+                page_hint="Readings take one unit.",
+                options=("unit",),
+            )
         return unit_named(self.units[0]) if self.units else None
 
     def for_another_file(self) -> Self:
@@ -103,16 +109,29 @@ class ReadOptions:
         names = list(dict.fromkeys([*map(str.lower, known), IGNORE]))
         for name, _ in self.columns:
             if name not in names:
-                raise InputError(f"--column cannot set '{name}'. Use one of: {', '.join(names)}.")
+                choose = f"Use one of: {', '.join(names)}."
+                raise InputError(
+                    option_hint=f"--column cannot set '{name}'. {choose}",
+                    page_hint=f"A column cannot hold '{name}'. {choose}",
+                    options=("column",),
+                )
 
     def check_all_found(self, found: Set[str]) -> None:
         """Refuse a sheet or header that no file has, so that a slip in typing cannot pass."""
         found = found | self.may_be_absent
         if self.sheet and self.sheet not in found:
-            raise InputError(f"No file has a usable sheet '{self.sheet}'. Check --sheet.")
+            raise InputError(
+                f"No file has a usable sheet '{self.sheet}'.",
+                option_hint="Check --sheet.",
+                options=("sheet",),
+            )
         for _, header in self.columns:
             if header not in found:
-                raise InputError(f"No file has a column '{header}'. Check --column.")
+                raise InputError(
+                    f"No file has a column '{header}'.",
+                    option_hint="Check --column.",
+                    options=("column",),
+                )
 
 
 def several(given: object) -> tuple[str, ...]:
@@ -127,7 +146,12 @@ def several(given: object) -> tuple[str, ...]:
 def _unit(text: str) -> str:
     unit = split_unit(text)[1]
     if unit is None:
-        raise InputError(f"'{text}' is not a unit. Give --unit one such as mmol/L, mg/dL or %.")
+        raise InputError(
+            f"'{text}' is not a unit.",
+            option_hint="Give --unit one such as mmol/L, mg/dL or %.",
+            page_hint="Give one such as mmol/L, mg/dL or %.",
+            options=("unit",),
+        )
     return unit
 
 
@@ -137,7 +161,10 @@ def _zone(name: str | None) -> ZoneInfo:
     except (KeyError, ValueError, OSError):
         which = f"'{name}'" if name else "This computer's setting"
         raise InputError(
-            f"{which} is not a time zone. Give --timezone a name such as Europe/London."
+            f"{which} is not a time zone.",
+            option_hint="Give --timezone a name such as Europe/London.",
+            page_hint="Give a name such as Europe/London.",
+            options=("timezone",),
         ) from None
 
 
@@ -145,5 +172,7 @@ def _codec(name: str) -> str:
     try:
         "".encode(name)
     except LookupError:
-        raise InputError(f"'{name}' is not an encoding. Try utf-8 or windows-1252.") from None
+        raise InputError(
+            f"'{name}' is not an encoding. Try utf-8 or windows-1252.", options=("encoding",)
+        ) from None
     return codecs.lookup(name).name

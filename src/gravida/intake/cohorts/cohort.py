@@ -114,11 +114,18 @@ class Cohort:
                 break
         if len(found) == 1:
             return found[0]
+        options = (option.removeprefix("--"),)
         if found:
-            raise InputError(f"{self.name}: {listed(found)} could each be {option}. Rename one.")
+            raise InputError(
+                f"{self.name}: {listed(found)}",
+                option_hint=f"could each be {option}. Rename one.",
+                page_hint=f"could each be {quoted(header)}. Rename one.",
+                options=options,
+            )
         raise InputError(
-            f"{self.name} has no column {quoted(header)} among {listed(self.columns)}. "
-            f"Check {option}."
+            f"{self.name} has no column {quoted(header)} among {listed(self.columns)}.",
+            option_hint=f"Check {option}.",
+            options=options,
         )
 
     def require(self, specs: Iterable[InputSpec]) -> None:
@@ -132,8 +139,10 @@ class Cohort:
 
         if absent := [spec.name for spec in specs if not self.has(spec) or is_borrowed(spec)]:
             raise InputError(
-                f"{self.name} has no column for {', '.join(absent)} among {listed(self.columns)}. "
-                f"Add what is missing, or name it with --column {absent[0]}=HEADER."
+                f"{self.name} has no column for {', '.join(absent)} among {listed(self.columns)}.",
+                option_hint=f"Add what is missing, or name it with --column {absent[0]}=HEADER.",
+                page_hint="Add what is missing, or say which column holds it.",
+                options=("column",),
             )
 
     def has(self, spec: InputSpec) -> bool:

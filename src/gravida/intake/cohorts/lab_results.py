@@ -121,8 +121,10 @@ def refuse_near_misses(
         for header in (column.header for column in may_hold(cohort, name) if column not in read):
             if _is_in_period(header, after_birth, is_labelled):
                 raise InputError(
-                    f"{cohort.name}: {quoted(header)} may be the {name} result. Use "
-                    f'--column "{name}={header}", or --column "ignore={header}".'
+                    f"{cohort.name}: {quoted(header)} may be the {name} result.",
+                    option_hint=f'Use --column "{name}={header}", or --column "ignore={header}".',
+                    page_hint=f"Head it '{name}' if it is, or else have it passed over.",
+                    options=("column",),
                 )
 
 

@@ -40,19 +40,30 @@ def read_outcomes(
     counts = Counter(keys[~missing].tolist())
     spelling = {choice_key(text): text for text in reversed(column.texts)}
     if not counts:
-        raise InputError(f"{where} is empty. Name another column with --outcome.")
+        raise InputError(
+            f"{where} is empty.",
+            option_hint="Name another column with --outcome.",
+            options=("outcome",),
+        )
     values = ", ".join(quoted(spelling[key]) for key, _ in counts.most_common(6))
     ones, zeros = _named(counts, positive) if positive else _unaided(counts, column.header)
     if not ones <= counts.keys():
-        raise InputError(f"{where} holds {values}. Choose --positive from these.")
+        raise InputError(
+            f"{where} holds {values}.",
+            option_hint="Choose --positive from these.",
+            page_hint="Choose from these what counts as the outcome.",
+            options=("positive",),
+        )
     strays = counts.keys() - ones - zeros
     meant = any(_ILL.fullmatch(key) or key.isdigit() or counts[key] > 2 for key in strays)
     allowed = max(1, _MOST_STRAYS * sum(counts[key] for key in ones))
     if meant or sum(counts[key] for key in strays) > allowed:
         raise InputError(
-            f"{where} holds {values}{', ...' * (len(counts) > 6)}. Say which mean that she had the "
-            "outcome with --positive VALUE, and which mean unknown with --missing VALUE, "
-            "so that one value is left."
+            f"{where} holds {values}{', ...' * (len(counts) > 6)}.",
+            option_hint="Say which mean that she had the outcome with --positive VALUE, and which "
+            "mean unknown with --missing VALUE, so that one value is left.",
+            page_hint="Say which mean that she had the outcome, and which mean unknown.",
+            options=("positive", "missing"),
         )
     value = np.select([np.isin(keys, list(ones)), np.isin(keys, list(zeros))], [1.0, 0.0], np.nan)
     objections = {

@@ -35,7 +35,11 @@ def read_delimited(path: Path | zipfile.Path, encoding: str | None, recognises: 
             separator = _separator(first.split("\n", ROWS_SEARCHED)[:ROWS_SEARCHED], recognises)
             return _grid(_batches(chain([first], blocks), separator), separator, path.name)
     except UnicodeError:
-        raise InputError(f"{path.name} is not {encoding} text. Set --encoding.") from None
+        raise InputError(
+            f"{path.name} is not {encoding} text.",
+            option_hint="Set --encoding.",
+            options=("encoding",),
+        ) from None
     except csv.Error:
         raise InputError(
             f'{path.name} has a cell that is far too long. Look for a quote (") that is not closed.'
@@ -48,8 +52,10 @@ def _detect_encoding(path: Path | zipfile.Path) -> str:
     match = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
     if match is None:
         raise NoHeaderError(
-            f"{path.name} is not a table in a known format or encoding. "
-            "Save it as CSV, xlsx or Parquet, or name its encoding with --encoding."
+            f"{path.name} is not a table in a known format or encoding.",
+            option_hint="Save it as CSV, xlsx or Parquet, or name its encoding with --encoding.",
+            page_hint="Save it as CSV, xlsx or Parquet, or name its encoding.",
+            options=("encoding",),
         )
     return match.encoding
 

@@ -74,12 +74,20 @@ def date_order(
     if chosen:
         support = {DateOrder.DMY: day_first, DateOrder.MDY: month_first}.get(chosen, ["any"])
         if not support and (against := day_first + month_first):
-            raise InputError(f"{name}: {quoted(against[0])} is not a {chosen} date. Check --dates.")
+            raise InputError(
+                f"{name}: {quoted(against[0])} is not a {chosen} date.",
+                option_hint="Check --dates.",
+                options=("dates",),
+            )
         return chosen
     if day_first and month_first:
         raise InputError(
-            f"{name} mixes date orders: {quoted(day_first[0])} and {quoted(month_first[0])}. "
-            "Correct the file, or set --dates dmy or --dates mdy to set the others aside."
+            f"{name} mixes date orders: {quoted(day_first[0])} and {quoted(month_first[0])}.",
+            option_hint=(
+                "Correct the file, or set --dates dmy or --dates mdy to set the others aside."
+            ),
+            page_hint="Correct the file, or choose one order to set the others aside.",
+            options=("dates",),
         )
     hinted = [order for order, hint in _HINTS.items() if re.search(hint, headers, re.IGNORECASE)]
     proven = [DateOrder.DMY] if day_first else [DateOrder.MDY] if month_first else []
@@ -96,14 +104,17 @@ def _inferred_order(
     order = settled[0] if len(settled) == 1 else DateOrder.DMY
     if dates and all(year_first) and _span(year_first) < _span(d.read(order) for d in dates):
         raise InputError(
-            f"{name}: {quoted(dates[0].text)} may start or end with the year. "
-            "Set --dates ymd, --dates dmy or --dates mdy."
+            f"{name}: {quoted(dates[0].text)} may start or end with the year.",
+            option_hint="Set --dates ymd, --dates dmy or --dates mdy.",
+            options=("dates",),
         )
     doubtful = [d for d in dates if d.read(DateOrder.DMY) != d.read(DateOrder.MDY)]
     if doubtful and len(settled) != 1:
         raise InputError(
             f"{name}: {quoted(doubtful[0].text)} may have the day or the month first, and no "
-            "other date settles it. Set --dates dmy or --dates mdy."
+            "other date settles it.",
+            option_hint="Set --dates dmy or --dates mdy.",
+            options=("dates",),
         )
     return order
 

@@ -118,7 +118,10 @@ def settle_units(
         if len(fitting) != 1:
             raise InputError(
                 f"{where} states no unit, and the values fit {'both' if fitting else 'neither'} "
-                f"mmol/L {'and' if fitting else 'nor'} mg/dL. Set --unit, or add a unit column."
+                f"mmol/L {'and' if fitting else 'nor'} mg/dL.",
+                option_hint="Set --unit, or add a unit column.",
+                page_hint="Choose the unit, or add a unit column.",
+                options=("unit",),
             )
         fallback = inferred = Unit(fitting[0])
     units[unstated] = UNITS.index(fallback or Unit.MMOL_L)
@@ -136,5 +139,8 @@ def _refuse_contradiction(
         raise InputError(
             f"{where}: the unit is given as {unit}, but values such as "
             f"{values[~spec.fits(values, unit) & spec.fits(values, other)][0]:g} look like "
-            f"{other}. Correct the unit in the file or in --unit."
+            f"{other}.",
+            option_hint="Correct the unit in the file or in --unit.",
+            page_hint="Correct the unit in the file, or the one that you chose.",
+            options=("unit",),
         )

@@ -96,7 +96,10 @@ def read_amounts(
         and bare.max() <= 1
     ):
         raise InputError(
-            f"{where} says percent, but no value is over 1. Correct the header, or set --unit %."
+            f"{where} says percent, but no value is over 1.",
+            option_hint="Correct the header, or set --unit %.",
+            page_hint="Correct the header.",
+            options=("unit",),
         )
     fallback = fallback or next((unit for unit in chosen_units if unit in units), None)
     telling = bare if len(bare) else floors.value[is_floor & (unit == _UNSTATED)]
@@ -151,7 +154,10 @@ def _inferred(values: NDArray[np.float64], spec: InputSpec, where: str) -> str:
     if len(fitting) != 1:
         raise InputError(
             f"{where} states no unit, and the values do not show whether it is "
-            f"{' or '.join(spec.ranges)}. Put the unit in the header, or set --unit."
+            f"{' or '.join(spec.ranges)}.",
+            option_hint="Put the unit in the header, or set --unit.",
+            page_hint="Put the unit in the header, or choose it.",
+            options=("unit",),
         )
     return fitting[0]
 

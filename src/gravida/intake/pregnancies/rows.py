@@ -124,19 +124,27 @@ def _columns(table: Table) -> tuple[Column, dict[str, Column], list[Column]]:
     ids = table.column(ID)
     if ids is None:
         raise InputError(
-            f"{table.name} has no id column among {listed(table.columns)}. "
-            "Name it with --column id=HEADER."
+            f"{table.name} has no id column among {listed(table.columns)}.",
+            option_hint="Name it with --column id=HEADER.",
+            options=("column",),
         )
     if looks_like_readings([column.header for column in table.columns]):
-        raise InputError(f"{table.name} holds readings. --pregnancies takes one row a pregnancy.")
+        raise InputError(
+            f"{table.name} holds readings.",
+            option_hint="--pregnancies takes one row a pregnancy.",
+            page_hint="The caseload has one row for each pregnancy.",
+        )
     refuse_rounded_ids(ids, table.name)
     columns = {s.name: column for s in names.SPECS if (column := table.column(s)) is not None}
     unread = [column for column in table.unread([ids, *columns.values()]) if column.header]
     for column in unread:
         if re.search(r"target|limit", column.header, re.IGNORECASE):
+            targets = ", ".join(names.TARGETS)
             raise InputError(
-                f"{table.name}: it is not clear which target {quoted(column.header)} is. Use "
-                f"--column NAME=HEADER with one of {', '.join(names.TARGETS)}, or ignore."
+                f"{table.name}: it is not clear which target {quoted(column.header)} is.",
+                option_hint=f"Use --column NAME=HEADER with one of {targets}, or ignore.",
+                page_hint=f"Head it with one of {targets}, or have it passed over.",
+                options=("column",),
             )
     return ids, columns, unread
 

@@ -153,8 +153,9 @@ def reading_columns(table: Table) -> ReadingColumns:
     if not values or (date is None and time is None):
         name = "time" if values else "glucose"
         raise InputError(
-            f"{table.name} has no {name} column among {listed(table.columns)}. "
-            f"Name it with --column {name}=HEADER."
+            f"{table.name} has no {name} column among {listed(table.columns)}.",
+            option_hint=f"Name it with --column {name}=HEADER.",
+            options=("column",),
         )
     unread = table.unread(
         [ids, date, time, unit, hours, kind, *tags, *values, *ticks, *own.values()]
@@ -183,8 +184,10 @@ def _value_columns(table: Table) -> tuple[Column | None, list[tuple[str, Column]
     if glucose is not None and glucose not in by_meal:
         if both := [c for c in by_meal if _has_numbers(c) and not c.matches(_YES_OR_NO).all()]:
             raise InputError(
-                f"{table.name} has values under both {quoted(glucose.header)} and {listed(both)}. "
-                "Leave out those that are not readings with --column ignore=HEADER."
+                f"{table.name} has values under both {quoted(glucose.header)} and {listed(both)}.",
+                option_hint="Leave out those that are not readings with --column ignore=HEADER.",
+                page_hint="Leave out those that are not readings.",
+                options=("column",),
             )
         if not diary:
             tagged = [c for c in table.columns if parse_tag(c.header) not in (None, Tag())]
@@ -196,8 +199,10 @@ def _value_columns(table: Table) -> tuple[Column | None, list[tuple[str, Column]
             diary.append((_as_tag(column.header), column))
         elif _has_numbers(column):
             raise InputError(
-                f"{table.name}: {quoted(column.header)} may be before or after the meal. "
-                f'Name its slot, as in --column "fasting={column.header}".'
+                f"{table.name}: {quoted(column.header)} may be before or after the meal.",
+                option_hint=f'Name its slot, as in --column "fasting={column.header}".',
+                page_hint="Head it with its slot, such as 'Fasting'.",
+                options=("column",),
             )
     return None, diary, []
 
@@ -214,9 +219,11 @@ def _refuse_doubts(
             continue
         if column.header:
             raise InputError(
-                f"{table.name}: {quoted(column.header)} may hold readings, but names no slot. Use "
-                f'--column "other={column.header}" (or another slot), '
-                f'or --column "ignore={column.header}".'
+                f"{table.name}: {quoted(column.header)} may hold readings, but names no slot.",
+                option_hint=f'Use --column "other={column.header}" (or another slot), '
+                f'or --column "ignore={column.header}".',
+                page_hint="Head it with a slot, such as 'Other', or have it passed over.",
+                options=("column",),
             )
         if column is not table.columns[0]:  # which would be row numbers
             raise InputError(

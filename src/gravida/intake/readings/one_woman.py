@@ -27,9 +27,12 @@ def refuse_several_women(table: Table, unread: Sequence[Column]) -> None:
     for column in unread:
         if _may_be_ids(column):
             raise InputError(
-                f"{table.name} has no id column, but {quoted(column.header)} may tell women apart. "
-                f'Use --column "id={column.header}", or --column "ignore={column.header}" '
-                "if the file is one woman's."
+                f"{table.name} has no id column, but {quoted(column.header)} may tell women apart.",
+                option_hint=f'Use --column "id={column.header}", '
+                f'or --column "ignore={column.header}" '
+                "if the file is one woman's.",
+                page_hint="Say that it is the id, or pass over it if the file is one woman's.",
+                options=("column",),
             )
     if (row := _second_title(table)) is not None:
         raise InputError(

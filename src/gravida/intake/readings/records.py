@@ -151,7 +151,10 @@ def _refuse_shared_names(files: Sequence[_File], options: ReadOptions) -> None:
         ):
             raise InputError(
                 f"Two of the {len(files)} files have no id column and share the name "
-                f"{quoted(whose)}. Name each after its woman, or set --id if they are one woman's."
+                f"{quoted(whose)}.",
+                option_hint="Name each after its woman, or set --id if they are one woman's.",
+                page_hint="Name each after its woman, or give her id if they are one woman's.",
+                options=("id",),
             )
 
 

@@ -76,7 +76,12 @@ def read_source(source: Source, options: ReadOptions, now: datetime) -> list[Tab
         problem = next((problem for part in parts for problem in part.problems), None)
         if problem is None:
             raise NoRowsError(f"{name} has no usable reading. Export it again.")
-        raise InputError(f"{name} has no usable reading. The first problem: {problem}")
+        raise InputError(
+            f"{name} has no usable reading. The first problem: {problem.place}:",
+            option_hint=problem.message,
+            page_hint=problem.fault.message_without_options,
+            options=problem.fault.options,
+        )
     return parts
 
 

@@ -105,8 +105,9 @@ class Table:
         matches = [column for column in matches if not column.blank.all()] or matches[:1]
         if len(matches) > 1:
             raise InputError(
-                f"{self.name}: {listed(matches)} could each be the {spec.name}. "
-                f'Choose one with --column "{spec.name}={matches[-1].header}".'
+                f"{self.name}: {listed(matches)} could each be the {spec.name}.",
+                option_hint=f'Choose one with --column "{spec.name}={matches[-1].header}".',
+                options=("column",),
             )
         return matches[0] if matches else None
 
@@ -203,8 +204,9 @@ def _tables(name: str, grids: Iterable[Grid], layout: Layout, options: ReadOptio
             else "found no header with rows under it"
         )
         raise NoHeaderError(
-            f"{name}: Gravida {found}. The table needs {layout.needs}. "
-            "Say what each header holds with --column NAME=HEADER."
+            f"{name}: Gravida {found}. The table needs {layout.needs}.",
+            option_hint="Say what each header holds with --column NAME=HEADER.",
+            options=("column",),
         )
     several = {
         s: t for s, t in tables.items() if layout.is_one_of_several([c.header for c in t.columns])
@@ -232,12 +234,18 @@ def _choose_sheet(
     first, *others = usable.values()
     if others:
         sheets = ", ".join(quoted(str(sheet)) for sheet in usable)
-        raise InputError(f"{first.name} has several tables: {sheets}. Choose one with --sheet.")
+        raise InputError(
+            f"{first.name} has several tables: {sheets}.",
+            option_hint="Choose one with --sheet.",
+            options=("sheet",),
+        )
     for sheet, shape in headless.items():
         if sheet not in usable and _continues(shape, _shape(first.columns)):
             raise InputError(
-                f"{first.name}: the sheet {quoted(str(sheet))} may be more of the same table. "
-                "Give it the same header, or choose one with --sheet."
+                f"{first.name}: the sheet {quoted(str(sheet))} may be more of the same table.",
+                option_hint="Give it the same header, or choose one with --sheet.",
+                page_hint="Give it the same header, or choose one sheet.",
+                options=("sheet",),
             )
     if unread := ", ".join(quoted(str(s)) for s in {**tables, **headless} if s not in usable):
         return replace(first, notes=(f"{first.name}: sheets not read: {unread}.",))
