@@ -38,12 +38,22 @@ _RANKS = {group: rank for rank, group in enumerate(Group)}
 
 @dataclass(frozen=True)
 class Reason:
-    """`group` is where this reason alone would put her; None if it only informs."""
+    """One thing that the list says about her.
+
+    `brief` can stand alone where space is short, and `evidence` lists the readings behind a
+    pattern. `group` is where this reason alone would put her; None if it only informs.
+    """
 
     code: str
-    text: str
+    brief: str
     group: Group | None = None
     slot: Slot | None = None
+    evidence: str = ""
+
+    @property
+    def text(self) -> str:
+        """The whole reason: its brief form, then any evidence."""
+        return f"{self.brief}: {self.evidence}" if self.evidence else self.brief
 
 
 def first_group(reasons: Iterable[Reason]) -> Group:

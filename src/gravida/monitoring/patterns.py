@@ -72,9 +72,9 @@ def _slot_flags(
     if by_week and (not by_run or len(highs) > len(run)):
         how_often.append(f"on {len(highs)} of the last 7 days")
         shown = highs
-    text = f"{wording.slot(shown[0])} high {', and '.join(how_often)}: "
-    text += wording.against_target(shown, shown_in)
-    yield Reason(f"{group}_{'week' if week_is_worse else 'run'}", text, group, slot)
+    brief = f"{wording.slot(shown[0])} high {', and '.join(how_often)}"
+    evidence = wording.against_target(shown, shown_in)
+    yield Reason(f"{group}_{'week' if week_is_worse else 'run'}", brief, group, slot, evidence)
 
 
 def _far_over(history: History, targets: TargetSet, shown_in: Unit | None) -> Iterator[Reason]:
@@ -83,7 +83,7 @@ def _far_over(history: History, targets: TargetSet, shown_in: Unit | None) -> It
     if len(far) >= targets.red.far_over_readings:
         unit = shown_in or far[-1].unit
         text = f"{len(far)} readings {format_glucose(margin[unit], unit)} or more over target"
-        yield Reason("far_over", f"{text} in 7 days: {wording.values(far, unit)}", Group.RED)
+        yield Reason("far_over", f"{text} in 7 days", Group.RED, evidence=wording.values(far, unit))
 
 
 def _untagged_mornings(

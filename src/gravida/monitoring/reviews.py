@@ -146,8 +146,8 @@ def early_returns(
             >= 1
         ]
         if len(risen) >= targets.reviews.rise_readings:
-            text = f"{wording.slot(risen[-1])} has risen {since}: {wording.values(risen, shown_in)}"
-            yield Reason("risen", text, Group.DUE, slot)
+            brief = f"{wording.slot(risen[-1])} has risen {since}"
+            yield Reason("risen", brief, Group.DUE, slot, wording.values(risen, shown_in))
 
 
 def _red_slots(flags: Sequence[Reason], *codes: str) -> set[str]:

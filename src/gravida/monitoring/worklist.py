@@ -13,15 +13,14 @@ from gravida.clinical.pregnancies import SIMULATED_PREFIX, Pregnancy, Review
 from gravida.clinical.problems import Problem
 from gravida.clinical.targets import TargetSet
 from gravida.clinical.units import Unit
-from gravida.monitoring import wording
 from gravida.monitoring.forecast import BuiltInForecast, Forecaster, Model
 from gravida.monitoring.groups import Group
 from gravida.monitoring.history import History, histories
+from gravida.monitoring.list_warnings import ListWarning
 from gravida.monitoring.placement import Case, Entry, Rules, View
 from gravida.monitoring.reviews import Standing, review_in_table
 
 WATCHED_AFTER_ENDING = timedelta(days=14)
-_IDS_NAMED = 10
 
 
 @dataclass(frozen=True)
@@ -33,7 +32,7 @@ class Worklist:
     problems: tuple[Problem, ...]
     targets: TargetSet
     forecast_basis: str
-    warnings: tuple[str, ...]
+    warnings: tuple[ListWarning, ...]
     shown_in: Unit | None = None
     forecaster: Forecaster | None = None
 
@@ -188,14 +187,11 @@ def _last_arrival(readings: pd.DataFrame, as_of: datetime) -> datetime | None:
 
 def _warnings(
     everyone: Sequence[History], unowned_rows: int, outage: datetime | None
-) -> Iterator[str]:
+) -> Iterator[ListWarning]:
     if outage:
-        yield (
-            f"Nothing has arrived from anyone since {wording.moment(outage)}. "
-            "Silence is counted up to then."
-        )
+        yield ListWarning("outage", (outage,))
     if unowned_rows:
-        yield f"{wording.counted(unowned_rows, 'row')} with no id could not be given to any woman."
+        yield ListWarning("rows_without_id", (unowned_rows,))
     still_testing = [
         history.pregnancy.id
         for history in everyone
@@ -205,8 +201,4 @@ def _warnings(
         and history.as_of - last < WATCHED_AFTER_ENDING
     ]
     if still_testing:
-        more = " and others" if len(still_testing) > _IDS_NAMED else ""
-        yield (
-            "Not listed, because the pregnancy has ended, but readings have come since: "
-            f"{', '.join(still_testing[:_IDS_NAMED])}{more}."
-        )
+        yield ListWarning("readings_after_ending", tuple(still_testing))

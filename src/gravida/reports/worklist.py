@@ -13,6 +13,7 @@ from gravida.clinical.slots import SLOTS
 from gravida.clinical.targets import TargetSet
 from gravida.monitoring import wording
 from gravida.monitoring.groups import Group
+from gravida.monitoring.list_warnings import ListWarning
 from gravida.monitoring.placement import Entry
 from gravida.monitoring.sensors import SensorWeek
 from gravida.monitoring.worklist import Worklist
@@ -135,8 +136,8 @@ def _heading(worklist: Worklist, made_at: datetime) -> str:
 
 
 def _warnings(worklist: Worklist) -> list[str]:
-    simulated = ["Simulated data: ids that start with SIM- are not real women."]
-    return [*(simulated if worklist.simulated else []), *worklist.warnings]
+    simulated = [ListWarning("simulated")] if worklist.simulated else []
+    return [warning.text for warning in (*simulated, *worklist.warnings)]
 
 
 def basis(worklist: Worklist) -> list[str]:
