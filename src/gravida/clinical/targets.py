@@ -55,7 +55,9 @@ DaysOfWeek = Annotated[int, Field(gt=0, le=7)]
 Share = Annotated[float, Field(gt=0, le=1)]
 
 
-class Plan(Definition):
+class MonitoringPlan(Definition):
+    """When and how often a woman tests her glucose, unless her own record says otherwise."""
+
     hours_after_meal: Literal[1, 2]
     tests_per_day: Count
     slots: dict[int, tuple[Slot, ...]]
@@ -140,7 +142,7 @@ class TargetSet(Definition):
 
     name: str
     source: str
-    plan: Plan
+    plan: MonitoringPlan
     high: HighLimits
     low: LowLimits
     sensor: Sensor
