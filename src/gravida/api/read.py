@@ -1,4 +1,4 @@
-"""`gravida.read`."""
+"""`gravida.read`, which turns files of readings into one tidy table, and the readers' options."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -11,7 +11,10 @@ from gravida.intake.tables.table import Source
 
 
 class ReaderArguments(TypedDict, total=False):
-    """As on the command line. Each is needed only where a file leaves a doubt."""
+    """The options that every reader of files takes, named as on the command line.
+
+    Each is needed only where a file leaves a doubt.
+    """
 
     unit: str | Sequence[str] | None
     dates: str | None
@@ -22,11 +25,15 @@ class ReaderArguments(TypedDict, total=False):
 
 
 class ReadingsArguments(ReaderArguments, total=False):
+    """The options for files of readings: also whose they are, and a saved mapping."""
+
     id: str | None
     mapping: str | os.PathLike[str] | None
 
 
 class CohortArguments(ReaderArguments, total=False):
+    """The options for a table with a row for each woman: also its codes for missing."""
+
     missing: str | Sequence[str] | None
 
 
@@ -35,22 +42,23 @@ def read(
     now: datetime | None = None,
     **reader: Unpack[ReadingsArguments],
 ) -> Records:
-    """Files, folders or data frames of readings as one tidy table, with what could not be read.
+    """Read files, folders or data frames of readings as one tidy table, with its problems.
 
-    Readings later than `now`, by default the present moment, are set aside as problems.
-    Raises `InputError` where the input cannot be used.
+    Readings later than `now`, by default the present moment, are set aside as problems. Raises
+    `InputError` where the input cannot be used.
     """
     options = ReadOptions.checked(**reader)
     return read_records(flattened(sources), None, options, local_time(now, options))
 
 
 def flattened(sources: Sequence[Source | Sequence[Source]]) -> list[Source]:
+    """Return one list of sources, whether they were given one by one or in lists."""
     lists = (s if isinstance(s, Sequence) and not isinstance(s, str) else [s] for s in sources)
     return [source for group in lists for source in group]
 
 
 def local_time(moment: datetime | None, options: ReadOptions) -> datetime:
-    """A moment on the clinic's wall clock."""
+    """Convert a moment, by default the present, to the clinic's wall clock in whole seconds."""
     moment = moment or datetime.now(options.timezone)
     moment = moment.astimezone(options.timezone) if moment.tzinfo else moment
     return datetime(*moment.timetuple()[:6])

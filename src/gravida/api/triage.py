@@ -1,4 +1,4 @@
-"""`gravida.triage`."""
+"""`gravida.triage`, which makes the morning list from files of readings."""
 
 import os
 from collections.abc import Sequence
@@ -38,12 +38,15 @@ class Triage(Worklist):
     made_at: datetime = field(compare=False)
 
     def to_frame(self) -> pd.DataFrame:
+        """Return the list as a data frame, with a row for each pregnancy."""
         return report.as_frame(self)
 
     def to_dict(self) -> dict[str, Any]:
+        """Return the list as `--format json` gives it."""
         return report.as_dict(self, self.notes)
 
     def to_html(self) -> str:
+        """Return the list as a printable page that loads nothing."""
         return report.as_html(self, self.notes, self.made_at)
 
     def __repr__(self) -> str:
@@ -60,10 +63,10 @@ def triage(
     now: datetime | None = None,
     **reader: Unpack[ReadingsArguments],
 ) -> Triage:
-    """Who needs attention first, and why, from files or data frames of glucose readings.
+    """List who needs attention first, and why, from files or data frames of glucose readings.
 
-    `as_of` defaults to the newest reading; a date alone means the end of that day.
-    Raises `InputError` where the input cannot be used.
+    `as_of` defaults to the newest reading; a date alone means the end of that day. Raises
+    `InputError` where the input cannot be used.
     """
     options = ReadOptions.checked(**reader)
     now = local_time(now, options)

@@ -22,6 +22,7 @@ PROBLEMS = 1_000_000
 
 
 def refuse_over(limit: int, found: int, what: str, name: str) -> None:
+    """Raise `InputError` if the file `name` has more than `limit` of `what`."""
     if found > limit:
         raise InputError(
             f"{name} is past the limit of {limit:,} {what}. "
@@ -30,6 +31,7 @@ def refuse_over(limit: int, found: int, what: str, name: str) -> None:
 
 
 def check_shape(rows: int, columns: int, name: str, cells: int = CELLS) -> None:
+    """Raise `InputError` if a table has too many rows, columns or cells."""
     refuse_over(COLUMNS, columns, "columns", name)
     refuse_over(ROWS, rows, "rows", name)
     refuse_over(cells, rows * columns, "cells", name)

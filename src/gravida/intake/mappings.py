@@ -1,4 +1,4 @@
-"""The options that make an unknown layout readable, kept in a file for next time."""
+"""Save and load a mapping: the options that make an unknown layout readable."""
 
 from pathlib import Path
 from typing import Any
@@ -9,6 +9,8 @@ from gravida.clinical.definitions import Definition, checked, read_toml
 
 
 class SavedMapping(Definition):
+    """The contents of a mapping file."""
+
     unit: tuple[str, ...] = ()
     dates: str | None = None
     timezone: str | None = None
@@ -18,11 +20,13 @@ class SavedMapping(Definition):
 
 
 def load_mapping(path: Path) -> SavedMapping:
+    """Read and check a mapping file."""
     settings = read_toml(path, "Make one with gravida read --save-mapping")
     return checked(SavedMapping, settings, path.name, "gravida read --help")
 
 
 def as_toml(given: dict[str, Any]) -> str:
+    """Return a mapping file's text: these options, over those of any mapping that was used."""
     earlier = (
         load_mapping(given["mapping"]).model_dump(exclude_defaults=True)
         if given.get("mapping")

@@ -1,4 +1,4 @@
-"""What a user can say to settle a doubt that a file leaves."""
+"""The options with which a user settles the doubts that a file leaves."""
 
 import codecs
 import os
@@ -20,6 +20,8 @@ IGNORE = "ignore"
 
 
 class DateOrder(StrEnum):
+    """The order of day, month and year in a date written as three numbers."""
+
     DMY = "dmy"
     MDY = "mdy"
     YMD = "ymd"
@@ -27,10 +29,12 @@ class DateOrder(StrEnum):
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """`columns` pairs the name of an input with the header that holds it.
+    """The user's options for reading a file, checked.
 
-    Each of `units` is for the inputs that can be in it and state none. `missing` are codes, such
-    as 999, that stand for no value. `id` is whose the files with no ids are.
+    `columns` pairs the name of an input with the header that holds it.
+
+    Each of `units` is for the inputs that can be in it and state none. `missing` are codes, such as
+    999, that stand for no value. `id` is whose the files with no ids are.
     """
 
     timezone: ZoneInfo
@@ -56,6 +60,7 @@ class ReadOptions:
         id: str | None = None,
         mapping: str | os.PathLike[str] | None = None,
     ) -> Self:
+        """Build options from what the user typed, with a saved mapping filling any gaps."""
         if mapping is not None:
             saved = load_mapping(Path(mapping))
             headers = (header for given in saved.columns.values() for header in several(given))
@@ -91,6 +96,7 @@ class ReadOptions:
 
     @property
     def glucose_unit(self) -> Unit | None:
+        """The one unit that was given for readings, if any."""
         if len(self.units) > 1:
             raise InputError(
                 option_hint="Readings take one --unit.",
@@ -100,12 +106,13 @@ class ReadOptions:
         return unit_named(self.units[0]) if self.units else None
 
     def for_another_file(self) -> Self:
-        """It need not have the sheet and headers that were named for the first."""
+        """Return these options for a second file, which may lack the sheet and headers."""
         return replace(
             self, may_be_absent=frozenset([self.sheet or "", *(h for _, h in self.columns)])
         )
 
     def check_column_names(self, known: Iterable[str]) -> None:
+        """Refuse a column that is assigned to an input not among `known`."""
         names = list(dict.fromkeys([*map(str.lower, known), IGNORE]))
         for name, _ in self.columns:
             if name not in names:
@@ -135,7 +142,7 @@ class ReadOptions:
 
 
 def several(given: object) -> tuple[str, ...]:
-    """An argument that may be one value, several or none."""
+    """Return an argument that may be one value, several or none as a tuple of texts."""
     if given is None:
         return ()
     if isinstance(given, str) or not isinstance(given, Iterable):

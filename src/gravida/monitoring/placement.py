@@ -1,4 +1,4 @@
-"""One woman's group, her reasons and her place within the group."""
+"""Decide one woman's group, her reasons and her place within the group."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -59,7 +59,9 @@ class View:
 
 @dataclass(frozen=True)
 class Case:
-    """`reviewed` is what her reviewer saw, while that review holds.
+    """Everything that the rules need to place one woman.
+
+    `reviewed` is what her reviewer saw, while that review holds.
 
     `registered` says whether the pregnancies table has her, and is None where there is no table.
     """
@@ -73,13 +75,17 @@ class Case:
 
 @dataclass(frozen=True)
 class Rules:
-    """Silence is counted up to `heard_until`, which an outage holds back."""
+    """The rules that place a woman on the list, under one set of targets.
+
+    Silence is counted up to `heard_until`, which an outage holds back.
+    """
 
     targets: TargetSet
     heard_until: datetime
     shown_in: Unit | None
 
     def place(self, case: Case) -> Entry:
+        """Return her row of the worklist: her group, her reasons and her sort key."""
         history, standing = case.now.history, case.standing
         urgent = extremes(
             history,
@@ -107,7 +113,7 @@ class Rules:
         )
 
     def flags(self, view: View) -> list[Reason]:
-        """What her readings show, whoever has reviewed them."""
+        """Return the flags that her readings raise, whether or not anyone has reviewed them."""
         return list(self._shown_by(view).flags)
 
     def _shown_by(self, view: View) -> _Shown:

@@ -1,4 +1,4 @@
-"""Every reading set against its own woman's limits, in the unit that it was measured in."""
+"""Judge every reading against its own woman's limits, in the unit that it was measured in."""
 
 from collections.abc import Sequence
 from datetime import date, datetime
@@ -25,7 +25,10 @@ Rows = NDArray[np.void]
 
 
 class Judged(NamedTuple):
-    """One reading. `value` and `target` are in its own unit; HI is +inf and LO is -inf."""
+    """One reading, with its target and its verdicts.
+
+    `value` and `target` are in its own unit; HI is +inf and LO is -inf.
+    """
 
     woman: int
     time: datetime
@@ -66,7 +69,10 @@ class Judged(NamedTuple):
         return self.value / PER_MMOL_L[self.unit]
 
     def margins_over(self, level: float, margin: Limit) -> float:
-        """How far above a level it is, counted in margins. Rounded, so that 7.3 is 5.3 + 2."""
+        """Return how far above a level the reading is, counted in margins.
+
+        The result is rounded, so that 7.3 is exactly one margin of 2 above 5.3.
+        """
         return round((self.value - level) / margin[self.unit], 6)
 
 
@@ -78,11 +84,12 @@ ROW = np.dtype(
 
 
 def as_judged(rows: Rows) -> list[Judged]:
+    """Convert NumPy rows to `Judged` tuples, for rules that look at single readings."""
     return list(map(Judged._make, rows.tolist()))
 
 
 def unjudged_rows(readings: pd.DataFrame, ids: Sequence[str], as_of: datetime) -> Rows:
-    """The readings of these pregnancies that were known at `as_of`."""
+    """Return these pregnancies' readings that were known at `as_of`, with no verdicts yet."""
     woman = pd.Index(ids).get_indexer(readings["id"].cat.categories)[codes(readings["id"])]
     time = readings["time"].to_numpy()
     known_at = np.fmax(time, readings["arrived"].to_numpy()) if "arrived" in readings else time
@@ -106,19 +113,22 @@ def unjudged_rows(readings: pd.DataFrame, ids: Sequence[str], as_of: datetime) -
 
 
 def is_kind(rows: Rows, kind: Kind) -> NDArray[np.bool_]:
+    """Mark the rows of one kind, such as meter readings."""
     return np.asarray(rows["kind_code"] == KINDS.index(kind))
 
 
 def in_own_unit(limit: Limit, rows: Rows) -> NDArray[np.float64]:
+    """Return the limit for each row, in that row's unit."""
     return np.take(np.array([limit[unit] for unit in UNITS], float), rows["unit_code"])
 
 
 def mmol_l(rows: Rows) -> NDArray[np.float64]:
+    """Return each row's value in mmol/L."""
     return np.asarray(rows["value"] / np.array([PER_MMOL_L[u] for u in UNITS])[rows["unit_code"]])
 
 
 def in_order(rows: Rows) -> Rows:
-    """By woman and time, and the highest first where times are equal."""
+    """Sort rows by woman and time, with the highest first where times are equal."""
     woman, time, value = rows["woman"], rows["time"], mmol_l(rows)
     same_time = (time[1:] == time[:-1]) & (value[1:] <= value[:-1])
     later = (woman[1:] == woman[:-1]) & ((time[1:] > time[:-1]) | same_time)
@@ -157,7 +167,7 @@ def judge(rows: Rows, pregnancies: Sequence[Pregnancy], targets: TargetSet) -> N
 
 
 def target_of(pregnancy: Pregnancy, slot: Slot, targets: TargetSet) -> Limit:
-    """For a reading that does not state its own hour."""
+    """Return her target in a slot, for a reading that states no hours after the meal."""
     is_later = slot in AFTER_MEALS and pregnancy.usual_hours(targets) == 2
     limit: Limit = getattr(
         pregnancy.high_limits(targets), "two_hour" if is_later else _limit_name(slot)

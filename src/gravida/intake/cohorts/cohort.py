@@ -30,8 +30,9 @@ _UNIT = ("unit", "units")
 
 
 class Cohort:
-    """`specs` and `headers` are what will be asked for; they tell the header row from a title.
+    """A table with a row for each woman, opened so that its columns can be read as inputs.
 
+    `specs` and `headers` are what will be asked for; they tell the header row from a title.
     `problems` and `notes` grow as columns are read. `derived` holds inputs made from other files.
     """
 
@@ -81,15 +82,17 @@ class Cohort:
 
     @property
     def simulated(self) -> Mask:
+        """Whether each row's id marks a simulated woman."""
         return np.array([id_.startswith(SIMULATED_PREFIX) for id_ in self.ids])
 
     @property
     def columns(self) -> list[Column]:
-        """All but those that the user said to ignore."""
+        """Every column with a header, except those that the user said to ignore."""
         named = [column for name, column in self.table.assigned if name != IGNORE]
         return [column for column in (*named, *self.table.columns) if column.header]
 
     def sorted_problems(self) -> tuple[Problem, ...]:
+        """Return each problem once, by file and row, with this table's first."""
         return tuple(
             sorted(dict.fromkeys(self.problems), key=lambda p: (p.file != self.name, p.file, p.row))
         )
@@ -105,10 +108,11 @@ class Cohort:
         ]
 
     def where(self, column: Column) -> str:
+        """Name the file and column, for the start of a message."""
         return f"{self.name}, column {quoted(column.header)}"
 
     def headed(self, header: str, option: str) -> Column:
-        """The column that an option names."""
+        """Return the column whose header the user gave to a command-line option."""
         for match in (str.__eq__, same_header, lambda a, b: key(a) == key(b), _names):
             if found := [column for column in self.columns if match(column.header, header)]:
                 break
@@ -129,7 +133,10 @@ class Cohort:
         )
 
     def require(self, specs: Iterable[InputSpec]) -> None:
-        """A column that is plainly one input's cannot stand in for another."""
+        """Raise `InputError` unless each of these inputs has a column.
+
+        A column that is plainly one input's cannot stand in for another.
+        """
         specs = list(specs)
         claimed = {spec.header.casefold() for spec in specs} - {""}
 
@@ -146,10 +153,11 @@ class Cohort:
             )
 
     def has(self, spec: InputSpec) -> bool:
+        """Return whether the input has a column, or can be derived or implied."""
         return bool(spec.name in self.derived or self.table.all_named(spec) or self._implying(spec))
 
     def measured(self, spec: InputSpec) -> Measured:
-        """All missing, if the table has no such column."""
+        """Find and read an input. Every value is missing if the table has no column for it."""
         if spec.name in self.derived:
             return replace(self.derived[spec.name], spec=spec)
         column = self.table.column(spec)
@@ -174,6 +182,7 @@ class Cohort:
         return replace(found, given=given, objections={**implied.objections, **found.objections})
 
     def read(self, column: Column, spec: InputSpec, codes: Sequence[str] = ()) -> Measured:
+        """Read a column as an input, and report its unusable cells. `codes` mean missing."""
         missing, where = (*self.options.missing, *codes), self.where(column)
         if spec.choices:
             found = read_choices(column, spec, missing)
@@ -190,7 +199,7 @@ class Cohort:
         return replace(found, given=given, objections=objections, floors=floors)
 
     def outcomes(self, column: Column, positive: Sequence[str]) -> NDArray[np.float64]:
-        """1, 0, or NaN where it is not known."""
+        """Read a column as outcomes: 1, 0, or NaN where the outcome is not known."""
         found = read_outcomes(column, positive, self.options.missing, self.where(column))
         self.report(column, self._unshifted(found.objections))
         if not {text.casefold() for text in found.positive} <= set(YES_OR_NO[YES]):

@@ -1,4 +1,4 @@
-"""The laboratory results that a set of criteria asks for."""
+"""Find and read the laboratory results that a set of diagnostic criteria asks for."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -39,7 +39,7 @@ _AFTER_BIRTH = ("postnatal", "postpartum", "after birth", "after delivery")
 
 
 def result_specs(criteria: Criteria) -> list[InputSpec]:
-    """Every input that the criteria could be read from."""
+    """List every input that the criteria could be read from."""
     specs = [known_inputs()[name] for name in criteria.inputs]
     if not criteria.postnatal:
         return specs
@@ -48,6 +48,7 @@ def result_specs(criteria: Criteria) -> list[InputSpec]:
 
 
 def read_results(cohort: Cohort, criteria: Criteria) -> dict[str, Measured]:
+    """Read each result that the criteria use. Refuse a table that has none of them."""
     specs = _chosen_specs(cohort, criteria)
     if not any(cohort.has(specs[name]) for test in criteria.tests for name in test):
         cohort.require(specs[name] for name in criteria.tests[0])
@@ -60,11 +61,15 @@ def read_results(cohort: Cohort, criteria: Criteria) -> dict[str, Measured]:
 
 
 def categories(cohort: Cohort, criteria: Criteria) -> list[str]:
+    """Return each woman's diagnostic category under the criteria."""
     return [found.result for found in diagnoses(criteria, read_results(cohort, criteria))]
 
 
 def as_outcome(cohort: Cohort, criteria: Criteria) -> NDArray[np.float64]:
-    """Any result but a normal one counts. An incomplete test is unknown, not normal."""
+    """Return 1 for each abnormal result and 0 for each normal one.
+
+    An incomplete test is unknown (NaN), not normal.
+    """
     known = {NORMAL: 0, INCOMPLETE: np.nan}
     return np.array([known.get(result, 1) for result in categories(cohort, criteria)], float)
 
@@ -100,7 +105,7 @@ def _chosen_specs(cohort: Cohort, criteria: Criteria) -> dict[str, InputSpec]:
 
 
 def may_hold(cohort: Cohort, name: str) -> list[Column]:
-    """The columns that could have this result in them, under whatever header."""
+    """Return the columns that could have this result in them, under whatever header."""
     return [
         column
         for column in (cohort.table.columns if name in _MAY_HOLD else ())
@@ -113,7 +118,10 @@ def may_hold(cohort: Cohort, name: str) -> list[Column]:
 def refuse_near_misses(
     cohort: Cohort, specs: Mapping[str, InputSpec], after_birth: bool, names: Iterable[str]
 ) -> None:
-    """Other columns that may be one of these results, unless the user has said which is."""
+    """Raise `InputError` if an unread column may be one of these results.
+
+    A result whose column the user has named is not checked.
+    """
     is_labelled = any(spec.name.startswith("postnatal_") for spec in specs.values())
     chosen = {key(name) for name, _ in cohort.table.assigned}
     read = {column for spec in specs.values() for column in cohort.table.all_named(spec)}
@@ -139,7 +147,7 @@ def _is_in_period(header: str, after_birth: bool, is_labelled: bool) -> bool:
 
 
 def account_for_unread(cohort: Cohort, criteria: Criteria) -> None:
-    """A repeat test is refused, and any other column is noted."""
+    """Refuse an unread column that may be a repeat test, and note any other."""
     specs = _chosen_specs(cohort, criteria)
     refuse_near_misses(cohort, specs, criteria.postnatal, specs)
     read = map(cohort.table.column, specs.values())

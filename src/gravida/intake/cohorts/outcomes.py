@@ -1,4 +1,4 @@
-"""An outcome column as ones and zeros. Which value is the outcome is never guessed."""
+"""Read an outcome column as ones and zeros. Which value is the outcome is never guessed."""
 
 import re
 from collections import Counter
@@ -25,7 +25,10 @@ _MOST_STRAYS = 0.05
 
 @dataclass(frozen=True)
 class Outcomes:
-    """`value` is NaN where the outcome is not known. `positive` are the texts that count as 1."""
+    """An outcome column as numbers, with a fault for each stray value.
+
+    `value` is NaN where the outcome is not known. `positive` are the texts that count as 1.
+    """
 
     value: NDArray[np.float64]
     positive: tuple[str, ...]
@@ -35,6 +38,10 @@ class Outcomes:
 def read_outcomes(
     column: Column, positive: Sequence[str], missing_codes: Sequence[str], where: str
 ) -> Outcomes:
+    """Read a column as 1, 0 or unknown. `positive` are the values that count as 1, if given.
+
+    Raises `InputError` where the values do not fall plainly into two sides.
+    """
     missing = missing_cells(column, [*missing_codes, *_NOT_KNOWN])
     keys = np.where(missing, "", column.map(choice_key))
     counts = Counter(keys[~missing].tolist())

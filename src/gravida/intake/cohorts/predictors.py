@@ -1,4 +1,4 @@
-"""An analyst's own columns as a model's inputs: what each holds, and what is wrong with it."""
+"""Read an analyst's own columns as a model's inputs, and find what is wrong with each."""
 
 import re
 from collections import Counter
@@ -35,7 +35,10 @@ _NAMED_BY = {"glucose": r"gluc|sugar|ogtt|\bf[pb][gs]\b", "hba1c": r"a1c", "shar
 
 @dataclass(frozen=True)
 class Predictor:
-    """`measured` is None where the column cannot be used."""
+    """A column read as a model's input, with the audit's findings about it.
+
+    `measured` is None where the column cannot be used.
+    """
 
     measured: Measured | None
     findings: list[Finding]
@@ -44,6 +47,7 @@ class Predictor:
 def read_predictor(
     cohort: Cohort, column: Column, women: Codes, as_category: bool, keep_zeros: bool
 ) -> Predictor:
+    """Read a column as numbers or categories, whichever its cells show it to hold."""
     numbers, told = read_numbers(column, cohort.options.missing), cohort.options.missing
     findings, codes = [], []
     if _holds_numbers(column, numbers) and not as_category:
@@ -193,7 +197,10 @@ def _category(column: Column, missing: tuple[str, ...], women: Codes) -> InputSp
 
 
 def as_fitted(spec: InputSpec, values: Floats) -> InputSpec:
-    """With the range that was met. Failing a plausible range, a much wider one serves."""
+    """Return the input with the range of values that a model was fitted on.
+
+    An input with no plausible range of its own gets one much wider than that.
+    """
     if spec.choices:
         return spec
     low, high = map(float, rounded_outwards(values.min(), values.max()))

@@ -1,4 +1,4 @@
-"""Columns that no definition describes: what each seems to hold."""
+"""Work out what a column holds when no definition describes it."""
 
 import re
 from collections import Counter
@@ -39,7 +39,10 @@ _FEWEST_TO_TELL = 20
 
 
 def is_identifier(column: Column) -> bool:
-    """By its header, or by a different whole number or text in nearly every row."""
+    """Return whether a column identifies people.
+
+    Its header may say so, or nearly every row may have a different whole number or text.
+    """
     filled = column.take(~missing_cells(column))
     if names_input(column.header, ID) or _NAMES_A_PERSON.search(column.header):
         # "Midwife-led care" and "GP visits" name nobody.
@@ -56,12 +59,12 @@ def is_identifier(column: Column) -> bool:
 
 
 def numbers_a_woman(column: Column) -> bool:
-    """An identifier that may stay the same from one of her rows to the next."""
+    """Return whether a column is an id that may be shared by one woman's rows."""
     return bool(_NUMBERS_A_WOMAN.search(column.header)) and len(column.distinct) >= _FEWEST_TO_TELL
 
 
 def variable(column: Column, missing_codes: Sequence[str]) -> Variable:
-    """Numbers where nearly all cells are numbers and they take many values; else categories."""
+    """Read a column as numbers if nearly all cells are and they vary, else as categories."""
     numbers = read_numbers(column, missing_codes)
     known = numbers.value[~np.isnan(numbers.value)]
     if len(known) < 0.9 * (~numbers.missing).sum():
@@ -73,7 +76,10 @@ def variable(column: Column, missing_codes: Sequence[str]) -> Variable:
 
 
 def categories(column: Column, missing_codes: Sequence[str]) -> Variable:
-    """Spellings that differ in case or spacing are one level, named by the commonest."""
+    """Read a column as categories.
+
+    Spellings that differ in case or spacing are one level, named by the commonest.
+    """
     missing = missing_cells(column, missing_codes)
     uses = Counter(column.codes[~missing].tolist())
     names: dict[str, str] = {}
@@ -87,7 +93,7 @@ def categories(column: Column, missing_codes: Sequence[str]) -> Variable:
 
 
 def subgroups(column: Column, missing_codes: Sequence[str], where: str) -> Variable:
-    """Categories as they are, and numbers in thirds."""
+    """Read a column as subgroups: categories as they are, and numbers in thirds."""
     found = variable(column, missing_codes)
     if len(found.levels) > MOST_LEVELS or np.isnan(found.values).all():
         raise InputError(f"{where} must have from 1 to {MOST_LEVELS} values to make subgroups of.")
@@ -103,7 +109,7 @@ def subgroups(column: Column, missing_codes: Sequence[str], where: str) -> Varia
 
 
 def periods(column: Column, options: ReadOptions, where: str) -> Variable:
-    """Years or other numbered periods, in order; or the years of a column of dates."""
+    """Read a column as ordered periods: its own numbers, or the years of its dates."""
     numbers = read_numbers(column, options.missing)
     values = numbers.value
     if numbers.unreadable.any():
@@ -116,6 +122,7 @@ def periods(column: Column, options: ReadOptions, where: str) -> Variable:
 
 
 def years(name: str, days: np.typing.NDArray[np.datetime64]) -> Variable:
+    """Return the calendar year of each day, as categories."""
     return _numbered(name, _year(days))
 
 
@@ -124,11 +131,13 @@ def _year(days: np.typing.NDArray[np.datetime64]) -> np.typing.NDArray[np.float6
 
 
 def risk_input(header: str) -> InputSpec:
+    """Define the input for a column of predicted risks, as shares or percentages."""
     name = split_header(header)[0]
     return InputSpec(name, ranges={"": (0, 1), "%": (0, 100)}, header=header, quantity="share")
 
 
 def points_input(header: str) -> InputSpec:
+    """Define the input for a column of a score's points, which may be any number."""
     return InputSpec(header, ranges={"": (-1e15, 1e15)}, header=header)
 
 

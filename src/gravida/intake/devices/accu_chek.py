@@ -1,4 +1,4 @@
-"""An Accu-Chek meter's own CSV, and Smart Pix's XML."""
+"""Read an Accu-Chek meter's own CSV, and Smart Pix's XML."""
 
 from collections.abc import Iterator
 

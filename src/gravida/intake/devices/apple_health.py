@@ -1,4 +1,4 @@
-"""Apple Health's export.xml, alone or in its zip."""
+"""Read Apple Health's export.xml, alone or in its zip."""
 
 import re
 from collections.abc import Iterator

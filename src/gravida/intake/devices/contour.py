@@ -1,4 +1,4 @@
-"""The Contour Diabetes app's CSV."""
+"""Read the Contour Diabetes app's CSV."""
 
 from gravida.intake.devices.formats import (
     AFTER,

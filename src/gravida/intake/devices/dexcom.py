@@ -1,4 +1,4 @@
-"""Dexcom Clarity's CSV."""
+"""Read Dexcom Clarity's CSV."""
 
 from gravida.clinical.readings import Kind
 from gravida.intake.devices.formats import (

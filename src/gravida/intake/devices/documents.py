@@ -1,4 +1,4 @@
-"""JSON and XML exports, as records."""
+"""Recognise a JSON or XML export, and read it as records."""
 
 import json
 import re
@@ -18,7 +18,7 @@ _AGAIN = "Export it again."
 
 
 def json_records(file: IO[bytes], name: str) -> tuple[str, Iterator[Record]]:
-    """Its format's name, and its records."""
+    """Return the name of a JSON export's format, and its records."""
     content = file.read(limits.JSON_BYTES + 1)
     limits.refuse_over(limits.JSON_BYTES, len(content), "bytes of JSON", name)
     values = content.count(b",") + 2 * (content.count(b"[") + content.count(b"{"))
@@ -37,7 +37,10 @@ def json_records(file: IO[bytes], name: str) -> tuple[str, Iterator[Record]]:
 
 
 def xml_records(file: IO[bytes], name: str, notes: list[str]) -> tuple[str, Iterator[Record]]:
-    """The DTD is skipped: some of Apple's are broken, and without one no entity can expand."""
+    """Return the name of an XML export's format, and its records as a stream.
+
+    The DTD is skipped: some of Apple's are broken, and without one no entity can expand.
+    """
     head = file.read(_BLOCK_BYTES)
     if b"<!ENTITY" in head:
         raise InputError(f"{name} declares XML entities, which no glucose export does.")

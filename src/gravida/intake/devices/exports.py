@@ -1,4 +1,4 @@
-"""An export's rows through the ordinary reader of readings, with the rest counted."""
+"""Pass an export's glucose rows to the ordinary reader of readings, and count the rest."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -30,6 +30,7 @@ _FAULTS = frozenset([Aside.ERROR, Aside.MORE_PAGES, Aside.UNKNOWN])
 def from_table(
     form: TableFormat, table: Table, whose: str, options: ReadOptions, now: datetime
 ) -> TableOfReadings:
+    """Read a table in a device's format. Refuse one that may join two women's exports."""
     # A workbook's own "Id" column numbers its records.
     ids = None if form.spans_sheets else table.column(ID)
     export = replace(form.export(table), id=ids)
@@ -50,7 +51,10 @@ def from_table(
 def from_records(
     form: str, records: Iterator[Record], name: str, whose: str, options: ReadOptions, now: datetime
 ) -> list[TableOfReadings]:
-    """A part at a time, since as text the millions that an export may hold would fill a laptop."""
+    """Read a JSON or XML export's records as readings, in parts.
+
+    As text, the millions of records that an export may hold would fill a laptop's memory.
+    """
     left_out: Counter[str] = Counter()
 
     def wanted() -> Iterator[Record]:

@@ -1,4 +1,4 @@
-"""FHIR R4 Observations, in a bundle or alone."""
+"""Read FHIR R4 Observations of glucose, in a bundle or alone."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""What a format declares: how to know it, and what its rows or records mean."""
+"""The types with which a device's format is declared, and helpers for converting its rows."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ SMALLEST_MEAL_GRAMS = 20
 
 
 class Aside(StrEnum):
-    """Why a row is no reading. The last three are problems, and their values are faults' codes."""
+    """The reasons why a row is not a reading. The last three are also faults' codes."""
 
     NOT_GLUCOSE = "not glucose"
     MEAL = "meals"
@@ -70,6 +70,8 @@ class Record(NamedTuple):
 
 
 class Element(NamedTuple):
+    """The start tag of an XML element, with its line and its parent's name."""
+
     line: int
     parent: str
     name: str
@@ -81,9 +83,10 @@ Fields = Mapping[str, Column]
 
 @dataclass(frozen=True)
 class TableFormat:
-    """Each field's headers, in every language. A table is this format if it has all it `needs`.
+    """A device's CSV or workbook format: its headers, and how to convert its rows.
 
-    `convert` is given every field, blank where it is absent, and the cells above the header.
+    `needs` and `may_have` give each field's headers, in every language. `convert` is given every
+    field, blank where it is absent, and the cells above the header.
     """
 
     name: str
@@ -93,12 +96,15 @@ class TableFormat:
     spans_sheets: bool = False
 
     def recognises(self, header: str) -> bool:
+        """Return whether a header is one of this format's."""
         return any(says(header, names) for names in (*self.needs.values(), *self.may_have.values()))
 
     def fits(self, headers: Sequence[str]) -> bool:
+        """Return whether these headers include every field that the format needs."""
         return all(any(says(header, names) for header in headers) for names in self.needs.values())
 
     def export(self, table: Table) -> Export:
+        """Pick the format's fields from a table, and convert them."""
         blank = Column.repeating("", len(table))
         fields = {
             field: next((c for c in table.every_column if says(c.header, names)), blank)
@@ -109,6 +115,8 @@ class TableFormat:
 
 @dataclass(frozen=True)
 class JsonFormat:
+    """A JSON export's format: how to recognise its tree, and how to list its records."""
+
     name: str
     fits: Callable[[Any], bool]
     records: Callable[[Any], Iterator[Record]]
@@ -116,28 +124,31 @@ class JsonFormat:
 
 @dataclass(frozen=True)
 class XmlFormat:
+    """An XML export's format: its root element, and how to turn elements into records."""
+
     name: str
     root: str
     records: Callable[[Iterator[Element]], Iterator[Record]]
 
 
 def labelled(masks: Mapping[Any, Mask], otherwise: str = "") -> Column:
-    """Each row's first label that holds for it."""
+    """Build a column that has, for each row, the first label whose mask is true."""
     codes = np.select(list(masks.values()), range(len(masks)), len(masks))
     return Column.from_texts([*map(str, masks), otherwise]).take(codes)
 
 
 def is_one_of(column: Column, *texts: str) -> Mask:
+    """Mark the cells that equal one of these lower-case texts, in any letter case."""
     return column.map(lambda text: text.casefold() in texts, bool)
 
 
 def translated(column: Column, words: Mapping[str, str]) -> Column:
-    """A word that is not listed stays as it is."""
+    """Replace each listed word with its translation, and leave other cells as they are."""
     return column.rewritten(lambda text: words.get(text.casefold(), text))
 
 
 def off_scale(value: Column, low: Limit, high: Limit, among: Mask | bool = True) -> Column:
-    """With the two numbers that stand for LO and HI put into words."""
+    """Replace the two numbers that a device writes for LO and HI with those words."""
     number, stated = read_glucose(value).number, find_unit(value.header)
     unit = stated or next(map(Unit, GLUCOSE.units_that_fit(number[~np.isnan(number)])), Unit.MMOL_L)
     words = labelled({LOW: among & (number == low[unit]), HIGH: among & (number == high[unit])})
@@ -145,8 +156,10 @@ def off_scale(value: Column, low: Limit, high: Limit, among: Mask | bool = True)
 
 
 def is_a_meal(grams: Column) -> Mask:
+    """Mark the rows with enough grams of carbohydrate to count as a meal."""
     return np.asarray(read_glucose(grams).number >= SMALLEST_MEAL_GRAMS)
 
 
 def dotted_is_day_first(dates: Column) -> DateOrder | None:
+    """Return day-first order if any date is written with dots, as 03.04.2025 is."""
     return DateOrder.DMY if dates.matches(r"^\d\d?\.\d\d?\.\d").any() else None

@@ -1,4 +1,4 @@
-"""Glooko's tables of meter and sensor values, alone or in its zip."""
+"""Read Glooko's tables of meter and CGM values, alone or in its zip."""
 
 import re
 from functools import partial

@@ -1,4 +1,4 @@
-"""Every format that is recognised."""
+"""The list of every device's format that is recognised."""
 
 from gravida.intake.devices import (
     accu_chek,

@@ -1,4 +1,4 @@
-"""LibreView's CSV, for FreeStyle Libre sensors and their readers' strips."""
+"""Read LibreView's CSV, for FreeStyle Libre sensors and their readers' strips."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""mySugr's CSV."""
+"""Read mySugr's CSV."""
 
 import re
 

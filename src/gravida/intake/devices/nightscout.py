@@ -1,4 +1,4 @@
-"""Nightscout's entries, which are in mg/dL whatever the site shows."""
+"""Read Nightscout's entries, which are in mg/dL whatever the site shows."""
 
 from collections.abc import Iterator
 from typing import Any

@@ -1,4 +1,4 @@
-"""OneTouch Reveal's CSV, where insulin, food and glucose share one column."""
+"""Read OneTouch Reveal's CSV, where insulin, food and glucose share one column."""
 
 from gravida.intake.devices.formats import (
     Aside,

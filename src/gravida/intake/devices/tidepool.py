@@ -1,4 +1,4 @@
-"""Tidepool's export, as JSON or a workbook."""
+"""Read Tidepool's export, as JSON or a workbook."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Separated text, in any of the usual encodings and with any of the usual separators."""
+"""Read separated text, in any of the usual encodings and with any of the usual separators."""
 
 import csv
 import io
@@ -27,6 +27,7 @@ _ROWS_AT_A_TIME = 1_000
 
 
 def read_delimited(path: Path | zipfile.Path, encoding: str | None, recognises: Recogniser) -> Grid:
+    """Read a text file as a grid, detecting its separator and, if not given, its encoding."""
     encoding = encoding or _detect_encoding(path)
     try:
         with path.open(encoding=encoding) as file:

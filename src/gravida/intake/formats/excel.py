@@ -1,4 +1,4 @@
-"""Excel workbooks, old and new."""
+"""Read Excel workbooks, in both the xlsx and the older xls format."""
 
 import re
 import zipfile
@@ -28,6 +28,7 @@ _BLOCK_BYTES = 1 << 22
 
 
 def read_workbook(path: Path) -> Iterator[Grid]:
+    """Yield a grid for each worksheet. Refuse a damaged, locked or oversized workbook."""
     try:
         if zipfile.is_zipfile(path):
             _check_unpacked_size(path)

@@ -12,7 +12,10 @@ class NoHeaderError(InputError):
 
 @dataclass(frozen=True)
 class Grid:
-    """`row_lengths` is set for separated text, where one stray separator shifts a row's cells."""
+    """The cells of one file or sheet, as columns of text with no header yet.
+
+    `row_lengths` is set for separated text, where one stray separator shifts a row's cells.
+    """
 
     columns: tuple[Column, ...]
     sheet: str | None = None

@@ -1,4 +1,4 @@
-"""Data frames and Parquet files, whose columns come with names and types."""
+"""Read data frames and Parquet files, whose columns come with names and types."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -15,12 +15,14 @@ PARQUET_SIGNATURE = b"PAR1"
 
 
 def frame_columns(frame: pd.DataFrame) -> tuple[Column, ...]:
+    """Convert a data frame's columns, and any named index, to columns of text."""
     if any(name is not None and name not in frame.columns for name in frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
     return tuple(_from_series(series, str(header)) for header, series in frame.items())
 
 
 def read_parquet(path: Path) -> tuple[Column, ...]:
+    """Read a Parquet file as columns of text, leaving out nested ones."""
     import pyarrow.parquet as pq
 
     try:

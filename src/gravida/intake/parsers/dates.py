@@ -1,4 +1,4 @@
-"""Dates as people and programs spell them. Day and month order is decided once for a file."""
+"""Parse dates as people and programs spell them, in one order of day and month for a file."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -62,7 +62,10 @@ def date_order(
     name: str,
     likely: DateOrder | None = None,
 ) -> DateOrder:
-    """The one order for all these dates. Raises where a wrong guess would still give dates."""
+    """Decide the one order of day, month and year for all these dates.
+
+    Raises `InputError` where a wrong guess would still give valid dates.
+    """
     parsed = [_parse(text) for text in texts]
     open_dates = [item for item in parsed if isinstance(item, _Numbers)]
     day_first, month_first = (
@@ -144,6 +147,7 @@ def _span(moments: Iterable[Moment | None]) -> timedelta:
 
 
 def read_date(text: str, order: DateOrder) -> Moment | None:
+    """Parse one date, using `order` if its spelling leaves that open. None if it is no date."""
     parsed = _parse(text)
     return parsed.read(order) if isinstance(parsed, _Numbers) else parsed
 

@@ -1,4 +1,4 @@
-"""Glucose cells, and the unit that each is in."""
+"""Parse glucose cells, and settle the unit that each is in."""
 
 import math
 import re
@@ -36,6 +36,8 @@ _NOT_TESTED = re.compile(
 
 
 class Holds(IntEnum):
+    """The kinds of content that a glucose cell can have."""
+
     NUMBER = 0
     HIGH = 1
     LOW = 2
@@ -49,13 +51,17 @@ _BOUNDS = dict.fromkeys(">≥", Holds.HIGH) | dict.fromkeys("<≤", Holds.LOW)
 
 @dataclass(frozen=True)
 class GlucoseCells:
-    """`number` is the value, or the bound in a cell such as ">600". `unit` indexes `UNITS`."""
+    """A column of glucose cells, parsed.
+
+    `number` is the value, or the bound in a cell such as ">600". `unit` indexes `UNITS`.
+    """
 
     holds: NDArray[np.int8]
     number: NDArray[np.float64]
     unit: NDArray[np.int8]
 
     def out_of_range(self, unit: NDArray[np.int8]) -> Mask:
+        """Mark implausible numbers, and bounds that prove neither a low nor a very high."""
         wrong = np.zeros(len(unit), dtype=bool)
         for code, name in enumerate(UNITS):
             wrong |= (unit == code) & (
@@ -67,6 +73,7 @@ class GlucoseCells:
 
 
 def read_glucose(column: Column) -> GlucoseCells:
+    """Parse each cell as a glucose value, HI, LO, a missed test or unreadable text."""
     parsed = [_parse(text) for text in column.texts]
     return GlucoseCells(
         np.array([holds for holds, _ in parsed], np.int8)[column.codes],
@@ -76,6 +83,7 @@ def read_glucose(column: Column) -> GlucoseCells:
 
 
 def units_in(column: Column) -> NDArray[np.int8]:
+    """Return the position in `UNITS` of the unit that each cell states, or `NO_UNIT`."""
     return column.map(lambda text: UNITS.index(u) if (u := find_unit(text)) else NO_UNIT, np.int8)
 
 
@@ -104,10 +112,10 @@ def settle_units(
     where: str,
     spec: InputSpec = GLUCOSE,
 ) -> tuple[NDArray[np.int8], Unit | None]:
-    """A unit for every value, and the unit that was inferred, if one had to be.
+    """Return a unit for every value, and the unit that was inferred, if one had to be.
 
-    Where a value states none, it takes the user's, else the only one that the file states, else
-    the only one that nearly all such values fit.
+    Where a value states none, it takes the user's, else the only one that the file states, else the
+    only one that nearly all such values fit.
     """
     units, inferred = stated.copy(), None
     known, unstated = ~np.isnan(numbers), stated == NO_UNIT

@@ -1,4 +1,4 @@
-"""Ids are text, but one woman must not become two through the way an id was typed or saved."""
+"""Check ids, so that typing or a spreadsheet neither splits one woman nor merges two."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -8,6 +8,7 @@ from gravida.intake.tables.columns import Column, quoted
 
 
 def refuse_rounded_ids(ids: Column, name: str) -> None:
+    """Raise `InputError` if a spreadsheet has turned ids into numbers such as 1.2E+9."""
     if (rounded := ids.matches(r"^\d(?:[.,]\d+)?e\+\d+$")).any():
         raise InputError(
             f"{name}: a spreadsheet has rounded ids, as in {quoted(ids[rounded.argmax()])}, so "
@@ -16,7 +17,7 @@ def refuse_rounded_ids(ids: Column, name: str) -> None:
 
 
 def one_spelling(ids: Iterable[str], preferred: Iterable[str] = ()) -> dict[str, str]:
-    """For each id, the one spelling shared by all that differ from it only in letter case."""
+    """Map each id to one spelling, shared by all that differ from it only in letter case."""
     ids = sorted(set(ids))
     chosen: dict[str, str] = {}
     for text in [*preferred, *ids]:
@@ -25,7 +26,7 @@ def one_spelling(ids: Iterable[str], preferred: Iterable[str] = ()) -> dict[str,
 
 
 def look_alikes(ids: Iterable[str]) -> list[list[str]]:
-    """Ids that differ only by leading zeros, spaces or ".0", which spreadsheets drop or add."""
+    """Group ids that differ only by what spreadsheets drop or add: zeros, spaces or ".0"."""
     alike = defaultdict(list)
     for text in sorted(set(ids)):
         alike[text.casefold().replace(" ", "").removesuffix(".0").lstrip("0")].append(text)

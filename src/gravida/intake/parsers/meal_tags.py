@@ -1,4 +1,4 @@
-"""From a column of tags, and the clock where they fall short, to slots."""
+"""Give each reading a slot from its tag, or from the clock where the tag falls short."""
 
 import re
 from dataclasses import dataclass
@@ -20,6 +20,8 @@ _TAGS_NAMED, _LUNCH_HOUR = 8, 13
 
 @dataclass(frozen=True)
 class Slots:
+    """Each reading's slot, as a position in `SLOTS`, with notes on what was assumed."""
+
     codes: NDArray[np.int8]
     inferred: Mask
     hours_after_meal: NDArray[np.int8]
@@ -27,7 +29,7 @@ class Slots:
 
 
 def understood(text: str) -> Tag | None:
-    """A tag, with any comment left out: "After lunch (2h, pizza)"."""
+    """Parse a tag, leaving out any comment, as in "After lunch (2h, pizza)". None if unknown."""
     if (tag := parse_tag(text)) is not None:
         return tag
     parts = _tag_parts(text)
@@ -39,6 +41,7 @@ def understood(text: str) -> Tag | None:
 
 
 def without_comments(text: str) -> str:
+    """Return only those parts of a cell that are tags."""
     return ", ".join(_tag_parts(text))
 
 
@@ -48,6 +51,7 @@ def _tag_parts(text: str) -> list[str]:
 
 
 def read_slots(tags: Column, at: NDArray[np.datetime64], timed: Mask) -> Slots:
+    """Return each reading's slot and hours after the meal, from its tag and its time."""
     parsed = [understood(text) for text in tags.texts]
     known = [tag or Tag() for tag in parsed]
 

@@ -1,4 +1,4 @@
-"""Cells that each hold one number, perhaps with its unit."""
+"""Parse cells that each hold one number, perhaps with its unit."""
 
 import math
 import re
@@ -26,7 +26,10 @@ _WEEKS_AND_DAYS = re.compile(r"(\d\d?) ?(?:\+|w) ?([0-6])d?", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class Numbers:
-    """`value` is NaN where a cell is `missing` or unreadable. `unit` is what each cell states."""
+    """A column parsed as numbers.
+
+    `value` is NaN where a cell is `missing` or unreadable. `unit` is what each cell states.
+    """
 
     value: NDArray[np.float64]
     unit: Column
@@ -34,16 +37,18 @@ class Numbers:
 
     @property
     def unreadable(self) -> Mask:
+        """Whether each cell holds something that is neither a number nor missing."""
         return np.isnan(self.value) & ~self.missing
 
 
 def missing_cells(column: Column, codes: Iterable[str] = ()) -> Mask:
-    """Empty cells, the usual words for one, and the user's own codes, such as 999."""
+    """Mark empty cells, the usual words for one, and the user's own codes, such as 999."""
     patterns = (rf"^{re.escape(code)}(?:[.,]0+)?$".replace(r"\ ", " ") for code in codes)
     return column.matches("|".join([_MISSING, *patterns]))
 
 
 def read_numbers(column: Column, missing_codes: Iterable[str] = ()) -> Numbers:
+    """Parse a column as numbers, allowing units, decimal commas and weeks such as 32+4."""
     plain = pc.match_substring_regex(column.distinct, _PLAIN)
     values = np.array(pc.if_else(plain, column.distinct, "nan").cast(pa.float64()))
     units, unit_codes = {"": 0}, np.zeros(len(values), np.int32)
@@ -63,7 +68,7 @@ def read_numbers(column: Column, missing_codes: Iterable[str] = ()) -> Numbers:
 
 
 def read_floors(column: Column) -> Numbers:
-    """The number in each cell such as ">33", which a laboratory gives past its range."""
+    """Parse the number in each cell such as ">33", which a laboratory gives past its range."""
     floors = pc.struct_field(pc.extract_regex(column.distinct, _FLOOR), "number")
     return read_numbers(column.retexted(floors))
 

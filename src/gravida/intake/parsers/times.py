@@ -1,4 +1,4 @@
-"""Columns of dates and clock times as local times."""
+"""Parse columns of dates and clock times as local times."""
 
 import re
 from collections.abc import Mapping
@@ -41,13 +41,17 @@ _PLACEHOLDER_DAY = r"^(?:1899-12-3[01]|1900-01-0[01]|1904-01-01|1970-01-01|3[01]
 
 @dataclass(frozen=True)
 class Times:
-    """`at` is NaT where the date cannot be read, and midnight where only the clock cannot."""
+    """Each row's local time, and whether it had a usable clock time.
+
+    `at` is NaT where the date cannot be read, and midnight where only the clock cannot.
+    """
 
     at: NDArray[np.datetime64]
     timed: Mask
     bad_clock: Mask
 
     def take(self, rows: Mask) -> "Times":
+        """Return the times of these rows only."""
         return Times(self.at[rows], self.timed[rows], self.bad_clock[rows])
 
 
@@ -65,7 +69,10 @@ def read_times(
     name: str,
     likely: DateOrder | None = None,
 ) -> Times:
-    """From either column or both. `likely` is the order, unless the dates prove another."""
+    """Parse local times from a column of dates, a column of clock times, or both.
+
+    `likely` is the order of the dates, unless they prove another.
+    """
     given = [column for column in (dates, clocks) if column is not None]
     parts = _split(given[0]) if len(given) == 1 else _combined(_split(given[0]), given[1])
     headers = " ".join(column.header for column in given)
@@ -76,7 +83,7 @@ def read_times(
 def read_days(
     columns: Mapping[str, Column], options: ReadOptions, file: str
 ) -> dict[str, NDArray[np.datetime64]]:
-    """Several date columns of one file, which share an order."""
+    """Parse several date columns of one file as days, all in the same order."""
     parts = {name: _split(column) for name, column in columns.items()}
     headers = " ".join(column.header for column in columns.values())
     texts = [text for part in parts.values() for text in part.day.texts]

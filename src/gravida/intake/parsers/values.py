@@ -1,4 +1,4 @@
-"""A column as the values of one input, checked against its units, ranges or choices."""
+"""Read a column as the values of one input, checked against its units, ranges or choices."""
 
 import re
 from collections.abc import Sequence
@@ -25,7 +25,10 @@ _CHOICES_NAMED = 8
 
 
 def choice_key(text: str) -> str:
-    """One key for "Yes" and "YES", and for 1 and 1.0, but not for "A+" and "A-"."""
+    """Return a key by which to match spellings of a choice.
+
+    "Yes" and "YES" share a key, as do 1 and 1.0, but "A+" and "A-" do not.
+    """
     if re.fullmatch(r"[+-]?\d+(?:[.,]\d+)?", text):
         return f"{float(text.replace(',', '.')):.15g}"
     return "".join(re.findall(r"[^\W_]|[+<>=≤≥]|-$|(?<=\d)[.-](?=\d)", text.casefold())) or key(
@@ -54,6 +57,7 @@ def _spellings(column: Column, spec: InputSpec) -> dict[str, int]:
 
 
 def read_choices(column: Column, spec: InputSpec, missing_codes: Sequence[str]) -> Measured:
+    """Read a column as an input's choices, with a fault for each cell that is none of them."""
     positions = _spellings(column, spec)
     given = column.map(lambda text: positions.get(choice_key(text), np.nan), float)
     unknown = np.isnan(given) & ~missing_cells(column, [*missing_codes, *spec.missing])
@@ -75,7 +79,7 @@ def read_amounts(
     missing_codes: Sequence[str],
     where: str,
 ) -> tuple[Measured, str | None]:
-    """The values, and the unit that was inferred, if one had to be."""
+    """Read a column as an input's numbers. Also return the unit, if it had to be inferred."""
     codes = read_numbers(Column.from_texts(spec.missing)).value if spec.missing else np.empty(0)
     words = [code for code, number in zip(spec.missing, codes, strict=True) if np.isnan(number)]
     numbers, units = read_numbers(column, [*missing_codes, *words]), list(spec.ranges)

@@ -1,4 +1,4 @@
-"""The headers of the pregnancies table."""
+"""The columns of the pregnancies table, and the headers by which each is recognised."""
 
 from gravida.clinical.inputs import ID, InputSpec
 from gravida.intake.readings.layouts import HOURS, looks_like_readings

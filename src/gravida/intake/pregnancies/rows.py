@@ -1,4 +1,7 @@
-"""The pregnancies table. A cell that cannot be read is unknown; the woman is never left out."""
+"""Read the rows of the pregnancies table.
+
+A cell that cannot be read is unknown; the woman is never left out.
+"""
 
 import re
 from collections import defaultdict
@@ -46,7 +49,10 @@ _HARMLESS_WORDS = "and with plus only alone on controlled managed mg g od bd bid
 
 @dataclass(frozen=True)
 class TableOfPregnancies:
-    """`every` has each pregnancy with its rows in the file, a woman's earlier ones first."""
+    """The pregnancies that a table lists, with its problems and notes.
+
+    `every` has each pregnancy with its rows in the file, a woman's earlier ones first.
+    """
 
     every: list[tuple[Pregnancy, list[int]]]
     problems: list[Problem]
@@ -54,7 +60,7 @@ class TableOfPregnancies:
 
     @property
     def pregnancies(self) -> list[Pregnancy]:
-        """Each woman's latest."""
+        """Each woman's latest pregnancy."""
         return list({pregnancy.id: pregnancy for pregnancy, _ in self.every}.values())
 
 
@@ -65,6 +71,7 @@ class _Record:
 
 
 def read_pregnancies(table: Table, options: ReadOptions, today: date) -> TableOfPregnancies:
+    """Read a table as pregnancies, merging the rows that describe the same one."""
     ids, columns, unread = _columns(table)
     insulin = [column for column in unread if _ABOUT_INSULIN.fullmatch(column.header)]
     unread = [column for column in unread if not _ABOUT_INSULIN.fullmatch(column.header)]
@@ -203,6 +210,7 @@ def _limits(column: Column, spec: InputSpec, where: str, notes: list[str]) -> li
 
 
 def treatment_named(text: str) -> Treatment | Fault:
+    """Return the treatment that a cell names, or a fault. Of several, the riskiest counts."""
     words = set(re.findall(r"[^\W\d_]+", text.casefold())) - set(_HARMLESS_WORDS.split())
     named = [_TREATMENTS[word] for word in words if word in _TREATMENTS]
     negated = words & {"no", "not", "off", "stopped", "declined"}

@@ -1,4 +1,4 @@
-"""Which columns of a table hold readings: a long table, or a diary with a column a meal."""
+"""Find the columns that hold readings, in a long table or in a diary with a column a meal."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -76,7 +76,10 @@ _OTHER_UNIT = re.compile(r"(?<![a-z])(?:m?g|[uμ]mol) ?/ ?l\b|mmol ?/ ?mol", re.
 
 @dataclass(frozen=True)
 class ReadingColumns:
-    """`values` has one column in a long table, and one for each of `diary_tags` in a diary."""
+    """The columns of a table of readings, by what each holds.
+
+    `values` has one column in a long table, and one for each of `diary_tags` in a diary.
+    """
 
     id: Column | None
     date: Column | None
@@ -119,6 +122,7 @@ def _recognises(header: str) -> bool:
 
 
 def looks_like_readings(headers: Sequence[str]) -> bool:
+    """Return whether these headers name both a date or time and glucose values."""
     dated = any(names_input(header, spec) for header in headers for spec in (DATE, TIME))
     return dated and any(map(_holds_values, headers))
 
@@ -131,6 +135,7 @@ LAYOUT = Layout(
 
 
 def reading_columns(table: Table) -> ReadingColumns:
+    """Work out what each column holds. Raise `InputError` if readings could be missed."""
     own = {}
     if any(names_input(column.header, SLOT_INFERRED) for column in table.columns):
         specs = (SLOT_INFERRED, CENSORED, TIMED, PROBLEM, OWN_SLOT, OWN_TAG)

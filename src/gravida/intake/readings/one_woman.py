@@ -1,4 +1,4 @@
-"""A file with no id column is one woman's. These are the signs that it is not."""
+"""Check that a file with no id column holds only one woman's readings."""
 
 import re
 from collections.abc import Sequence
@@ -24,6 +24,7 @@ _LABELS_A_PERIOD = r"week|page|cont|total|average|mean|\d{4}|^\d"
 
 
 def refuse_several_women(table: Table, unread: Sequence[Column]) -> None:
+    """Raise `InputError` if an unread column or a second title suggests several women."""
     for column in unread:
         if _may_be_ids(column):
             raise InputError(

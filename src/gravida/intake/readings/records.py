@@ -1,4 +1,4 @@
-"""Any number of readings files, and a pregnancies table, as one set of records."""
+"""Read any number of readings files, and a pregnancies table, as one set of records."""
 
 import re
 from collections.abc import Sequence
@@ -31,7 +31,9 @@ _File = tuple[Source, list[TableOfReadings]]
 
 @dataclass(frozen=True)
 class Records:
-    """Each row of a long table is one of `readings`, one of `duplicates` or one of `problems`.
+    """Everything that was read from a set of files.
+
+    Each row of a long table is one of `readings`, one of `duplicates` or one of `problems`.
 
     `notes` say what was assumed, such as an inferred unit.
     """
@@ -46,6 +48,7 @@ class Records:
 def read_records(
     sources: Sequence[Source], pregnancies: Source | None, options: ReadOptions, now: datetime
 ) -> Records:
+    """Read and merge files, folders or data frames of readings, and any pregnancies table."""
     if not sources:
         raise InputError("No readings were given. Name at least one file.")
     options.check_column_names([*layouts.NAMES, *pregnancy_columns.NAMES])

@@ -1,4 +1,4 @@
-"""One table's rows as readings. Every row that holds anything becomes a reading or a problem."""
+"""Read one table's rows. Every row that holds anything becomes a reading or a problem."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -45,7 +45,10 @@ _AFTER_MEAL_CODES = [SLOTS.index(slot) for slot in AFTER_MEALS]
 
 @dataclass(frozen=True)
 class TableOfReadings:
-    """`meals` has the id and time of each that was logged. `found` is as the table's."""
+    """One table's readings, problems and notes.
+
+    `meals` has the id and time of each logged meal. `found` is the table's `Table.found`.
+    """
 
     readings: pd.DataFrame
     problems: list[Problem]
@@ -90,7 +93,7 @@ class _Check:
 
 
 def read_readings(table: Table, whose: str, options: ReadOptions, now: datetime) -> TableOfReadings:
-    """`whose` is the id, if the table has none."""
+    """Find a table's columns and read its rows. `whose` is the id, if the table has none."""
     if not len(table):
         raise InputError(f"{table.name} has no rows. Export it again.")
     columns = layouts.reading_columns(table)
@@ -106,6 +109,7 @@ def read_columns(
     options: ReadOptions,
     now: datetime,
 ) -> TableOfReadings:
+    """Turn columns whose meaning is known into readings, problems and notes."""
     entries = _entries(table, columns, times, whose)
     not_record = _not_records(entries)
 

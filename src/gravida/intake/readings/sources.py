@@ -1,4 +1,4 @@
-"""A file of any known kind, or a folder of them, as readings. Its content says what it is."""
+"""Read a file of any known kind as readings. Its content says what kind it is."""
 
 import re
 import zipfile
@@ -41,6 +41,7 @@ _LAYOUT = Layout(
 
 
 def files_in(folder: Path) -> list[Path]:
+    """List the files to read in a folder, without hidden files and Glooko's other tables."""
     paths = sorted(path for path in folder.rglob("*") if path.is_file())
     found = [p for p in paths if not any(map(_CLUTTER.fullmatch, p.relative_to(folder).parts))]
     glookos = {path.parent for path in found if glooko.ZIPPED.fullmatch(path.name)}
@@ -56,7 +57,10 @@ def files_in(folder: Path) -> list[Path]:
 
 
 def owner(source: Source, options: ReadOptions) -> str:
-    """Whose a file with no ids is. Glooko's are all named alike, so their folder says."""
+    """Return the id for a file that has none: the one that was given, or else the file's name.
+
+    Glooko's files are all named alike, so their folder's name is used.
+    """
     if options.id or isinstance(source, pd.DataFrame):
         return options.id or FRAME_NAME
     path = Path(source)
@@ -64,7 +68,7 @@ def owner(source: Source, options: ReadOptions) -> str:
 
 
 def read_source(source: Source, options: ReadOptions, now: datetime) -> list[TableOfReadings]:
-    """A zip or a workbook may hold several tables."""
+    """Read one file or data frame. A zip or a workbook may give several tables."""
     name = FRAME_NAME if isinstance(source, pd.DataFrame) else Path(source).name
     try:
         parts = list(_parts(source, owner(source, options), options, now))

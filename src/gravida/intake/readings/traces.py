@@ -1,4 +1,4 @@
-"""Sensor traces: telling one from finger-pricks, and marking its values around logged meals."""
+"""Tell CGM traces from finger-pricks, and give slots to their values around logged meals."""
 
 import numpy as np
 import pandas as pd
@@ -22,7 +22,7 @@ _NEAR, _HOUR = pd.Timedelta(minutes=10), pd.Timedelta(hours=1)
 def by_their_pace(
     women: Positions, at: NDArray[np.datetime64], values: NDArray[np.float64], unstated: Mask
 ) -> Mask:
-    """Among readings whose kind is not stated, the long runs that are minutes apart."""
+    """Mark the readings of unstated kind that come in long runs, minutes apart, as CGM's do."""
     if unstated.sum() < _SHORTEST_TRACE:
         return np.zeros(len(at), bool)
     rows = np.flatnonzero(unstated)
@@ -44,7 +44,7 @@ def by_their_pace(
 
 
 def around_meals(readings: pd.DataFrame, meals: pd.DataFrame) -> pd.DataFrame:
-    """With slots for the values one and two hours after each meal, and just before breakfast."""
+    """Give slots to CGM values one and two hours after each meal, and just before breakfast."""
     trace = readings.loc[
         (readings["kind"] == Kind.SENSOR) & (readings["slot"] == Slot.OTHER), ["id", "time"]
     ]

@@ -26,13 +26,15 @@ _LONGEST_QUOTED = 40
 
 @dataclass(frozen=True, eq=False)
 class Column:
+    """A column of text: its `distinct` values, and for each row a code that indexes them."""
+
     codes: Positions
     distinct: pa.Array
     header: str = ""
 
     @classmethod
     def of(cls, cells: pa.Array | pa.ChunkedArray, header: str = "") -> Self:
-        """From Arrow text, as it stands."""
+        """Build a column from Arrow text, without cleaning it."""
         encoded = pc.dictionary_encode(cells.fill_null(""))
         if isinstance(encoded, pa.ChunkedArray):
             encoded = encoded.combine_chunks()
@@ -40,15 +42,17 @@ class Column:
 
     @classmethod
     def from_texts(cls, texts: Iterable[str], header: str = "") -> Self:
+        """Build a column from Python texts, without cleaning them."""
         return cls.of(pa.array(texts, pa.string()), header)
 
     @classmethod
     def repeating(cls, text: str, length: int) -> Self:
+        """Build a column that has the same text in every row."""
         return cls(np.zeros(length, np.int32), pa.array([text]))
 
     @classmethod
     def stacked(cls, columns: Sequence[Self]) -> Self:
-        """One column under another."""
+        """Join columns end to end, under the first one's header."""
         starts = np.cumsum([0, *(len(column.distinct) for column in columns)], dtype=np.int32)
         codes = np.concatenate([c.codes + start for c, start in zip(columns, starts, strict=False)])
         texts = pa.concat_arrays([column.distinct for column in columns])
@@ -66,21 +70,25 @@ class Column:
         return list(self.distinct.to_pylist())
 
     def map(self, parse: Callable[[str], Any], dtype: DTypeLike = object) -> NDArray[Any]:
-        """One result for each row."""
+        """Return one result for each row, calling `parse` once for each distinct value."""
         return np.fromiter(map(parse, self.texts), dtype, len(self.texts))[self.codes]
 
     def matches(self, pattern: str) -> Mask:
+        """Mark the cells in which a regular expression is found, in any letter case."""
         found = pc.match_substring_regex(self.distinct, pattern, ignore_case=True)
         return np.asarray(found, dtype=bool)[self.codes]
 
     def equals(self, text: str) -> Mask:
+        """Mark the cells that are exactly this text."""
         return np.asarray(pc.equal(self.distinct, text), dtype=bool)[self.codes]
 
     @cached_property
     def blank(self) -> Mask:
+        """Whether each cell is empty."""
         return self.equals("")
 
     def take(self, rows: Mask | Positions | slice) -> Self:
+        """Return these rows only, dropping the distinct values that none of them uses."""
         codes = self.codes[rows]
         used = np.zeros(len(self.distinct), dtype=bool)
         used[codes] = True
@@ -88,21 +96,22 @@ class Column:
         return replace(self, codes=renumbered[codes], distinct=self.distinct.filter(used))
 
     def retexted(self, texts: pa.Array) -> Self:
-        """With a new text in place of each distinct value."""
+        """Return the column with a new text in place of each distinct value."""
         merged = self.of(texts)
         return replace(self, codes=merged.codes[self.codes], distinct=merged.distinct)
 
     def rewritten(self, rewrite: Callable[[str], str]) -> Self:
+        """Return the column with `rewrite` applied to each distinct value."""
         return self.retexted(pa.array(map(rewrite, self.texts), pa.string()))
 
     def where(self, keep: Mask, other: Self) -> Self:
-        """This column's cell where `keep` holds, else the other's."""
+        """Take this column's cell where `keep` holds, and the other's elsewhere."""
         if keep.all():
             return self
         return self.stacked([self, other]).take(np.arange(len(self)) + len(self) * ~keep)
 
     def joined(self, other: Self) -> Self:
-        """Each cell followed by the other's."""
+        """Follow each cell with the other column's, after a comma."""
         width = len(other.distinct)
         pairs, codes = np.unique(self.codes.astype(np.int64) * width + other.codes, False, True)
         cells = ((self.texts[pair // width], other.texts[pair % width]) for pair in pairs)
@@ -110,7 +119,7 @@ class Column:
         return replace(self, codes=codes).retexted(pa.array(texts, pa.string()))
 
     def cleaned(self) -> Self:
-        """Without the differences that a person cannot see."""
+        """Remove what a person cannot see: invisible characters, extra spaces and text marks."""
         if not pc.any(pc.match_substring_regex(self.distinct, _NEEDS_CLEANING)).as_py():
             return self
         texts = pc.utf8_normalize(self.distinct, "NFKC")
@@ -122,7 +131,7 @@ class Column:
 
 
 def cell_text(value: object) -> str:
-    """A typed cell as a person would have typed it."""
+    """Write a typed cell, such as a number or a date, as a person would have typed it."""
     if isinstance(value, float):
         return f"{value:.15g}"
     if isinstance(value, timedelta):

@@ -1,4 +1,4 @@
-"""Finding the header row, and matching headers to inputs."""
+"""Find a table's header row, and match headers to inputs."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -22,20 +22,22 @@ _OTHER_MEASURE = re.compile(r"insulin|dose|carb|ketone", re.IGNORECASE)
 
 
 def is_data(cell: str) -> bool:
-    """A number, a date or a time."""
+    """Return whether a cell is a number, a date or a time, and so is no header."""
     return bool(_DATA.fullmatch(cell))
 
 
 def without_unit(header: str) -> str:
+    """Remove any glucose unit from a header."""
     return re.sub(rf"(?:\bin )?(?:{UNIT_PATTERN.pattern})", " ", header, flags=re.IGNORECASE)
 
 
 def without_asides(header: str) -> str:
+    """Remove anything in brackets from a header."""
     return _BRACKETS.sub(" ", header)
 
 
 def key(text: str) -> str:
-    """What is left of a name when case, spacing and punctuation are set aside."""
+    """Reduce a name to its letters and digits in lower case, for matching."""
     return re.sub(r"[\W_]", "", text.casefold())
 
 
@@ -53,25 +55,30 @@ def _spellings(header: str) -> tuple[str, ...]:
 
 
 def says(header: str, names: tuple[str, ...]) -> bool:
-    """Whether a header is one of these names, case, spacing, units and asides apart."""
+    """Return whether a header is one of these names, ignoring case, spacing, units and asides."""
     return not _keys(names).isdisjoint(_spellings(header))
 
 
 def mentions(header: str, words: tuple[str, ...]) -> bool:
+    """Return whether any of these words occurs within a header."""
     return any(word in key(header) for word in _keys(words))
 
 
 def names_input(header: str, spec: InputSpec) -> bool:
+    """Return whether a header is any of an input's names, even a vague one."""
     names = (spec.name, *spec.synonyms, *spec.vague_synonyms)
     return says(header, names) or (bool(spec.header) and same_header(header, spec.header))
 
 
 def same_header(first: str, second: str) -> bool:
+    """Return whether two headers differ only in letter case and spacing."""
     return first.casefold().split() == second.casefold().split()
 
 
 @dataclass(frozen=True)
 class Header:
+    """A table's header: its names, its last row, and a score for how many are recognised."""
+
     names: tuple[str, ...]
     last_row: int
     score: int
@@ -82,7 +89,7 @@ def find_header(
     recognises: Recogniser,
     suffices: Callable[[Sequence[str]], bool] = lambda _: False,
 ) -> Header | None:
-    """The row, or pair of rows, that names the most inputs, and has no table above it."""
+    """Find the row, or pair of rows, that names the most inputs and has no table above it."""
     recognises = cache(recognises)
     candidates: list[tuple[tuple[str, ...], int]] = []
     in_a_table = False
@@ -108,7 +115,10 @@ def find_header(
 
 
 def likely_header(rows: Sequence[Sequence[str]]) -> list[str]:
-    """The widest row of words above a row of data. Not a title, which may name her."""
+    """Guess the header of an unknown table: the widest row of words above a row of data.
+
+    A title is never returned, because it may name the woman.
+    """
     found: list[str] = []
     for row, below in pairwise(rows):
         names, cells = [name for name in row if name], [cell for cell in below if cell]

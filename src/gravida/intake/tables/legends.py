@@ -1,4 +1,4 @@
-"""Codes that a header explains, as in "Earlier GDM (0=yes, 1=no)"."""
+"""Read the codes that a header explains, as in "Earlier GDM (0=yes, 1=no)"."""
 
 import re
 
@@ -11,6 +11,6 @@ _MEANING_FIRST = re.compile(
 
 
 def legend(header: str) -> dict[str, str]:
-    """What each code means."""
+    """Map each code that the header explains to its meaning."""
     found = {code: meaning for meaning, code in _MEANING_FIRST.findall(header)}
     return found or {code: meaning.strip() for code, meaning in _CODE_FIRST.findall(header)}

@@ -1,4 +1,4 @@
-"""The one table reader: any supported file or data frame as named columns of text."""
+"""Read any supported file or data frame as named columns of text. No other module does."""
 
 import os
 import zipfile
@@ -47,7 +47,7 @@ _SUMMARY = (
 
 @dataclass(frozen=True)
 class Layout:
-    """How to know a kind of table: its headers one by one, and whether together they suffice.
+    """The test for a kind of table: which headers it recognises, and which together suffice.
 
     Every sheet that `is_one_of_several` is read.
     """
@@ -60,10 +60,11 @@ class Layout:
 
 @dataclass(frozen=True)
 class Table:
-    """The rows under the header that hold anything. `rows` are their numbers in the file.
+    """A table's columns, with the rows under its header that hold anything.
 
-    `assigned` holds the columns that the user named; `found`, the sheet and headers she named
-    that this table has; `heading`, the cells in and above the header.
+    `rows` are their numbers in the file. `assigned` holds the columns that the user named; `found`,
+    the sheet and headers she named that this table has; `heading`, the cells in and above the
+    header.
     """
 
     name: str
@@ -80,9 +81,11 @@ class Table:
 
     @property
     def every_column(self) -> list[Column]:
+        """The columns that the user named, then the others."""
         return [*(column for _, column in self.assigned), *self.columns]
 
     def take(self, keep: Mask) -> "Table":
+        """Return the table with these rows only."""
         return replace(
             self,
             columns=tuple(column.take(keep) for column in self.columns),
@@ -92,6 +95,7 @@ class Table:
         )
 
     def all_named(self, spec: InputSpec) -> list[Column]:
+        """Return the columns that best match an input: by the user's choice, else by header."""
         if chosen := [column for name, column in self.assigned if key(name) == key(spec.name)]:
             return chosen
         if exact := [c for c in self.columns if spec.header and same_header(c.header, spec.header)]:
@@ -101,6 +105,7 @@ class Table:
         return clear or [c for c in columns if says(c.header, spec.vague_synonyms)]
 
     def column(self, spec: InputSpec) -> Column | None:
+        """Return an input's one column, or None. Raise `InputError` if several could be it."""
         matches = self.all_named(spec)
         matches = [column for column in matches if not column.blank.all()] or matches[:1]
         if len(matches) > 1:
@@ -112,11 +117,12 @@ class Table:
         return matches[0] if matches else None
 
     def unread(self, read: Iterable[Column | None]) -> list[Column]:
-        """The other columns that hold anything."""
+        """Return the columns that hold anything and are not among `read`."""
         taken = set(read)
         return [c for c in self.columns if c not in taken and not c.blank.all()]
 
     def header_again(self) -> Mask:
+        """Mark the rows that repeat the header."""
         columns = self.every_column
         echoes = np.zeros(len(self), np.int16)
         for column in columns:
@@ -125,7 +131,7 @@ class Table:
         return echoes >= min(2, len(columns))
 
     def not_records(self) -> Mask:
-        """Totals, averages and the header again."""
+        """Mark the rows that are totals, averages or the header again."""
         leading = [column for column in self.columns if not column.blank.all()][:1]
         summary = leading[0].matches(_SUMMARY) if leading else False
         for ids in self.all_named(ID)[:1]:
@@ -135,16 +141,19 @@ class Table:
 
 
 def listed(columns: Sequence[Column]) -> str:
+    """Quote the first few columns' headers, for a message."""
     shown = ", ".join(quoted(column.header) for column in columns[:12])
     return shown + (", ..." if len(columns) > 12 else "")
 
 
 def open_table(source: Source, layout: Layout, options: ReadOptions) -> Table:
+    """Open a file or data frame that holds one table of this layout."""
     (table,) = open_tables(source, layout, options)
     return table
 
 
 def open_tables(source: Source, layout: Layout, options: ReadOptions) -> list[Table]:
+    """Open a file or data frame as tables: one, unless the layout spans several sheets."""
     if isinstance(source, pd.DataFrame):
         return [_assign(_named_table(FRAME_NAME, parquet.frame_columns(source)), options)]
     path = Path(source)
@@ -155,6 +164,7 @@ def open_tables(source: Source, layout: Layout, options: ReadOptions) -> list[Ta
 
 
 def zipped_table(member: zipfile.Path, archive: str, layout: Layout, options: ReadOptions) -> Table:
+    """Open a CSV file inside a zip archive as a table."""
     grid = read_delimited(member, options.encoding, layout.recognises)
     (table,) = _tables(f"{archive}, {member.name}", [grid], layout, options)
     return table
