@@ -4,7 +4,7 @@ import pytest
 from cases import NOW, at, codes, day, diary, her_row, listing, outcome, reading
 
 from gravida.clinical.pregnancies import Pregnancy, Review
-from gravida.clinical.problems import Problem
+from gravida.clinical.problems import Fault, Problem
 
 _ = None
 
@@ -65,7 +65,9 @@ def test_past_her_due_date(due, expected):
     ],
 )
 def test_rows_that_could_not_be_read(time, may_hide_risk, reviews, group):
-    problem = Problem("f", 2, None, "'2..1' is not a value", "Mend it", "a", time, may_hide_risk)
+    problem = Problem(
+        "f", 2, None, Fault("reading_unreadable", ("2..1",)), "a", time, may_hide_risk
+    )
     entry = her_row(diary(), reviews, [problem])
     assert entry.group == group
     assert group == "steady" or "'2..1'" in entry.reasons[0].text
@@ -85,4 +87,4 @@ def test_in_an_outage_silence_is_counted_up_to_the_last_arrival(hours, group):
     last = NOW - timedelta(hours=hours)
     made = listing([*hers, reading(5.0, id="b", time=last, arrived=last)])
     assert {entry.id: entry.group for entry in made.pregnancies}["a"] == group
-    assert any("Nothing has arrived" in warning for warning in made.warnings) == (hours == 24)
+    assert [warning.code for warning in made.warnings] == ["outage"] * (hours == 24)

@@ -2,7 +2,7 @@ import pytest
 from cases import MG, NICE, FixedForecast, at, day, diary, her_row, listing, outcome, reading
 
 from gravida.clinical.pregnancies import Pregnancy, Review
-from gravida.clinical.problems import Problem
+from gravida.clinical.problems import Fault, Problem
 from gravida.reports.latest_window import latest_window
 
 
@@ -61,11 +61,13 @@ def test_who_is_listed():
         Pregnancy("not yet", diagnosed_on=day(-1)),
         Pregnancy("no readings", diagnosed_on=day(5), ended_on=day(-1)),
     ]
-    problems = [Problem("f", 2, None, "Bad", "Mend", id_) for id_ in ("only bad rows", None)]
+    problems = [
+        Problem("f", 2, None, Fault("reading_empty"), id_) for id_ in ("only bad rows", None)
+    ]
     made = listing(rows, table, problems=problems)
     assert order(made) == ["no readings", "only bad rows", "unregistered"]
     assert outcome(made.pregnancies[-1]) == "steady not_registered"
-    assert made.warnings == (
+    assert tuple(map(str, made.warnings)) == (
         "1 row with no id could not be given to any woman.",
         "Not listed, because the pregnancy has ended, but readings have come since: born.",
     )
