@@ -6,6 +6,7 @@ from datetime import date, timedelta
 import pytest
 
 from gravida.clinical.pregnancies import Treatment
+from gravida.clinical.quantities import Quantity
 from gravida.questions import pathway, recall
 from gravida.questions.pathway import Journey
 from gravida.questions.visits import Stage, Visit
@@ -81,7 +82,7 @@ def test_a_tolerance_test(visits, weeks, status):
         ([later(60, "diabetes"), action(60, "result acted on")], 61, "yearly-test later"),
         ([tolerance(9, "overt")], 1, "tolerance-test abnormal"),
         ([later(50, "normal"), later(60, "unread")], 61, "postnatal-test abnormal"),
-        ([later(60, "unread"), later(60, "normal")], 61, "yearly-test later"),
+        ([later(60, "unread"), later(60, "normal")], 61, "postnatal-test abnormal"),
         ([later(50, "unread"), later(60, "normal")], 61, "postnatal-test abnormal"),
         ([later(50, "unread"), action(60, "result acted on")], 61, "postnatal-test due"),
         ([action(60, "left our area"), later(400, "normal")], 900, "yearly-test overdue"),
@@ -98,15 +99,18 @@ def test_after_birth(visits, days, expected, is_loss):
 def test_a_question_knows_nothing_from_after_it_is_asked():
     visits = [
         HAD_GDM,
-        tolerance(26, "gdm", fasting="5.8 mmol/L"),
-        tolerance(33, "gdm", fasting="6.6 mmol/L"),
+        tolerance(26, "gdm", fasting=Quantity(5.8, "mmol/L")),
+        tolerance(33, "gdm", fasting=Quantity(6.6, "mmol/L")),
         Visit(Stage.BIRTH, BORN, {"breastfed": "yes"}),
-        Visit(Stage.POSTNATAL_TEST, after(50), {"fasting": "7.5 mmol/L"}, "diabetes"),
+        Visit(Stage.POSTNATAL_TEST, after(50), {"fasting": Quantity(7.5, "mmol/L")}, "diabetes"),
     ]
     treatments = [(week(30), Treatment.INSULIN)]
     her = Journey("a", True, DUE, week(26), BORN, treatments=treatments, visits=visits)
     booked = {"previous_gdm": "yes"}
-    diagnosed = booked | {"gestation_at_diagnosis": "182 days", "fasting": "5.8 mmol/L"}
+    diagnosed = booked | {
+        "gestation_at_diagnosis": Quantity(182, "days"),
+        "fasting": Quantity(5.8, "mmol/L"),
+    }
     assert {question: pathway.inputs(question, her) for question in pathway.QUESTIONS} == {
         "screening": booked,
         "medication": diagnosed,
@@ -120,22 +124,10 @@ def test_a_woman_who_was_never_tested_has_no_outcome():
     assert {pathway.outcome(question, her) for question in pathway.QUESTIONS} == {None}
 
 
-@pytest.mark.parametrize(
-    ("values", "result"),
-    [
-        ({"fasting": "5", "hba1c": "70"}, ""),
-        ({"fasting": "5"}, "unread"),
-        ({"hba1c": "35"}, "unread"),
-    ],
-)
-def test_only_the_same_results_replace_a_test_whose_date_was_in_doubt(values, result):
-    doubted = {"fasting": "5", "hba1c": "70", "doubt": "no date"}
-    visits = [
-        replace(later(60, "unread"), values=doubted),
-        replace(later(60, "normal"), values=values, entered=1),
-    ]
-    her = Journey("a", True, ended_on=BORN, visits=visits)
-    assert recall.after_birth(her, after(61)).result == result
+def test_her_age_at_a_yearly_test_counts_the_years_since_booking():
+    booking = Visit(Stage.BOOKING, week(10), {"age": Quantity(33, "years")})
+    her = Journey("a", True, DUE, ended_on=BORN, visits=[booking, later(800, "normal")])
+    assert pathway.yearly_inputs(her)["age"] == Quantity(35, "years")
 
 
 def test_no_routine_letter_goes_to_a_woman_who_has_diabetes_or_is_pregnant():

@@ -1,6 +1,6 @@
 """One input's values for a list of women."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gravida.clinical.inputs import InputSpec
+from gravida.clinical.quantities import Quantity, Value
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +30,14 @@ class Measured:
     def of(cls, spec: InputSpec, values: NDArray[np.float64]) -> Self:
         """From values in the input's own unit."""
         return cls(spec, values, np.zeros(len(values), np.int8))
+
+    @classmethod
+    def of_quantities(cls, spec: InputSpec, quantities: Sequence[Quantity | None]) -> Self:
+        """From quantities that are each in one of the input's units. None is a missing value."""
+        units = list(spec.ranges)
+        given = np.array([q.value if q else np.nan for q in quantities], float)
+        unit = np.array([units.index(q.unit) if q else 0 for q in quantities], np.int8)
+        return cls(spec, given, unit)
 
     @cached_property
     def known(self) -> NDArray[np.bool_]:
@@ -56,18 +65,29 @@ class Measured:
     def unit_of(self, row: int) -> str:
         return list(self.spec.ranges)[int(self.unit[row])]
 
+    def value_of(self, row: int) -> Value:
+        """Return a known row's choice, or its number with the unit in which it was reported."""
+        if self.spec.choices:
+            return list(self.spec.choices)[int(self.given[row])]
+        return Quantity.rounded(self.given[row], self.unit_of(row))
+
     def described(self, row: int) -> str:
         """ "HbA1c 5.9%", "earlier GDM: yes", or why there is no value."""
         name = self.spec.shown
         if np.isnan(self.given[row]):
             objection = self.objections.get(row)
             return f"{name}: {objection}" if objection else f"{name} is missing"
-        if self.spec.choices:
-            return f"{name}: {list(self.spec.choices)[int(self.given[row])]}"
-        return f"{name} {self.given[row]:g} {self.unit_of(row)}".replace(" %", "%").rstrip()
+        return labelled(name, self.value_of(row))
 
     def described_at_least(self, row: int) -> str:
         """As `described`, but with her floor where she has only that."""
         if row not in self.floors:
             return self.described(row)
         return f"{replace(self, given=self.at_least).described(row)} or more"
+
+
+def labelled(label: str, value: Value) -> str:
+    """Word a value after its input's label: "HbA1c 5.9%", or "earlier GDM: yes"."""
+    if isinstance(value, Quantity):
+        return f"{label} {value}".replace(" %", "%")
+    return f"{label}: {value}"

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,11 @@ class Quantity:
 
     value: float
     unit: str = ""
+
+    @classmethod
+    def rounded(cls, value: float, unit: str = "") -> Self:
+        """Round to six significant figures, so that the value survives being written to a file."""
+        return cls(float(f"{value:g}"), unit)
 
     def __str__(self) -> str:
         return f"{self.value:g} {self.unit}".rstrip()

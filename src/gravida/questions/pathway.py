@@ -11,8 +11,18 @@ from gravida.clinical.diagnosis import INCOMPLETE, NORMAL
 from gravida.clinical.gestation import TERM_DAYS, gestation_days
 from gravida.clinical.inputs import NO, YES
 from gravida.clinical.pregnancies import Treatment
+from gravida.clinical.quantities import Quantity, Value
 from gravida.questions import forecast, medication, postpartum, screening, type2
-from gravida.questions.visits import FIELDS, HANDED_OVER, LATER_TESTS, RESULTS, UNREAD, Stage, Visit
+from gravida.questions.visits import (
+    FIELDS,
+    HANDED_OVER,
+    LATER_TESTS,
+    RESULTS,
+    UNREAD,
+    Stage,
+    Visit,
+    quantity,
+)
 
 QUESTIONS = {
     q.name: q
@@ -55,7 +65,7 @@ class Journey:
     treatments: Sequence[tuple[date | None, Treatment]] = ()
     visits: Sequence[Visit] = ()
     # Age and BMI from a caseload, which serve where there was no booking visit.
-    registered: Mapping[str, str] = field(default_factory=dict)
+    registered: Mapping[str, Value] = field(default_factory=dict)
     # From her other pregnancies, by `together`.
     had_gdm_before: bool = False
     diabetes_before: date | None = None
@@ -143,7 +153,7 @@ def asked_on(question: str, her: Journey) -> date | None:
     return min(filter(None, (near_term, her.ended_on)), default=None)
 
 
-def inputs(question: str, her: Journey) -> dict[str, str]:
+def inputs(question: str, her: Journey) -> dict[str, Value]:
     """Nothing from a later stage, and no test after her diagnosis."""
     known = dict(her.registered)
     for visit in her.of(Stage.BOOKING, Stage.BIRTH):
@@ -158,19 +168,20 @@ def inputs(question: str, her: Journey) -> dict[str, str]:
     for test in (test for test in tests if tests[-1].day - test.day <= _ONE_WORKUP):
         known |= test.values
     if her.diagnosed_on and (days := her.gestation_on(her.diagnosed_on)) is not None:
-        known["gestation_at_diagnosis"] = f"{days} days"
+        known["gestation_at_diagnosis"] = Quantity(float(days), "days")
     if her.treatments:
         known["insulin"] = YES if any(t is Treatment.INSULIN for _, t in her.treatments) else NO
     return {name: known[name] for name in COLUMNS[question] if name in known}
 
 
-def yearly_inputs(her: Journey) -> dict[str, str] | None:
+def yearly_inputs(her: Journey) -> dict[str, Value] | None:
     """FINDRISC's, at her latest yearly test. GDM counts as high glucose."""
     if not (tests := her.of(Stage.YEARLY_TEST)):
         return None
     booked, known = inputs(SCREENING, her), dict(tests[-1].values)
-    if "age" in booked and (since := asked_on(SCREENING, her) or her.diagnosed_on):
-        known["age"] = f"{float(booked['age']) + (tests[-1].day - since).days // 365:g}"
+    age = quantity(booked, "age")
+    if age and (since := asked_on(SCREENING, her) or her.diagnosed_on):
+        known["age"] = Quantity.rounded(age.value + (tests[-1].day - since).days // 365, age.unit)
     return (
         known
         | {"ever_high_glucose": YES}

@@ -17,7 +17,6 @@ from gravida.questions.pathway import (
 )
 from gravida.questions.visits import (
     ACTED_ON,
-    DOUBT,
     HANDED_OVER,
     LATER_TESTS,
     LEFT,
@@ -72,24 +71,13 @@ def _to_act_on(her: Journey) -> Owed | None:
 
     def is_settled(test: Visit) -> bool:
         # A laboratory's file may arrive after an action that knew nothing of it.
-        if any(done.entered > test.entered and done.day >= test.day for done in actions):
-            return True
-        return test.result == UNREAD and any(_corrects(other, test) for other in tests)
+        return any(done.entered > test.entered and done.day >= test.day for done in actions)
 
     for result in ("diabetes", "overt", UNREAD, "prediabetes"):
         for test in tests:
             if test.result == result and not is_settled(test):
                 return Owed(test.stage, Status.ABNORMAL, test.day, "", result, result != UNREAD)
     return None
-
-
-def _corrects(test: Visit, unread: Visit) -> bool:
-    """It is that test again: known by its day, or by its results where the day was in doubt."""
-    if test.result == UNREAD or test.entered <= unread.entered:
-        return False
-    if DOUBT in unread.values:
-        return test.values == {name: v for name, v in unread.values.items() if name != DOUBT}
-    return test.day == unread.day
 
 
 def tolerance_test(her: Journey, today: date) -> Owed | None:

@@ -1,5 +1,6 @@
 """A spreadsheet of one stage's visits."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import date
 
@@ -7,8 +8,8 @@ import numpy as np
 
 from gravida.clinical.catalogue import postnatal
 from gravida.clinical.inputs import ID, InputSpec
-from gravida.clinical.measured import Measured
 from gravida.clinical.problems import Problem
+from gravida.clinical.quantities import Value
 from gravida.errors import InputError
 from gravida.intake.cohorts.cohort import Cohort
 from gravida.intake.cohorts.lab_results import refuse_near_misses
@@ -16,18 +17,7 @@ from gravida.intake.options import ReadOptions
 from gravida.intake.parsers.times import read_days
 from gravida.intake.pregnancies import pregnancy_columns
 from gravida.intake.tables.table import Source, listed
-from gravida.questions.visits import (
-    DOUBT,
-    FIELDS,
-    LATER_TESTS,
-    NO_DATE,
-    RESULTS,
-    TESTS,
-    UNREAD,
-    Stage,
-    Visit,
-    as_text,
-)
+from gravida.questions.visits import FIELDS, LATER_TESTS, RESULTS, TESTS, Stage
 
 _DAYS = {
     Stage.BOOKING: ("booking date", "booked on", "date of booking"),
@@ -38,11 +28,18 @@ ABOUT_HER = {name: pregnancy_columns.BY_NAME[name] for name in ("name", "phone",
 
 @dataclass(frozen=True)
 class VisitRow:
-    """At booking, a row may also introduce her."""
+    """One visit as a spreadsheet gives it. At booking, a row may also introduce her.
+
+    Only a test is kept when its row cannot be read in full. Then `day` is None if the date could
+    not be read, and `is_partial` is set if a result could not be.
+    """
 
     id: str
     row: int
-    visit: Visit
+    stage: Stage
+    day: date | None
+    values: Mapping[str, Value]
+    is_partial: bool
     name: str = ""
     phone: str = ""
     due_date: date | None = None
@@ -95,22 +92,23 @@ def read_visits(source: Source, stage: Stage, options: ReadOptions, today: date)
     # Without these, a row would say that all is well.
     vital = [measured[name].unusable for name in (*RESULTS, "action", "loss") if name in measured]
     is_undated = ~(days["date"] <= np.datetime64(today))
-    is_unread = np.any([is_undated, cohort.table.shifted, *vital], axis=0)
+    is_partial = np.any([cohort.table.shifted, *vital], axis=0)
+    is_unread = is_undated | is_partial
     rows = []
     for i, row in enumerate(cohort.table.rows.tolist()):
-        values = {name: _text(own, i) for name, own in measured.items() if own.known[i]}
+        values = {name: own.value_of(i) for name, own in measured.items() if own.known[i]}
         is_empty = stage in (*TESTS, Stage.ACTION) and not values.keys() & {*RESULTS, "action"}
         if cohort.ids[i] == f"row {row}" or (is_empty and not is_unread[i]):
             cohort.report(None, {i: "The row has no id, or no result"}, "Fill it in")
             continue
         if is_unread[i] and stage not in TESTS:
             continue
-        day = today if is_undated[i] else days["date"][i].item()
-        values |= {DOUBT: NO_DATE} if is_undated[i] else {}
-        visit = Visit(stage, day, values, UNREAD * bool(is_unread[i]))
+        day = None if is_undated[i] else days["date"][i].item()
         name, phone = (columns[key][i] if key in columns else "" for key in ("name", "phone"))
         due = days["due_date"][i].item() if "due_date" in days else None
-        rows.append(VisitRow(cohort.ids[i], row, visit, name, phone, due))
+        rows.append(
+            VisitRow(cohort.ids[i], row, stage, day, values, bool(is_partial[i]), name, phone, due)
+        )
     if not rows:
         raise InputError(
             f"{cohort.name} has no usable row. The first problem: {cohort.sorted_problems()[0]}"
@@ -123,13 +121,4 @@ def _spelt_for(stage: Stage, spec: InputSpec) -> InputSpec:
         return spec
     return replace(
         spec, unless=("antenatal",), synonyms=(*spec.synonyms, *postnatal(spec).synonyms)
-    )
-
-
-def _text(measured: Measured, row: int) -> str:
-    spec, given = measured.spec, measured.given[row]
-    return (
-        list(spec.choices)[int(given)]
-        if spec.choices
-        else as_text(spec, given, measured.unit_of(row))
     )

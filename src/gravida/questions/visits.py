@@ -1,4 +1,4 @@
-"""The facts and results that each stage of the pathway records, as text with its unit."""
+"""The facts and results that each stage of the pathway records."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -13,6 +13,7 @@ from gravida.clinical.catalogue import known_inputs
 from gravida.clinical.diagnosis import WEEKS, Criteria, Diagnosis, Test, diagnoses
 from gravida.clinical.inputs import NO, YES, InputSpec
 from gravida.clinical.measured import Measured
+from gravida.clinical.quantities import Quantity, Value
 
 
 class Stage(StrEnum):
@@ -38,8 +39,6 @@ TESTS = (Stage.TOLERANCE_TEST, *LATER_TESTS)
 RESULTS: tuple[str, ...] = get_args(Test)
 # A test is unread where a cell of its row could not be, and the rest gives no diagnosis.
 DIAGNOSING, UNREAD = ("gdm", "overt"), "unread"
-# Among a test's values, why it may not be this pregnancy's. It is then unread, whatever it shows.
-DOUBT, NO_DATE = "doubt", "its date could not be read, so it stands under the day it came"
 REMINDED, ACTED_ON, HANDED_OVER, LEFT = (
     "reminded",
     "result acted on",
@@ -134,37 +133,52 @@ _NAMES = {
     ),
     Stage.ACTION: ("action",),
 }
-FIELDS = {stage: [(_KNOWN | _OWN)[name] for name in names] for stage, names in _NAMES.items()}
+_SPECS = _KNOWN | _OWN
+FIELDS = {stage: [_SPECS[name] for name in names] for stage, names in _NAMES.items()}
 
 
 @dataclass(frozen=True)
 class Visit:
-    """A test's `result` is by the criteria in force when it was recorded.
+    """The facts or results of one stage, on one day.
 
+    In `values`, a number is a `Quantity` in one of its input's units, and a text is one of its
+    input's choices. A test's `result` is by the criteria in force when it was recorded.
     `entered` is its place in the order in which visits were recorded.
     """
 
     stage: Stage
     day: date
-    values: Mapping[str, str]
+    values: Mapping[str, Value]
     result: str = ""
     entered: int = 0
 
 
-def as_text(spec: InputSpec, number: float, unit: str) -> str:
-    """In the unit reported, since paired limits are not each other converted."""
-    return f"{number:g} {unit}" if len(spec.ranges) > 1 else f"{number:g}"
+def has_one_unit(name: str) -> bool:
+    """Whether an input, such as age, has only one unit, so that a file need not state it."""
+    return name in _SPECS and len(_SPECS[name].ranges) == 1
+
+
+def as_text(name: str, value: Value) -> str:
+    """Write a value as a cell or a form shows it: "5.8 mmol/L", "33" for a BMI, or "yes"."""
+    return f"{value.value:g}" if isinstance(value, Quantity) and has_one_unit(name) else str(value)
+
+
+def quantity(values: Mapping[str, Value], name: str) -> Quantity | None:
+    """Return the number recorded for an input, or None if there is none."""
+    value = values.get(name)
+    if isinstance(value, str):
+        raise TypeError(f"{name} must be a Quantity, not text")
+    return value
 
 
 def judged(
-    criteria: Criteria, tests: Sequence[Mapping[str, str]], weeks_after_birth: Sequence[float]
+    criteria: Criteria, tests: Sequence[Mapping[str, Value]], weeks_after_birth: Sequence[float]
 ) -> list[Diagnosis]:
+    """Diagnose each test, in the units reported: paired limits are not exact conversions."""
+
     def measured(name: str) -> Measured:
-        spec = _KNOWN[name]
         if name == WEEKS:
-            return Measured.of(spec, np.array(weeks_after_birth, float))
-        cells = [test.get(name, f"nan {spec.unit}").split() for test in tests]
-        units = np.array([list(spec.ranges).index(unit) for _, unit in cells], np.int8)
-        return Measured(spec, np.array([float(number) for number, _ in cells]), units)
+            return Measured.of(_KNOWN[name], np.array(weeks_after_birth, float))
+        return Measured.of_quantities(_KNOWN[name], [quantity(test, name) for test in tests])
 
     return diagnoses(criteria, {name: measured(name) for name in criteria.inputs}) if tests else []

@@ -5,22 +5,21 @@ from dataclasses import dataclass, replace
 from datetime import date
 from functools import cache
 
-import pandas as pd
+import msgspec
 
 from gravida.clinic.models import Clinic, LocalModel, Prediction
 from gravida.clinic.pathway import journeys
 from gravida.clinic.pathway.journeys import Case
 from gravida.clinic.registry import approvals
+from gravida.clinical.quantities import Value
 from gravida.errors import InputError
-from gravida.intake.cohorts.cohort import Cohort
-from gravida.intake.options import ReadOptions
 from gravida.models.published import load_score
 from gravida.models.scorers import Scorer
 from gravida.models.scoring import OUT_OF_RANGE, Score, scores
-from gravida.questions import first_week, pathway
+from gravida.questions import first_week, pathway, recorded_inputs
 from gravida.reports import woman_pages
 
-Inputs = Mapping[str, str]
+Inputs = Mapping[str, Value]
 published = cache(load_score)
 
 
@@ -63,15 +62,14 @@ class Answer:
 def scored(
     scorer: Scorer, model: LocalModel | None, rows: Sequence[Inputs], explain: bool
 ) -> list[Answer]:
-    """Through the reader that a file goes through. A failure shows as no score, with its cause."""
+    """Score each row of recorded values. A failure shows as no score, with its cause."""
     if not rows:
         return []
     names = approvals.columns(model.question) if model else []
-    table = pd.DataFrame([dict.fromkeys(names, "") | dict(row) for row in rows], dtype=str)
     ids = list(map(str, range(len(rows))))
     try:
-        cohort = Cohort(table.assign(id=ids), ReadOptions.checked(timezone="UTC"), scorer.inputs)
-        measured = [cohort.measured(woman_pages.in_words(spec)) for spec in scorer.inputs]
+        specs = map(woman_pages.in_words, scorer.inputs)
+        measured = [recorded_inputs.measured(spec, rows, names) for spec in specs]
         pages = list(woman_pages.pages(scorer, scores(scorer, ids, measured, explain), measured))
     except InputError as error:
         pages = [woman_pages.Page(Score(id_, unscored=str(error))) for id_ in ids]
@@ -87,6 +85,11 @@ def present_inputs(question: str, cases: Sequence[Case], clinic: Clinic) -> list
     return [
         pathway.inputs(question, her) | week for (_, her), week in zip(cases, weeks, strict=True)
     ]
+
+
+def stored_inputs(prediction: Prediction) -> Inputs:
+    """Decode a prediction's inputs, in which a quantity is {"value": 5.8, "unit": "mmol/L"}."""
+    return msgspec.convert(prediction.inputs, dict[str, Value])
 
 
 def last_shown(question: str, cases: Sequence[Case]) -> dict[int, Prediction]:
@@ -126,7 +129,8 @@ def keep(question: str, cases: Sequence[Case], shown: Sequence[Answer], clinic: 
     for (record, her), answer in zip(cases, shown, strict=True):
         last, score = before.get(record.pk), answer.score
         is_open = pathway.asked_on(question, her) and pathway.outcome(question, her) is None
-        if is_open and (not last or (last.version, last.inputs) != (answer.version, answer.inputs)):
+        is_repeat = last and last.version == answer.version and stored_inputs(last) == answer.inputs
+        if is_open and not is_repeat:
             figures = {"risk": score.risk, "points": score.points, "band": score.band or ""}
             new.append(
                 Prediction(
@@ -134,7 +138,7 @@ def keep(question: str, cases: Sequence[Case], shown: Sequence[Answer], clinic: 
                     question=question,
                     model=answer.model,
                     version=answer.version,
-                    inputs=answer.inputs,
+                    inputs=msgspec.to_builtins(dict(answer.inputs)),
                     shown=now,
                     **figures,
                 )
@@ -151,7 +155,7 @@ def hers(question: str, case: Case, clinic: Clinic) -> Answer | None:
         last := last_shown(question, [case]).get(record.pk)
     ):
         scorer = approvals.scorer_of(last.model) if last.model else published(last.version)
-        return scored(scorer, last.model, [last.inputs], explain=True)[0]
+        return scored(scorer, last.model, [stored_inputs(last)], explain=True)[0]
     found = answers(question, [case], clinic, explain=True)
     keep(question, [case], found, clinic)
     return found[0]

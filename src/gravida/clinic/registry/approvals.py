@@ -6,18 +6,16 @@ from datetime import datetime, timedelta
 from functools import lru_cache
 from pathlib import Path
 
-import pandas as pd
 from django.db import transaction
 
 from gravida.clinic.models import Clinic, LocalModel, LogEntry
 from gravida.clinic.models.service import new_epoch
 from gravida.errors import InputError
-from gravida.intake.cohorts.cohort import Cohort
-from gravida.intake.options import ReadOptions
 from gravida.models.files import load_model
 from gravida.models.scorers import Scorer
 from gravida.models.scoring import refuse_unfit
 from gravida.questions import first_week, forecast, pathway
+from gravida.questions.recorded_inputs import can_supply
 
 BUILT_IN_FORECAST = "the built-in forecast"
 
@@ -62,9 +60,8 @@ def check(scorer: Scorer, clinic: Clinic) -> str:
     if scorer.question == forecast.NAME:
         forecast.FittedForecast.checked(scorer, clinic.targets)
         return scorer.question
-    row = pd.DataFrame([dict.fromkeys(["id", *columns(scorer.question)], "1")])
-    cohort = Cohort(row, ReadOptions.checked(timezone="UTC"), scorer.inputs)
-    if absent := [spec.shown for spec in scorer.inputs if not cohort.has(spec)]:
+    names = columns(scorer.question)
+    if absent := [spec.shown for spec in scorer.inputs if not can_supply(names, spec)]:
         raise InputError(f"It needs what the clinic does not record by then: {', '.join(absent)}.")
     return scorer.question
 

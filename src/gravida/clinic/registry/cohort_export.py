@@ -18,6 +18,7 @@ from gravida.errors import InputError
 from gravida.intake.readings.records import Records
 from gravida.questions import forecast, pathway
 from gravida.questions.pathway import Journey
+from gravida.questions.visits import as_text
 from gravida.reports import readings
 from gravida.reports.spreadsheets import as_csv
 
@@ -40,7 +41,9 @@ def exported(question: str, clinic: Clinic) -> str:
         {
             "id": _pseudonym(record, record.woman_id, clinic),
             **dict.fromkeys(approvals.columns(question), ""),
-            **(shown[record.pk].inputs if record.pk in shown else present),
+            **_cells(
+                predictions.stored_inputs(shown[record.pk]) if record.pk in shown else present
+            ),
             **_outcome(question, her, _shift(record)),
         }
         for (record, her), present in zip(
@@ -49,6 +52,10 @@ def exported(question: str, clinic: Clinic) -> str:
     ]
     table = pd.DataFrame(rows, dtype=str).fillna("").sort_values("id", kind="stable")
     return as_csv(table.loc[:, (table != "").any() | (table.columns == "outcome")])
+
+
+def _cells(inputs: predictions.Inputs) -> dict[str, str]:
+    return {name: as_text(name, value) for name, value in inputs.items()}
 
 
 def _outcome(question: str, her: Journey, shift: timedelta) -> dict[str, Any]:
