@@ -7,7 +7,9 @@ import pytest
 
 from gravida.clinical.pregnancies import Treatment
 from gravida.clinical.quantities import Quantity
-from gravida.questions import pathway, recall
+from gravida.models.published import load_score
+from gravida.questions import pathway, recall, type2
+from gravida.questions.catalogue import QUESTIONS
 from gravida.questions.pathway import Journey
 from gravida.questions.visits import Stage, Visit
 
@@ -111,7 +113,7 @@ def test_a_question_knows_nothing_from_after_it_is_asked():
         "gestation_at_diagnosis": Quantity(182, "days"),
         "fasting": Quantity(5.8, "mmol/L"),
     }
-    assert {question: pathway.inputs(question, her) for question in pathway.QUESTIONS} == {
+    assert {name: question.inputs(her) for name, question in QUESTIONS.items()} == {
         "screening": booked,
         "medication": diagnosed,
         "postpartum": diagnosed | {"insulin": "yes"},
@@ -119,15 +121,37 @@ def test_a_question_knows_nothing_from_after_it_is_asked():
     }
 
 
+def test_when_each_question_is_asked():
+    her = Journey("a", True, DUE, week(26), BORN, visits=[HAD_GDM])
+    assert [q.asked_on(her) for q in QUESTIONS.values()] == [week(10), week(26), week(36), BORN]
+    her = replace(her, has_gdm=False)
+    assert [q.asked_on(her) for q in QUESTIONS.values()] == [week(10), None, None, None]
+
+
+@pytest.mark.parametrize(
+    ("test", "days", "outcome"),
+    [
+        (later(400, "diabetes"), 1_000, None),
+        (later(400, "diabetes"), 2_000, True),
+        (later(400, "normal"), 2_000, None),
+        (later(1_900, "normal"), 2_000, False),
+        (later(1_900, "diabetes"), 2_000, False),
+    ],
+)
+def test_a_five_year_risk_is_judged_at_five_years(test, days, outcome):
+    her = Journey("a", True, ended_on=BORN, visits=[test])
+    assert type2.QUESTION.outcome_for(load_score("koehler"), her, after(days)) is outcome
+
+
 def test_a_woman_who_was_never_tested_has_no_outcome():
     her = Journey("a", False, DUE, ended_on=BORN, visits=[HAD_GDM, tolerance(12, "normal")])
-    assert {pathway.outcome(question, her) for question in pathway.QUESTIONS} == {None}
+    assert {question.outcome(her) for question in QUESTIONS.values()} == {None}
 
 
 def test_her_age_at_a_yearly_test_counts_the_years_since_booking():
     booking = Visit(Stage.BOOKING, week(10), {"age": Quantity(33, "years")})
     her = Journey("a", True, DUE, ended_on=BORN, visits=[booking, later(800, "normal")])
-    assert pathway.yearly_inputs(her)["age"] == Quantity(35, "years")
+    assert type2.yearly_inputs(her)["age"] == Quantity(35, "years")
 
 
 def test_no_routine_letter_goes_to_a_woman_who_has_diabetes_or_is_pregnant():

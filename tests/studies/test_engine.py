@@ -216,11 +216,13 @@ def test_a_woman_with_a_gap_scores_the_same_alone_as_beside_others(scorer):
         {"Glucose at 1h (mmol/L)": [11.0] + [15] * 50, "b": 10, "c": 10, "d": [None] + [15] * 50}
     )
     assert gravida.score(scorer, others).scores[0] == replace(alone)
-    assert alone.warnings == ("d is missing, and was imputed",)
+    assert [(w.code, str(w)) for w in alone.warnings] == [
+        ("imputed", "d is missing, and was imputed")
+    ]
 
 
 def test_a_model_says_what_it_cannot_vouch_for(scorer):
-    assert "outside the range that the model was fitted on" in scored(scorer, b=19).warnings[0]
+    assert "outside the range that the model was fitted on" in str(scored(scorer, b=19).warnings[0])
     assert "is outside" in scored(scorer, b=190).unscored
     assert "not one plain number" in scored(scorer, d="ten").unscored
     assert "is missing" in scored(scorer, **{"Glucose at 1h (mmol/L)": None}).unscored

@@ -234,7 +234,7 @@ def test_a_thin_or_medicated_week_reassures_no_one(done, simulated):
     assert "under 7 tests" in scored_week(done, simulated, days=1).unscored
     assert "medication began" in scored_week(done, simulated, treatment="insulin").unscored
     later = scored_week(done, simulated, treatment="insulin", treatment_since="2025-04-01")
-    assert "she is already on medication" in later.warnings
+    assert "she is already on medication" in map(str, later.warnings)
 
 
 @pytest.mark.parametrize(("hours", "highs"), [(1, 0), (2, 1)])

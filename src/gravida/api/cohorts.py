@@ -9,6 +9,7 @@ from gravida.intake.options import ReadOptions
 from gravida.intake.tables.table import Source
 from gravida.models.scorers import Scorer
 from gravida.questions import first_week, forecast, medication
+from gravida.questions.catalogue import question_of
 
 Readings = Source | Sequence[Source]
 
@@ -22,13 +23,13 @@ def cohort_for(
 ) -> Cohort:
     """With first-week inputs made from `readings`, if a scorer takes any."""
     for scorer in scorers:
-        if scorer.question == forecast.NAME:
+        if forecast.is_forecast(scorer):
             raise InputError(f"{scorer.name} is a forecast. Use it with `gravida triage --model`.")
     specs, files = [spec for scorer in scorers for spec in scorer.inputs], flattened([readings])
     weekly = first_week.needed_by(specs)
-    is_medication = any(scorer.question == medication.QUESTION.name for scorer in scorers)
-    dates = medication.INPUTS if is_medication else ()
-    cohort = Cohort(source, options, [*specs, *dates], headers, with_readings=bool(files))
+    questions = filter(None, map(question_of, scorers))
+    for_guards = dict.fromkeys(spec for question in questions for spec in question.guard_columns)
+    cohort = Cohort(source, options, [*specs, *for_guards], headers, with_readings=bool(files))
     if weekly and files:
         medication.add_first_week(
             cohort, medication.read_course(cohort), files, local_time(None, options)

@@ -15,7 +15,7 @@ from gravida.intake.tables.table import Source
 from gravida.models.files import load_scorer
 from gravida.models.scorers import Scorer
 from gravida.models.scoring import Score, refuse_real_women, refuse_unfit, scores
-from gravida.questions import medication, overt
+from gravida.questions.catalogue import question_of
 from gravida.reports import scorers
 from gravida.reports import scores as report
 from gravida.reports.problems import problem_as_dict
@@ -81,10 +81,8 @@ def score(
     cohort.require(loaded.inputs)
     inputs = tuple(map(cohort.measured, loaded.inputs))
     found = scores(loaded, cohort.ids, inputs, explain)
-    if loaded.question == medication.QUESTION.name:
-        found = medication.guarded(found, cohort, loaded.inputs)
-    if loaded.question in overt.GUARDED and loaded.gives_risk:
-        found = overt.guarded(found, cohort, inputs)
+    if question := question_of(loaded):
+        found = question.guarded(found, loaded, cohort, inputs)
     if warned := sum(bool(score.warnings) for score in found):
         cohort.notes.append(f"Rows with a warning, such as an input that was imputed: {warned:,}.")
     return Scores(

@@ -1,5 +1,7 @@
 """`gravida.simulate`."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import date
 from typing import Literal, overload
 
@@ -15,13 +17,25 @@ from gravida.simulation.type2 import simulate_type2
 LARGEST_SIZE = 100_000
 # A fixed day, so that a seed gives the same files on any day.
 DEFAULT_LAST_DAY = date(2025, 3, 11)
-_USUAL_SIZES = {
-    "clinic": 300,
-    "forecast": 300,
-    "medication": 2_000,
-    "postpartum": postpartum.PAPERS_SIZE,
-    "screening": 3_000,
-    "type2": 4_000,
+Simulated = SimulatedClinic | SimulatedCohort | pd.DataFrame
+
+
+@dataclass(frozen=True)
+class _Simulator:
+    """`make` takes a size and a seed, and then the last day of readings if it `takes_last_day`."""
+
+    make: Callable[..., Simulated]
+    usual_size: int
+    takes_last_day: bool = False
+
+
+_SIMULATORS = {
+    "clinic": _Simulator(simulate_clinic, 300, takes_last_day=True),
+    "forecast": _Simulator(simulate_export, 300, takes_last_day=True),
+    "medication": _Simulator(simulate_medication, 2_000),
+    "postpartum": _Simulator(postpartum.simulate_postpartum, postpartum.PAPERS_SIZE),
+    "screening": _Simulator(simulate_screening, 3_000),
+    "type2": _Simulator(simulate_type2, 4_000),
 }
 
 
@@ -44,26 +58,17 @@ def simulate(
 @overload
 def simulate(
     what: str, *, size: int | None = ..., seed: int = ..., until: date | None = ...
-) -> SimulatedClinic | SimulatedCohort | pd.DataFrame: ...
+) -> Simulated: ...
 def simulate(
     what: str, *, size: int | None = None, seed: int = 0, until: date | None = None
-) -> SimulatedClinic | SimulatedCohort | pd.DataFrame:
+) -> Simulated:
     """Simulated data, the same for the same seed. `until` is a clinic's last day of readings."""
     what = what.lower()
-    if what not in _USUAL_SIZES:
-        raise InputError(f"'{what}' cannot be simulated. Use {', '.join(_USUAL_SIZES)}.")
-    size = _USUAL_SIZES[what] if size is None else size
+    if what not in _SIMULATORS:
+        raise InputError(f"'{what}' cannot be simulated. Use {', '.join(_SIMULATORS)}.")
+    simulator = _SIMULATORS[what]
+    size = simulator.usual_size if size is None else size
     if not 1 <= size <= LARGEST_SIZE or seed < 0:
         raise InputError(f"Choose a size from 1 to {LARGEST_SIZE:,} and a seed of 0 or more.")
-    if what == "clinic":
-        return simulate_clinic(size, seed, until or DEFAULT_LAST_DAY)
-    if what == "forecast":
-        return simulate_export(size, seed, until or DEFAULT_LAST_DAY)
-    if what == "medication":
-        return simulate_medication(size, seed)
-    tables = {
-        "postpartum": postpartum.simulate_postpartum,
-        "screening": simulate_screening,
-        "type2": simulate_type2,
-    }
-    return tables[what](size, seed)
+    last_day = [until or DEFAULT_LAST_DAY] if simulator.takes_last_day else []
+    return simulator.make(size, seed, *last_day)

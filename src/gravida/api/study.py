@@ -19,8 +19,7 @@ from gravida.errors import InputError
 from gravida.intake.readings.sources import files_in
 from gravida.intake.tables.table import TABLE_ENDINGS, Source
 from gravida.learners.base import Estimator
-from gravida.questions import forecast
-from gravida.questions.pathway import NAMES
+from gravida.questions.catalogue import NAMES, QUESTIONS
 from gravida.reports.evidence.study import family
 from gravida.studies import settings as stored
 from gravida.studies.engine import run_study
@@ -62,15 +61,15 @@ def study(
     done: Study | ForecastStudy
     with workers(settings.jobs, settings.scheduler) as parallel:
         run = partial(trials, parallel=parallel, progress=progress)
-        if settings.question == forecast.NAME:
+        if settings.question in QUESTIONS:
+            recipe: Recipe = import_module(f"gravida.studies.recipes.{settings.question}").RECIPE
+            _refuse_foreign(settings, [*stored.COHORT_OPTIONS, *recipe.options], list(frames))
+            done = _of_women(recipe, settings, tables, others, estimators or {}, moment, run)
+        else:
             _refuse_foreign(
                 settings, stored.FORECAST_OPTIONS, [*frames, *["estimators"] * bool(estimators)]
             )
             done = _of_readings(settings, tables, others, frames, moment, run)
-        else:
-            recipe: Recipe = import_module(f"gravida.studies.recipes.{settings.question}").RECIPE
-            _refuse_foreign(settings, [*stored.COHORT_OPTIONS, *recipe.options], list(frames))
-            done = _of_women(recipe, settings, tables, others, estimators or {}, moment, run)
 
     first, this = ((own.checksums, own.made_by) for own in (settings, done.settings))
     if settings.checksums and first != this:

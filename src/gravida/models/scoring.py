@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from enum import StrEnum
 
 import numpy as np
 
-from gravida.clinical.measured import Measured
+from gravida.clinical.measured import Measured, labelled
+from gravida.clinical.quantities import Quantity, Value
 from gravida.errors import InputError
 from gravida.models.explaining import (
     Explanations,
@@ -18,8 +20,43 @@ from gravida.stats.arrays import Flags, Floats, expit
 
 # Where more of a model than this is unknown, filling the gaps would make her look average.
 MOST_IMPUTED = 1 / 3
-OUT_OF_RANGE = "is outside the range that the model was fitted on"
 _GAPS_NAMED = 8
+
+
+class WarningCode(StrEnum):
+    IMPUTED = "imputed"
+    OUT_OF_RANGE = "out_of_range"
+    RARE_CHOICE = "rare_choice"
+    ALREADY_MEDICATED = "already_medicated"
+
+
+@dataclass(frozen=True)
+class ScoreWarning:
+    """Why a score is less certain than usual. `str` gives it in English.
+
+    `label` is that of the input concerned. A `value` that is out of range comes with the lowest
+    and highest that the model was `fitted` on.
+    """
+
+    code: WarningCode
+    label: str = ""
+    value: Value = ""
+    fitted: tuple[Quantity, ...] = ()
+
+    def __str__(self) -> str:
+        match self.code:
+            case WarningCode.IMPUTED:
+                return f"{self.label} is missing, and was imputed"
+            case WarningCode.OUT_OF_RANGE:
+                lowest, highest = self.fitted
+                return (
+                    f"{labelled(self.label, self.value)} is outside the range that the model was "
+                    f"fitted on ({lowest.value:g} to {highest})"
+                )
+            case WarningCode.RARE_CHOICE:
+                return f"{self.label} has a value that the model met rarely or never"
+            case WarningCode.ALREADY_MEDICATED:
+                return "she is already on medication"
 
 
 @dataclass(frozen=True)
@@ -50,7 +87,7 @@ class Score:
     advice: str = ""
     unscored: str | None = None
     drivers: tuple[Driver, ...] = ()
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[ScoreWarning, ...] = ()
     explanation: Explanation | None = None
 
 
@@ -127,16 +164,16 @@ def scores(
     return [score(row) if scored[row] else unscored(row) for row in range(len(ids))]
 
 
-def _warnings(inputs: Sequence[Measured], row: int) -> Iterator[str]:
+def _warnings(inputs: Sequence[Measured], row: int) -> Iterator[ScoreWarning]:
     for measured in inputs:
         spec, value = measured.spec, measured.values[row]
         if not measured.known[row]:
-            yield f"{spec.shown} is missing, and was imputed"
+            yield ScoreWarning(WarningCode.IMPUTED, spec.shown)
         elif spec.fitted and not spec.fitted[0] <= value <= spec.fitted[1]:
-            fitted = f"{spec.fitted[0]:g} to {spec.fitted[1]:g} {spec.unit}".rstrip()
-            yield f"{measured.described(row)} {OUT_OF_RANGE} ({fitted})"
+            fitted = Quantity(spec.fitted[0], spec.unit), Quantity(spec.fitted[1], spec.unit)
+            yield ScoreWarning(WarningCode.OUT_OF_RANGE, spec.shown, measured.value_of(row), fitted)
         elif spec.otherwise and list(spec.choices)[int(value)] == spec.otherwise:
-            yield f"{spec.shown} has a value that the model met rarely or never"
+            yield ScoreWarning(WarningCode.RARE_CHOICE, spec.shown)
 
 
 def _explanation(explained: Explanations, predicted: Predictions, row: int) -> Explanation:

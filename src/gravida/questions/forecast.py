@@ -80,13 +80,17 @@ def outcome_limits(targets: TargetSet) -> dict[str, tuple[float, float]]:
     return limits | {"hours_after_meal": (hours, hours)}
 
 
+def is_forecast(scorer: Scorer) -> bool:
+    return scorer.question == NAME
+
+
 @dataclass(frozen=True)
 class FittedForecast:
     scorer: Scorer
 
     @classmethod
     def checked(cls, scorer: Scorer, targets: TargetSet) -> "FittedForecast":
-        if scorer.question != NAME or any(spec.name not in POSITION for spec in scorer.inputs):
+        if not is_forecast(scorer) or any(spec.name not in POSITION for spec in scorer.inputs):
             raise InputError(
                 f"{scorer.name} is no forecast. Make one with `gravida study forecast`."
             )

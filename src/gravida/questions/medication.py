@@ -3,11 +3,12 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import date, datetime
 
 import numpy as np
 
 from gravida.clinical.inputs import InputSpec
+from gravida.clinical.measured import Measured
 from gravida.clinical.pregnancies import Pregnancy, Treatment
 from gravida.clinical.units import find_unit
 from gravida.errors import InputError
@@ -22,25 +23,13 @@ from gravida.intake.readings import layouts
 from gravida.intake.readings.records import read_records
 from gravida.intake.tables.columns import quoted
 from gravida.intake.tables.table import Source
-from gravida.models.scoring import Score
+from gravida.models.scorers import Scorer
+from gravida.models.scoring import Score, ScoreWarning, WarningCode
 from gravida.questions import first_week
 from gravida.questions.first_week import Days
-from gravida.questions.question import Question
+from gravida.questions.pathway import AT_DIAGNOSIS, Journey
+from gravida.questions.question import OutcomeColumns, Question
 from gravida.stats.arrays import Flags, Floats
-
-QUESTION = Question(
-    name="medication",
-    predicts="needing medication",
-    asked="before treatment is decided",
-    day_one="barnes",
-    too_late=re.compile(
-        r"^(?!.*(?:prev|prior|history|pre[\W_]?preg|before)).*(?:treatment|medicat|metformin|glyburide|"
-        r"glibenclamide|on[\W_]insulin|insulin[\W_]+(?:start|dose|therapy|use|unit|req|need|y)|"
-        r"delivery|at[\W_]birth|birth[\W_]?weight|post[\W_]?(?:natal|partum))",
-        re.IGNORECASE,
-    ),
-    caution="A low risk is no reason to test or review her less often.",
-)
 
 _COLUMNS = pregnancy_columns.BY_NAME
 DIAGNOSED_ON, TREATMENT = _COLUMNS["diagnosed_on"], _COLUMNS["treatment"]
@@ -65,6 +54,45 @@ _SAYS_SOME = re.compile(
     r"y(?:es)?|true|1(?:\.0+)?|(?:diet\W+(?:and |plus )?)?"
     r"(?:tablets?|oral\b.*|oha|oad|drugs?|medicat(?:ion|ed)|pharmaco\w+)",
     re.IGNORECASE,
+)
+
+
+class Medication(Question):
+    """Asked at diagnosis. The answer is no only once she has reached a live birth on diet."""
+
+    def asked_on(self, her: Journey) -> date | None:
+        return (her.diagnosed_on or date.min) if her.has_gdm else None
+
+    def outcome(self, her: Journey) -> bool | None:
+        stayed_on_diet = her.ended_on and her.treatments and her.is_followed_up and not her.is_loss
+        return bool(her.medicated) or (False if stayed_on_diet else None)
+
+    def outcome_columns(self, her: Journey) -> OutcomeColumns:
+        began = None if her.medicated_on == date.min else her.medicated_on
+        outcome = super().outcome_columns(her)
+        return {"diagnosed_on": her.diagnosed_on, "treatment_since": began, **outcome}
+
+    def guarded(
+        self, scores: Sequence[Score], scorer: Scorer, cohort: Cohort, inputs: Sequence[Measured]
+    ) -> list[Score]:
+        return _guarded(scores, cohort, scorer.inputs)
+
+
+QUESTION = Medication(
+    name="medication",
+    predicts="needing medication",
+    asked="before treatment is decided",
+    day_one="barnes",
+    clinic_score="barnes",
+    input_names=(*AT_DIAGNOSIS, *first_week.names()),
+    guard_columns=INPUTS,
+    too_late=re.compile(
+        r"^(?!.*(?:prev|prior|history|pre[\W_]?preg|before)).*(?:treatment|medicat|metformin|glyburide|"
+        r"glibenclamide|on[\W_]insulin|insulin[\W_]+(?:start|dose|therapy|use|unit|req|need|y)|"
+        r"delivery|at[\W_]birth|birth[\W_]?weight|post[\W_]?(?:natal|partum))",
+        re.IGNORECASE,
+    ),
+    caution="A low risk is no reason to test or review her less often.",
 )
 
 
@@ -124,7 +152,7 @@ def _plans(cohort: Cohort, ids: Sequence[str]) -> list[Pregnancy]:
     return [Pregnancy(id_, hours_after_meal=hour) for id_, hour in zip(ids, hours, strict=True)]
 
 
-def guarded(scores: Sequence[Score], cohort: Cohort, inputs: Sequence[InputSpec]) -> list[Score]:
+def _guarded(scores: Sequence[Score], cohort: Cohort, inputs: Sequence[InputSpec]) -> list[Score]:
     """No reassurance from a week that was hardly measured, or that medication may have shaped."""
     course = read_course(cohort)
     tests = cohort.measured(first_week.tests_spec()) if first_week.needed_by(inputs) else None
@@ -141,7 +169,7 @@ def guarded(scores: Sequence[Score], cohort: Cohort, inputs: Sequence[InputSpec]
             return Score(
                 score.id, unscored=f"her first week has under {first_week.FEWEST_TESTS} tests"
             )
-        already = ("she is already on medication",) * bool(course.medicated[i] == 1)
+        already = (ScoreWarning(WarningCode.ALREADY_MEDICATED),) * bool(course.medicated[i] == 1)
         return replace(score, warnings=(*already, *score.warnings))
 
     return [guard(i, score) for i, score in enumerate(scores)]

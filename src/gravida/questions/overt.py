@@ -11,9 +11,7 @@ from gravida.clinical.measured import Measured
 from gravida.intake.cohorts.cohort import Cohort
 from gravida.intake.cohorts.lab_results import may_hold
 from gravida.models.scoring import Score
-from gravida.questions import screening, type2
 
-GUARDED = (screening.QUESTION.name, type2.QUESTION.name)
 ADVICE = "She may have diabetes already, and needs a test now."
 _SAYS: dict[Test, str] = {"fasting": "fast", "two_hour": r"(?:2|two)[\W_]?h", "hba1c": "a1c"}
 _NAMES_A_TEST = re.compile(r"gluc|sugar|gtt|a1c|(?<![a-z])f[bp][gs](?![a-z])", re.IGNORECASE)

@@ -1,7 +1,4 @@
-"""One pregnancy from booking onwards: when each question is asked, of what, and how it turned out.
-
-The clinic scores these inputs and exports these inputs, so a model meets what it was fitted to.
-"""
+"""One pregnancy from booking onwards, and the timetable of its tests."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -12,7 +9,6 @@ from gravida.clinical.gestation import TERM_DAYS, gestation_days
 from gravida.clinical.inputs import NO, YES
 from gravida.clinical.pregnancies import Treatment
 from gravida.clinical.quantities import Quantity, Value
-from gravida.questions import forecast, medication, postpartum, screening, type2
 from gravida.questions.visits import (
     FIELDS,
     HANDED_OVER,
@@ -21,29 +17,13 @@ from gravida.questions.visits import (
     UNREAD,
     Stage,
     Visit,
-    quantity,
 )
 
-QUESTIONS = {
-    q.name: q
-    for q in (screening.QUESTION, medication.QUESTION, postpartum.QUESTION, type2.QUESTION)
-}
-SCREENING, MEDICATION, POSTPARTUM, TYPE2 = QUESTIONS
-NAMES = (SCREENING, MEDICATION, forecast.NAME, POSTPARTUM, TYPE2)
-# FINDRISC needs facts that only a yearly visit has.
-FIRST_SCORES = {name: question.day_one for name, question in QUESTIONS.items()} | {TYPE2: "koehler"}
-
-_AT_BOOKING = tuple(spec.name for spec in FIELDS[Stage.BOOKING])
-_AT_DIAGNOSIS = (*_AT_BOOKING, "gestation_at_diagnosis", *RESULTS)
-COLUMNS = {
-    SCREENING: _AT_BOOKING,
-    MEDICATION: _AT_DIAGNOSIS,
-    POSTPARTUM: (*_AT_DIAGNOSIS, "insulin"),
-    TYPE2: (*_AT_DIAGNOSIS, "insulin", "breastfed"),
-}
+# The names of the inputs that can be known by each point of the pathway.
+AT_BOOKING = tuple(spec.name for spec in FIELDS[Stage.BOOKING])
+AT_DIAGNOSIS = (*AT_BOOKING, "gestation_at_diagnosis", *RESULTS)
 TEST_FROM_DAYS, TEST_UNTIL_DAYS = 24 * 7, 29 * 7 - 1
 EARLIEST_POSTNATAL_TEST, LATEST_POSTNATAL_TEST = timedelta(weeks=6), timedelta(weeks=13)
-_NEAR_TERM, _POSTPARTUM_YEAR = timedelta(weeks=4), timedelta(days=365)
 # Tests this close together, such as a challenge and then a tolerance test, make one diagnosis.
 _ONE_WORKUP = timedelta(weeks=4)
 
@@ -141,20 +121,11 @@ def together(hers: Sequence[Journey]) -> list[Journey]:
     ]
 
 
-def asked_on(question: str, her: Journey) -> date | None:
-    """None if it is not asked of her, or not yet."""
-    if question == SCREENING:
-        return next((visit.day for visit in her.of(Stage.BOOKING)), None)
-    if not her.has_gdm:
-        return None
-    if question == MEDICATION:
-        return her.diagnosed_on or date.min
-    near_term = her.due_date and her.due_date - _NEAR_TERM if question == POSTPARTUM else None
-    return min(filter(None, (near_term, her.ended_on)), default=None)
+def known_values(her: Journey) -> dict[str, Value]:
+    """Gather every input that a question may take from her record, up to the birth.
 
-
-def inputs(question: str, her: Journey) -> dict[str, Value]:
-    """Nothing from a later stage, and no test after her diagnosis."""
+    A tolerance test from after her diagnosis is left out: treatment may have shaped it.
+    """
     known = dict(her.registered)
     for visit in her.of(Stage.BOOKING, Stage.BIRTH):
         known |= visit.values
@@ -171,42 +142,4 @@ def inputs(question: str, her: Journey) -> dict[str, Value]:
         known["gestation_at_diagnosis"] = Quantity(float(days), "days")
     if her.treatments:
         known["insulin"] = YES if any(t is Treatment.INSULIN for _, t in her.treatments) else NO
-    return {name: known[name] for name in COLUMNS[question] if name in known}
-
-
-def yearly_inputs(her: Journey) -> dict[str, Value] | None:
-    """FINDRISC's, at her latest yearly test. GDM counts as high glucose."""
-    if not (tests := her.of(Stage.YEARLY_TEST)):
-        return None
-    booked, known = inputs(SCREENING, her), dict(tests[-1].values)
-    age = quantity(booked, "age")
-    if age and (since := asked_on(SCREENING, her) or her.diagnosed_on):
-        known["age"] = Quantity.rounded(age.value + (tests[-1].day - since).days // 365, age.unit)
-    return (
-        known
-        | {"ever_high_glucose": YES}
-        | {n: booked[n] for n in booked.keys() & {"family_history"}}
-    )
-
-
-def outcome(question: str, her: Journey) -> bool | None:
-    """None while it is not known."""
-    if question == SCREENING:
-        return her.has_gdm or (False if her.is_cleared else None)
-    if question == MEDICATION:
-        stayed_on_diet = her.ended_on and her.treatments and her.is_followed_up and not her.is_loss
-        return bool(her.medicated) or (False if stayed_on_diet else None)
-    if question == POSTPARTUM:
-        tests = [
-            t
-            for t in her.settling_tests
-            if her.ended_on and t.day - her.ended_on < _POSTPARTUM_YEAR
-        ]
-        return tests[0].result != NORMAL if tests else None
-    return True if her.diabetes_on else None
-
-
-def days_followed(her: Journey) -> int:
-    """From birth to diabetes, or else to her last test."""
-    last = her.diabetes_on or her.last_settled_on
-    return max((last - her.ended_on).days, 0) if last and her.ended_on else 0
+    return known

@@ -1,17 +1,40 @@
 """Before birth: will she have prediabetes at her postnatal test?"""
 
 import re
+from datetime import date, timedelta
 
-from gravida.clinical.diagnosis import Criteria
+from gravida.clinical.diagnosis import NORMAL, Criteria
 from gravida.intake.cohorts.cohort import Cohort
 from gravida.intake.cohorts.lab_results import result_specs
+from gravida.questions.pathway import AT_DIAGNOSIS, Journey
 from gravida.questions.question import Question
 
-QUESTION = Question(
+_NEAR_TERM, _POSTPARTUM_YEAR = timedelta(weeks=4), timedelta(days=365)
+
+
+class Postpartum(Question):
+    """Asked after GDM, from 36 weeks or the birth. Her first conclusive test in a year answers."""
+
+    def asked_on(self, her: Journey) -> date | None:
+        if not her.has_gdm:
+            return None
+        near_term = her.due_date and her.due_date - _NEAR_TERM
+        return min(filter(None, (near_term, her.ended_on)), default=None)
+
+    def outcome(self, her: Journey) -> bool | None:
+        if her.ended_on is None:
+            return None
+        tests = [test for test in her.settling_tests if test.day - her.ended_on < _POSTPARTUM_YEAR]
+        return tests[0].result != NORMAL if tests else None
+
+
+QUESTION = Postpartum(
     name="postpartum",
     predicts="prediabetes or diabetes after birth",
     asked="before she leaves maternity care",
     day_one="postpartum",
+    clinic_score="postpartum",
+    input_names=(*AT_DIAGNOSIS, "insulin"),
     too_late=re.compile(
         r"^(?!prev|prior|past|history).*(?:post[\W_]?(?:natal|partum)|after[\W_](?:birth|delivery)|"
         r"follow[\W_]?up|(?<![a-z])pn(?![a-z])|"

@@ -1,20 +1,80 @@
-"""What a question is."""
+"""What a question is: when it is asked, what it may know, and how it turned out."""
 
 import re
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
+
+from gravida.clinical.inputs import InputSpec
+from gravida.clinical.measured import Measured
+from gravida.clinical.quantities import Value
+from gravida.intake.cohorts.cohort import Cohort
+from gravida.models.scorers import Scorer
+from gravida.models.scoring import Score
+from gravida.questions import first_week
+from gravida.questions.pathway import Journey, known_values
+
+OutcomeColumns = dict[str, int | date | None]
 
 
-@dataclass(frozen=True)
-class Question:
-    """`day_one` names its published score. `too_late` matches headers of what is not yet known.
+@dataclass(frozen=True, kw_only=True)
+class Question(ABC):
+    """A yes-or-no question about one pregnancy, for studies, `gravida score` and the clinic alike.
 
-    A predictor that is missing for a larger share than `most_missing` is left out.
+    The clinic scores and exports the same inputs, so a model meets what it was fitted to.
     """
 
     name: str
+    # In words: the outcome, when the question is asked, and what no answer changes.
     predicts: str
     asked: str
-    day_one: str
-    too_late: re.Pattern[str]
     caution: str
+    # The published score that a study is compared with, and the one that the clinic starts with.
+    day_one: str
+    clinic_score: str
+    # The inputs that the clinic records by the time that it is asked.
+    input_names: tuple[str, ...]
+    # Matches the headers of what is not yet known when it is asked.
+    too_late: re.Pattern[str]
+    # A study leaves out a predictor that is missing for a larger share of women than this.
     most_missing: float = 1
+    # Columns that `guarded` reads from a file, besides a scorer's own inputs.
+    guard_columns: tuple[InputSpec, ...] = ()
+    is_after_pregnancy: bool = False
+
+    @property
+    def takes_first_week(self) -> bool:
+        """Whether its inputs include her first week of readings, which a journey does not hold."""
+        return first_week.ALL_TESTS in self.input_names
+
+    @abstractmethod
+    def asked_on(self, her: Journey) -> date | None:
+        """Return the day from which it is asked of her, or None if it is not, or not yet."""
+
+    @abstractmethod
+    def outcome(self, her: Journey) -> bool | None:
+        """Return the true answer, or None while that is not known."""
+
+    def inputs(self, her: Journey) -> dict[str, Value]:
+        """Return what it may know of her, which is nothing from a later stage."""
+        known = known_values(her)
+        return {name: known[name] for name in self.input_names if name in known}
+
+    def outcome_columns(self, her: Journey) -> OutcomeColumns:
+        """Return the columns of an exported cohort from which a study reads her outcome."""
+        outcome = self.outcome(her)
+        return {"outcome": None if outcome is None else int(outcome)}
+
+    def outcome_for(self, scorer: Scorer, her: Journey, today: date) -> bool | None:
+        """Return the outcome against which a scorer's prediction for her is judged.
+
+        It counts only once a good outcome could be known too, or the share would be too high.
+        """
+        return self.outcome(her) if her.ended_on else None
+
+    def guarded(
+        self, scores: Sequence[Score], scorer: Scorer, cohort: Cohort, inputs: Sequence[Measured]
+    ) -> list[Score]:
+        """Withhold or qualify each score that the rest of her row in a file makes misleading."""
+        return list(scores)

@@ -6,14 +6,13 @@ from enum import StrEnum
 
 from gravida.clinical.diagnosis import INCOMPLETE, NORMAL
 from gravida.clinical.inputs import YES
+from gravida.questions import screening
 from gravida.questions.pathway import (
     EARLIEST_POSTNATAL_TEST,
     LATEST_POSTNATAL_TEST,
-    SCREENING,
     TEST_FROM_DAYS,
     TEST_UNTIL_DAYS,
     Journey,
-    inputs,
 )
 from gravida.questions.visits import (
     ACTED_ON,
@@ -92,7 +91,7 @@ def tolerance_test(her: Journey, today: date) -> Owed | None:
         return pressing
     tests, booked = her.of(Stage.TOLERANCE_TEST), her.of(Stage.BOOKING)
     remark = "her last test was incomplete" if tests and tests[-1].result == INCOMPLETE else ""
-    had_gdm = inputs(SCREENING, her).get("previous_gdm") == YES
+    had_gdm = screening.QUESTION.inputs(her).get("previous_gdm") == YES
     if had_gdm and all(test.result != NORMAL for test in tests):
         since = booked[0].day if booked else today
         return _owed(

@@ -1,21 +1,48 @@
 """At booking: will she be diagnosed with GDM?"""
 
 import re
+from collections.abc import Sequence
+from datetime import date
 
 from gravida.clinical.catalogue import known_inputs
+from gravida.clinical.measured import Measured
 from gravida.intake.cohorts.cohort import Cohort
 from gravida.intake.tables.columns import Column
+from gravida.models.scorers import Scorer
+from gravida.models.scoring import Score
+from gravida.questions import overt
+from gravida.questions.pathway import AT_BOOKING, Journey
 from gravida.questions.question import Question
+from gravida.questions.visits import Stage
 
 _NOT_EARLIER = (
     r"^(?!.*(?:prev|prior|past|last|earl|history|booking|first[\W_]trim|pre[\W_]?preg|famil|"
     r"relative|parent|sibling|mother|father|pcos)).*"
 )
-QUESTION = Question(
+
+
+class Screening(Question):
+    """Asked at booking. The answer is no only after a normal OGTT at 24 weeks or later."""
+
+    def asked_on(self, her: Journey) -> date | None:
+        return next((visit.day for visit in her.of(Stage.BOOKING)), None)
+
+    def outcome(self, her: Journey) -> bool | None:
+        return her.has_gdm or (False if her.is_cleared else None)
+
+    def guarded(
+        self, scores: Sequence[Score], scorer: Scorer, cohort: Cohort, inputs: Sequence[Measured]
+    ) -> list[Score]:
+        return overt.guarded(scores, cohort, inputs) if scorer.gives_risk else list(scores)
+
+
+QUESTION = Screening(
     name="screening",
     predicts="gestational diabetes",
     asked="at booking",
     day_one="nice-risk-factors",
+    clinic_score="nice-risk-factors",
+    input_names=AT_BOOKING,
     too_late=re.compile(
         _NOT_EARLIER
         + r"(?:(?:gdm|diabetes|at|of)[\W_]diagnos|diagnos\w*[\W_](?:date|on|week)|treatment|"

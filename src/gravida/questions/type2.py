@@ -1,15 +1,53 @@
 """At follow-up: will she have diabetes within ten years?"""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from datetime import date
 
-from gravida.questions.question import Question
+from gravida.clinical.inputs import YES
+from gravida.clinical.measured import Measured
+from gravida.clinical.quantities import Quantity, Value
+from gravida.intake.cohorts.cohort import Cohort
+from gravida.models.scorers import Scorer
+from gravida.models.scoring import Score
+from gravida.questions import overt, screening
+from gravida.questions.pathway import AT_DIAGNOSIS, Journey
+from gravida.questions.question import OutcomeColumns, Question
+from gravida.questions.visits import Stage, quantity
 
-QUESTION = Question(
+
+class Type2(Question):
+    """Asked after GDM, from the birth. The answer is no only for a stated number of years."""
+
+    def asked_on(self, her: Journey) -> date | None:
+        return her.ended_on if her.has_gdm else None
+
+    def outcome(self, her: Journey) -> bool | None:
+        return True if her.diabetes_on else None
+
+    def outcome_columns(self, her: Journey) -> OutcomeColumns:
+        return {"followup_days": days_followed(her), "outcome": int(bool(self.outcome(her)))}
+
+    def outcome_for(self, scorer: Scorer, her: Journey, today: date) -> bool | None:
+        horizon = horizon_days(scorer.horizon_years)
+        if her.ended_on is None or (today - her.ended_on).days < horizon:
+            return None
+        return False if days_followed(her) > horizon else self.outcome(her)
+
+    def guarded(
+        self, scores: Sequence[Score], scorer: Scorer, cohort: Cohort, inputs: Sequence[Measured]
+    ) -> list[Score]:
+        return overt.guarded(scores, cohort, inputs) if scorer.gives_risk else list(scores)
+
+
+QUESTION = Type2(
     name="type2",
     predicts="diabetes",
     asked="at the start of follow-up",
     day_one="findrisc",
+    # FINDRISC needs facts that only a yearly visit has.
+    clinic_score="koehler",
+    input_names=(*AT_DIAGNOSIS, "insulin", "breastfed"),
     too_late=re.compile(
         r"^(?!.*(?:baseline|gdm|gestation|family)).*(?:follow[\W_]?up|incident|censor|last[\W_]seen|"
         r"last[\W_]contact|(?:day|week|month|year)s[\W_](?:to|until|in[\W_]study)\b|"
@@ -18,6 +56,7 @@ QUESTION = Question(
     ),
     caution="After GDM she needs her yearly test, whatever her risk.",
     most_missing=0.5,
+    is_after_pregnancy=True,
 )
 USUAL_HORIZON_YEARS, DAYS_IN_A_YEAR = 10, 365.25
 _PREDIABETES = re.compile(r"pre[\W_]?diabet|dysglyc|(?<![a-z])(?:igt|ifg)(?![a-z])", re.IGNORECASE)
@@ -31,3 +70,23 @@ def horizon_days(years: float | None) -> int:
 def counts_prediabetes(words: Iterable[str]) -> bool:
     """As the paper's outcome does: by its column's header, or the values that count."""
     return any(_PREDIABETES.search(word) for word in words)
+
+
+def days_followed(her: Journey) -> int:
+    """Count the days from the birth to diabetes, or else to her last conclusive test."""
+    last = her.diabetes_on or her.last_settled_on
+    return max((last - her.ended_on).days, 0) if last and her.ended_on else 0
+
+
+def yearly_inputs(her: Journey) -> dict[str, Value] | None:
+    """Return FINDRISC's inputs at her latest yearly test, if any. GDM counts as high glucose."""
+    if not (tests := her.of(Stage.YEARLY_TEST)):
+        return None
+    booked, known = screening.QUESTION.inputs(her), dict(tests[-1].values)
+    age, since = quantity(booked, "age"), screening.QUESTION.asked_on(her) or her.diagnosed_on
+    if age and since:
+        known["age"] = Quantity.rounded(age.value + (tests[-1].day - since).days // 365, age.unit)
+    known["ever_high_glucose"] = YES
+    if "family_history" in booked:
+        known["family_history"] = booked["family_history"]
+    return known

@@ -22,13 +22,14 @@ def score_as_dict(score: Score, scorer: Scorer) -> dict[str, Any]:
         if score.points is not None and score.points % 1 == 0
         else score.points,
         "drivers": [vars(driver) for driver in score.drivers],
+        "warnings": tuple(map(str, score.warnings)),
         "explanation": score.explanation and vars(score.explanation),
         "source": scorer.source,
     }
 
 
 def as_frame(scores: Sequence[Score], scorer: Scorer) -> pd.DataFrame:
-    texts = ({"drivers": _drivers(s), "warnings": "; ".join(s.warnings)} for s in scores)
+    texts = ({"drivers": _drivers(s), "warnings": "; ".join(map(str, s.warnings))} for s in scores)
     frame = pd.DataFrame([vars(s) | text for s, text in zip(scores, texts, strict=True)])
     frame = frame.drop(columns="explanation")
     if any(score.explanation for score in scores):
@@ -47,7 +48,7 @@ def as_text(scores: Sequence[Score], scorer: Scorer, width: int) -> str:
             "band": score.band or ("cannot be scored" if score.unscored else ""),
         }
         why = "\n".join(
-            filter(None, (score.unscored, _drivers(score), *score.warnings, score.advice))
+            filter(None, (score.unscored, _drivers(score), *map(str, score.warnings), score.advice))
         )
         rows.append([*(cells[name] for name in header), why])
     last = f"why (in {explained_on(scorer)})"

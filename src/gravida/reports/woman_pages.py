@@ -15,6 +15,7 @@ from gravida.clinical.pregnancies import SIMULATED_PREFIX
 from gravida.models.scorers import Scorer
 from gravida.models.scoring import Explanation, Score
 from gravida.models.steps import Calibrate, run
+from gravida.questions.catalogue import question_of
 from gravida.reports.drawing import short
 from gravida.reports.pages import render
 from gravida.stats.arrays import expit
@@ -137,6 +138,8 @@ def as_html(scorer: Scorer, scores: Sequence[Score], inputs: Sequence[Measured])
 def pages(scorer: Scorer, scores: Sequence[Score], inputs: Sequence[Measured]) -> Iterator[Page]:
     inputs = [replace(measured, spec=in_words(measured.spec)) for measured in inputs]
     factors, levels = [factor_of(m.spec) for m in inputs], list(map(_levels, inputs))
+    question = question_of(scorer)
+    is_pregnant = not (question and question.is_after_pregnancy)
     for row, score in enumerate(scores):
         if score.explanation is None:
             yield Page(score)
@@ -158,7 +161,7 @@ def pages(scorer: Scorer, scores: Sequence[Score], inputs: Sequence[Measured]) -
                 )
             )
             if factor and factor.advice and parts[-1].way == "up":
-                advice.append((scorer.question != "type2" and factor.in_pregnancy) or factor.advice)
+                advice.append((is_pregnant and factor.in_pregnancy) or factor.advice)
         result = points(score.points or 0) if score.risk is None else in_100(score.risk)
         yield Page(
             score, parts, _start(scorer, score.explanation), result, list(dict.fromkeys(advice))

@@ -53,7 +53,7 @@ def diagnosed_women(today: date) -> list[Counted]:
             Counted(
                 record,
                 f"{diagnosed.year} Q{(diagnosed.month + 2) // 3}" if diagnosed else NOT_RECORDED,
-                str(pathway.inputs(pathway.SCREENING, her).get("ethnicity", NOT_RECORDED)),
+                str(pathway.known_values(her).get("ethnicity", NOT_RECORDED)),
                 (reviewed.date() - diagnosed).days if reviewed and diagnosed else None,
                 bool(her.medicated) if her.treatments else None,
                 any(test.day <= latest for test in her.settling_tests) if latest < today else None,

@@ -15,8 +15,10 @@ from gravida.clinical.quantities import Value
 from gravida.errors import InputError
 from gravida.models.published import load_score
 from gravida.models.scorers import Scorer
-from gravida.models.scoring import OUT_OF_RANGE, Score, scores
-from gravida.questions import first_week, pathway, recorded_inputs
+from gravida.models.scoring import Score, WarningCode, scores
+from gravida.questions import first_week, recorded_inputs
+from gravida.questions.catalogue import QUESTIONS
+from gravida.questions.question import Question
 from gravida.reports import woman_pages
 
 Inputs = Mapping[str, Value]
@@ -65,7 +67,7 @@ def scored(
     """Score each row of recorded values. A failure shows as no score, with its cause."""
     if not rows:
         return []
-    names = approvals.columns(model.question) if model else []
+    names = QUESTIONS[model.question].input_names if model else ()
     ids = list(map(str, range(len(rows))))
     try:
         specs = map(woman_pages.in_words, scorer.inputs)
@@ -76,15 +78,13 @@ def scored(
     return [Answer(scorer, model, row, page) for row, page in zip(rows, pages, strict=True)]
 
 
-def present_inputs(question: str, cases: Sequence[Case], clinic: Clinic) -> list[Inputs]:
+def present_inputs(question: Question, cases: Sequence[Case], clinic: Clinic) -> list[Inputs]:
     weeks = (
         journeys.first_weeks(cases, clinic)
-        if question == pathway.MEDICATION and cases
+        if question.takes_first_week and cases
         else [{}] * len(cases)
     )
-    return [
-        pathway.inputs(question, her) | week for (_, her), week in zip(cases, weeks, strict=True)
-    ]
+    return [question.inputs(her) | week for (_, her), week in zip(cases, weeks, strict=True)]
 
 
 def stored_inputs(prediction: Prediction) -> Inputs:
@@ -92,9 +92,15 @@ def stored_inputs(prediction: Prediction) -> Inputs:
     return msgspec.convert(prediction.inputs, dict[str, Value])
 
 
-def last_shown(question: str, cases: Sequence[Case]) -> dict[int, Prediction]:
+def scorer_of(prediction: Prediction) -> Scorer:
+    """Return the local model or published score that made a prediction."""
+    model = prediction.model
+    return approvals.scorer_of(model) if model else published(prediction.version)
+
+
+def last_shown(question: Question, cases: Sequence[Case]) -> dict[int, Prediction]:
     kept = Prediction.objects.filter(
-        question=question, pregnancy__in=[record.pk for record, _ in cases]
+        question=question.name, pregnancy__in=[record.pk for record, _ in cases]
     )
     return {
         p.pregnancy_id: p
@@ -103,11 +109,11 @@ def last_shown(question: str, cases: Sequence[Case]) -> dict[int, Prediction]:
 
 
 def answers(
-    question: str, cases: Sequence[Case], clinic: Clinic, explain: bool = False
+    question: Question, cases: Sequence[Case], clinic: Clinic, explain: bool = False
 ) -> list[Answer]:
     """From the approved model where it can score her, and else from the published score."""
-    rows, model = present_inputs(question, cases, clinic), approvals.in_use(question)
-    found = scored(published(pathway.FIRST_SCORES[question]), None, rows, explain)
+    rows, model = present_inputs(question, cases, clinic), approvals.in_use(question.name)
+    found = scored(published(question.clinic_score), None, rows, explain)
     for i, own in enumerate(
         scored(approvals.scorer_of(model), model, rows, explain) if model else ()
     ):
@@ -119,23 +125,25 @@ def _objection(answer: Answer) -> str:
     if first_week.needed_by(answer.scorer.inputs) and first_week.ALL_TESTS not in answer.inputs:
         return "it needs a whole first week of readings, on diet"
     # Beyond the women that it has seen, a model can make anyone look safe.
-    beyond = [warning for warning in answer.score.warnings if OUT_OF_RANGE in warning]
+    beyond = [str(w) for w in answer.score.warnings if w.code is WarningCode.OUT_OF_RANGE]
     return answer.score.unscored or "; ".join(beyond)
 
 
-def keep(question: str, cases: Sequence[Case], shown: Sequence[Answer], clinic: Clinic) -> None:
+def keep(
+    question: Question, cases: Sequence[Case], shown: Sequence[Answer], clinic: Clinic
+) -> None:
     """Those that differ from what was last shown, while the outcome is still unknown."""
     before, now, new = last_shown(question, cases), clinic.now(), []
     for (record, her), answer in zip(cases, shown, strict=True):
         last, score = before.get(record.pk), answer.score
-        is_open = pathway.asked_on(question, her) and pathway.outcome(question, her) is None
+        is_open = question.asked_on(her) and question.outcome(her) is None
         is_repeat = last and last.version == answer.version and stored_inputs(last) == answer.inputs
         if is_open and not is_repeat:
             figures = {"risk": score.risk, "points": score.points, "band": score.band or ""}
             new.append(
                 Prediction(
                     pregnancy=record,
-                    question=question,
+                    question=question.name,
                     model=answer.model,
                     version=answer.version,
                     inputs=msgspec.to_builtins(dict(answer.inputs)),
@@ -146,16 +154,13 @@ def keep(question: str, cases: Sequence[Case], shown: Sequence[Answer], clinic: 
     Prediction.objects.bulk_create(new)
 
 
-def hers(question: str, case: Case, clinic: Clinic) -> Answer | None:
+def hers(question: Question, case: Case, clinic: Clinic) -> Answer | None:
     """Once its outcome is known, it is what was last shown, if anything was."""
     record, her = case
-    if (pathway.asked_on(question, her) or date.max) > clinic.now().date():
+    if (question.asked_on(her) or date.max) > clinic.now().date():
         return None
-    if pathway.outcome(question, her) is not None and (
-        last := last_shown(question, [case]).get(record.pk)
-    ):
-        scorer = approvals.scorer_of(last.model) if last.model else published(last.version)
-        return scored(scorer, last.model, [stored_inputs(last)], explain=True)[0]
+    if question.outcome(her) is not None and (last := last_shown(question, [case]).get(record.pk)):
+        return scored(scorer_of(last), last.model, [stored_inputs(last)], explain=True)[0]
     found = answers(question, [case], clinic, explain=True)
     keep(question, [case], found, clinic)
     return found[0]

@@ -12,8 +12,10 @@ from gravida.clinic.pathway import journeys, predictions
 from gravida.clinic.pathway.journeys import Case
 from gravida.clinic.pathway.predictions import Answer
 from gravida.clinical.diagnosis import NORMAL
-from gravida.questions import pathway, recall
+from gravida.questions import recall
+from gravida.questions.catalogue import MEDICATION, POSTPARTUM, SCREENING, TYPE2
 from gravida.questions.pathway import Journey
+from gravida.questions.question import Question
 from gravida.questions.recall import Owed, Status
 from gravida.questions.visits import REMINDED, Stage
 
@@ -24,7 +26,7 @@ NEWLY_DIAGNOSED = timedelta(days=28)
 class Line:
     record: Pregnancy
     her: Journey
-    question: str
+    question: Question
     answer: Answer
     owed: Owed | None = None
 
@@ -45,7 +47,9 @@ class Line:
         return rank, self.owed.stage, self.answer.urgency, self.owed.day
 
 
-def _lines(question: str, due: Sequence[tuple[Case, Owed | None]], clinic: Clinic) -> list[Line]:
+def _lines(
+    question: Question, due: Sequence[tuple[Case, Owed | None]], clinic: Clinic
+) -> list[Line]:
     found = predictions.answers(question, [case for case, _ in due], clinic)
     return [
         Line(*case, question, answer, owed) for (case, owed), answer in zip(due, found, strict=True)
@@ -63,8 +67,8 @@ def offers(clinic: Clinic, among: Q | None = None) -> list[Line]:
         for case in journeys.cases(booked)
         if (owed := recall.tolerance_test(case[1], today))
     ]
-    lines = _lines(pathway.SCREENING, due, clinic)
-    nice = predictions.published(pathway.FIRST_SCORES[pathway.SCREENING])
+    lines = _lines(SCREENING, due, clinic)
+    nice = predictions.published(SCREENING.clinic_score)
     by_rule = predictions.scored(nice, None, [line.answer.inputs for line in lines], explain=False)
 
     def is_offered(line: Line, rule: Answer) -> bool:
@@ -84,7 +88,7 @@ def newly_diagnosed(clinic: Clinic) -> list[Line]:
     is_new = Q(diagnosed_on__gte=clinic.now().date() - NEWLY_DIAGNOSED) | Q(diagnosed_on=None)
     open_ones = journeys.real().filter(is_new, ended_on=None, awaiting_diagnosis=False)
     due = [(case, None) for case in journeys.cases(open_ones) if not case[1].medicated]
-    return _in_order(_lines(pathway.MEDICATION, due, clinic))
+    return _in_order(_lines(MEDICATION, due, clinic))
 
 
 def recalls(clinic: Clinic, among: Q | None = None) -> list[Line]:
@@ -93,13 +97,15 @@ def recalls(clinic: Clinic, among: Q | None = None) -> list[Line]:
     eligible = journeys.real().filter(among or Q(), Q(awaiting_diagnosis=False) | Q(pk__in=flagged))
     cases = sorted(journeys.cases(eligible), key=lambda case: case[1].ended_on or date.max)
     today, latest = clinic.now().date(), {r.woman_id: r for r, her in cases if her.has_gdm}
-    due = defaultdict(list)
+    due: dict[Question, list[tuple[Case, Owed]]] = defaultdict(list)
     for record, her in cases:
         owed = recall.after_birth(her, today)
         if owed and (record is latest.get(record.woman_id) or owed.status is Status.ABNORMAL):
-            question = pathway.TYPE2 if owed.stage is Stage.YEARLY_TEST else pathway.POSTPARTUM
+            question = TYPE2 if owed.stage is Stage.YEARLY_TEST else POSTPARTUM
             due[question].append(((record, her), owed))
-    return _in_order([line for name, own in due.items() for line in _lines(name, own, clinic)])
+    return _in_order(
+        [line for question, own in due.items() for line in _lines(question, own, clinic)]
+    )
 
 
 def _in_order(lines: list[Line]) -> list[Line]:
@@ -107,8 +113,10 @@ def _in_order(lines: list[Line]) -> list[Line]:
 
 
 def keep(lines: Sequence[Line], clinic: Clinic) -> None:
-    for question in {line.question for line in lines}:
-        own = [line for line in lines if line.question == question]
+    by_question = defaultdict(list)
+    for line in lines:
+        by_question[line.question].append(line)
+    for question, own in by_question.items():
         predictions.keep(
             question,
             [(line.record, line.her) for line in own],

@@ -14,17 +14,11 @@ from gravida.errors import InputError
 from gravida.models.files import load_model
 from gravida.models.scorers import Scorer
 from gravida.models.scoring import refuse_unfit
-from gravida.questions import first_week, forecast, pathway
+from gravida.questions import forecast
+from gravida.questions.catalogue import NAMES, question_of
 from gravida.questions.recorded_inputs import can_supply
 
 BUILT_IN_FORECAST = "the built-in forecast"
-
-
-def columns(question: str) -> list[str]:
-    return [
-        *pathway.COLUMNS[question],
-        *(first_week.names() if question == pathway.MEDICATION else ()),
-    ]
 
 
 def in_use(question: str) -> LocalModel | None:
@@ -55,12 +49,13 @@ def check(scorer: Scorer, clinic: Clinic) -> str:
     refuse_unfit(scorer)
     if scorer.origin == "simulated" and not clinic.simulated:
         raise InputError("It was fitted on simulated data, so it cannot be used on real women.")
-    if scorer.question is None or scorer.question not in pathway.NAMES or not scorer.held_out:
+    if scorer.question is None or scorer.question not in NAMES or not scorer.held_out:
         raise InputError("It was not made by a study of one of the five questions.")
-    if scorer.question == forecast.NAME:
+    question = question_of(scorer)
+    if question is None:
         forecast.FittedForecast.checked(scorer, clinic.targets)
         return scorer.question
-    names = columns(scorer.question)
+    names = question.input_names
     if absent := [spec.shown for spec in scorer.inputs if not can_supply(names, spec)]:
         raise InputError(f"It needs what the clinic does not record by then: {', '.join(absent)}.")
     return scorer.question

@@ -2,22 +2,20 @@
 
 from collections import Counter
 from datetime import date, timedelta
-from typing import Any
 
 import pandas as pd
 from django.utils.crypto import salted_hmac
 
 from gravida.clinic.models import Clinic, Pregnancy, Reading
 from gravida.clinic.pathway import journeys, predictions
-from gravida.clinic.registry import approvals
 from gravida.clinic.worklist import frames
 from gravida.clinical.pregnancies import SIMULATED_PREFIX
 from gravida.clinical.readings import readings_table
 from gravida.clinical.slots import AFTER_MEALS
 from gravida.errors import InputError
 from gravida.intake.readings.records import Records
-from gravida.questions import forecast, pathway
-from gravida.questions.pathway import Journey
+from gravida.questions.catalogue import QUESTIONS
+from gravida.questions.question import OutcomeColumns, Question
 from gravida.questions.visits import as_text
 from gravida.reports import readings
 from gravida.reports.spreadsheets import as_csv
@@ -25,14 +23,18 @@ from gravida.reports.spreadsheets import as_csv
 _MOST_WEEKS_SHIFTED = 8
 
 
-def exported(question: str, clinic: Clinic) -> str:
-    if question == forecast.NAME:
-        return _readings(clinic)
+def exported(name: str, clinic: Clinic) -> str:
+    """Return a question's cohort as CSV: a row for each pregnancy, or the forecast's readings."""
+    question = QUESTIONS.get(name)
+    return _pregnancies(question, clinic) if question else _readings(clinic)
+
+
+def _pregnancies(question: Question, clinic: Clinic) -> str:
     # Among open pregnancies only the bad outcomes are known yet, which would raise every risk.
     cases = [
         case
         for case in journeys.cases(journeys.real().exclude(ended_on=None))
-        if pathway.asked_on(question, case[1])
+        if question.asked_on(case[1])
     ]
     if not cases:
         raise InputError("No pregnancy that was asked this question has ended yet.")
@@ -40,11 +42,11 @@ def exported(question: str, clinic: Clinic) -> str:
     rows = [
         {
             "id": _pseudonym(record, record.woman_id, clinic),
-            **dict.fromkeys(approvals.columns(question), ""),
+            **dict.fromkeys(question.input_names, ""),
             **_cells(
                 predictions.stored_inputs(shown[record.pk]) if record.pk in shown else present
             ),
-            **_outcome(question, her, _shift(record)),
+            **_shifted(question.outcome_columns(her), _shift(record)),
         }
         for (record, her), present in zip(
             cases, predictions.present_inputs(question, cases, clinic), strict=True
@@ -58,19 +60,12 @@ def _cells(inputs: predictions.Inputs) -> dict[str, str]:
     return {name: as_text(name, value) for name, value in inputs.items()}
 
 
-def _outcome(question: str, her: Journey, shift: timedelta) -> dict[str, Any]:
-    had = pathway.outcome(question, her)
-    if question == pathway.TYPE2:
-        return {"followup_days": pathway.days_followed(her), "outcome": int(bool(had))}
-    found = {"outcome": "" if had is None else int(had)}
-    if question == pathway.MEDICATION:
-        began = her.medicated_on
-        days = {
-            "diagnosed_on": her.diagnosed_on,
-            "treatment_since": None if began == date.min else began,
-        }
-        return {name: day - shift if day else "" for name, day in days.items()} | found
-    return found
+def _shifted(columns: OutcomeColumns, shift: timedelta) -> dict[str, str]:
+    """Write outcome columns as cells, with each date moved back by her shift."""
+    moved = {
+        name: cell - shift if isinstance(cell, date) else cell for name, cell in columns.items()
+    }
+    return {name: "" if cell is None else str(cell) for name, cell in moved.items()}
 
 
 def _readings(clinic: Clinic) -> str:

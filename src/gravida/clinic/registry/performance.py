@@ -14,8 +14,8 @@ from gravida.clinic.registry import approvals
 from gravida.clinic.worklist import cache, snapshots
 from gravida.monitoring.history import joined_rows
 from gravida.monitoring.spans import WINDOW, Windows
-from gravida.questions import forecast, pathway, type2
-from gravida.questions.pathway import Journey
+from gravida.questions import forecast
+from gravida.questions.catalogue import NAMES, QUESTIONS
 from gravida.stats.arrays import Floats
 from gravida.stats.discrimination import delong
 from gravida.stats.estimates import Estimate
@@ -36,17 +36,21 @@ class Line:
 
 @dataclass(frozen=True)
 class Comparison:
-    """The first line is of everyone, and the rest are by band."""
+    """One scorer's predictions beside their outcomes: first for everyone, and then by band.
+
+    `days` is set where only the mornings of that many recent days are compared.
+    """
 
     question: str
     version: str
     lines: Sequence[Line]
     auc: Estimate | None = None
+    days: int | None = None
 
 
 def comparisons(clinic: Clinic) -> list[Comparison]:
     found = [*_of_women(clinic.now().date()), *_of_forecasts(clinic)]
-    return sorted(found, key=lambda comparison: pathway.NAMES.index(comparison.question))
+    return sorted(found, key=lambda comparison: NAMES.index(comparison.question))
 
 
 def _of_women(today: date) -> Iterator[Comparison]:
@@ -64,7 +68,9 @@ def _of_women(today: date) -> Iterator[Comparison]:
         if made.pregnancy_id in women and (made.risk is not None or made.points is not None):
             by_version[made.question, made.version][made.pregnancy_id] = made
     for (question, version), shown in by_version.items():
-        had = np.array([_outcome(made, women[key], today) for key, made in shown.items()], float)
+        first = next(iter(shown.values()))
+        scorer, outcome_for = predictions.scorer_of(first), QUESTIONS[question].outcome_for
+        had = np.array([outcome_for(scorer, women[key], today) for key in shown], float)
         risk, points = np.array([(made.risk, made.points) for made in shown.values()], float).T
         rank, bands = (
             np.where(np.isnan(points), risk, points),
@@ -79,24 +85,10 @@ def _of_women(today: date) -> Iterator[Comparison]:
             ~np.isnan(had),
             min((had == 1).sum(), (had == 0).sum()) >= _FEWEST_OF_EACH,
         )
-        is_published = next(iter(shown.values())).model is None
-        title = predictions.published(version).title if is_published else version
+        title = version if first.model else scorer.title
         yield Comparison(
             question, title, lines, delong(had[known] == 1, rank[known]) if is_enough else None
         )
-
-
-def _outcome(made: Prediction, her: Journey, today: date) -> bool | None:
-    """It counts only once a good outcome could be known too, or the share would be too high."""
-    if her.ended_on is None:
-        return None
-    if made.question != pathway.TYPE2:
-        return pathway.outcome(made.question, her)
-    scorer = approvals.scorer_of(made.model) if made.model else predictions.published(made.version)
-    horizon, followed = type2.horizon_days(scorer.horizon_years), pathway.days_followed(her)
-    if (today - her.ended_on).days < horizon:
-        return None
-    return False if followed > horizon else True if her.diabetes_on else None
 
 
 def _line(label: str, risk: Floats, had: Floats) -> Line:
@@ -151,4 +143,4 @@ def _of_forecasts(clinic: Clinic) -> Iterator[Comparison]:
                 float(figures[known].mean()) if known.any() else None for figures in (values, share)
             ]
             lines.append(Line(label, int(own.sum()), int(known.sum()), means[0], means[1]))
-        yield Comparison(forecast.NAME, version, lines)
+        yield Comparison(forecast.NAME, version, lines, days=FORECAST_DAYS)

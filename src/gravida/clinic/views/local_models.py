@@ -12,7 +12,8 @@ from gravida.clinic.pathway import predictions
 from gravida.clinic.registry import approvals, cohort_export
 from gravida.clinic.views.service import administrators
 from gravida.errors import InputError
-from gravida.questions import pathway
+from gravida.questions import forecast
+from gravida.questions.catalogue import NAMES, QUESTIONS
 from gravida.reports.woman_pages import in_words
 
 
@@ -32,23 +33,20 @@ def overview(request: Request) -> HttpResponse:
         except InputError as error:
             form.add_error("file", str(error))
     uploaded = list(LocalModel.objects.defer("content").order_by("-pk"))
+    titles = {name: predictions.published(q.clinic_score).title for name, q in QUESTIONS.items()}
+    titles[forecast.NAME] = approvals.BUILT_IN_FORECAST
+    stands_aside = {forecast.NAME: approvals.forecast_model(request.clinic)[0] is None}
     questions = [
         {
             "name": name,
             "in_use": approvals.in_use(name),
-            "first": predictions.published(pathway.FIRST_SCORES[name]).title
-            if name in pathway.FIRST_SCORES
-            else approvals.BUILT_IN_FORECAST,
+            "first": titles[name],
+            "stands_aside": stands_aside.get(name, False),
             "uploaded": [model for model in uploaded if model.question == name],
         }
-        for name in pathway.NAMES
+        for name in NAMES
     ]
-    stands_aside = approvals.forecast_model(request.clinic)[0] is None
-    return render(
-        request,
-        "clinic/models.html",
-        {"form": form, "questions": questions, "stands_aside": stands_aside},
-    )
+    return render(request, "clinic/models.html", {"form": form, "questions": questions})
 
 
 @administrators
@@ -76,7 +74,7 @@ def one(request: Request, key: int) -> HttpResponse:
 @administrators
 @require_POST
 def export(request: Request, name: str) -> HttpResponse:
-    if name not in pathway.NAMES:
+    if name not in NAMES:
         raise Http404
     try:
         text = cohort_export.exported(name, request.clinic)

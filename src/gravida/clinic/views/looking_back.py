@@ -52,9 +52,7 @@ def behind_a_figure(request: Request) -> HttpResponse:
 @require_safe
 def predictions(request: Request) -> HttpResponse:
     return render(
-        request,
-        "clinic/outcomes.html",
-        {"comparisons": performance.comparisons(request.clinic), "days": performance.FORECAST_DAYS},
+        request, "clinic/outcomes.html", {"comparisons": performance.comparisons(request.clinic)}
     )
 
 
