@@ -92,3 +92,16 @@ def test_a_file_of_every_format_still_gives_the_risks_it_gave(path):
     women = pd.read_csv(path.parent / "simulated-women.csv")
     risks = gravida.score(path, women, explain=True).to_frame()["risk"]
     assert risks.tolist() == pytest.approx(women[path.stem].tolist(), abs=1e-12, nan_ok=True)
+
+
+@pytest.mark.parametrize(
+    ("predicts", "briefly", "recorded_as"),
+    [
+        ("diabetes within 10 years", "diabetes within 10 years", ""),
+        ("needing medication, asked at diagnosis", "needing medication", ""),
+        ("diabetes (recorded as 'T2 (y/n)'), asked at diagnosis", "diabetes", "T2 (y/n)"),
+    ],
+)
+def test_the_parts_of_what_it_predicts_are_restored(save, predicts, briefly, recorded_as):
+    scorer = load_scorer(save(repacked(predicts=predicts), "m.gravida"))
+    assert (scorer.predicts_briefly, scorer.recorded_as) == (briefly, recorded_as)

@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import re
 import zipfile
 import zlib
 from pathlib import Path
@@ -18,6 +19,9 @@ FORMAT_VERSION = 1
 UNPACKED_BYTES = 500_000_000
 _MANIFEST = "manifest.json"
 _MANIFEST_BYTES = 20_000_000
+_PREDICTS = re.compile(
+    r"(?P<outcome>.*?)(?: \(recorded as '(?P<recorded_as>.*)'\))?(?:, asked .*)?"
+)
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError),
     *(KeyError, TypeError, ValueError, AttributeError, MemoryError, OverflowError, OSError),
@@ -44,7 +48,10 @@ def model_bytes(scorer: Scorer) -> bytes:
         members[name] = content.getvalue()
         return {"$array": name}
 
-    manifest = {"format_version": FORMAT_VERSION, **scorer.model_dump()}
+    manifest = {
+        "format_version": FORMAT_VERSION,
+        **scorer.model_dump(exclude=set(_PREDICTS.groupindex)),
+    }
     text = json.dumps(manifest, default=stored, indent=1, ensure_ascii=False, allow_nan=False)
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
@@ -91,4 +98,10 @@ def _unpacked(archive: zipfile.ZipFile, name: str) -> Scorer:
     manifest = json.loads(text, object_hook=with_arrays)
     if manifest.pop("format_version") != FORMAT_VERSION:
         raise ValueError
-    return Scorer.model_validate(manifest)
+    return Scorer.model_validate(manifest | _parts_of(manifest["predicts"]))
+
+
+def _parts_of(predicts: str) -> dict[str, str]:
+    """Decode a scorer's `outcome` and `recorded_as`, which format 1 stores only in `predicts`."""
+    parts = _PREDICTS.fullmatch(predicts)
+    return parts.groupdict("") if parts else {}

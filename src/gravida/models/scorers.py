@@ -15,6 +15,8 @@ from gravida.stats.arrays import Codes, Floats
 from gravida.stats.estimates import Estimate
 
 Origin = Literal["published", "local", "simulated"]
+# A fitted model's bands, which compare a woman with the cohort that it was fitted on.
+RELATIVE_BANDS = ("well below average", "below average", "above average", "well above average")
 
 
 class Band(Definition):
@@ -55,6 +57,9 @@ class Scorer(Definition):
     name: str
     title: str
     predicts: str
+    # For a fitted model, parts of `predicts`: the outcome alone, and the column that it came from.
+    outcome: str = ""
+    recorded_as: str = ""
     source: str
     question: str | None = None
     caution: str = ""
@@ -87,6 +92,11 @@ class Scorer(Definition):
             if not (spec.choices or len(spec.ranges) == 1 or (spec.ranges and convertible)):
                 raise ValueError(f"the input {spec.name} has neither choices nor usable units")
         return self
+
+    @property
+    def predicts_briefly(self) -> str:
+        """What it predicts, without the outcome's column or the moment at which it is asked."""
+        return self.outcome or self.predicts
 
     @property
     def gives_points(self) -> bool:

@@ -12,7 +12,7 @@ from gravida.clinical.factors import factor_of
 from gravida.clinical.inputs import InputSpec
 from gravida.clinical.measured import Measured
 from gravida.clinical.pregnancies import SIMULATED_PREFIX
-from gravida.models.scorers import Scorer
+from gravida.models.scorers import RELATIVE_BANDS, Scorer
 from gravida.models.scoring import Explanation, Score
 from gravida.models.steps import Calibrate, run
 from gravida.questions.catalogue import question_of
@@ -117,10 +117,15 @@ class Page:
         return Markup(render("circular_plot.svg", bars=bars, key=CIRCLE_KEY, rim=_RIM))
 
 
-def in_100(risk: float) -> str:
+def of_100(risk: float, before_a_count: str = "") -> str:
+    """Word a risk as a number of women out of 100: "12", "under 1" or "over 99"."""
     if risk < 0.01:
-        return "under 1 in 100"
-    return "over 99 in 100" if risk > 0.99 else f"{math.floor(100 * risk + 0.5)} in 100"
+        return "under 1"
+    return "over 99" if risk > 0.99 else f"{before_a_count}{math.floor(100 * risk + 0.5)}"
+
+
+def in_100(risk: float) -> str:
+    return f"{of_100(risk)} in 100"
 
 
 def as_html(scorer: Scorer, scores: Sequence[Score], inputs: Sequence[Measured]) -> str:
@@ -129,6 +134,8 @@ def as_html(scorer: Scorer, scores: Sequence[Score], inputs: Sequence[Measured])
         "woman_pages.html",
         scorer=scorer,
         pages=pages(scorer, scores, inputs),
+        of_100=of_100,
+        relative_bands=RELATIVE_BANDS,
         not_causes=NOT_CAUSES,
         circle_key=CIRCLE_KEY,
         simulated=SIMULATED_PREFIX,

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier
@@ -23,19 +25,45 @@ LEAKY_ORDER = 0.75
 _FOLDS, _BINS, _FEWEST = 5, 12, 5
 
 
-def leaks(inputs: Sequence[Measured], outcome: Floats, groups: Codes) -> Iterator[Finding]:
-    known = ~np.isnan(outcome)
-    had, women = outcome[known] == 1, groups[known]
-    folds = stratified_folds(had, _FOLDS, 0, women)
+@dataclass(frozen=True)
+class Leak:
+    """Something that gives the outcome away. Its `cause` is why the model is marked unfit."""
+
+    kind: Literal["leaky_column", "leaky_missingness"]
+    column: str
+    cause: str
+    advice: str
+
+    @property
+    def finding(self) -> Finding:
+        return Finding(self.kind, self.column, f"{self.cause}. {self.advice}")
+
+
+def leaks(inputs: Sequence[Measured], outcome: Floats, groups: Codes) -> Iterator[Leak]:
+    """Find each predictor, and any pattern of empty cells, that gives the outcome away."""
+    known, had, folds = _with_outcomes(outcome, groups)
     for measured in inputs:
         if why := _gives_it_away(measured, known, had, folds, len(inputs)):
             header = measured.spec.header
-            message = (
-                f"{quoted(header)} gives the outcome away: {why}. It was probably recorded with or "
-                "after the outcome. Leave it out with --exclude."
+            yield Leak(
+                "leaky_column",
+                header,
+                f"{quoted(header)} gives the outcome away: {why}",
+                "It was probably recorded with or after the outcome. Leave it out with --exclude.",
             )
-            yield Finding("leaky_column", header, message)
     yield from _missingness(inputs, known, had, folds)
+
+
+def _with_outcomes(outcome: Floats, groups: Codes) -> tuple[Flags, Flags, Codes]:
+    """Return which rows have a known outcome, and for those rows their outcomes and folds."""
+    known = ~np.isnan(outcome)
+    had = outcome[known] == 1
+    return known, had, stratified_folds(had, _FOLDS, 0, groups[known])
+
+
+def row_order(outcome: Floats, groups: Codes) -> Iterator[Finding]:
+    """Report if the order of the rows predicts the outcome."""
+    _, had, folds = _with_outcomes(outcome, groups)
     if (found := _alone(np.arange(len(had), dtype=float), had, folds, tests=1)) >= LEAKY_ORDER:
         message = (
             f"Row order alone reaches an AUC of {found:.2f}. If the file was sorted by "
@@ -147,7 +175,7 @@ def _alone(
 
 def _missingness(
     inputs: Sequence[Measured], known: Flags, had: Flags, folds: Codes
-) -> Iterator[Finding]:
+) -> Iterator[Leak]:
     gappy = [measured for measured in inputs if not measured.known[known].all()]
     if not gappy:
         return
@@ -167,9 +195,9 @@ def _missingness(
         worst = [
             gappy[i].spec.header for i in np.argsort(-apart)[:4] if apart[i] >= apart.max() / 2
         ]
-        message = (
+        cause = (
             f"Which cells are empty gives the outcome away: alone, the pattern reaches an AUC of "
-            f"{found:.2f}, above all in {', '.join(map(quoted, worst))}. Find out why, and leave "
-            "those columns out with --exclude."
+            f"{found:.2f}, above all in {', '.join(map(quoted, worst))}"
         )
-        yield Finding("leaky_missingness", worst[0], message)
+        advice = "Find out why, and leave those columns out with --exclude."
+        yield Leak("leaky_missingness", worst[0], cause, advice)

@@ -61,6 +61,7 @@ class Dataset:
     inputs: tuple[Measured, ...]
     groups: Codes
     findings: tuple[Finding, ...] = ()
+    leaks: tuple[audit.Leak, ...] = ()
 
     @cached_property
     def asked(self) -> Flags:
@@ -185,14 +186,17 @@ def read_dataset(
             "Choose fewer with --predictor or --exclude."
         )
     small = audit.sample_size(parameters, data.prevalence, sum(data.women_by_outcome))
+    learnt = np.where(data.learnt, outcome.values, np.nan)
+    leaks = tuple(audit.leaks(inputs, learnt, groups))
     found = (
-        *audit.leaks(inputs, np.where(data.learnt, outcome.values, np.nan), groups),
+        *(leak.finding for leak in leaks),
+        *audit.row_order(learnt, groups),
         *small,
         *outcome.findings,
         *repeated,
         *findings,
     )
-    return replace(data, findings=found)
+    return replace(data, findings=found, leaks=leaks)
 
 
 def _mostly_known(

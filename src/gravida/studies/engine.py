@@ -153,7 +153,7 @@ def _unlike_its_folds(trial: Trial, data: Dataset) -> str | None:
 
 
 def _finished(scorer: Scorer, data: Dataset, found: Assessment, choice: Choice) -> Scorer:
-    reasons = [finding.message.split(". ")[0] for finding in data.findings if finding.is_leak]
+    reasons = [leak.cause for leak in data.leaks]
     if not choice.beats_chance:
         reasons.append("it ranks women no better than chance")
     figures = found.models[choice.name].headline

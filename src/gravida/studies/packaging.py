@@ -5,7 +5,7 @@ import numpy as np
 from gravida.learners.base import FEWEST_ROWS_IN_A_LEAF
 from gravida.learners.export.chains import exported
 from gravida.models.explaining import explanations, has_exact_explanations
-from gravida.models.scorers import Band, Scorer
+from gravida.models.scorers import RELATIVE_BANDS, Band, Scorer
 from gravida.models.steps import Encode
 from gravida.questions.question import Question
 from gravida.stats.arrays import Floats, expit, logit
@@ -26,11 +26,15 @@ def as_scorer(trial: Trial, data: Dataset, question: Question, stand_in: bool) -
     used = sorted({feature.column for feature in features})
     renumbered = (f.model_copy(update={"column": used.index(f.column)}) for f in features)
     is_simulated = data.cohort.simulated.any()
+    words, header = _outcome_words(data.outcome, question, stand_in), data.outcome.name
+    recorded_as = "" if header in words or header.casefold() == "outcome" else header
     return Scorer(
         name=candidate.name,
         title=candidate.description,
         question=question.name,
-        predicts=_predicts(data.outcome, question, stand_in),
+        predicts=_predicts(words, recorded_as, data.outcome.moment),
+        outcome=words,
+        recorded_as=recorded_as,
         source=f"a study of {len(np.unique(data.women)):,} {'simulated ' * int(is_simulated)}women",
         caution=question.caution,
         horizon_years=timed.horizon_years if (timed := data.outcome.follow_up) else None,
@@ -42,14 +46,18 @@ def as_scorer(trial: Trial, data: Dataset, question: Question, stand_in: bool) -
     )
 
 
-def _predicts(outcome: Outcome, question: Question, stand_in: bool) -> str:
-    """In words for the woman herself."""
-    what = outcome.name if stand_in else outcome.predicts or question.predicts
+def _outcome_words(outcome: Outcome, question: Question, stand_in: bool) -> str:
+    """Name the outcome in words for the woman herself."""
+    words = outcome.name if stand_in else outcome.predicts or question.predicts
     if outcome.follow_up:
-        what += f" within {outcome.follow_up.horizon_years:g} years"
-    if outcome.name not in what and outcome.name.casefold() != "outcome":
-        what += f" (recorded as '{outcome.name}')"
-    return ", asked ".join(filter(None, (what, outcome.moment)))
+        words += f" within {outcome.follow_up.horizon_years:g} years"
+    return words
+
+
+def _predicts(words: str, recorded_as: str, moment: str) -> str:
+    if recorded_as:
+        words += f" (recorded as '{recorded_as}')"
+    return f"{words}, asked {moment}" if moment else words
 
 
 def explained_rows(data: Dataset) -> Floats:
@@ -95,5 +103,6 @@ def _typical(own: Floats, everyone: Floats, is_choice: bool) -> float:
 def _bands(prevalence: float) -> tuple[Band, ...]:
     """At half, once and twice the cohort's own odds."""
     starts = expit(logit(np.array(prevalence)) + np.log([0.5, 1, 2])).round(6).tolist()
-    names = ("well below average", "below average", "above average", "well above average")
-    return tuple(Band(name=n, start=start) for n, start in zip(names, [None, *starts], strict=True))
+    return tuple(
+        Band(name=n, start=start) for n, start in zip(RELATIVE_BANDS, [None, *starts], strict=True)
+    )

@@ -10,6 +10,7 @@ from gravida.clinical.measured import Measured
 from gravida.errors import InputError
 from gravida.intake.cohorts.cohort import Cohort
 from gravida.intake.cohorts.variables import points_input, risk_input
+from gravida.intake.parsers.numbers import read_numbers
 from gravida.intake.tables.columns import Column
 from gravida.learners.hazards import FollowUp
 from gravida.models import scoring
@@ -91,7 +92,11 @@ def validated(cohort: Cohort, plan: Plan) -> Validated:
             scorers[name], new, update, found.models[new], found.n, simulated
         )
         # Points that gave no risk now give this outcome's.
-        about = {} if scorers[name].gives_risk else {"predicts": f"'{outcome_column.header}'"}
+        about = (
+            {}
+            if scorers[name].gives_risk
+            else {"predicts": f"'{outcome_column.header}'", "outcome": ""}
+        )
         years = {"horizon_years": timed.horizon_years} if timed else {}
         scorers[new] = scorers[new].model_copy(update=about | years)
     notes = tuple(dict.fromkeys(cohort.notes))
@@ -188,7 +193,9 @@ def _read_predictions(cohort: Cohort, column: Column, scorer: Scorer) -> Measure
     found = cohort.read(column, scorer.inputs[0])
     if len(found.objections) > _MOST_UNUSABLE * (found.known.sum() + len(found.objections)):
         remedy = "Risks run from 0 to 1. For percentages set --unit %; for a score use --points"
-        example = max(found.objections.values(), key=lambda why: "outside" in why)
+        # A number that is out of range shows the mistake better than a stray word does.
+        is_number = ~np.isnan(read_numbers(column).value)
+        example = found.objections[max(found.objections, key=lambda row: bool(is_number[row]))]
         raise InputError(
             f"{cohort.where(column)}: {example}. "
             f"{'Points must be numbers' if scorer.gives_points else remedy}."

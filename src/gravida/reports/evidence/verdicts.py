@@ -71,7 +71,7 @@ def verdict(found: Assessment, name: str) -> Verdict:
             f"{ranks}. It gives points and no risk, so its calibration cannot be judged."
         )
     judged = _overall_level(fit, observed)
-    link = "but" if judged.endswith("predicts") and auc.low > 0.5 else "and"
+    link = "but" if judged in ("under-predicts", "over-predicts") and auc.low > 0.5 else "and"
     headline = (
         f"{ranks}, {link} predicts {percent(fit.mean_risk)} where {percent(observed.value)} "
         "had the outcome."

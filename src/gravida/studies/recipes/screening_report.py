@@ -78,6 +78,7 @@ def _policies(study: Fitted) -> dict[str, dict[str, Any]]:
     name = study.choice.name
     own = at_sensitivities(study.assessment.models[name].cutoffs, _FOUND)
     chosen = {_finding(share): own[[i]] for i, share in enumerate(_FOUND)}
+    nice = None
     if not isinstance(both := study.day_one, str):
         points = both.models[screening.QUESTION.day_one].predicted.rank
         nice = chosen["Any NICE risk factor"] = Cutoffs.of(both.outcome, points, np.ones(1))
@@ -86,7 +87,7 @@ def _policies(study: Fitted) -> dict[str, dict[str, Any]]:
         )
     return {
         policy: {
-            "cutoff": None if policy.startswith("Any") else c.at[0],
+            "cutoff": None if c is nice else c.at[0],
             "spared": c.not_flagged[0],
             "missed": 1 - c.sensitivity[0],
         }
