@@ -10,7 +10,7 @@ import pytest
 
 import gravida
 from gravida import InputError
-from gravida.reports.evidence.disclosure import hidden_cells
+from gravida.results.disclosure import hidden_cells
 
 SCORES = Path(__file__).parents[1] / "reference/scores.csv"
 

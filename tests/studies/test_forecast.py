@@ -23,7 +23,7 @@ from gravida.monitoring.population import Population
 from gravida.monitoring.worklist import worklist
 from gravida.questions import forecast
 from gravida.questions.forecast import INPUTS
-from gravida.reports.evidence.forecast import OURS, Replay, Worked
+from gravida.results.forecast import OURS, Replay, Worked
 from gravida.stats.regression import accuracies, ceiling
 from gravida.studies.fitting import trials
 from gravida.studies.forecast.learners import candidates

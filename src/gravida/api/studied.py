@@ -16,6 +16,8 @@ from gravida.reports.evidence.document import Document
 from gravida.reports.saving import write_together
 from gravida.reports.spreadsheets import as_csv
 from gravida.reports.terminal import terminal_width
+from gravida.results.forecast import Forecasted
+from gravida.results.study import Studied
 from gravida.studies.settings import Settings
 
 _MODEL, _PREDICTIONS = "model.gravida", "predictions.csv"
@@ -57,7 +59,7 @@ class _Saveable:
 
 
 @dataclass(frozen=True, repr=False)
-class Study(study.Studied, _Saveable):
+class Study(Studied, _Saveable):
     settings: Settings
 
     def to_frame(self) -> pd.DataFrame:
@@ -74,7 +76,7 @@ class Study(study.Studied, _Saveable):
 
 
 @dataclass(frozen=True, repr=False)
-class ForecastStudy(forecast.Forecasted, _Saveable):
+class ForecastStudy(Forecasted, _Saveable):
     settings: Settings
 
     def to_frame(self) -> pd.DataFrame:

@@ -20,7 +20,7 @@ from gravida.intake.readings.sources import files_in
 from gravida.intake.tables.table import TABLE_ENDINGS, Source
 from gravida.learners.base import Estimator
 from gravida.questions.catalogue import NAMES, QUESTIONS
-from gravida.reports.evidence.study import family
+from gravida.results.study import family
 from gravida.studies import settings as stored
 from gravida.studies.engine import run_study
 from gravida.studies.fitting import Run, trials

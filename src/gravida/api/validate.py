@@ -20,6 +20,7 @@ from gravida.reports.evidence import results
 from gravida.reports.evidence import validation as report
 from gravida.reports.saving import write_file
 from gravida.reports.terminal import terminal_width
+from gravida.results.validation import Validated
 from gravida.stats.recalibration import Method
 from gravida.studies.validation import Plan, validated
 
@@ -28,7 +29,7 @@ Names = str | Sequence[str] | None
 
 
 @dataclass(frozen=True, repr=False)
-class Validation(report.Validated):
+class Validation(Validated):
     def to_frame(self) -> pd.DataFrame:
         return results.as_frame(self.assessment)
 

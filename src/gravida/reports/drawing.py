@@ -3,14 +3,11 @@
 import io
 import re
 import warnings
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from markupsafe import Markup
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from gravida.results.blocks import Drawing, Picture
 
 GREY = "#666666"
 # Okabe and Ito's colours, which readers with colour blindness can tell apart.
@@ -32,52 +29,38 @@ _STYLE: dict[Any, Any] = {
 }
 
 
-@dataclass(frozen=True)
-class Drawing:
-    """`size` is in inches: a journal's column is about 3.5 wide, and its page 7.2."""
-
-    name: str
-    caption: str
-    draw: Callable[["Figure"], None]
-    size: tuple[float, float] = (3.6, 3.6)
-
-    def svg(self) -> Markup:
-        unsigned = dict.fromkeys(("Creator", "Date", "Format", "Type"))
-        text = self._saved("svg", unsigned).decode()
-        # Group ids would repeat from one figure of a page to the next.
-        body = re.sub(r'<g id="\w+"', "<g", text[text.index(">", text.index("<svg")) :])
-        box = f"0 0 {self.size[0] * 72:g} {self.size[1] * 72:g}"
-        start = Markup('<svg role="img" aria-label="{}" viewBox="{}"').format(self.caption, box)
-        return start + Markup(body)  # matplotlib has escaped the text in it
-
-    def pdf(self) -> bytes:
-        return self._saved("pdf", {"CreationDate": None})
-
-    def _saved(self, kind: str, metadata: dict[str, Any]) -> bytes:
-        from matplotlib import style
-        from matplotlib.figure import Figure
-
-        saved = io.BytesIO()
-        with (
-            style.context(["default", _STYLE | {"svg.hashsalt": self.name}]),
-            warnings.catch_warnings(),
-        ):
-            warnings.filterwarnings("ignore", "Glyph .* missing|constrained_layout not applied")
-            figure = Figure(self.size, layout="constrained")
-            self.draw(figure)
-            figure.savefig(saved, format=kind, metadata=metadata)
-        return saved.getvalue()
+def as_svg(drawing: Drawing | Picture) -> Markup:
+    """Render a figure as SVG that can stand inside a page."""
+    if isinstance(drawing, Picture):
+        return drawing.markup
+    unsigned = dict.fromkeys(("Creator", "Date", "Format", "Type"))
+    text = _saved(drawing, "svg", unsigned).decode()
+    # Group ids would repeat from one figure of a page to the next.
+    body = re.sub(r'<g id="\w+"', "<g", text[text.index(">", text.index("<svg")) :])
+    box = f"0 0 {drawing.size[0] * 72:g} {drawing.size[1] * 72:g}"
+    start = Markup('<svg role="img" aria-label="{}" viewBox="{}"').format(drawing.caption, box)
+    return start + Markup(body)  # matplotlib has escaped the text in it
 
 
-@dataclass(frozen=True)
-class Picture:
-    """A figure that is already SVG."""
+def as_pdf(drawing: Drawing) -> bytes:
+    """Render a figure as a PDF, with the same bytes on every run."""
+    return _saved(drawing, "pdf", {"CreationDate": None})
 
-    caption: str
-    markup: Markup
 
-    def svg(self) -> Markup:
-        return self.markup
+def _saved(drawing: Drawing, kind: str, metadata: dict[str, Any]) -> bytes:
+    from matplotlib import style
+    from matplotlib.figure import Figure
+
+    saved = io.BytesIO()
+    with (
+        style.context(["default", _STYLE | {"svg.hashsalt": drawing.name}]),
+        warnings.catch_warnings(),
+    ):
+        warnings.filterwarnings("ignore", "Glyph .* missing|constrained_layout not applied")
+        figure = Figure(drawing.size, layout="constrained")
+        drawing.draw(figure)
+        figure.savefig(saved, format=kind, metadata=metadata)
+    return saved.getvalue()
 
 
 def line_style(position: int) -> dict[str, Any]:

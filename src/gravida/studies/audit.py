@@ -12,7 +12,7 @@ from gravida.clinical.measured import Measured
 from gravida.clinical.problems import Finding
 from gravida.intake.tables.columns import Column, quoted
 from gravida.learners.rivals import logistic
-from gravida.reports.evidence.disclosure import count_text
+from gravida.results.disclosure import count_text
 from gravida.stats.arrays import Codes, Flags, Floats
 from gravida.stats.discrimination import auc, beats_chance
 from gravida.stats.folds import stratified_folds

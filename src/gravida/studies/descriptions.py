@@ -8,11 +8,10 @@ from gravida.learners.base import risks
 from gravida.models.explaining import Explanations, explanations, sampled
 from gravida.models.scorers import Scorer
 from gravida.models.steps import Linear, run
-from gravida.reports.drawing import Drawing
 from gravida.reports.evidence import influence
 from gravida.reports.evidence.numbers import decimal, interval, p_value
-from gravida.reports.evidence.tables import Table
 from gravida.reports.scorers import term_names
+from gravida.results.blocks import Drawing, Table
 from gravida.stats.estimates import Estimate
 from gravida.stats.logistic import fit_logistic
 from gravida.studies import packaging

@@ -15,7 +15,7 @@ from gravida.learners.chained import ChainedImputer
 from gravida.learners.export.chains import CannotExportError
 from gravida.learners.tuning import Tuned
 from gravida.models.scorers import Scorer
-from gravida.reports.evidence.study import Choice, Studied, family
+from gravida.results.study import Choice, Studied, family
 from gravida.stats.assessment import Assessment
 from gravida.stats.maps import linear_scale
 from gravida.studies import judging, packaging

@@ -10,7 +10,7 @@ from gravida.errors import InputError
 from gravida.models.published import load_score
 from gravida.models.scorers import Scorer
 from gravida.questions.question import Question
-from gravida.reports.evidence.study import LaterYear
+from gravida.results.study import LaterYear
 from gravida.stats.assessment import Assessment, Sample, assess, judged_rows
 from gravida.stats.baseline import baseline_table
 from gravida.stats.evaluation import Predicted

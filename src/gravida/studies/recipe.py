@@ -10,7 +10,7 @@ from gravida.intake.tables.headers import key
 from gravida.intake.tables.table import Source
 from gravida.models.scorers import Scorer
 from gravida.questions.question import Question
-from gravida.reports.evidence.study import Choice, Extras, LaterYear
+from gravida.results.study import Choice, Extras, LaterYear
 from gravida.stats.assessment import Assessment, Sample
 from gravida.studies.dataset import Dataset, Outcome
 from gravida.studies.fitting import Candidate, Run, Trial

@@ -16,7 +16,7 @@ from gravida.learners.hazards import FollowUp
 from gravida.models import scoring
 from gravida.models.scorers import Scorer
 from gravida.models.steps import Calibrate, Encode, Feature, Linear
-from gravida.reports.evidence.validation import Validated
+from gravida.results.validation import Validated
 from gravida.stats.arrays import Floats
 from gravida.stats.assessment import Sample, assess, judged_rows
 from gravida.stats.evaluation import Evaluation, Predicted

@@ -5,9 +5,10 @@ from itertools import compress
 
 import numpy as np
 
-from gravida.reports.evidence.disclosure import SMALLEST_SHOWN, WITHHELD, count_text, hidden_cells
 from gravida.reports.evidence.numbers import UNDEFINED, decimal, p_value, percent
-from gravida.reports.evidence.tables import INDENT, Table
+from gravida.reports.evidence.tables import INDENT
+from gravida.results.blocks import Table
+from gravida.results.disclosure import SMALLEST_SHOWN, WITHHELD, count_text, hidden_cells
 from gravida.stats.assessment import Assessment
 from gravida.stats.baseline import BaselineRow, Summary
 

@@ -5,23 +5,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from gravida.reports.drawing import Drawing, Picture
-from gravida.reports.evidence import disclosure
-from gravida.reports.evidence.tables import Table
+from gravida.reports.drawing import as_pdf, as_svg
 from gravida.reports.evidence.verdicts import Verdict
 from gravida.reports.pages import render
 from gravida.reports.saving import write_file
 from gravida.reports.terminal import text_table
-
-
-@dataclass(frozen=True)
-class Listing:
-    """Lines shown as they are, such as an equation."""
-
-    lines: Sequence[str]
-
-
-Block = str | Table | Drawing | Picture | Listing
+from gravida.results import disclosure
+from gravida.results.blocks import Block, Drawing, Table
 
 
 @dataclass(frozen=True)
@@ -41,12 +31,12 @@ class Document:
     sections: Sequence[Section]
 
     def as_html(self) -> str:
-        return render("report.html", report=self, key=disclosure.KEY)
+        return render("report.html", report=self, key=disclosure.KEY, as_svg=as_svg)
 
     def save_figures(self, folder: Path) -> None:
         for block in (block for section in self.sections for block in section.blocks):
             if isinstance(block, Drawing):
-                write_file(folder / f"{block.name}.pdf", block.pdf())
+                write_file(folder / f"{block.name}.pdf", as_pdf(block))
 
     def as_text(self, tables: Sequence[Table], width: int) -> str:
         """The opening, and the tables that matter most."""

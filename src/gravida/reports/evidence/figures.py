@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gravida.reports.drawing import GREY, Drawing, line_style, short
-from gravida.reports.evidence.disclosure import SMALLEST_SHOWN
+from gravida.reports.drawing import GREY, line_style, short
 from gravida.reports.evidence.tables import CUTOFF_NAMES
+from gravida.results.blocks import Drawing
+from gravida.results.disclosure import SMALLEST_SHOWN
 from gravida.stats import cutoffs
 from gravida.stats.arrays import Flags, Floats
 from gravida.stats.discrimination import roc_curve

@@ -1,115 +1,26 @@
-"""A forecast study's result, its verdict and its JSON."""
+"""A forecast study's verdicts, and its result as JSON and as a data frame."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import pairwise
+from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
 
-from gravida.clinical.inputs import InputSpec
-from gravida.clinical.problems import Finding, Problem
-from gravida.models.explaining import Explanations
-from gravida.models.scorers import Scorer
 from gravida.questions.forecast import BUILT_IN, NAME
 from gravida.reports.evidence.numbers import decimal, interval, percent
 from gravida.reports.evidence.results import plain
 from gravida.reports.evidence.verdicts import Verdict
 from gravida.reports.problems import problem_as_dict
-from gravida.stats.arrays import Floats
+from gravida.results.forecast import (
+    AIM,
+    BAD_SHARE,
+    OURS,
+    PERSISTENCE,
+    Forecasted,
+    Judged,
+    Replay,
+)
 from gravida.stats.regression import Accuracy
-
-PERSISTENCE, OURS = "persistence", "Gravida's list"
-BAD_SHARE, AIM = 0.3, 0.9
-
-# Inputs, their contributions and their values.
-Explained = tuple[Sequence[InputSpec], Explanations, Floats]
-
-
-@dataclass(frozen=True)
-class Step:
-    rule: str
-    pregnancies: int
-    windows: int | None
-
-
-@dataclass(frozen=True)
-class Judged:
-    """On pairs of windows with enough readings, and then on every pair.
-
-    `coverage` is how often the built-in forecast's interval held.
-    """
-
-    windows: int
-    women: int
-    observed: Floats
-    shares: Mapping[str, Floats]
-    models: Mapping[str, Accuracy]
-    every_window: Mapping[str, Accuracy]
-    ceiling: float | None
-    coverage: float
-
-
-@dataclass(frozen=True)
-class AsPublished:
-    """`external` is a sentence where the other site could not be judged."""
-
-    models: Mapping[str, Accuracy]
-    flow: tuple[Step, ...]
-    explained: Mapping[str, Explained]
-    external: Mapping[str, Accuracy] | str | None
-
-
-@dataclass(frozen=True)
-class Worked:
-    """`found` is a share of the bad spells, and `urgent_reached` of the lows and very highs."""
-
-    calls_allowed: int
-    calls_made: float
-    found: float
-    longest_wait_days: int
-    urgent_reached: float | None = None
-
-
-@dataclass(frozen=True)
-class Replay:
-    mornings: int
-    women_in_care: float
-    bad_spells: int
-    share_bad: float
-    lists: Mapping[str, tuple[Worked, ...]]
-
-    def calls_to_find(self, name: str) -> int | None:
-        """To reach `AIM`, by a straight line between the numbers tried. None if it never does."""
-        for low, high in pairwise([Worked(0, 0, 0, 0), *self.lists[name]]):
-            if high.found >= AIM:
-                further = (AIM - low.found) / (high.found - low.found)
-                return math.ceil(
-                    low.calls_allowed + further * (high.calls_allowed - low.calls_allowed) - 1e-9
-                )
-        return None
-
-
-@dataclass(frozen=True, repr=False)
-class Forecasted:
-    simulated: bool
-    stand_in: bool
-    targets: str
-    flow: tuple[Step, ...]
-    findings: tuple[Finding, ...]
-    judged: Judged
-    meal_slots: Judged | None
-    failed: Mapping[str, str]
-    chosen: str
-    scorer: Scorer
-    explained: Mapping[str, Explained]
-    predictions: pd.DataFrame
-    replay: Replay | None
-    external: Judged | str | None
-    published: AsPublished | None
-    problems: tuple[Problem, ...]
-    notes: tuple[str, ...]
 
 
 def verdicts(done: Forecasted) -> dict[str, Verdict]:

@@ -8,11 +8,15 @@ import numpy as np
 
 from gravida.questions.forecast import BUILT_IN
 from gravida.reports import scorers
-from gravida.reports.drawing import GREY, Drawing, line_style
+from gravida.reports.drawing import GREY, line_style
 from gravida.reports.evidence import influence, sections
-from gravida.reports.evidence.disclosure import SMALLEST_SHOWN, count_text
-from gravida.reports.evidence.document import Block, Document, Listing, Section
-from gravida.reports.evidence.forecast import (
+from gravida.reports.evidence.document import Document, Section
+from gravida.reports.evidence.forecast import verdicts
+from gravida.reports.evidence.numbers import decimal, interval, p_value, percent
+from gravida.reports.evidence.validation import SIMULATED, STAND_IN
+from gravida.results.blocks import Block, Drawing, Listing, Table
+from gravida.results.disclosure import SMALLEST_SHOWN, count_text
+from gravida.results.forecast import (
     AIM,
     BAD_SHARE,
     PERSISTENCE,
@@ -22,12 +26,8 @@ from gravida.reports.evidence.forecast import (
     Replay,
     Step,
     Worked,
-    verdicts,
 )
-from gravida.reports.evidence.numbers import decimal, interval, p_value, percent
-from gravida.reports.evidence.study import AS_PUBLISHED
-from gravida.reports.evidence.tables import Table
-from gravida.reports.evidence.validation import SIMULATED, STAND_IN
+from gravida.results.study import AS_PUBLISHED
 from gravida.stats.regression import Accuracy
 
 if TYPE_CHECKING:

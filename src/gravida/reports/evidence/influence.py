@@ -7,7 +7,8 @@ import numpy as np
 
 from gravida.clinical.inputs import InputSpec
 from gravida.models.explaining import Explanations
-from gravida.reports.drawing import GREY, Drawing, line_style, short
+from gravida.reports.drawing import GREY, line_style, short
+from gravida.results.blocks import Drawing
 from gravida.stats.arrays import Floats
 
 if TYPE_CHECKING:

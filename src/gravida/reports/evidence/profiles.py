@@ -9,9 +9,9 @@ import numpy as np
 
 from gravida.clinical.inputs import InputSpec
 from gravida.models.explaining import Explanations
-from gravida.reports.drawing import GREY, Drawing, line_style, short
+from gravida.reports.drawing import GREY, line_style, short
 from gravida.reports.evidence.numbers import percent
-from gravida.reports.evidence.tables import Table
+from gravida.results.blocks import Drawing, Table
 from gravida.stats.arrays import Codes, Flags, Floats
 from gravida.stats.baseline import Variable
 from gravida.stats.partition import standardised

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from gravida.clinical.problems import Finding
 from gravida.reports.evidence import figures, tables
 from gravida.reports.evidence.baseline import baseline
-from gravida.reports.evidence.document import Block, Section
+from gravida.reports.evidence.document import Section
 from gravida.reports.evidence.numbers import percent
+from gravida.results.blocks import Block
 from gravida.stats.assessment import Assessment
 from gravida.stats.bootstrap import SAMPLES
 from gravida.stats.sample_size import cohens_d, group_sizes, t_power

@@ -1,16 +1,16 @@
 """An assessment as tables of text, with small counts hidden."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 from gravida.clinical.problems import Finding
-from gravida.reports.evidence.disclosure import (
+from gravida.reports.evidence.numbers import decimal, interval, p_value, percent
+from gravida.results.blocks import Table
+from gravida.results.disclosure import (
     SMALLEST_SHOWN,
     WITHHELD,
     count_text,
     is_small,
 )
-from gravida.reports.evidence.numbers import decimal, interval, p_value, percent
 from gravida.stats.assessment import Assessment
 from gravida.stats.cutoffs import SENSITIVITIES, Cutoffs
 from gravida.stats.evaluation import Evaluation
@@ -21,17 +21,6 @@ from gravida.stats.updating import FOLDS, Update
 CUTOFF_NAMES = {"rule_out": "Rule-out", "combined": "Combined", "rule_in": "Rule-in"}
 _FINDS = [f"Finds {share:.0%}" for share in SENSITIVITIES]
 INDENT = "\N{EM SPACE}"
-
-
-@dataclass(frozen=True)
-class Table:
-    """The first `labels` columns hold words, and the rest figures."""
-
-    caption: str
-    header: Sequence[str]
-    rows: Sequence[Sequence[str]]
-    note: str = ""
-    labels: int = 1
 
 
 def audit(findings: Sequence[Finding]) -> Table:

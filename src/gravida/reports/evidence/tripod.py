@@ -5,15 +5,14 @@ from dataclasses import replace
 
 from gravida.models.scoring import MOST_IMPUTED
 from gravida.reports import scorers
-from gravida.reports.drawing import Drawing
 from gravida.reports.evidence import influence, sections, study, tables, verdicts
 from gravida.reports.evidence.baseline import baseline, beside_later_year
-from gravida.reports.evidence.disclosure import count_text
-from gravida.reports.evidence.document import Block, Document, Listing, Section
+from gravida.reports.evidence.document import Document, Section
 from gravida.reports.evidence.numbers import decimal, interval, p_value, percent
-from gravida.reports.evidence.study import AS_PUBLISHED, Studied
-from gravida.reports.evidence.tables import Table
 from gravida.reports.evidence.validation import SIMULATED, STAND_IN
+from gravida.results.blocks import Block, Drawing, Listing, Table
+from gravida.results.disclosure import count_text
+from gravida.results.study import AS_PUBLISHED, Studied
 from gravida.stats.assessment import Assessment
 from gravida.stats.sample_size import riley
 

@@ -1,38 +1,21 @@
-"""A validation's result, and its report."""
+"""A validation's report, and its result as JSON."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator
 from typing import Any
 
-from gravida.clinical.problems import Problem
-from gravida.models.scorers import Scorer
 from gravida.reports import scorers
 from gravida.reports.evidence import results, sections, tables, verdicts
-from gravida.reports.evidence.disclosure import count_text
-from gravida.reports.evidence.document import Block, Document, Listing, Section
+from gravida.reports.evidence.document import Document, Section
 from gravida.reports.problems import problem_as_dict
+from gravida.results.blocks import Block, Listing
+from gravida.results.disclosure import count_text
+from gravida.results.validation import Validated
 from gravida.stats.assessment import Assessment
-from gravida.stats.recalibration import Method
 from gravida.stats.sample_size import ModelSize, cox_snell_from_auc, riley
 from gravida.stats.updating import Update
 
 SIMULATED = "Simulated data: these figures say nothing about real women."
 STAND_IN = "A stand-in cohort: these are not the women, or the outcome, of this question."
-
-
-@dataclass(frozen=True, repr=False)
-class Validated:
-    """`scorers` has each that was given, and then any recalibrated, under "NAME+METHOD"."""
-
-    file: str
-    outcome: str
-    simulated: bool
-    assessment: Assessment
-    scorers: Mapping[str, Scorer]
-    updates: Mapping[str, Mapping[Method, Update | str]]
-    problems: tuple[Problem, ...]
-    notes: tuple[str, ...]
-    warning: str | None
 
 
 def as_dict(done: Validated) -> dict[str, Any]:

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from gravida.reports.evidence.disclosure import SMALLEST_SHOWN, count_text
 from gravida.reports.evidence.numbers import p_value, percent
+from gravida.results.disclosure import SMALLEST_SHOWN, count_text
 from gravida.stats.assessment import Assessment
 from gravida.stats.calibration import Calibration
 from gravida.stats.estimates import Estimate

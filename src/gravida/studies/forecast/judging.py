@@ -9,8 +9,8 @@ from gravida.errors import InputError
 from gravida.intake.readings.records import Records
 from gravida.learners.base import risks
 from gravida.questions.forecast import BUILT_IN
-from gravida.reports.evidence.forecast import PERSISTENCE, Judged
-from gravida.reports.evidence.study import family
+from gravida.results.forecast import PERSISTENCE, Judged
+from gravida.results.study import family
 from gravida.stats.arrays import Flags, Floats
 from gravida.stats.regression import Accuracy, accuracies, ceiling
 from gravida.studies.fitting import Trial

@@ -6,7 +6,7 @@ import numpy as np
 
 from gravida.learners.shares import BoostedShare, ForestShare, LinearShare
 from gravida.questions.forecast import BUILT_IN, columns
-from gravida.reports.evidence.study import AS_PUBLISHED
+from gravida.results.study import AS_PUBLISHED
 from gravida.stats.arrays import Codes, Floats
 from gravida.studies.fitting import Candidate
 from gravida.studies.splitting import Splits

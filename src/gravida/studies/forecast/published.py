@@ -14,8 +14,8 @@ from gravida.intake.readings.records import Records
 from gravida.learners.base import risks
 from gravida.models.explaining import sampled
 from gravida.questions import forecast
-from gravida.reports.evidence.forecast import AsPublished, Explained, Step
-from gravida.reports.evidence.study import AS_PUBLISHED
+from gravida.results.forecast import AsPublished, Explained, Step
+from gravida.results.study import AS_PUBLISHED
 from gravida.stats.arrays import Flags, Floats
 from gravida.stats.folds import stratified_folds
 from gravida.stats.regression import Accuracy, accuracies

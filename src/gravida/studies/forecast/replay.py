@@ -17,7 +17,7 @@ from gravida.clinical.targets import TargetSet
 from gravida.monitoring.forecast import BuiltInForecast
 from gravida.monitoring.placement import Case, Rules, View
 from gravida.monitoring.reviews import Standing
-from gravida.reports.evidence.forecast import BAD_SHARE, OURS, Replay, Worked
+from gravida.results.forecast import BAD_SHARE, OURS, Replay, Worked
 from gravida.stats.arrays import Codes, Flags, Floats
 from gravida.studies.forecast.pairs import ENOUGH_READINGS, Caseload, Pairs
 

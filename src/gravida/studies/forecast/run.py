@@ -16,8 +16,8 @@ from gravida.intake.readings.records import Records, read_records
 from gravida.intake.tables.table import Source
 from gravida.models.explaining import explanations
 from gravida.questions.forecast import BUILT_IN
-from gravida.reports.evidence.disclosure import count_text
-from gravida.reports.evidence.forecast import PERSISTENCE, Forecasted, Judged, Step
+from gravida.results.disclosure import count_text
+from gravida.results.forecast import PERSISTENCE, Forecasted, Judged, Step
 from gravida.stats.arrays import Floats
 from gravida.stats.folds import stratified_folds
 from gravida.studies.fitting import Material, Run, Trial

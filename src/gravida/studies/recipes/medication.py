@@ -28,7 +28,7 @@ from gravida.learners.super_learner import SuperLearner
 from gravida.learners.tuning import Tuned
 from gravida.models.published import load_score
 from gravida.questions import first_week, medication
-from gravida.reports.evidence.study import AS_PUBLISHED
+from gravida.results.study import AS_PUBLISHED
 from gravida.stats.arrays import Codes
 from gravida.stats.baseline import Variable
 from gravida.studies.dataset import Dataset, Outcome

@@ -9,11 +9,10 @@ import numpy as np
 from gravida.learners.forests import ForestImputer
 from gravida.learners.selection import REPEATS, permutation_importance
 from gravida.reports.evidence import influence
-from gravida.reports.evidence.document import Block, Listing
 from gravida.reports.evidence.numbers import decimal, interval, p_value, percent
-from gravida.reports.evidence.study import AS_PUBLISHED, Extras
-from gravida.reports.evidence.tables import Table
 from gravida.reports.scorers import equation, feature_names
+from gravida.results.blocks import Block, Listing, Table
+from gravida.results.study import AS_PUBLISHED, Extras
 from gravida.stats.discrimination import Difference, cross_validated_auc
 from gravida.stats.evaluation import Predicted, comparisons
 from gravida.studies import descriptions

@@ -19,11 +19,10 @@ from gravida.learners.lasso import Lasso
 from gravida.learners.tuning import Tuned
 from gravida.questions import postpartum
 from gravida.reports.evidence import influence, tables
-from gravida.reports.evidence.disclosure import count_text, hidden_cells
-from gravida.reports.evidence.document import Block
 from gravida.reports.evidence.numbers import interval
-from gravida.reports.evidence.study import AS_PUBLISHED, Extras
-from gravida.reports.evidence.tables import Table
+from gravida.results.blocks import Block, Table
+from gravida.results.disclosure import count_text, hidden_cells
+from gravida.results.study import AS_PUBLISHED, Extras
 from gravida.stats.estimates import Estimate
 from gravida.stats.evaluation import auc_interval
 from gravida.stats.sample_size import cohens_d, group_sizes

@@ -14,10 +14,10 @@ from gravida.learners.clustering import QmiClustering
 from gravida.learners.neighbours import NeighbourImputer
 from gravida.learners.outliers import WithoutOutliers, outliers
 from gravida.questions import screening
-from gravida.reports.evidence.disclosure import WITHHELD, count_text, hidden_cells
 from gravida.reports.evidence.numbers import UNDEFINED, percent
-from gravida.reports.evidence.study import Extras
-from gravida.reports.evidence.tables import Table
+from gravida.results.blocks import Table
+from gravida.results.disclosure import WITHHELD, count_text, hidden_cells
+from gravida.results.study import Extras
 from gravida.stats.arrays import Floats
 from gravida.stats.confusion import Confusion
 from gravida.stats.cutoffs import Cutoffs, at_sensitivities

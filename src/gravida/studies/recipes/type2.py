@@ -13,7 +13,7 @@ from gravida.learners.stable_forests import StableForests, ensemble
 from gravida.learners.tuning import Tuned
 from gravida.models.published import load_score
 from gravida.questions import type2
-from gravida.reports.evidence.study import AS_PUBLISHED
+from gravida.results.study import AS_PUBLISHED
 from gravida.studies import follow_up
 from gravida.studies.dataset import Dataset, Outcome
 from gravida.studies.fitting import Candidate

@@ -10,12 +10,11 @@ from gravida.models.explaining import explanations
 from gravida.models.scorers import Scorer
 from gravida.models.scoring import scores
 from gravida.reports import woman_pages
-from gravida.reports.drawing import Picture
 from gravida.reports.evidence import profiles
-from gravida.reports.evidence.disclosure import count_text
-from gravida.reports.evidence.document import Block
 from gravida.reports.evidence.numbers import interval, percent
-from gravida.reports.evidence.study import Extras
+from gravida.results.blocks import Block, Picture
+from gravida.results.disclosure import count_text
+from gravida.results.study import Extras
 from gravida.stats.baseline import Variable
 from gravida.studies.packaging import input_positions
 from gravida.studies.recipe import Fitted

@@ -1,0 +1,104 @@
+"""The result of a study: the models compared, the one chosen, and how well it did."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from gravida.clinical.inputs import InputSpec
+from gravida.clinical.problems import Finding, Problem
+from gravida.models.scorers import Scorer
+from gravida.questions.question import Question
+from gravida.results.blocks import Block, Table
+from gravida.stats.assessment import Assessment
+from gravida.stats.baseline import BaselineRow
+from gravida.stats.recalibration import Method
+from gravida.stats.subgroups import Breakdown
+from gravida.stats.updating import Update
+
+AS_PUBLISHED = "-as-published"
+
+
+def family(name: str) -> str:
+    """A model's name without its levels: "lasso" for "lasso:1-3"."""
+    return name.removesuffix(AS_PUBLISHED).partition(":")[0]
+
+
+@dataclass(frozen=True)
+class LaterYear:
+    """`baseline` sets its women beside those of discovery."""
+
+    year: str
+    assessment: Assessment
+    baseline: tuple[BaselineRow, ...]
+
+
+@dataclass(frozen=True)
+class Standing:
+    """A held-out log loss, and how far `behind` the best it is, with that gap's `error`."""
+
+    description: str
+    validation: str
+    loss: float | None = None
+    behind: float = 0
+    error: float = 0
+    remark: str = ""
+
+    @property
+    def is_within_an_error(self) -> bool:
+        return self.behind <= self.error
+
+
+@dataclass(frozen=True)
+class Choice:
+    name: str
+    best: str
+    beats_chance: bool
+    standings: Mapping[str, Standing]
+
+
+@dataclass(frozen=True)
+class Extras:
+    """What a recipe adds to sections of the report, and to the JSON."""
+
+    remarks: Sequence[str] = ()
+    outcome: Sequence[Block] = ()
+    sample_size: Sequence[Block] = ()
+    missing: Sequence[Block] = ()
+    analysis: Sequence[Block] = ()
+    imbalance: Sequence[Block] = ()
+    model: Sequence[Block] = ()
+    performance: Sequence[Block] = ()
+    published: Sequence[Table] = ()
+    results: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, repr=False)
+class Studied:
+    """`day_one` and `external` are a sentence where they could not be judged."""
+
+    question: Question
+    moment: str
+    file: str
+    outcome: str
+    definition: str
+    simulated: bool
+    stand_in: bool
+    as_published: bool
+    inputs: tuple[InputSpec, ...]
+    parameters: int
+    findings: tuple[Finding, ...]
+    left_out: Mapping[str, int]
+    choice: Choice
+    scorer: Scorer
+    assessment: Assessment
+    predictions: pd.DataFrame
+    years: Breakdown | None
+    later: LaterYear | None
+    updates: Mapping[Method, Update | str]
+    day_one: Assessment | str
+    external: Assessment | str | None
+    extras: Extras
+    problems: tuple[Problem, ...]
+    notes: tuple[str, ...]
