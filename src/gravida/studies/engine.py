@@ -20,12 +20,12 @@ from gravida.stats.assessment import Assessment
 from gravida.stats.maps import linear_scale
 from gravida.studies import judging, packaging
 from gravida.studies.choosing import choose
+from gravida.studies.cross_validation import in_folds
 from gravida.studies.dataset import Dataset, Outcome, read_dataset
 from gravida.studies.external import externally
 from gravida.studies.fitting import Candidate, Run, Trial
 from gravida.studies.recipe import Fitted, Recipe
 from gravida.studies.settings import Settings
-from gravida.studies.splitting import in_folds
 
 # In log-odds. A sound model's mean risk moves far less between its folds and its final fit.
 _MOST_DRIFT = 0.5

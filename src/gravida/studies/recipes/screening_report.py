@@ -22,9 +22,9 @@ from gravida.stats.arrays import Floats
 from gravida.stats.confusion import Confusion
 from gravida.stats.cutoffs import Cutoffs, at_sensitivities
 from gravida.stats.partition import standardised
+from gravida.studies.cross_validation import in_folds
 from gravida.studies.fitting import Candidate, Material
 from gravida.studies.recipe import Fitted
-from gravida.studies.splitting import in_folds
 
 _FOUND = (0.99, 0.95, 0.9, 0.8)
 _ENOUGH_TO_ROUND = 500
