@@ -18,7 +18,7 @@ from gravida.learners.lasso import Lasso
 from gravida.learners.selection import OnTopPredictors
 from gravida.learners.stepwise import Stepwise
 from gravida.learners.tuning import Tuned
-from gravida.models.explaining import explanations
+from gravida.models.explanations import explanations
 from gravida.models.files import load_scorer, model_bytes
 from gravida.models.scorers import Scorer
 from gravida.models.steps import Calibrate, run

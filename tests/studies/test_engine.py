@@ -17,7 +17,7 @@ import gravida
 from gravida import InputError
 from gravida.learners import rivals
 from gravida.models.files import model_bytes
-from gravida.studies.splitting import Splits
+from gravida.studies.splits import Splits
 
 FILES = ["model.gravida", "predictions.csv", "report.html", "results.json", "study.toml"]
 

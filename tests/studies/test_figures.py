@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from scipy import stats
 
 from gravida.clinical.inputs import InputSpec
-from gravida.models.explaining import Explanations
+from gravida.models.explanations import Explanations
 from gravida.reports.evidence import figures, influence, profiles
 from gravida.reports.woman_pages import Page, Part
 from gravida.stats.baseline import Variable

@@ -25,11 +25,11 @@ from gravida.questions import forecast
 from gravida.questions.forecast import INPUTS
 from gravida.results.forecast import OURS, Replay, Worked
 from gravida.stats.regression import accuracies, ceiling
-from gravida.studies.fitting import trials
 from gravida.studies.forecast.learners import candidates
 from gravida.studies.forecast.pairs import Caseload, Pairs
 from gravida.studies.forecast.published import as_published
 from gravida.studies.forecast.replay import Contact, Lists, Mornings, replay
+from gravida.studies.trials import trials
 
 
 def pairs_of(table):

@@ -11,9 +11,9 @@ import pandas as pd
 from gravida.errors import InputError
 from gravida.models.files import model_bytes
 from gravida.models.scorers import Scorer
+from gravida.reports.atomic_writes import write_together
 from gravida.reports.evidence import forecast, forecast_report, results, study, tripod
 from gravida.reports.evidence.document import Document
-from gravida.reports.saving import write_together
 from gravida.reports.spreadsheets import as_csv
 from gravida.reports.terminal import terminal_width
 from gravida.results.forecast import Forecasted

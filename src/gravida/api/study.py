@@ -23,10 +23,10 @@ from gravida.questions.catalogue import NAMES, QUESTIONS
 from gravida.results.study import family
 from gravida.studies import settings as stored
 from gravida.studies.engine import run_study
-from gravida.studies.fitting import Run, trials
 from gravida.studies.forecast.run import Tables, run_forecast_study
 from gravida.studies.recipe import Recipe
 from gravida.studies.settings import Settings
+from gravida.studies.trials import Run, trials
 from gravida.studies.workers import workers
 
 

@@ -16,13 +16,13 @@ from gravida.intake.options import ReadOptions, several
 from gravida.intake.tables.table import Source
 from gravida.models.files import load_scorer, model_bytes
 from gravida.models.scorers import Scorer
+from gravida.reports.atomic_writes import write_file
 from gravida.reports.evidence import results
 from gravida.reports.evidence import validation as report
-from gravida.reports.saving import write_file
 from gravida.reports.terminal import terminal_width
 from gravida.results.validation import Validated
 from gravida.stats.recalibration import Method
-from gravida.studies.validation import Plan, validated
+from gravida.studies.validation import ValidationSettings, validated
 
 MOST_PREDICTIONS = 12
 Names = str | Sequence[str] | None
@@ -84,7 +84,7 @@ def validate(
     given = [model] if isinstance(model, str | os.PathLike | Scorer) else model
     if recalibrate and recalibrate.lower() not in list(Method):
         raise InputError(f"'{recalibrate}' is not a way to recalibrate. Use {', '.join(Method)}.")
-    plan = Plan(
+    settings = ValidationSettings(
         outcome=outcome,
         positive=several(positive),
         scorers=list(map(load_scorer, given)),
@@ -98,14 +98,14 @@ def validate(
         recalibrate=Method(recalibrate.lower()) if recalibrate else None,
         seed=abs(seed),
     )
-    if not 1 <= len(given) + len(plan.risks) + len(plan.points) <= MOST_PREDICTIONS:
+    if not 1 <= len(given) + len(settings.risks) + len(settings.points) <= MOST_PREDICTIONS:
         raise InputError(
             f"Name from 1 to {MOST_PREDICTIONS} predictions to judge, with --risk COLUMN, "
             "--points COLUMN or --model NAME."
         )
-    headers = [outcome, *plan.risks, *plan.points]
-    cohort = cohort_for(plan.scorers, source, readings, ReadOptions.checked(**reader), headers)
-    done = Validation(**vars(validated(cohort, plan)))
+    headers = [outcome, *settings.risks, *settings.points]
+    cohort = cohort_for(settings.scorers, source, readings, ReadOptions.checked(**reader), headers)
+    done = Validation(**vars(validated(cohort, settings)))
     if save:
         done.save(save)
     return done

@@ -12,7 +12,7 @@ from typer import Option
 
 from gravida.clinical.problems import Problem
 from gravida.errors import InputError
-from gravida.reports.saving import write_file
+from gravida.reports.atomic_writes import write_file
 
 if TYPE_CHECKING:
     import pandas as pd

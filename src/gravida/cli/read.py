@@ -10,7 +10,7 @@ from typer import Option
 import gravida
 from gravida.cli import options, output
 from gravida.cli.output import Format
-from gravida.reports.saving import write_file
+from gravida.reports.atomic_writes import write_file
 
 
 @options.reads_files

@@ -25,7 +25,7 @@ def simulate(
     """Write simulated data to try Gravida on. Every id starts with SIM-."""
     import pandas as pd
 
-    from gravida.reports.saving import write_file
+    from gravida.reports.atomic_writes import write_file
     from gravida.reports.spreadsheets import as_csv
 
     made = gravida.simulate(what, size=size, seed=seed, until=until.date() if until else None)

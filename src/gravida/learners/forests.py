@@ -8,7 +8,7 @@ from sklearn.utils.validation import validate_data
 
 from gravida.learners import forest_grower as grower
 from gravida.learners.base import FEWEST_ROWS_IN_A_LEAF, Imputer, RiskModel, seed_of
-from gravida.models.imputing import ForestImpute
+from gravida.models.imputation import ForestImpute
 from gravida.stats.arrays import Floats
 
 _DEEPEST = 60

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import validate_data
 
 from gravida.learners.base import FEWEST_ROWS_IN_A_LEAF, Imputer
-from gravida.models.imputing import NeighbourImpute
+from gravida.models.imputation import NeighbourImpute
 from gravida.stats.arrays import Floats
 from gravida.stats.partition import equal_parts
 

@@ -9,7 +9,7 @@ import numpy as np
 from gravida.clinical.measured import Measured, labelled
 from gravida.clinical.quantities import Quantity, Value
 from gravida.errors import InputError
-from gravida.models.explaining import (
+from gravida.models.explanations import (
     Explanations,
     explanations,
     fewest_points,

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from gravida.clinical.definitions import Definition
 from gravida.models.arrays import Numbers
-from gravida.models.imputing import ChainedImpute, FixedImpute, ForestImpute, NeighbourImpute
+from gravida.models.imputation import ChainedImpute, FixedImpute, ForestImpute, NeighbourImpute
 from gravida.models.trees import Trees
 from gravida.stats.arrays import Floats, expit, logit
 from gravida.stats.maps import RiskMap

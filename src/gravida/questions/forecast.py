@@ -11,7 +11,7 @@ from gravida.clinical.pregnancies import Pregnancy, Treatment
 from gravida.clinical.slots import SLOTS
 from gravida.clinical.targets import TargetSet
 from gravida.errors import InputError
-from gravida.models.explaining import explanations
+from gravida.models.explanations import explanations
 from gravida.models.scorers import Scorer
 from gravida.monitoring.forecast import Forecast, interval
 from gravida.monitoring.history import History, joined_rows

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from gravida.models.explaining import explained_on
+from gravida.models.explanations import explained_on
 from gravida.models.scorers import Scorer
 from gravida.models.scoring import Score
 from gravida.reports.evidence.numbers import percent

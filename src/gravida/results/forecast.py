@@ -9,7 +9,7 @@ import pandas as pd
 
 from gravida.clinical.inputs import InputSpec
 from gravida.clinical.problems import Finding, Problem
-from gravida.models.explaining import Explanations
+from gravida.models.explanations import Explanations
 from gravida.models.scorers import Scorer
 from gravida.stats.arrays import Floats
 from gravida.stats.regression import Accuracy

@@ -5,7 +5,7 @@ import numpy as np
 from gravida.stats.arrays import Codes
 from gravida.stats.folds import stratified_folds
 from gravida.studies.dataset import Dataset
-from gravida.studies.splitting import Splits
+from gravida.studies.splits import Splits
 
 # Leaving one out costs women x rows x features. Past these limits it takes minutes, and ten folds
 # give much the same answer.

@@ -22,8 +22,8 @@ from gravida.stats.assessment import Sample
 from gravida.stats.baseline import Variable
 from gravida.stats.bootstrap import Resamples
 from gravida.studies import audit, samples
-from gravida.studies.fitting import Material
 from gravida.studies.settings import Settings
+from gravida.studies.trials import Material
 
 FEWEST_OF_EACH_OUTCOME = 10
 MOST_PARAMETERS = 1_000

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from gravida.learners.base import risks
-from gravida.models.explaining import Explanations, explanations, sampled
+from gravida.models.explanations import Explanations, explanations, sampled
 from gravida.models.scorers import Scorer
 from gravida.models.steps import Linear, run
 from gravida.reports.evidence import influence
@@ -14,10 +14,10 @@ from gravida.reports.scorers import term_names
 from gravida.results.blocks import Drawing, Table
 from gravida.stats.estimates import Estimate
 from gravida.stats.logistic import fit_logistic
-from gravida.studies import packaging
+from gravida.studies import model_export
 from gravida.studies.dataset import Dataset
-from gravida.studies.fitting import Trial
 from gravida.studies.recipe import Fitted
+from gravida.studies.trials import Trial
 
 
 def selection(trial: Trial, data: Dataset) -> dict[str, float]:
@@ -36,7 +36,7 @@ def odds_ratios(scorer: Scorer, data: Dataset) -> Iterator[Table]:
     linear = next((i for i, step in enumerate(scorer.steps) if isinstance(step, Linear)), None)
     if linear is None or not term_names(scorer):
         return
-    values = data.values[data.learnt][:, packaging.input_positions(scorer, data)]
+    values = data.values[data.learnt][:, model_export.input_positions(scorer, data)]
     repeated = len(np.unique(data.women)) < len(data.women)
     fit = fit_logistic(
         data.had, run(scorer.steps[:linear], values), groups=data.women if repeated else None
@@ -61,14 +61,14 @@ def odds_ratios(scorer: Scorer, data: Dataset) -> Iterator[Table]:
 
 
 def shap_summary(study: Fitted, names: Sequence[str]) -> Iterator[Drawing]:
-    data, rows = study.data, packaging.explained_rows(study.data)
+    data, rows = study.data, model_export.explained_rows(study.data)
 
     def explained(name: str) -> Explanations:
         if name in study.scorers:
             return explanations(study.scorers[name], rows)
         model = study.trials[name].final
         return sampled(
-            lambda values: risks(model, data.encode(values)), rows, packaging.prototypes(data)
+            lambda values: risks(model, data.encode(values)), rows, model_export.prototypes(data)
         )
 
     fitted = [name for name in names if name in study.trials and not study.trials[name].failure]

@@ -18,14 +18,14 @@ from gravida.models.scorers import Scorer
 from gravida.results.study import Choice, Studied, family
 from gravida.stats.assessment import Assessment
 from gravida.stats.maps import linear_scale
-from gravida.studies import judging, packaging
-from gravida.studies.choosing import choose
+from gravida.studies import evaluation, model_export
 from gravida.studies.cross_validation import in_folds
 from gravida.studies.dataset import Dataset, Outcome, read_dataset
 from gravida.studies.external import externally
-from gravida.studies.fitting import Candidate, Run, Trial
+from gravida.studies.model_choice import choose
 from gravida.studies.recipe import Fitted, Recipe
 from gravida.studies.settings import Settings
+from gravida.studies.trials import Candidate, Run, Trial
 
 # In log-odds. A sound model's mean risk moves far less between its folds and its final fit.
 _MOST_DRIFT = 0.5
@@ -48,7 +48,7 @@ def run_study(
         return cohort, recipe.outcome(cohort, settings, tables[1:], now)
 
     data = read_dataset(*read(sources, settings.read_options), recipe.question, settings)
-    sample = judging.sample(data, settings)
+    sample = evaluation.sample(data, settings)
     # Read now, so that a slip in its name costs no waiting.
     elsewhere = read(external, settings.read_options.for_another_file()) if external else None
 
@@ -56,12 +56,12 @@ def run_study(
     scorers, barred = _scorers(tried, data, recipe, settings.stand_in)
     choice = choose(tried, barred, data)
 
-    held_out = judging.held_out(tried, data)
-    found = judging.in_discovery(sample, held_out, choice.name, data)
+    held_out = evaluation.held_out(tried, data)
+    found = evaluation.in_discovery(sample, held_out, choice.name, data)
     scorer = _finished(scorers[choice.name], data, found, choice)
-    later = judging.in_later_year(sample, held_out, data)
+    later = evaluation.in_later_year(sample, held_out, data)
     checked = externally(scorer, *elsewhere, data, settings.seed) if elsewhere else None
-    day_one = judging.against_day_one(recipe.question, sample, held_out, choice.name, data)
+    day_one = evaluation.against_day_one(recipe.question, sample, held_out, choice.name, data)
     extras = recipe.extras(
         Fitted(settings, data, tried, scorers, choice, sample, found, day_one, later, run)
     )
@@ -82,10 +82,10 @@ def run_study(
         choice=choice,
         scorer=scorer,
         assessment=found,
-        predictions=judging.predictions(held_out[choice.name], scorer, data),
-        years=judging.by_year(sample, held_out, choice.name, data),
+        predictions=evaluation.predictions(held_out[choice.name], scorer, data),
+        years=evaluation.by_year(sample, held_out, choice.name, data),
         later=later,
-        updates=judging.corrections(
+        updates=evaluation.corrections(
             later.assessment if later else found, choice.name, sample, data
         ),
         day_one=day_one,
@@ -135,7 +135,7 @@ def _scorers(
             barred[name] = f"compared only: {why}"
         else:
             try:
-                scorers[name] = packaging.as_scorer(trial, data, recipe.question, stand_in)
+                scorers[name] = model_export.as_scorer(trial, data, recipe.question, stand_in)
             except CannotExportError as error:
                 barred[name] = f"compared only: {error}"
     return scorers, barred
@@ -161,6 +161,6 @@ def _finished(scorer: Scorer, data: Dataset, found: Assessment, choice: Choice) 
         update={
             "unfit": "; ".join(reasons) or None,
             "held_out": {name: estimate for name, estimate in figures.items() if estimate},
-            "importance": packaging.importance(scorer, data),
+            "importance": model_export.importance(scorer, data),
         }
     )

@@ -10,7 +10,7 @@ from gravida.stats.arrays import Floats
 from gravida.stats.assessment import Assessment, Sample, assess, judged_rows
 from gravida.studies import samples
 from gravida.studies.dataset import Dataset, Outcome
-from gravida.studies.packaging import input_positions
+from gravida.studies.model_export import input_positions
 from gravida.studies.validation import predicted
 
 

@@ -13,8 +13,8 @@ from gravida.questions.question import Question
 from gravida.results.study import Choice, Extras, LaterYear
 from gravida.stats.assessment import Assessment, Sample
 from gravida.studies.dataset import Dataset, Outcome
-from gravida.studies.fitting import Candidate, Run, Trial
 from gravida.studies.settings import Settings
+from gravida.studies.trials import Candidate, Run, Trial
 
 
 @dataclass(frozen=True)

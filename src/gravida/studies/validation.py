@@ -29,7 +29,7 @@ _MOST_UNUSABLE = 0.1
 
 
 @dataclass(frozen=True)
-class Plan:
+class ValidationSettings:
     """Its texts, but for `positive`, are headers."""
 
     outcome: str
@@ -46,13 +46,13 @@ class Plan:
     seed: int
 
 
-def validated(cohort: Cohort, plan: Plan) -> Validated:
-    outcome_column = cohort.headed(plan.outcome, "--outcome")
-    outcome = cohort.outcomes(outcome_column, plan.positive)
-    scorers, inputs, used = _read_inputs(cohort, plan, outcome_column)
+def validated(cohort: Cohort, settings: ValidationSettings) -> Validated:
+    outcome_column = cohort.headed(settings.outcome, "--outcome")
+    outcome = cohort.outcomes(outcome_column, settings.positive)
+    scorers, inputs, used = _read_inputs(cohort, settings, outcome_column)
     predictions = {name: predicted(scorers[name], inputs[name]) for name in scorers}
     weights = None
-    if timed := _follow_up(cohort, plan, outcome):
+    if timed := _follow_up(cohort, settings, outcome):
         everything = scoring.matrix([measured for given in inputs.values() for measured in given])
         outcome, weights = timed.outcome, timed.weights(everything)
         cohort.notes.append(f"The outcome is judged at {timed.horizon_years:g} years of follow-up.")
@@ -62,11 +62,11 @@ def validated(cohort: Cohort, plan: Plan) -> Validated:
     own = {v.name: v for given in inputs.values() for v in map(samples.as_variable, given)}
     sample = Sample(
         outcome,
-        samples.groups(cohort, plan.group),
+        samples.groups(cohort, settings.group),
         [*own.values(), *samples.other_variables(cohort, used)],
-        samples.subgroups(cohort, plan.subgroups),
-        samples.period(cohort, plan.period),
-        plan.seed,
+        samples.subgroups(cohort, settings.subgroups),
+        samples.period(cohort, settings.period),
+        settings.seed,
         weights,
     )
     resamples = sample.resamples(judged)
@@ -74,20 +74,22 @@ def validated(cohort: Cohort, plan: Plan) -> Validated:
         n: updates(outcome[judged] == 1, p.take(judged), resamples) for n, p in predictions.items()
     }
     chosen = {
-        name: _chosen(name, tried[name], plan.recalibrate) for name in scorers if plan.recalibrate
+        name: _chosen(name, tried[name], settings.recalibrate)
+        for name in scorers
+        if settings.recalibrate
     }
     for name, update in chosen.items():
         risk = np.full(len(outcome), np.nan)
         risk[judged] = update.held_out
         given = predictions[name]
-        predictions[f"{name}+{plan.recalibrate}"] = replace(
+        predictions[f"{name}+{settings.recalibrate}"] = replace(
             given, risk=risk, rank=given.rank if given.in_points else risk
         )
     found = assess(sample, predictions, list(combinations(scorers, 2)))
 
     simulated = bool(cohort.simulated.any())
     for name, update in chosen.items():
-        new = f"{name}+{plan.recalibrate}"
+        new = f"{name}+{settings.recalibrate}"
         scorers[new] = _recalibrated(
             scorers[name], new, update, found.models[new], found.n, simulated
         )
@@ -109,20 +111,20 @@ def validated(cohort: Cohort, plan: Plan) -> Validated:
         tried,
         cohort.sorted_problems(),
         notes,
-        None if timed else _untimed(cohort, plan),
+        None if timed else _untimed(cohort, settings),
     )
 
 
-def _follow_up(cohort: Cohort, plan: Plan, ever: Floats) -> FollowUp | None:
-    horizons = {scorer.horizon_years for scorer in plan.scorers if scorer.horizon_years}
-    if len(horizons) > 1 and not plan.horizon_years:
+def _follow_up(cohort: Cohort, settings: ValidationSettings, ever: Floats) -> FollowUp | None:
+    horizons = {scorer.horizon_years for scorer in settings.scorers if scorer.horizon_years}
+    if len(horizons) > 1 and not settings.horizon_years:
         raise InputError("These predict for different numbers of years. Set --horizon-years.")
-    years, timed = plan.horizon_years or next(iter(horizons), None), None
-    if years or plan.followup_days:
+    years, timed = settings.horizon_years or next(iter(horizons), None), None
+    if years or settings.followup_days:
         timed, _ = follow_up.of_cohort(
-            cohort, ever, plan.followup_days, years, bool(plan.horizon_years)
+            cohort, ever, settings.followup_days, years, bool(settings.horizon_years)
         )
-    if plan.recalibrate and (others := horizons - {timed and timed.horizon_years}):
+    if settings.recalibrate and (others := horizons - {timed and timed.horizon_years}):
         raise InputError(
             f"A risk for {max(others):g} years can be recalibrated only on outcomes at "
             f"{max(others):g} "
@@ -131,8 +133,10 @@ def _follow_up(cohort: Cohort, plan: Plan, ever: Floats) -> FollowUp | None:
     return timed
 
 
-def _untimed(cohort: Cohort, plan: Plan) -> str | None:
-    if any(scorer.horizon_years for scorer in plan.scorers) or follow_up.evident_columns(cohort):
+def _untimed(cohort: Cohort, settings: ValidationSettings) -> str | None:
+    if any(scorer.horizon_years for scorer in settings.scorers) or follow_up.evident_columns(
+        cohort
+    ):
         return (
             "Follow-up time was not used. If any women left early, the share with the outcome is "
             "too low, and risks will seem too high. Use --followup-days."
@@ -146,17 +150,17 @@ def predicted(scorer: Scorer, inputs: Sequence[Measured]) -> Predicted:
 
 
 def _read_inputs(
-    cohort: Cohort, plan: Plan, outcome: Column
+    cohort: Cohort, settings: ValidationSettings, outcome: Column
 ) -> tuple[dict[str, Scorer], dict[str, list[Measured]], list[Column | None]]:
     """Each scorer by name, its inputs, and the columns that are spoken for."""
     found: list[tuple[Scorer, list[Measured]]] = []
     used: list[Column | None] = []
-    for scorer in plan.scorers:
+    for scorer in settings.scorers:
         scoring.refuse_real_women(scorer, cohort.simulated)
         cohort.require(scorer.inputs)
         found.append((scorer, [cohort.measured(spec) for spec in scorer.inputs]))
         used += map(cohort.table.column, scorer.inputs)
-    for option, headers in (("--risk", plan.risks), ("--points", plan.points)):
+    for option, headers in (("--risk", settings.risks), ("--points", settings.points)):
         for column in (cohort.headed(header, option) for header in headers):
             scorer = _column_as_scorer(column.header, outcome.header, option == "--points")
             found.append((scorer, [_read_predictions(cohort, column, scorer)]))

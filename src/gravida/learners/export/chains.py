@@ -26,7 +26,7 @@ from gravida.learners.stable_forests import StableForests
 from gravida.learners.stepwise import Stepwise, Term
 from gravida.learners.super_learner import SuperLearner
 from gravida.learners.tuning import Tuned
-from gravida.models.imputing import ChainedImpute, FixedImpute
+from gravida.models.imputation import ChainedImpute, FixedImpute
 from gravida.models.steps import Calibrate, Combine, Encode, Feature, Linear, Step, run
 from gravida.models.trees import LEAF, Trees
 from gravida.stats.arrays import Codes, Floats, logit

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from gravida.reports.atomic_writes import write_file
 from gravida.reports.drawing import as_pdf, as_svg
 from gravida.reports.evidence.verdicts import Verdict
 from gravida.reports.pages import render
-from gravida.reports.saving import write_file
 from gravida.reports.terminal import text_table
 from gravida.results import disclosure
 from gravida.results.blocks import Block, Drawing, Table

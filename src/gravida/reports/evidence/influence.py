@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gravida.clinical.inputs import InputSpec
-from gravida.models.explaining import Explanations
+from gravida.models.explanations import Explanations
 from gravida.reports.drawing import GREY, line_style, short
 from gravida.results.blocks import Drawing
 from gravida.stats.arrays import Floats

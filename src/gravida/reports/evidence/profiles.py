@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from gravida.clinical.inputs import InputSpec
-from gravida.models.explaining import Explanations
+from gravida.models.explanations import Explanations
 from gravida.reports.drawing import GREY, line_style, short
 from gravida.reports.evidence.numbers import percent
 from gravida.results.blocks import Drawing, Table

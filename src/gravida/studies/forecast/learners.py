@@ -8,8 +8,8 @@ from gravida.learners.shares import BoostedShare, ForestShare, LinearShare
 from gravida.questions.forecast import BUILT_IN, columns
 from gravida.results.study import AS_PUBLISHED
 from gravida.stats.arrays import Codes, Floats
-from gravida.studies.fitting import Candidate
-from gravida.studies.splitting import Splits
+from gravida.studies.splits import Splits
+from gravida.studies.trials import Candidate
 
 PAPERS_MODEL = "xgboost:tags+highs"
 TRIED_ELSEWHERE = ("xgboost:tags", PAPERS_MODEL)

@@ -12,17 +12,17 @@ from gravida.clinical.targets import load_targets
 from gravida.errors import InputError
 from gravida.intake.readings.records import Records
 from gravida.learners.base import risks
-from gravida.models.explaining import sampled
+from gravida.models.explanations import sampled
 from gravida.questions import forecast
 from gravida.results.forecast import AsPublished, Explained, Step
 from gravida.results.study import AS_PUBLISHED
 from gravida.stats.arrays import Flags, Floats
 from gravida.stats.folds import stratified_folds
 from gravida.stats.regression import Accuracy, accuracies
-from gravida.studies.fitting import Material, Run, Trial
 from gravida.studies.forecast.learners import TRIED_ELSEWHERE, candidates
 from gravida.studies.forecast.pairs import Caseload, Pairs
-from gravida.studies.splitting import Splits
+from gravida.studies.splits import Splits
+from gravida.studies.trials import Material, Run, Trial
 
 _SLOTS = (Slot.FASTING, *AFTER_MEALS)
 _FEWEST_READINGS = 36

@@ -14,21 +14,21 @@ from gravida.clinical.targets import TargetSet, load_targets
 from gravida.errors import InputError
 from gravida.intake.readings.records import Records, read_records
 from gravida.intake.tables.table import Source
-from gravida.models.explaining import explanations
+from gravida.models.explanations import explanations
 from gravida.questions.forecast import BUILT_IN
 from gravida.results.disclosure import count_text
 from gravida.results.forecast import PERSISTENCE, Forecasted, Judged, Step
 from gravida.stats.arrays import Floats
 from gravida.stats.folds import stratified_folds
-from gravida.studies.fitting import Material, Run, Trial
-from gravida.studies.forecast.judging import enough, externally, judge
-from gravida.studies.forecast.keeping import as_scorers, choose, columns_of, finished
+from gravida.studies.forecast.accuracy import enough, externally, judge
+from gravida.studies.forecast.chosen_model import as_scorers, choose, columns_of, finished
 from gravida.studies.forecast.learners import PAPERS_MODEL, candidates
 from gravida.studies.forecast.pairs import ENOUGH_READINGS, Caseload, Pairs
 from gravida.studies.forecast.published import as_published
 from gravida.studies.forecast.replay import Mornings, replay
 from gravida.studies.settings import Settings
-from gravida.studies.splitting import Splits
+from gravida.studies.splits import Splits
+from gravida.studies.trials import Material, Run, Trial
 
 FOLDS, ADVISED_WOMEN = 5, 100
 _ROWS_EXPLAINED = 300

@@ -33,10 +33,10 @@ from gravida.stats.arrays import Codes
 from gravida.stats.baseline import Variable
 from gravida.studies.cross_validation import in_folds
 from gravida.studies.dataset import Dataset, Outcome
-from gravida.studies.fitting import Candidate
 from gravida.studies.recipe import Recipe, stated_outcome
 from gravida.studies.recipes.medication_report import extras
 from gravida.studies.settings import Settings
+from gravida.studies.trials import Candidate
 
 AT_DIAGNOSIS, AFTER_A_WEEK = 3, 4
 _STARTED = "medication had begun by the moment of prediction"

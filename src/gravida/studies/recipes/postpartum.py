@@ -29,9 +29,9 @@ from gravida.stats.sample_size import cohens_d, group_sizes
 from gravida.studies import descriptions
 from gravida.studies.cross_validation import in_folds, leaving_one_out
 from gravida.studies.dataset import Dataset, Outcome
-from gravida.studies.fitting import Candidate
 from gravida.studies.recipe import Fitted, Recipe, outcome_column
 from gravida.studies.settings import Settings
+from gravida.studies.trials import Candidate
 
 _TESTS = [known_inputs()[name] for name in ("fasting", "two_hour", "hba1c")]
 _POSTNATAL = [postnatal(spec) for spec in _TESTS]

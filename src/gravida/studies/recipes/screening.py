@@ -23,10 +23,10 @@ from gravida.models.published import load_score
 from gravida.questions import screening
 from gravida.studies.cross_validation import in_folds
 from gravida.studies.dataset import Dataset, Outcome
-from gravida.studies.fitting import Candidate
 from gravida.studies.recipe import Recipe, stated_outcome
 from gravida.studies.recipes.screening_report import extras
 from gravida.studies.settings import Settings
+from gravida.studies.trials import Candidate
 
 
 def _outcome(cohort: Cohort, settings: Settings, *_: object) -> Outcome:

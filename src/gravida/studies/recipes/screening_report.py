@@ -23,8 +23,8 @@ from gravida.stats.confusion import Confusion
 from gravida.stats.cutoffs import Cutoffs, at_sensitivities
 from gravida.stats.partition import standardised
 from gravida.studies.cross_validation import in_folds
-from gravida.studies.fitting import Candidate, Material
 from gravida.studies.recipe import Fitted
+from gravida.studies.trials import Candidate, Material
 
 _FOUND = (0.99, 0.95, 0.9, 0.8)
 _ENOUGH_TO_ROUND = 500

@@ -17,10 +17,10 @@ from gravida.results.study import AS_PUBLISHED
 from gravida.studies import follow_up
 from gravida.studies.cross_validation import in_folds
 from gravida.studies.dataset import Dataset, Outcome
-from gravida.studies.fitting import Candidate
 from gravida.studies.recipe import Recipe, stated_outcome
 from gravida.studies.recipes.type2_report import FORESTS, extras
 from gravida.studies.settings import Settings
+from gravida.studies.trials import Candidate
 
 _PUBLISHED_SIZES = ((1, 40), (1, 120), (10, 40), (30, 120))
 

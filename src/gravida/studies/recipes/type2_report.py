@@ -6,7 +6,7 @@ import numpy as np
 
 from gravida.clinical.measured import Measured
 from gravida.learners.stable_forests import StableForests
-from gravida.models.explaining import explanations
+from gravida.models.explanations import explanations
 from gravida.models.scorers import Scorer
 from gravida.models.scoring import scores
 from gravida.reports import woman_pages
@@ -16,7 +16,7 @@ from gravida.results.blocks import Block, Picture
 from gravida.results.disclosure import count_text
 from gravida.results.study import Extras
 from gravida.stats.baseline import Variable
-from gravida.studies.packaging import input_positions
+from gravida.studies.model_export import input_positions
 from gravida.studies.recipe import Fitted
 
 FORESTS = "forest-ensemble"

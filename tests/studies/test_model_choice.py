@@ -12,11 +12,11 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
 from gravida.learners import rivals
 from gravida.learners.tuning import Tuned
-from gravida.studies.choosing import choose
 from gravida.studies.cross_validation import in_folds, leaving_one_out
-from gravida.studies.fitting import Candidate, Material, Trial, trials
+from gravida.studies.model_choice import choose
 from gravida.studies.recipes.medication import super_learner
-from gravida.studies.splitting import Splits
+from gravida.studies.splits import Splits
+from gravida.studies.trials import Candidate, Material, Trial, trials
 
 
 def tried(model, splits, matrix, outcome):

@@ -17,7 +17,7 @@ from threadpoolctl import ThreadpoolController
 from gravida.learners.base import Estimator, failure, fitted, risks
 from gravida.learners.hazards import FollowUp
 from gravida.stats.arrays import Codes, Flags, Floats, among
-from gravida.studies.splitting import Splits
+from gravida.studies.splits import Splits
 
 _BATCHES_OF_SINGLE_FOLDS = 16
 # Limits on threads and warnings hold for a whole process, so a Dask worker's threads take turns.

@@ -19,9 +19,9 @@ from gravida.stats.subgroups import Breakdown, breakdown, with_trend
 from gravida.stats.updating import Update, updates
 from gravida.studies import samples
 from gravida.studies.dataset import Dataset
-from gravida.studies.fitting import Trial
-from gravida.studies.packaging import input_positions
+from gravida.studies.model_export import input_positions
 from gravida.studies.settings import Settings
+from gravida.studies.trials import Trial
 from gravida.studies.validation import predicted
 
 HeldOut = Mapping[str, Predicted]

@@ -4,14 +4,14 @@ import numpy as np
 
 from gravida.learners.base import FEWEST_ROWS_IN_A_LEAF
 from gravida.learners.export.chains import exported
-from gravida.models.explaining import explanations, has_exact_explanations
+from gravida.models.explanations import explanations, has_exact_explanations
 from gravida.models.scorers import RELATIVE_BANDS, Band, Scorer
 from gravida.models.steps import Encode
 from gravida.questions.question import Question
 from gravida.stats.arrays import Floats, expit, logit
 from gravida.stats.partition import equal_parts
 from gravida.studies.dataset import Dataset, Outcome
-from gravida.studies.fitting import Trial
+from gravida.studies.trials import Trial
 
 _PROTOTYPE_SPLITS = 3
 _ROWS_EXPLAINED, _CELLS_SAMPLED = 150, 3_000

@@ -13,9 +13,9 @@ from gravida.results.forecast import PERSISTENCE, Judged
 from gravida.results.study import family
 from gravida.stats.arrays import Flags, Floats
 from gravida.stats.regression import Accuracy, accuracies, ceiling
-from gravida.studies.fitting import Trial
 from gravida.studies.forecast.learners import TRIED_ELSEWHERE
 from gravida.studies.forecast.pairs import ENOUGH_READINGS, Caseload, Pairs
+from gravida.studies.trials import Trial
 
 FEWEST_WOMEN = 10
 

@@ -9,7 +9,7 @@ from gravida.results.study import Choice, Standing
 from gravida.stats.arrays import Codes, Floats, among, log_losses, mean
 from gravida.stats.discrimination import auc, beats_chance
 from gravida.studies.dataset import Dataset
-from gravida.studies.fitting import Trial
+from gravida.studies.trials import Trial
 
 
 def choose(trials: Mapping[str, Trial], barred: Mapping[str, str], data: Dataset) -> Choice:

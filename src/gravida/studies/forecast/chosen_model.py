@@ -7,15 +7,15 @@ import numpy as np
 
 from gravida.clinical.targets import TargetSet
 from gravida.learners.export.chains import CannotExportError, exported
-from gravida.models.explaining import Explanations
+from gravida.models.explanations import Explanations
 from gravida.models.scorers import Scorer
 from gravida.questions import forecast
 from gravida.questions.forecast import BUILT_IN
 from gravida.stats.arrays import Floats
 from gravida.stats.regression import Accuracy
-from gravida.studies.fitting import Trial
 from gravida.studies.forecast.learners import PAPERS_MODEL
 from gravida.studies.forecast.pairs import Caseload
+from gravida.studies.trials import Trial
 
 
 def as_scorers(
