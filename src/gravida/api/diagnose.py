@@ -1,4 +1,4 @@
-"""`gravida.diagnose`."""
+"""`gravida.diagnose`: apply diagnostic criteria to a table of OGTT or postnatal results."""
 
 import os
 import textwrap
@@ -21,7 +21,7 @@ from gravida.reports.terminal import terminal_width, text_table
 
 @dataclass(frozen=True, repr=False)
 class Diagnoses:
-    """One of `ids` and one of `results` for each row."""
+    """What `diagnose` returns: one of `ids` and one of `results` for each row."""
 
     criteria: Criteria
     ids: tuple[str, ...]
@@ -31,9 +31,11 @@ class Diagnoses:
     index: "pd.Index[Any]" = field(compare=False)
 
     def to_frame(self) -> pd.DataFrame:
+        """Return each row's id, result and reasons, with the index of the frame that was given."""
         return pd.DataFrame(self._rows(), self.index, ["id", "result", "reasons"])
 
     def to_dict(self) -> dict[str, Any]:
+        """Return what `gravida diagnose` prints as JSON."""
         return {
             "criteria": self.criteria.model_dump(include={"name", "title", "source"}),
             "results": [
@@ -61,7 +63,7 @@ class Diagnoses:
 def diagnose(
     source: Source, *, criteria: str | os.PathLike[str], **reader: Unpack[CohortArguments]
 ) -> Diagnoses:
-    """Glucose tolerance tests, or postnatal tests, as diagnoses. A row is one test.
+    """Diagnose each row of OGTT or postnatal results by the given criteria. A row is one test.
 
     Raises `InputError` where the input cannot be used.
     """

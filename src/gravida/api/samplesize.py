@@ -1,4 +1,4 @@
-"""`gravida.samplesize`."""
+"""`gravida.samplesize`: work out how many women a model or a comparison needs."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -9,12 +9,13 @@ from gravida.stats.sample_size import GroupSizes, ModelSize, cox_snell_from_auc,
 
 @dataclass(frozen=True, repr=False)
 class SampleSize:
-    """`model` answers how many women a model needs, and `groups` how many a t test needs."""
+    """What `samplesize` returns: the women needed for a `model`, or for a t test of `groups`."""
 
     model: ModelSize | None
     groups: GroupSizes | None
 
     def to_dict(self) -> dict[str, Any]:
+        """Return what `gravida samplesize` prints as JSON."""
         model, groups = self.model, self.groups
         return {
             "model": model and vars(model) | {"n": model.n, "events": model.events},
@@ -54,7 +55,7 @@ def samplesize(
     power: float = 0.9,
     alpha: float = 0.05,
 ) -> SampleSize:
-    """How many women are needed to build a model, or to find a difference between two groups.
+    """Work out how many women are needed to build a model, or to compare two groups.
 
     With neither `r_squared` (Cox-Snell) nor `auc`, R² is 15% of the largest possible.
     """

@@ -1,4 +1,4 @@
-"""`gravida.score`."""
+"""`gravida.score`: apply a published score or a fitted model to a table of women."""
 
 import os
 from dataclasses import dataclass, field, replace
@@ -26,6 +26,8 @@ ScorerSource = str | os.PathLike[str] | Scorer
 
 @dataclass(frozen=True, repr=False)
 class Scores:
+    """What `score` returns: a score for each row, and the problems met in reading the table."""
+
     scorer: Scorer
     scores: tuple[Score, ...]
     problems: tuple[Problem, ...]
@@ -34,10 +36,11 @@ class Scores:
     inputs: tuple[Measured, ...] = field(compare=False)
 
     def to_frame(self) -> pd.DataFrame:
-        """With the index of the data frame that was scored, if one was."""
+        """Return a row for each woman, with the index of the frame that was scored, if one was."""
         return report.as_frame(self.scores, self.scorer).set_index(self.index)
 
     def to_dict(self) -> dict[str, Any]:
+        """Return what `gravida score` prints as JSON."""
         return {
             "scorer": scorers.as_dict(self.scorer),
             "scores": [report.score_as_dict(score, self.scorer) for score in self.scores],
@@ -46,7 +49,7 @@ class Scores:
         }
 
     def to_html(self) -> str:
-        """A printable page for each woman."""
+        """Return a printable page for each woman, which explains her score."""
         from gravida.reports import woman_pages
 
         own = self.scores
@@ -70,7 +73,7 @@ def score(
     explain: bool = False,
     **reader: Unpack[CohortArguments],
 ) -> Scores:
-    """A published score by name, a TOML file of your own or a model file, on each row.
+    """Score each row with a published score's name, a TOML file of your own or a model file.
 
     Raises `InputError` where the input cannot be used.
     """

@@ -1,4 +1,4 @@
-"""`gravida.simulate`."""
+"""`gravida.simulate`: make seeded data for a clinic or for any question."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -62,7 +62,10 @@ def simulate(
 def simulate(
     what: str, *, size: int | None = None, seed: int = 0, until: date | None = None
 ) -> Simulated:
-    """Simulated data, the same for the same seed. `until` is a clinic's last day of readings."""
+    """Simulate a clinic or a question's cohort. The same seed gives the same data.
+
+    `until` is a clinic's last day of readings.
+    """
     what = what.lower()
     if what not in _SIMULATORS:
         raise InputError(f"'{what}' cannot be simulated. Use {', '.join(_SIMULATORS)}.")

@@ -1,4 +1,4 @@
-"""`gravida.study`."""
+"""`gravida.study`: gather a study's settings and tables, run it, and save what it made."""
 
 import hashlib
 import os

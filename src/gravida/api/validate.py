@@ -1,4 +1,4 @@
-"""`gravida.validate`."""
+"""`gravida.validate`: measure how well existing predictions do on a cohort."""
 
 import os
 from collections.abc import Sequence
@@ -30,28 +30,34 @@ Names = str | Sequence[str] | None
 
 @dataclass(frozen=True, repr=False)
 class Validation(Validated):
+    """What `validate` returns: each prediction's performance, and any recalibrated scorer."""
+
     def to_frame(self) -> pd.DataFrame:
+        """Return a row of headline figures for each prediction."""
         return results.as_frame(self.assessment)
 
     def to_dict(self) -> dict[str, Any]:
+        """Return what `gravida validate` prints as JSON."""
         return report.as_dict(self)
 
     def to_html(self) -> str:
+        """Return the report as one self-contained page."""
         return report.document(self).as_html()
 
     def save_figures(self, folder: str | os.PathLike[str]) -> None:
-        """Each of the report's figures as a PDF."""
+        """Write each of the report's figures to the folder as a PDF."""
         report.document(self).save_figures(Path(folder))
 
     @property
     def recalibrated(self) -> Scorer:
+        """The recalibrated scorer. Raises `InputError` unless there is exactly one."""
         made = [scorer for name, scorer in self.scorers.items() if name not in self.updates]
         if len(made) != 1:
             raise InputError("To save a scorer, validate just one, and set --recalibrate.")
         return made[0]
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """The recalibrated scorer, as a model file."""
+        """Write the recalibrated scorer as a model file."""
         write_file(Path(path), model_bytes(self.recalibrated))
 
     def __repr__(self) -> str:
@@ -77,7 +83,7 @@ def validate(
     seed: int = 0,
     **reader: Unpack[CohortArguments],
 ) -> Validation:
-    """How good predictions are on this data: columns of risks or points, scores or model files.
+    """Measure discrimination and calibration of columns of risks or points, scores or models.
 
     Raises `InputError` where the input cannot be used.
     """

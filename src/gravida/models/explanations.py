@@ -1,4 +1,4 @@
-"""What each input adds to a woman's score."""
+"""Explain scores: work out what each input adds to a woman's result."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -29,10 +29,12 @@ class Explanations:
 
 
 def has_exact_explanations(scorer: Scorer) -> bool:
+    """Whether its contributions are exact. An ensemble's or a network's must be sampled."""
     return not any(isinstance(step, Combine | Dense) for step in scorer.steps)
 
 
 def explained_on(scorer: Scorer) -> Scale:
+    """Return the scale on which the scorer's contributions add up."""
     for step in scorer.steps:
         if isinstance(step, Linear):
             return _SCALES[step.gives]
@@ -42,6 +44,7 @@ def explained_on(scorer: Scorer) -> Scale:
 
 
 def explanations(scorer: Scorer, values: Floats) -> Explanations:
+    """Split each row's result, before calibration, into a baseline and each input's part."""
     steps: list[Step] = [step for step in scorer.steps if not isinstance(step, Calibrate)]
     if not steps:
         return Explanations("risk", 0, values)
@@ -68,7 +71,10 @@ def explanations(scorer: Scorer, values: Floats) -> Explanations:
 def sampled(
     risk_of: Callable[[Floats], Floats], values: Floats, prototypes: Floats
 ) -> Explanations:
-    """Shapley values by turning each prototype into her, in one seeded order and in its reverse."""
+    """Estimate Shapley values by turning each prototype into her, one input at a time.
+
+    The inputs change in one seeded order, and then in its reverse.
+    """
     rng, width = np.random.default_rng(0), values.shape[1]
     shares = np.zeros_like(values)
     at_a_time = max(1, _CELLS_AT_A_TIME // width**2)
@@ -84,7 +90,10 @@ def sampled(
 
 
 def fewest_points(scorer: Scorer, values: Floats) -> Floats:
-    """The least that each woman could score, whatever her missing inputs are. NaN if unbounded."""
+    """Return the least that each woman could score, whatever her missing inputs are.
+
+    It is NaN where there is no such bound.
+    """
     match scorer.steps:
         case (Encode() as encode, Linear(gives="points") as linear, *_):
             terms = run([encode], values) * linear.weights

@@ -1,4 +1,4 @@
-"""Writing a file whole or not at all: half a list would look like a short one."""
+"""Write files whole or not at all, since half a list would look like a short one."""
 
 import signal
 import tempfile
@@ -11,6 +11,8 @@ from gravida.errors import InputError
 
 
 def write_file(path: Path, *pieces: str | bytes) -> None:
+    """Write the pieces to a draft, and then put it in the file's place."""
+
     def write(target: Path) -> None:
         with target.open("wb") as file:
             file.writelines(p.encode(errors="replace") if isinstance(p, str) else p for p in pieces)
@@ -31,7 +33,7 @@ def write_file(path: Path, *pieces: str | bytes) -> None:
 
 
 def write_together(folder: Path, files: Mapping[str, bytes]) -> None:
-    """Nothing in the folder changes until every file is ready, and then all of them do."""
+    """Write several files, changing nothing in the folder until every one is ready."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with _uninterrupted(), tempfile.TemporaryDirectory(dir=folder, prefix=".") as drafts:

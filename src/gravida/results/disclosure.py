@@ -1,4 +1,4 @@
-"""A report may be emailed, so it shows no count from 1 to 4, nor one that gives one away."""
+"""Hide small counts: a report may be emailed, so no count from 1 to 4 may follow from it."""
 
 from collections.abc import Sequence
 
@@ -15,17 +15,19 @@ KEY = (
 
 
 def is_small(count: int) -> bool:
+    """Whether a count is so small that it could identify a woman."""
     return 0 < count < SMALLEST_SHOWN
 
 
 def count_text(count: int, hidden: bool = False) -> str:
+    """Write a count, or the mark that stands for one that is small or `hidden`."""
     if is_small(count):
         return SMALL
     return WITHHELD if hidden else f"{count:,}"
 
 
 def hidden_cells(counts: Codes | Sequence[Sequence[int]], already: Flags | None = None) -> Flags:
-    """For a table whose row and column totals are shown, so that none follows by subtraction."""
+    """Choose the cells of a table to hide, so that no small count follows from its totals."""
     table = np.asarray(counts)
     hidden = (table > 0) & ((table < SMALLEST_SHOWN) | (False if already is None else already))
     changed = True

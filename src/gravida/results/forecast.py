@@ -23,6 +23,8 @@ Explained = tuple[Sequence[InputSpec], Explanations, Floats]
 
 @dataclass(frozen=True)
 class Step:
+    """One rule of exclusion, and how many pregnancies and windows are left after it."""
+
     rule: str
     pregnancies: int
     windows: int | None
@@ -30,7 +32,7 @@ class Step:
 
 @dataclass(frozen=True)
 class Judged:
-    """On pairs of windows with enough readings, and then on every pair.
+    """Each forecast's accuracy, on pairs of windows with enough readings and on every pair.
 
     `coverage` is how often the built-in forecast's interval held.
     """
@@ -47,7 +49,10 @@ class Judged:
 
 @dataclass(frozen=True)
 class AsPublished:
-    """`external` is a sentence where the other site could not be judged."""
+    """The results under the forecast paper's own rules.
+
+    `external` is a sentence where the other site could not be judged.
+    """
 
     models: Mapping[str, Accuracy]
     flow: tuple[Step, ...]
@@ -57,7 +62,10 @@ class AsPublished:
 
 @dataclass(frozen=True)
 class Worked:
-    """`found` is a share of the bad spells, and `urgent_reached` of the lows and very highs."""
+    """What a team achieves by working down one list, with a limit on its daily calls.
+
+    `found` is a share of the bad spells, and `urgent_reached` of the lows and very highs.
+    """
 
     calls_allowed: int
     calls_made: float
@@ -68,6 +76,8 @@ class Worked:
 
 @dataclass(frozen=True)
 class Replay:
+    """Past mornings replayed with each way of listing women, at several limits on calls."""
+
     mornings: int
     women_in_care: float
     bad_spells: int
@@ -75,7 +85,10 @@ class Replay:
     lists: Mapping[str, tuple[Worked, ...]]
 
     def calls_to_find(self, name: str) -> int | None:
-        """To reach `AIM`, by a straight line between the numbers tried. None if it never does."""
+        """Return the daily calls with which a list reaches `AIM`, or None if it never does.
+
+        It is interpolated between the limits that were tried.
+        """
         for low, high in pairwise([Worked(0, 0, 0, 0), *self.lists[name]]):
             if high.found >= AIM:
                 further = (AIM - low.found) / (high.found - low.found)
@@ -87,6 +100,8 @@ class Replay:
 
 @dataclass(frozen=True, repr=False)
 class Forecasted:
+    """Everything that a forecast study found."""
+
     simulated: bool
     stand_in: bool
     targets: str

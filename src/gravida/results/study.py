@@ -21,13 +21,13 @@ AS_PUBLISHED = "-as-published"
 
 
 def family(name: str) -> str:
-    """A model's name without its levels: "lasso" for "lasso:1-3"."""
+    """Return a model's name without its levels: "lasso" for "lasso:1-3"."""
     return name.removesuffix(AS_PUBLISHED).partition(":")[0]
 
 
 @dataclass(frozen=True)
 class LaterYear:
-    """`baseline` sets its women beside those of discovery."""
+    """Performance in the year held back. `baseline` sets its women beside those of discovery."""
 
     year: str
     assessment: Assessment
@@ -52,6 +52,8 @@ class Standing:
 
 @dataclass(frozen=True)
 class Choice:
+    """The model that was kept, the one with the `best` log loss, and how every model stood."""
+
     name: str
     best: str
     beats_chance: bool
@@ -76,7 +78,10 @@ class Extras:
 
 @dataclass(frozen=True, repr=False)
 class Studied:
-    """`day_one` and `external` are a sentence where they could not be judged."""
+    """Everything that a study of a yes-or-no question found.
+
+    `day_one` and `external` are a sentence where they could not be judged.
+    """
 
     question: Question
     moment: str

@@ -12,7 +12,10 @@ from gravida.stats.updating import Update
 
 @dataclass(frozen=True, repr=False)
 class Validated:
-    """`scorers` has each that was given, and then any recalibrated, under "NAME+METHOD"."""
+    """Everything that a validation found.
+
+    `scorers` has each that was given, and then any recalibrated, under "NAME+METHOD".
+    """
 
     file: str
     outcome: str

@@ -13,14 +13,16 @@ _MOST_WOMEN_SINGLY, _MOST_WORK_SINGLY = 1_000, 40_000_000
 
 
 def in_folds(data: Dataset, count: int, seed: int, strata: Codes | None = None) -> Splits:
+    """Divide the women into folds, stratified by outcome and by any other `strata`."""
     by = data.had if strata is None else data.had * (strata.max() + 1) + strata
     return Splits(f"{count} folds", stratified_folds(by, count, seed, data.women))
 
 
 def leaving_one_out(data: Dataset, seed: int, balanced: bool = True) -> Splits:
-    """Without a case, the rest look safer, which biases a pooled AUC downwards.
+    """Hold out one woman at a time, or use ten folds if that would be too slow.
 
-    If `balanced`, a woman with the other outcome sits out too, so every fit sees the same share.
+    Without a case, the rest look safer, which biases a pooled AUC downwards. If `balanced`, a woman
+    with the other outcome sits out too, so every fit sees the same share.
     """
     women, fold = np.unique(data.women, return_inverse=True)
     if len(women) > _MOST_WOMEN_SINGLY or len(women) * data.features.size > _MOST_WORK_SINGLY:

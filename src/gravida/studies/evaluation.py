@@ -1,4 +1,4 @@
-"""Held-out predictions judged: in discovery, in the later year, and beside the published score."""
+"""Evaluate held-out predictions: in discovery, in the later year, and against a published score."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -28,6 +28,7 @@ HeldOut = Mapping[str, Predicted]
 
 
 def sample(data: Dataset, settings: Settings) -> Sample:
+    """Gather the outcomes, subgroups and weights against which predictions are evaluated."""
     subgroups = samples.subgroups(data.cohort, settings.subgroup) or samples.ethnicity(data.cohort)
     described = list(map(samples.as_variable, data.inputs))
     return Sample(
@@ -41,7 +42,10 @@ def sample(data: Dataset, settings: Settings) -> Sample:
 
 
 def held_out(tried: Mapping[str, Trial], data: Dataset) -> HeldOut:
-    """For every row: from its fold if it was fitted to, and else from the final fit."""
+    """Return each working model's risk for every row, from a fit that did not see that row.
+
+    A row that was learnt from takes its fold's risk, and any other the final fit's.
+    """
     found = {}
     for name, trial in tried.items():
         if not trial.failure:
@@ -52,12 +56,14 @@ def held_out(tried: Mapping[str, Trial], data: Dataset) -> HeldOut:
 
 
 def in_discovery(whole: Sample, risks: HeldOut, chosen: str, data: Dataset) -> Assessment:
+    """Assess every model on the cross-validated rows, and compare the chosen one with each."""
     rows = data.learnt | (data.asked & np.isnan(whole.outcome))
     pairs = [(chosen, name) for name in risks if name != chosen]
     return assess(whole.take(rows), {name: risk.take(rows) for name, risk in risks.items()}, pairs)
 
 
 def in_later_year(whole: Sample, risks: HeldOut, data: Dataset) -> LaterYear | None:
+    """Assess every model on the year that was held back, if one was."""
     if data.outcome.years is None or not data.later.any():
         return None
     own = {name: risk.take(data.later) for name, risk in risks.items()}
@@ -69,6 +75,7 @@ def in_later_year(whole: Sample, risks: HeldOut, data: Dataset) -> LaterYear | N
 
 
 def by_year(whole: Sample, risks: HeldOut, chosen: str, data: Dataset) -> Breakdown | None:
+    """Break the chosen model's performance down by year, with a test for trend."""
     if data.outcome.years is None:
         return None
     rows = data.learnt | data.later
@@ -79,6 +86,7 @@ def by_year(whole: Sample, risks: HeldOut, chosen: str, data: Dataset) -> Breakd
 def corrections(
     found: Assessment, chosen: str, whole: Sample, data: Dataset
 ) -> dict[Method, Update | str]:
+    """Try each method of recalibration on the chosen model."""
     rows = data.later if data.later.any() else data.judged
     return updates(found.outcome, found.models[chosen].predicted, whole.resamples(rows))
 
@@ -86,7 +94,10 @@ def corrections(
 def against_day_one(
     question: Question, whole: Sample, risks: HeldOut, chosen: str, data: Dataset
 ) -> Assessment | str:
-    """On the rows that have the published score's inputs, or else why not."""
+    """Compare the chosen model with the question's published score, or say why it cannot be.
+
+    Only the rows that have the published score's inputs are compared.
+    """
     score, cohort, rows = load_score(question.day_one), data.cohort, data.learnt
     try:
         if absent := [spec.name for spec in score.inputs if not cohort.has(spec)]:
@@ -103,7 +114,10 @@ def against_day_one(
 
 
 def predictions(risk: Predicted, scorer: Scorer, data: Dataset) -> pd.DataFrame:
-    """A woman with no outcome yet has the risk that `score` would give her, or none."""
+    """Return each woman's id, outcome and held-out risk.
+
+    A woman with no outcome yet has the risk that `score` would give her, or none.
+    """
     scored = predicted(scorer, [data.inputs[i] for i in input_positions(scorer, data)])
     outcome = pd.Series(data.outcome.values).astype("Int8").array
     columns = {

@@ -1,4 +1,4 @@
-"""Which model to keep, and whether any is better than chance."""
+"""Choose which of a study's models to keep, and test whether it is better than chance."""
 
 from collections.abc import Mapping
 
@@ -13,7 +13,7 @@ from gravida.studies.trials import Trial
 
 
 def choose(trials: Mapping[str, Trial], barred: Mapping[str, str], data: Dataset) -> Choice:
-    """The simplest model whose held-out log loss is within one standard error of the best one's.
+    """Choose the simplest model whose held-out log loss is within one standard error of the best.
 
     The error is that of their difference, by woman. `barred` says why a model cannot be saved.
     """

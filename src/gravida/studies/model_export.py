@@ -1,4 +1,4 @@
-"""From a fitted estimator to a scorer that takes the analyst's own columns."""
+"""Turn a fitted estimator into a scorer that takes the analyst's own columns."""
 
 import numpy as np
 
@@ -18,7 +18,10 @@ _ROWS_EXPLAINED, _CELLS_SAMPLED = 150, 3_000
 
 
 def as_scorer(trial: Trial, data: Dataset, question: Question, stand_in: bool) -> Scorer:
-    """It asks only for the inputs that it uses. Raises `CannotExportError`."""
+    """Export a trial's final fit as a scorer that asks only for the inputs that it uses.
+
+    Raises `CannotExportError` if the fit has no saved form.
+    """
     candidate = trial.candidate
     chain = exported(trial.final, candidate.among(data.features))
     wanted = chain.columns if candidate.columns is None else candidate.columns[chain.columns]
@@ -61,17 +64,19 @@ def _predicts(words: str, recorded_as: str, moment: str) -> str:
 
 
 def explained_rows(data: Dataset) -> Floats:
-    """Enough rows to show what a model leans on."""
+    """Sample enough rows to show which inputs a model relies on."""
     values = data.values[data.learnt]
     return values[np.random.default_rng(0).permutation(len(values))[:_ROWS_EXPLAINED]]
 
 
 def input_positions(scorer: Scorer, data: Dataset) -> list[int]:
+    """Return the position of each of the scorer's inputs among the dataset's."""
     names = [measured.spec.name for measured in data.inputs]
     return [names.index(spec.name) for spec in scorer.inputs]
 
 
 def importance(scorer: Scorer, data: Dataset) -> tuple[float, ...]:
+    """Return each input's share of the scorer's mean absolute contribution."""
     rows = explained_rows(data)[:, input_positions(scorer, data)]
     if not has_exact_explanations(scorer):
         rows = rows[: max(30, _CELLS_SAMPLED // rows.shape[1])]
@@ -80,7 +85,7 @@ def importance(scorer: Scorer, data: Dataset) -> tuple[float, ...]:
 
 
 def prototypes(data: Dataset) -> Floats:
-    """Averages of equal parts of ten women or more."""
+    """Summarise the cohort as averages of ten women or more, so that no one's row is saved."""
     _, one_row_each = np.unique(data.women, return_index=True)
     values, features = data.values[data.learnt][one_row_each], data.features[one_row_each]
     parts = equal_parts(features, FEWEST_ROWS_IN_A_LEAF, _PROTOTYPE_SPLITS)

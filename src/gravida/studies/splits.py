@@ -1,4 +1,4 @@
-"""Ways of holding women out."""
+"""The folds of a cross-validation, with no woman on both sides of one."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,7 +10,10 @@ from gravida.stats.arrays import Codes, Flags
 
 @dataclass(frozen=True)
 class Splits:
-    """`fold` is each row's, or -1. Where set, `spare` is the fold that sits out beside each."""
+    """An assignment of rows to folds.
+
+    `fold` is each row's, or -1. Where set, `spare` is the fold that sits out beside each.
+    """
 
     description: str
     fold: Codes
@@ -20,7 +23,7 @@ class Splits:
         return int(self.fold.max()) + 1
 
     def rows(self, folds: Codes, women: Codes) -> Iterator[tuple[Flags, Flags]]:
-        """For each fold, the rows to fit on and the rows to predict."""
+        """Yield, for each fold, the rows to fit on and the rows to predict."""
         for fold in folds:
             unseen = self.fold == fold
             seen = ~unseen if self.spare is None else ~unseen & (self.fold != self.spare[fold])

@@ -1,4 +1,4 @@
-"""Every candidate's folds and final fit, with the same result for any number of jobs."""
+"""Fit each candidate model in its folds and on all rows, alike for any number of jobs."""
 
 import threading
 import warnings
@@ -52,10 +52,10 @@ class Material:
 
 @dataclass(frozen=True)
 class Candidate:
-    """A recipe lists these from the simplest up. `columns` limits it to some of the features.
+    """A model to try. A recipe lists these from the simplest up.
 
-    One that is not `eligible` is only compared. `drops_leavers` is the biased way with
-    women whose follow-up ends early.
+    `columns` limits it to some of the features. One that is not `eligible` is only compared.
+    `drops_leavers` is the biased way with women whose follow-up ends early.
     """
 
     name: str
@@ -72,9 +72,10 @@ class Candidate:
 
 @dataclass
 class Trial:
-    """`risk` is by fold, for the rows learnt, and `others` by the final fit, for the rest.
+    """A candidate's predictions and final fit, or the `failure` that stopped it.
 
-    `kept` has, for each fold, the features that a sparse model kept.
+    `risk` is by fold, for the rows learnt, and `others` by the final fit, for the rest. `kept` has,
+    for each fold, the features that a sparse model kept.
     """
 
     candidate: Candidate
@@ -91,6 +92,7 @@ Run = Callable[[Sequence[Candidate], Material], dict[str, Trial]]
 def trials(
     candidates: Sequence[Candidate], material: Material, parallel: Parallel, progress: bool
 ) -> dict[str, Trial]:
+    """Fit every candidate in parallel, and return each one's trial by name."""
     found = {c.name: Trial(c, np.full(len(material.women), np.nan)) for c in candidates}
     # The slowest go first, so that no core is left to finish alone.
     tasks = [(c, folds) for c in reversed(candidates) for folds in _batches(c)]

@@ -30,7 +30,7 @@ _MOST_UNUSABLE = 0.1
 
 @dataclass(frozen=True)
 class ValidationSettings:
-    """Its texts, but for `positive`, are headers."""
+    """What to validate, and how. Each text, except those in `positive`, is a column's header."""
 
     outcome: str
     positive: Sequence[str]
@@ -47,6 +47,7 @@ class ValidationSettings:
 
 
 def validated(cohort: Cohort, settings: ValidationSettings) -> Validated:
+    """Assess each prediction on the cohort, and recalibrate it if the settings ask for that."""
     outcome_column = cohort.headed(settings.outcome, "--outcome")
     outcome = cohort.outcomes(outcome_column, settings.positive)
     scorers, inputs, used = _read_inputs(cohort, settings, outcome_column)

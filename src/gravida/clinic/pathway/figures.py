@@ -1,4 +1,4 @@
-"""How the service is doing, for women with GDM."""
+"""Work out the service's audit figures for women with GDM, by quarter and by ethnicity."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -25,7 +25,7 @@ NOT_RECORDED = "Not recorded"
 
 @dataclass(frozen=True)
 class Counted:
-    """A figure of hers is None where she does not count towards it."""
+    """One woman's part in each figure, which is None where she does not count towards it."""
 
     record: Pregnancy
     quarter: str
@@ -37,6 +37,7 @@ class Counted:
 
 
 def diagnosed_women(today: date) -> list[Counted]:
+    """Return every pregnancy with GDM, with its part in each figure."""
     reviews = Contact.objects.filter(
         undone_at=None, outcome__in=REVIEWED, at__gte=F("pregnancy__diagnosed_on")
     )
@@ -63,6 +64,7 @@ def diagnosed_women(today: date) -> list[Counted]:
 
 
 def grouped(women: Sequence[Counted], by: str) -> dict[str, list[Counted]]:
+    """Group women by quarter, latest first, or by ethnicity. Those not recorded come last."""
     groups = defaultdict(list)
     for woman in women:
         groups[getattr(woman, by)].append(woman)
@@ -71,7 +73,7 @@ def grouped(women: Sequence[Counted], by: str) -> dict[str, list[Counted]]:
 
 
 def figure(women: Sequence[Counted], name: str) -> tuple[str, int]:
-    """In words, and how many it rests on."""
+    """Return one figure in words, and the number of women that it rests on."""
     values = [value for woman in women if (value := getattr(woman, name)) is not None]
     if name == "women" or not values:
         return (f"{len(values):,}" if values else "None yet"), len(values)

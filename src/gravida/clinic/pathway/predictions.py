@@ -1,4 +1,4 @@
-"""Each question's answer for each woman, kept as it was shown."""
+"""Score women for each question, and store each prediction as it was shown."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -27,7 +27,10 @@ published = cache(load_score)
 
 @dataclass(frozen=True)
 class Answer:
-    """`fallback` is why the approved model gave way to the published score."""
+    """One woman's score for a question, with the scorer and inputs that gave it.
+
+    `fallback` is why the approved model gave way to the published score.
+    """
 
     scorer: Scorer
     model: LocalModel | None
@@ -55,7 +58,10 @@ class Answer:
 
     @property
     def urgency(self) -> tuple[int, float]:
-        """Unknown is not low, and points cannot be set among risks, so those two lead."""
+        """A sort key that puts the most urgent first.
+
+        Unknown is not low, and points cannot be ranked among risks, so those two lead.
+        """
         if self.score.unscored:
             return 0, 0
         return (1, -(self.score.points or 0)) if self.score.risk is None else (2, -self.score.risk)
@@ -79,6 +85,7 @@ def scored(
 
 
 def present_inputs(question: Question, cases: Sequence[Case], clinic: Clinic) -> list[Inputs]:
+    """Return each woman's inputs for a question, as her record now stands."""
     weeks = (
         journeys.first_weeks(cases, clinic)
         if question.takes_first_week and cases
@@ -99,6 +106,7 @@ def scorer_of(prediction: Prediction) -> Scorer:
 
 
 def last_shown(question: Question, cases: Sequence[Case]) -> dict[int, Prediction]:
+    """Return the latest stored prediction for each pregnancy, by the pregnancy's key."""
     kept = Prediction.objects.filter(
         question=question.name, pregnancy__in=[record.pk for record, _ in cases]
     )
@@ -111,7 +119,7 @@ def last_shown(question: Question, cases: Sequence[Case]) -> dict[int, Predictio
 def answers(
     question: Question, cases: Sequence[Case], clinic: Clinic, explain: bool = False
 ) -> list[Answer]:
-    """From the approved model where it can score her, and else from the published score."""
+    """Score each woman by the approved model where it can, and else by the published score."""
     rows, model = present_inputs(question, cases, clinic), approvals.in_use(question.name)
     found = scored(published(question.clinic_score), None, rows, explain)
     for i, own in enumerate(
@@ -122,6 +130,7 @@ def answers(
 
 
 def _objection(answer: Answer) -> str:
+    """Say why a local model's answer cannot be used, or return "" if it can."""
     if first_week.needed_by(answer.scorer.inputs) and first_week.ALL_TESTS not in answer.inputs:
         return "it needs a whole first week of readings, on diet"
     # Beyond the women that it has seen, a model can make anyone look safe.
@@ -132,7 +141,7 @@ def _objection(answer: Answer) -> str:
 def keep(
     question: Question, cases: Sequence[Case], shown: Sequence[Answer], clinic: Clinic
 ) -> None:
-    """Those that differ from what was last shown, while the outcome is still unknown."""
+    """Store each answer that differs from the last one shown, while its outcome is unknown."""
     before, now, new = last_shown(question, cases), clinic.now(), []
     for (record, her), answer in zip(cases, shown, strict=True):
         last, score = before.get(record.pk), answer.score
@@ -155,7 +164,11 @@ def keep(
 
 
 def hers(question: Question, case: Case, clinic: Clinic) -> Answer | None:
-    """Once its outcome is known, it is what was last shown, if anything was."""
+    """Return one woman's explained answer, or None if the question is not yet asked of her.
+
+    Once the outcome is known, it is the answer that was last shown, if one was. Otherwise she is
+    scored afresh.
+    """
     record, her = case
     if (question.asked_on(her) or date.max) > clinic.now().date():
         return None

@@ -1,4 +1,7 @@
-"""The lists beside the morning list. Rules say who is on them, and scores only order them."""
+"""Build the lists of OGTTs to offer, new diagnoses and tests after birth.
+
+Rules say who is on a list. Scores order it, and never take anyone off it.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -24,6 +27,8 @@ NEWLY_DIAGNOSED = timedelta(days=28)
 
 @dataclass(frozen=True)
 class Line:
+    """One woman on a list, with her score and any test that she is owed."""
+
     record: Pregnancy
     her: Journey
     question: Question
@@ -57,7 +62,10 @@ def _lines(
 
 
 def offers(clinic: Clinic, among: Q | None = None) -> list[Line]:
-    """By NICE's risk factors, or where one is not known. A local model may add to them."""
+    """List the women to offer an OGTT: those with a NICE risk factor, or an unknown one.
+
+    A local model adds any woman in its top band.
+    """
     today, booked = (
         clinic.now().date(),
         journeys.real().filter(among or Q(), ended_on=None, awaiting_diagnosis=True),
@@ -85,6 +93,7 @@ def offers(clinic: Clinic, among: Q | None = None) -> list[Line]:
 
 
 def newly_diagnosed(clinic: Clinic) -> list[Line]:
+    """List the women diagnosed in the last four weeks who are not on medication."""
     is_new = Q(diagnosed_on__gte=clinic.now().date() - NEWLY_DIAGNOSED) | Q(diagnosed_on=None)
     open_ones = journeys.real().filter(is_new, ended_on=None, awaiting_diagnosis=False)
     due = [(case, None) for case in journeys.cases(open_ones) if not case[1].medicated]
@@ -92,7 +101,10 @@ def newly_diagnosed(clinic: Clinic) -> list[Line]:
 
 
 def recalls(clinic: Clinic, among: Q | None = None) -> list[Line]:
-    """After her latest pregnancy with GDM; and any pregnancy's result that needs acting on."""
+    """List the women owed a test after birth, and any with a result that needs acting on.
+
+    Routine tests follow only her latest pregnancy with GDM.
+    """
     flagged = Visit.objects.exclude(result__in=("", NORMAL)).values("pregnancy")
     eligible = journeys.real().filter(among or Q(), Q(awaiting_diagnosis=False) | Q(pk__in=flagged))
     cases = sorted(journeys.cases(eligible), key=lambda case: case[1].ended_on or date.max)
@@ -113,6 +125,7 @@ def _in_order(lines: list[Line]) -> list[Line]:
 
 
 def keep(lines: Sequence[Line], clinic: Clinic) -> None:
+    """Store the predictions on the lines that were shown."""
     by_question = defaultdict(list)
     for line in lines:
         by_question[line.question].append(line)

@@ -1,4 +1,4 @@
-"""Local models: which may be used, and which is."""
+"""Check, store, approve and roll back the clinic's local models."""
 
 import hashlib
 from contextlib import suppress
@@ -22,11 +22,13 @@ BUILT_IN_FORECAST = "the built-in forecast"
 
 
 def in_use(question: str) -> LocalModel | None:
+    """Return the question's latest approved model that has not been rolled back, if any."""
     approved = LocalModel.objects.filter(question=question, rolled_back=None).exclude(approved=None)
     return approved.defer("content").order_by("approved", "pk").last()
 
 
 def scorer_of(model: LocalModel) -> Scorer:
+    """Load a stored model's scorer, from a cache if it was loaded before."""
     return _loaded(model.digest)
 
 
@@ -37,7 +39,10 @@ def _loaded(digest: str) -> Scorer:
 
 
 def forecast_model(clinic: Clinic) -> tuple[forecast.FittedForecast | None, str]:
-    """With its version. A model that was fitted under other targets stands aside."""
+    """Return the approved forecast and its version, or None and the built-in forecast's name.
+
+    A model that was fitted under other targets is not used.
+    """
     if model := in_use(forecast.NAME):
         with suppress(InputError):
             return forecast.FittedForecast.checked(scorer_of(model), clinic.targets), model.version
@@ -45,7 +50,7 @@ def forecast_model(clinic: Clinic) -> tuple[forecast.FittedForecast | None, str]
 
 
 def check(scorer: Scorer, clinic: Clinic) -> str:
-    """Its question, if the clinic may use it."""
+    """Return the name of a scorer's question. Raises `InputError` if the clinic may not use it."""
     refuse_unfit(scorer)
     if scorer.origin == "simulated" and not clinic.simulated:
         raise InputError("It was fitted on simulated data, so it cannot be used on real women.")
@@ -62,6 +67,7 @@ def check(scorer: Scorer, clinic: Clinic) -> str:
 
 
 def upload(name: str, content: bytes, who: object, clinic: Clinic) -> LocalModel:
+    """Check a model file and store it, not yet approved."""
     scorer = load_model(Path(name), content)
     question, digest = check(scorer, clinic), hashlib.sha256(content).hexdigest()
     model = LocalModel.objects.create(
@@ -77,7 +83,7 @@ def upload(name: str, content: bytes, who: object, clinic: Clinic) -> LocalModel
 
 @transaction.atomic
 def decide(model: LocalModel, approves: bool, who: object) -> None:
-    """Approve it, or roll it back."""
+    """Approve a model or roll it back, and write that to the audit log."""
     clinic = Clinic.objects.select_for_update().get()
     if approves:
         check(scorer_of(model), clinic)

@@ -1,4 +1,4 @@
-"""A question's cohort, as `gravida study` takes it: with no name, and no true number or date."""
+"""Export a question's cohort for `gravida study`, with pseudonyms and shifted dates."""
 
 from collections import Counter
 from datetime import date, timedelta

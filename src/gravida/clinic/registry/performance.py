@@ -1,4 +1,4 @@
-"""What was predicted and shown, beside what then happened."""
+"""Compare the predictions that the clinic showed with what then happened."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -25,7 +25,10 @@ FORECAST_DAYS, _FEWEST_OF_EACH = 60, 5
 
 @dataclass(frozen=True)
 class Line:
-    """`predicted` and `observed` are over the `known`. Points predict no share."""
+    """One group's mean prediction and observed share, over those whose outcome is `known`.
+
+    A score in points predicts no share.
+    """
 
     label: str
     shown: int
@@ -49,6 +52,7 @@ class Comparison:
 
 
 def comparisons(clinic: Clinic) -> list[Comparison]:
+    """Compare each scorer that has been shown with its outcomes, in the pathway's order."""
     found = [*_of_women(clinic.now().date()), *_of_forecasts(clinic)]
     return sorted(found, key=lambda comparison: NAMES.index(comparison.question))
 

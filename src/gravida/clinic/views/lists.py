@@ -1,4 +1,4 @@
-"""Tests to offer, the newly diagnosed, follow-up after birth, and their letters."""
+"""The pages that list OGTTs to offer, new diagnoses and tests after birth, and their letters."""
 
 from django.core.paginator import Paginator
 from django.db.models import Q
@@ -35,6 +35,7 @@ def _chosen(request: Request, name: str) -> tuple[list[Line], list[Line]]:
 
 @require_safe
 def listing(request: Request, name: str) -> HttpResponse:
+    """Show one page of a list, and store the predictions on it."""
     everyone, lines = _chosen(request, name)
     page = Paginator(lines, _ON_A_PAGE).get_page(request.GET.get("page"))
     recall_lists.keep(page, request.clinic)
@@ -55,11 +56,13 @@ def listing(request: Request, name: str) -> HttpResponse:
 
 @require_safe
 def letters(request: Request, name: str) -> HttpResponse:
+    """Show printable letters for the women on a list."""
     return _letters(request, _chosen(request, name)[1])
 
 
 @require_safe
 def her_letters(request: Request, key: int) -> HttpResponse:
+    """Show the printable letters that are due for one pregnancy."""
     hers = Q(woman=get_object_or_404(Pregnancy, pk=key).woman)
     lines = [
         *recall_lists.offers(request.clinic, hers),

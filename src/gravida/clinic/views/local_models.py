@@ -1,4 +1,4 @@
-"""An administrator's loop: export a cohort, upload the model, approve it, and roll it back."""
+"""The administrator's pages for exporting cohorts, and for approving and rolling back models."""
 
 from django import forms
 from django.contrib import messages
@@ -23,6 +23,7 @@ class ModelForm(forms.Form):
 
 @administrators
 def overview(request: Request) -> HttpResponse:
+    """Show each question's models, and take the upload of a new one."""
     form = ModelForm(request.POST, request.FILES) if request.method == "POST" else ModelForm()
     if form.is_valid():
         file = form.cleaned_data["file"]
@@ -51,6 +52,7 @@ def overview(request: Request) -> HttpResponse:
 
 @administrators
 def one(request: Request, key: int) -> HttpResponse:
+    """Show a model's held-out figures, and approve it or roll it back."""
     model = get_object_or_404(LocalModel, pk=key)
     if request.method == "POST":
         try:
@@ -74,6 +76,7 @@ def one(request: Request, key: int) -> HttpResponse:
 @administrators
 @require_POST
 def export(request: Request, name: str) -> HttpResponse:
+    """Download a question's cohort as CSV."""
     if name not in NAMES:
         raise Http404
     try:

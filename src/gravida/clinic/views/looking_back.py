@@ -1,4 +1,4 @@
-"""The service's figures, predictions beside outcomes, and past mornings."""
+"""The pages that look back: audit figures, predictions beside outcomes, and past lists."""
 
 from contextlib import suppress
 from datetime import date
@@ -16,6 +16,7 @@ from gravida.clinic.worklist import snapshots
 
 @require_safe
 def service(request: Request) -> HttpResponse:
+    """Show the service's audit figures, by quarter and by ethnicity."""
     women = figures.diagnosed_women(request.clinic.now().date())
     tables = {by: {"Everyone": women} | figures.grouped(women, by) for by in figures.GROUPINGS}
     context = {
@@ -28,6 +29,7 @@ def service(request: Request) -> HttpResponse:
 
 @require_safe
 def behind_a_figure(request: Request) -> HttpResponse:
+    """List the women who count towards one figure, and those who do not."""
     by, level, name = (request.GET.get(key, "") for key in ("by", "level", "figure"))
     if by not in figures.GROUPINGS or name not in figures.FIGURES:
         raise Http404
@@ -51,6 +53,7 @@ def behind_a_figure(request: Request) -> HttpResponse:
 
 @require_safe
 def predictions(request: Request) -> HttpResponse:
+    """Show each scorer's predictions beside their outcomes."""
     return render(
         request, "clinic/outcomes.html", {"comparisons": performance.comparisons(request.clinic)}
     )
@@ -58,6 +61,7 @@ def predictions(request: Request) -> HttpResponse:
 
 @require_safe
 def morning(request: Request) -> HttpResponse:
+    """Show a past day's worklist as it was shown then."""
     day = request.clinic.now().date()
     with suppress(ValueError):
         day = date.fromisoformat(request.GET.get("day", ""))

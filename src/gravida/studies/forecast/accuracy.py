@@ -1,4 +1,4 @@
-"""Forecasts set against the shares that followed, here and at another site."""
+"""Measure forecasts against the shares of high readings that followed, here and elsewhere."""
 
 from collections.abc import Mapping
 
@@ -21,6 +21,7 @@ FEWEST_WOMEN = 10
 
 
 def enough(pairs: Pairs) -> Pairs:
+    """Return the pairs of windows, or raise `InputError` if too few women have a full pair."""
     if (women := len(np.unique(pairs.woman[pairs.full]))) < FEWEST_WOMEN:
         raise InputError(
             f"A forecast study needs {FEWEST_WOMEN} pregnancies that each have two "
@@ -31,6 +32,8 @@ def enough(pairs: Pairs) -> Pairs:
 
 
 def judge(pairs: Pairs, shares: Mapping[str, Floats], built_in: Floats, seed: int) -> Judged:
+    """Measure each model's accuracy, on windows with enough readings and then on all windows."""
+
     def on(rows: Flags, everyone: bool) -> dict[str, Accuracy]:
         own = {
             name: share[rows] for name, share in shares.items() if everyone or name == family(name)
@@ -54,7 +57,10 @@ def judge(pairs: Pairs, shares: Mapping[str, Floats], built_in: Floats, seed: in
 def externally(
     records: Records, studied: Caseload, tried: Mapping[str, Trial], targets: TargetSet, seed: int
 ) -> Judged | str:
-    """The built-in forecast keeps the study's population figures, as a model keeps its own."""
+    """Measure the fitted models on another site's readings, or say why they cannot be.
+
+    The built-in forecast keeps the study's population figures, as a model keeps its own.
+    """
     try:
         pairs = enough(Pairs.of(Caseload.of(records, targets).apart_from(studied)))
     except InputError as error:

@@ -1,4 +1,4 @@
-"""Which forecast to keep, and the scorer that triage takes."""
+"""Choose which forecast to keep, and export it as the scorer that triage takes."""
 
 from collections.abc import Mapping, Sequence
 from statistics import NormalDist
@@ -21,7 +21,10 @@ from gravida.studies.trials import Trial
 def as_scorers(
     tried: Mapping[str, Trial], features: Floats, caseload: Caseload, targets: TargetSet
 ) -> dict[str, Scorer]:
-    """The built-in forecast is one too, so that a study always has a model to give to triage."""
+    """Export each model that can be saved as a scorer.
+
+    The built-in forecast is one too, so that a study always has a model to give to triage.
+    """
     kind = "simulated " * caseload.simulated
     built_in = Scorer(
         name=BUILT_IN,
@@ -50,11 +53,12 @@ def as_scorers(
 
 
 def columns_of(scorer: Scorer) -> list[int]:
+    """Return the position of each of the scorer's inputs among the forecast's features."""
     return [forecast.POSITION[spec.name] for spec in scorer.inputs]
 
 
 def choose(models: Mapping[str, Accuracy], eligible: Sequence[str]) -> str:
-    """Of those that beat the built-in forecast beyond chance, the simplest near the best."""
+    """Choose the simplest model near the best, of those that clearly beat the built-in forecast."""
     beyond_chance = NormalDist().inv_cdf(1 - 0.025 / max(len(eligible), 1))
     gains = {name: gain.value for name in eligible if (gain := models[name].gain)}
     better = [
@@ -67,6 +71,7 @@ def choose(models: Mapping[str, Accuracy], eligible: Sequence[str]) -> str:
 
 
 def finished(scorer: Scorer, found: Accuracy, explained: Explanations | None) -> Scorer:
+    """Add the held-out figures and each input's importance to the chosen scorer."""
     sizes = np.abs(explained.contributions).mean(axis=0) + 1e-12 if explained else np.ones(1)
     figures = {name: figure for name in ("mse", "mae", "r2") if (figure := getattr(found, name))}
     return scorer.model_copy(
