@@ -6,7 +6,10 @@ from datetime import date, timedelta
 import pytest
 
 from gravida.clinical.pregnancies import Treatment
-from gravida.questions import pathway, recall
+from gravida.clinical.quantities import Quantity
+from gravida.models.published import load_score
+from gravida.questions import pathway, recall, type2
+from gravida.questions.catalogue import QUESTIONS
 from gravida.questions.pathway import Journey
 from gravida.questions.visits import Stage, Visit
 
@@ -81,7 +84,7 @@ def test_a_tolerance_test(visits, weeks, status):
         ([later(60, "diabetes"), action(60, "result acted on")], 61, "yearly-test later"),
         ([tolerance(9, "overt")], 1, "tolerance-test abnormal"),
         ([later(50, "normal"), later(60, "unread")], 61, "postnatal-test abnormal"),
-        ([later(60, "unread"), later(60, "normal")], 61, "yearly-test later"),
+        ([later(60, "unread"), later(60, "normal")], 61, "postnatal-test abnormal"),
         ([later(50, "unread"), later(60, "normal")], 61, "postnatal-test abnormal"),
         ([later(50, "unread"), action(60, "result acted on")], 61, "postnatal-test due"),
         ([action(60, "left our area"), later(400, "normal")], 900, "yearly-test overdue"),
@@ -98,16 +101,19 @@ def test_after_birth(visits, days, expected, is_loss):
 def test_a_question_knows_nothing_from_after_it_is_asked():
     visits = [
         HAD_GDM,
-        tolerance(26, "gdm", fasting="5.8 mmol/L"),
-        tolerance(33, "gdm", fasting="6.6 mmol/L"),
+        tolerance(26, "gdm", fasting=Quantity(5.8, "mmol/L")),
+        tolerance(33, "gdm", fasting=Quantity(6.6, "mmol/L")),
         Visit(Stage.BIRTH, BORN, {"breastfed": "yes"}),
-        Visit(Stage.POSTNATAL_TEST, after(50), {"fasting": "7.5 mmol/L"}, "diabetes"),
+        Visit(Stage.POSTNATAL_TEST, after(50), {"fasting": Quantity(7.5, "mmol/L")}, "diabetes"),
     ]
     treatments = [(week(30), Treatment.INSULIN)]
     her = Journey("a", True, DUE, week(26), BORN, treatments=treatments, visits=visits)
     booked = {"previous_gdm": "yes"}
-    diagnosed = booked | {"gestation_at_diagnosis": "182 days", "fasting": "5.8 mmol/L"}
-    assert {question: pathway.inputs(question, her) for question in pathway.QUESTIONS} == {
+    diagnosed = booked | {
+        "gestation_at_diagnosis": Quantity(182, "days"),
+        "fasting": Quantity(5.8, "mmol/L"),
+    }
+    assert {name: question.inputs(her) for name, question in QUESTIONS.items()} == {
         "screening": booked,
         "medication": diagnosed,
         "postpartum": diagnosed | {"insulin": "yes"},
@@ -115,27 +121,37 @@ def test_a_question_knows_nothing_from_after_it_is_asked():
     }
 
 
-def test_a_woman_who_was_never_tested_has_no_outcome():
-    her = Journey("a", False, DUE, ended_on=BORN, visits=[HAD_GDM, tolerance(12, "normal")])
-    assert {pathway.outcome(question, her) for question in pathway.QUESTIONS} == {None}
+def test_when_each_question_is_asked():
+    her = Journey("a", True, DUE, week(26), BORN, visits=[HAD_GDM])
+    assert [q.asked_on(her) for q in QUESTIONS.values()] == [week(10), week(26), week(36), BORN]
+    her = replace(her, has_gdm=False)
+    assert [q.asked_on(her) for q in QUESTIONS.values()] == [week(10), None, None, None]
 
 
 @pytest.mark.parametrize(
-    ("values", "result"),
+    ("test", "days", "outcome"),
     [
-        ({"fasting": "5", "hba1c": "70"}, ""),
-        ({"fasting": "5"}, "unread"),
-        ({"hba1c": "35"}, "unread"),
+        (later(400, "diabetes"), 1_000, None),
+        (later(400, "diabetes"), 2_000, True),
+        (later(400, "normal"), 2_000, None),
+        (later(1_900, "normal"), 2_000, False),
+        (later(1_900, "diabetes"), 2_000, False),
     ],
 )
-def test_only_the_same_results_replace_a_test_whose_date_was_in_doubt(values, result):
-    doubted = {"fasting": "5", "hba1c": "70", "doubt": "no date"}
-    visits = [
-        replace(later(60, "unread"), values=doubted),
-        replace(later(60, "normal"), values=values, entered=1),
-    ]
-    her = Journey("a", True, ended_on=BORN, visits=visits)
-    assert recall.after_birth(her, after(61)).result == result
+def test_a_five_year_risk_is_judged_at_five_years(test, days, outcome):
+    her = Journey("a", True, ended_on=BORN, visits=[test])
+    assert type2.QUESTION.outcome_for(load_score("koehler"), her, after(days)) is outcome
+
+
+def test_a_woman_who_was_never_tested_has_no_outcome():
+    her = Journey("a", False, DUE, ended_on=BORN, visits=[HAD_GDM, tolerance(12, "normal")])
+    assert {question.outcome(her) for question in QUESTIONS.values()} == {None}
+
+
+def test_her_age_at_a_yearly_test_counts_the_years_since_booking():
+    booking = Visit(Stage.BOOKING, week(10), {"age": Quantity(33, "years")})
+    her = Journey("a", True, DUE, ended_on=BORN, visits=[booking, later(800, "normal")])
+    assert type2.yearly_inputs(her)["age"] == Quantity(35, "years")
 
 
 def test_no_routine_letter_goes_to_a_woman_who_has_diabetes_or_is_pregnant():

@@ -1,4 +1,4 @@
-"""`gravida.validate`."""
+"""`gravida.validate`: measure how well existing predictions do on a cohort."""
 
 import os
 from collections.abc import Sequence
@@ -16,41 +16,48 @@ from gravida.intake.options import ReadOptions, several
 from gravida.intake.tables.table import Source
 from gravida.models.files import load_scorer, model_bytes
 from gravida.models.scorers import Scorer
+from gravida.reports.atomic_writes import write_file
 from gravida.reports.evidence import results
 from gravida.reports.evidence import validation as report
-from gravida.reports.saving import write_file
 from gravida.reports.terminal import terminal_width
+from gravida.results.validation import Validated
 from gravida.stats.recalibration import Method
-from gravida.studies.validation import Plan, validated
+from gravida.studies.validation import ValidationSettings, validated
 
 MOST_PREDICTIONS = 12
 Names = str | Sequence[str] | None
 
 
 @dataclass(frozen=True, repr=False)
-class Validation(report.Validated):
+class Validation(Validated):
+    """What `validate` returns: each prediction's performance, and any recalibrated scorer."""
+
     def to_frame(self) -> pd.DataFrame:
+        """Return a row of headline figures for each prediction."""
         return results.as_frame(self.assessment)
 
     def to_dict(self) -> dict[str, Any]:
+        """Return what `gravida validate` prints as JSON."""
         return report.as_dict(self)
 
     def to_html(self) -> str:
+        """Return the report as one self-contained page."""
         return report.document(self).as_html()
 
     def save_figures(self, folder: str | os.PathLike[str]) -> None:
-        """Each of the report's figures as a PDF."""
+        """Write each of the report's figures to the folder as a PDF."""
         report.document(self).save_figures(Path(folder))
 
     @property
     def recalibrated(self) -> Scorer:
+        """The recalibrated scorer. Raises `InputError` unless there is exactly one."""
         made = [scorer for name, scorer in self.scorers.items() if name not in self.updates]
         if len(made) != 1:
             raise InputError("To save a scorer, validate just one, and set --recalibrate.")
         return made[0]
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """The recalibrated scorer, as a model file."""
+        """Write the recalibrated scorer as a model file."""
         write_file(Path(path), model_bytes(self.recalibrated))
 
     def __repr__(self) -> str:
@@ -76,14 +83,14 @@ def validate(
     seed: int = 0,
     **reader: Unpack[CohortArguments],
 ) -> Validation:
-    """How good predictions are on this data: columns of risks or points, scores or model files.
+    """Measure discrimination and calibration of columns of risks or points, scores or models.
 
     Raises `InputError` where the input cannot be used.
     """
     given = [model] if isinstance(model, str | os.PathLike | Scorer) else model
     if recalibrate and recalibrate.lower() not in list(Method):
         raise InputError(f"'{recalibrate}' is not a way to recalibrate. Use {', '.join(Method)}.")
-    plan = Plan(
+    settings = ValidationSettings(
         outcome=outcome,
         positive=several(positive),
         scorers=list(map(load_scorer, given)),
@@ -97,14 +104,14 @@ def validate(
         recalibrate=Method(recalibrate.lower()) if recalibrate else None,
         seed=abs(seed),
     )
-    if not 1 <= len(given) + len(plan.risks) + len(plan.points) <= MOST_PREDICTIONS:
+    if not 1 <= len(given) + len(settings.risks) + len(settings.points) <= MOST_PREDICTIONS:
         raise InputError(
             f"Name from 1 to {MOST_PREDICTIONS} predictions to judge, with --risk COLUMN, "
             "--points COLUMN or --model NAME."
         )
-    headers = [outcome, *plan.risks, *plan.points]
-    cohort = cohort_for(plan.scorers, source, readings, ReadOptions.checked(**reader), headers)
-    done = Validation(**vars(validated(cohort, plan)))
+    headers = [outcome, *settings.risks, *settings.points]
+    cohort = cohort_for(settings.scorers, source, readings, ReadOptions.checked(**reader), headers)
+    done = Validation(**vars(validated(cohort, settings)))
     if save:
         done.save(save)
     return done

@@ -6,18 +6,16 @@ from enum import StrEnum
 
 from gravida.clinical.diagnosis import INCOMPLETE, NORMAL
 from gravida.clinical.inputs import YES
+from gravida.questions import screening
 from gravida.questions.pathway import (
     EARLIEST_POSTNATAL_TEST,
     LATEST_POSTNATAL_TEST,
-    SCREENING,
     TEST_FROM_DAYS,
     TEST_UNTIL_DAYS,
     Journey,
-    inputs,
 )
 from gravida.questions.visits import (
     ACTED_ON,
-    DOUBT,
     HANDED_OVER,
     LATER_TESTS,
     LEFT,
@@ -72,24 +70,13 @@ def _to_act_on(her: Journey) -> Owed | None:
 
     def is_settled(test: Visit) -> bool:
         # A laboratory's file may arrive after an action that knew nothing of it.
-        if any(done.entered > test.entered and done.day >= test.day for done in actions):
-            return True
-        return test.result == UNREAD and any(_corrects(other, test) for other in tests)
+        return any(done.entered > test.entered and done.day >= test.day for done in actions)
 
     for result in ("diabetes", "overt", UNREAD, "prediabetes"):
         for test in tests:
             if test.result == result and not is_settled(test):
                 return Owed(test.stage, Status.ABNORMAL, test.day, "", result, result != UNREAD)
     return None
-
-
-def _corrects(test: Visit, unread: Visit) -> bool:
-    """It is that test again: known by its day, or by its results where the day was in doubt."""
-    if test.result == UNREAD or test.entered <= unread.entered:
-        return False
-    if DOUBT in unread.values:
-        return test.values == {name: v for name, v in unread.values.items() if name != DOUBT}
-    return test.day == unread.day
 
 
 def tolerance_test(her: Journey, today: date) -> Owed | None:
@@ -104,7 +91,7 @@ def tolerance_test(her: Journey, today: date) -> Owed | None:
         return pressing
     tests, booked = her.of(Stage.TOLERANCE_TEST), her.of(Stage.BOOKING)
     remark = "her last test was incomplete" if tests and tests[-1].result == INCOMPLETE else ""
-    had_gdm = inputs(SCREENING, her).get("previous_gdm") == YES
+    had_gdm = screening.QUESTION.inputs(her).get("previous_gdm") == YES
     if had_gdm and all(test.result != NORMAL for test in tests):
         since = booked[0].day if booked else today
         return _owed(

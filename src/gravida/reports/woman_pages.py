@@ -12,9 +12,10 @@ from gravida.clinical.factors import factor_of
 from gravida.clinical.inputs import InputSpec
 from gravida.clinical.measured import Measured
 from gravida.clinical.pregnancies import SIMULATED_PREFIX
-from gravida.models.scorers import Scorer
+from gravida.models.scorers import RELATIVE_BANDS, Scorer
 from gravida.models.scoring import Explanation, Score
 from gravida.models.steps import Calibrate, run
+from gravida.questions.catalogue import question_of
 from gravida.reports.drawing import short
 from gravida.reports.pages import render
 from gravida.stats.arrays import expit
@@ -116,10 +117,15 @@ class Page:
         return Markup(render("circular_plot.svg", bars=bars, key=CIRCLE_KEY, rim=_RIM))
 
 
-def in_100(risk: float) -> str:
+def of_100(risk: float, before_a_count: str = "") -> str:
+    """Word a risk as a number of women out of 100: "12", "under 1" or "over 99"."""
     if risk < 0.01:
-        return "under 1 in 100"
-    return "over 99 in 100" if risk > 0.99 else f"{math.floor(100 * risk + 0.5)} in 100"
+        return "under 1"
+    return "over 99" if risk > 0.99 else f"{before_a_count}{math.floor(100 * risk + 0.5)}"
+
+
+def in_100(risk: float) -> str:
+    return f"{of_100(risk)} in 100"
 
 
 def as_html(scorer: Scorer, scores: Sequence[Score], inputs: Sequence[Measured]) -> str:
@@ -128,6 +134,8 @@ def as_html(scorer: Scorer, scores: Sequence[Score], inputs: Sequence[Measured])
         "woman_pages.html",
         scorer=scorer,
         pages=pages(scorer, scores, inputs),
+        of_100=of_100,
+        relative_bands=RELATIVE_BANDS,
         not_causes=NOT_CAUSES,
         circle_key=CIRCLE_KEY,
         simulated=SIMULATED_PREFIX,
@@ -137,6 +145,8 @@ def as_html(scorer: Scorer, scores: Sequence[Score], inputs: Sequence[Measured])
 def pages(scorer: Scorer, scores: Sequence[Score], inputs: Sequence[Measured]) -> Iterator[Page]:
     inputs = [replace(measured, spec=in_words(measured.spec)) for measured in inputs]
     factors, levels = [factor_of(m.spec) for m in inputs], list(map(_levels, inputs))
+    question = question_of(scorer)
+    is_pregnant = not (question and question.is_after_pregnancy)
     for row, score in enumerate(scores):
         if score.explanation is None:
             yield Page(score)
@@ -158,7 +168,7 @@ def pages(scorer: Scorer, scores: Sequence[Score], inputs: Sequence[Measured]) -
                 )
             )
             if factor and factor.advice and parts[-1].way == "up":
-                advice.append((scorer.question != "type2" and factor.in_pregnancy) or factor.advice)
+                advice.append((is_pregnant and factor.in_pregnancy) or factor.advice)
         result = points(score.points or 0) if score.risk is None else in_100(score.risk)
         yield Page(
             score, parts, _start(scorer, score.explanation), result, list(dict.fromkeys(advice))

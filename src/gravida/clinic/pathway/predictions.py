@@ -1,32 +1,36 @@
-"""Each question's answer for each woman, kept as it was shown."""
+"""Score women for each question, and store each prediction as it was shown."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cache
 
-import pandas as pd
+import msgspec
 
 from gravida.clinic.models import Clinic, LocalModel, Prediction
 from gravida.clinic.pathway import journeys
 from gravida.clinic.pathway.journeys import Case
 from gravida.clinic.registry import approvals
+from gravida.clinical.quantities import Value
 from gravida.errors import InputError
-from gravida.intake.cohorts.cohort import Cohort
-from gravida.intake.options import ReadOptions
 from gravida.models.published import load_score
 from gravida.models.scorers import Scorer
-from gravida.models.scoring import OUT_OF_RANGE, Score, scores
-from gravida.questions import first_week, pathway
+from gravida.models.scoring import Score, WarningCode, scores
+from gravida.questions import first_week, recorded_inputs
+from gravida.questions.catalogue import QUESTIONS
+from gravida.questions.question import Question
 from gravida.reports import woman_pages
 
-Inputs = Mapping[str, str]
+Inputs = Mapping[str, Value]
 published = cache(load_score)
 
 
 @dataclass(frozen=True)
 class Answer:
-    """`fallback` is why the approved model gave way to the published score."""
+    """One woman's score for a question, with the scorer and inputs that gave it.
+
+    `fallback` is why the approved model gave way to the published score.
+    """
 
     scorer: Scorer
     model: LocalModel | None
@@ -54,7 +58,10 @@ class Answer:
 
     @property
     def urgency(self) -> tuple[int, float]:
-        """Unknown is not low, and points cannot be set among risks, so those two lead."""
+        """A sort key that puts the most urgent first.
+
+        Unknown is not low, and points cannot be ranked among risks, so those two lead.
+        """
         if self.score.unscored:
             return 0, 0
         return (1, -(self.score.points or 0)) if self.score.risk is None else (2, -self.score.risk)
@@ -63,35 +70,45 @@ class Answer:
 def scored(
     scorer: Scorer, model: LocalModel | None, rows: Sequence[Inputs], explain: bool
 ) -> list[Answer]:
-    """Through the reader that a file goes through. A failure shows as no score, with its cause."""
+    """Score each row of recorded values. A failure shows as no score, with its cause."""
     if not rows:
         return []
-    names = approvals.columns(model.question) if model else []
-    table = pd.DataFrame([dict.fromkeys(names, "") | dict(row) for row in rows], dtype=str)
+    names = QUESTIONS[model.question].input_names if model else ()
     ids = list(map(str, range(len(rows))))
     try:
-        cohort = Cohort(table.assign(id=ids), ReadOptions.checked(timezone="UTC"), scorer.inputs)
-        measured = [cohort.measured(woman_pages.in_words(spec)) for spec in scorer.inputs]
+        specs = map(woman_pages.in_words, scorer.inputs)
+        measured = [recorded_inputs.measured(spec, rows, names) for spec in specs]
         pages = list(woman_pages.pages(scorer, scores(scorer, ids, measured, explain), measured))
     except InputError as error:
         pages = [woman_pages.Page(Score(id_, unscored=str(error))) for id_ in ids]
     return [Answer(scorer, model, row, page) for row, page in zip(rows, pages, strict=True)]
 
 
-def present_inputs(question: str, cases: Sequence[Case], clinic: Clinic) -> list[Inputs]:
+def present_inputs(question: Question, cases: Sequence[Case], clinic: Clinic) -> list[Inputs]:
+    """Return each woman's inputs for a question, as her record now stands."""
     weeks = (
         journeys.first_weeks(cases, clinic)
-        if question == pathway.MEDICATION and cases
+        if question.takes_first_week and cases
         else [{}] * len(cases)
     )
-    return [
-        pathway.inputs(question, her) | week for (_, her), week in zip(cases, weeks, strict=True)
-    ]
+    return [question.inputs(her) | week for (_, her), week in zip(cases, weeks, strict=True)]
 
 
-def last_shown(question: str, cases: Sequence[Case]) -> dict[int, Prediction]:
+def stored_inputs(prediction: Prediction) -> Inputs:
+    """Decode a prediction's inputs, in which a quantity is {"value": 5.8, "unit": "mmol/L"}."""
+    return msgspec.convert(prediction.inputs, dict[str, Value])
+
+
+def scorer_of(prediction: Prediction) -> Scorer:
+    """Return the local model or published score that made a prediction."""
+    model = prediction.model
+    return approvals.scorer_of(model) if model else published(prediction.version)
+
+
+def last_shown(question: Question, cases: Sequence[Case]) -> dict[int, Prediction]:
+    """Return the latest stored prediction for each pregnancy, by the pregnancy's key."""
     kept = Prediction.objects.filter(
-        question=question, pregnancy__in=[record.pk for record, _ in cases]
+        question=question.name, pregnancy__in=[record.pk for record, _ in cases]
     )
     return {
         p.pregnancy_id: p
@@ -100,11 +117,11 @@ def last_shown(question: str, cases: Sequence[Case]) -> dict[int, Prediction]:
 
 
 def answers(
-    question: str, cases: Sequence[Case], clinic: Clinic, explain: bool = False
+    question: Question, cases: Sequence[Case], clinic: Clinic, explain: bool = False
 ) -> list[Answer]:
-    """From the approved model where it can score her, and else from the published score."""
-    rows, model = present_inputs(question, cases, clinic), approvals.in_use(question)
-    found = scored(published(pathway.FIRST_SCORES[question]), None, rows, explain)
+    """Score each woman by the approved model where it can, and else by the published score."""
+    rows, model = present_inputs(question, cases, clinic), approvals.in_use(question.name)
+    found = scored(published(question.clinic_score), None, rows, explain)
     for i, own in enumerate(
         scored(approvals.scorer_of(model), model, rows, explain) if model else ()
     ):
@@ -113,28 +130,32 @@ def answers(
 
 
 def _objection(answer: Answer) -> str:
+    """Say why a local model's answer cannot be used, or return "" if it can."""
     if first_week.needed_by(answer.scorer.inputs) and first_week.ALL_TESTS not in answer.inputs:
         return "it needs a whole first week of readings, on diet"
     # Beyond the women that it has seen, a model can make anyone look safe.
-    beyond = [warning for warning in answer.score.warnings if OUT_OF_RANGE in warning]
+    beyond = [str(w) for w in answer.score.warnings if w.code is WarningCode.OUT_OF_RANGE]
     return answer.score.unscored or "; ".join(beyond)
 
 
-def keep(question: str, cases: Sequence[Case], shown: Sequence[Answer], clinic: Clinic) -> None:
-    """Those that differ from what was last shown, while the outcome is still unknown."""
+def keep(
+    question: Question, cases: Sequence[Case], shown: Sequence[Answer], clinic: Clinic
+) -> None:
+    """Store each answer that differs from the last one shown, while its outcome is unknown."""
     before, now, new = last_shown(question, cases), clinic.now(), []
     for (record, her), answer in zip(cases, shown, strict=True):
         last, score = before.get(record.pk), answer.score
-        is_open = pathway.asked_on(question, her) and pathway.outcome(question, her) is None
-        if is_open and (not last or (last.version, last.inputs) != (answer.version, answer.inputs)):
+        is_open = question.asked_on(her) and question.outcome(her) is None
+        is_repeat = last and last.version == answer.version and stored_inputs(last) == answer.inputs
+        if is_open and not is_repeat:
             figures = {"risk": score.risk, "points": score.points, "band": score.band or ""}
             new.append(
                 Prediction(
                     pregnancy=record,
-                    question=question,
+                    question=question.name,
                     model=answer.model,
                     version=answer.version,
-                    inputs=answer.inputs,
+                    inputs=msgspec.to_builtins(dict(answer.inputs)),
                     shown=now,
                     **figures,
                 )
@@ -142,16 +163,17 @@ def keep(question: str, cases: Sequence[Case], shown: Sequence[Answer], clinic: 
     Prediction.objects.bulk_create(new)
 
 
-def hers(question: str, case: Case, clinic: Clinic) -> Answer | None:
-    """Once its outcome is known, it is what was last shown, if anything was."""
+def hers(question: Question, case: Case, clinic: Clinic) -> Answer | None:
+    """Return one woman's explained answer, or None if the question is not yet asked of her.
+
+    Once the outcome is known, it is the answer that was last shown, if one was. Otherwise she is
+    scored afresh.
+    """
     record, her = case
-    if (pathway.asked_on(question, her) or date.max) > clinic.now().date():
+    if (question.asked_on(her) or date.max) > clinic.now().date():
         return None
-    if pathway.outcome(question, her) is not None and (
-        last := last_shown(question, [case]).get(record.pk)
-    ):
-        scorer = approvals.scorer_of(last.model) if last.model else published(last.version)
-        return scored(scorer, last.model, [last.inputs], explain=True)[0]
+    if question.outcome(her) is not None and (last := last_shown(question, [case]).get(record.pk)):
+        return scored(scorer_of(last), last.model, [stored_inputs(last)], explain=True)[0]
     found = answers(question, [case], clinic, explain=True)
     keep(question, [case], found, clinic)
     return found[0]

@@ -1,4 +1,7 @@
-"""The lists beside the morning list. Rules say who is on them, and scores only order them."""
+"""Build the lists of OGTTs to offer, new diagnoses and tests after birth.
+
+Rules say who is on a list. Scores order it, and never take anyone off it.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -12,8 +15,10 @@ from gravida.clinic.pathway import journeys, predictions
 from gravida.clinic.pathway.journeys import Case
 from gravida.clinic.pathway.predictions import Answer
 from gravida.clinical.diagnosis import NORMAL
-from gravida.questions import pathway, recall
+from gravida.questions import recall
+from gravida.questions.catalogue import MEDICATION, POSTPARTUM, SCREENING, TYPE2
 from gravida.questions.pathway import Journey
+from gravida.questions.question import Question
 from gravida.questions.recall import Owed, Status
 from gravida.questions.visits import REMINDED, Stage
 
@@ -22,9 +27,11 @@ NEWLY_DIAGNOSED = timedelta(days=28)
 
 @dataclass(frozen=True)
 class Line:
+    """One woman on a list, with her score and any test that she is owed."""
+
     record: Pregnancy
     her: Journey
-    question: str
+    question: Question
     answer: Answer
     owed: Owed | None = None
 
@@ -45,7 +52,9 @@ class Line:
         return rank, self.owed.stage, self.answer.urgency, self.owed.day
 
 
-def _lines(question: str, due: Sequence[tuple[Case, Owed | None]], clinic: Clinic) -> list[Line]:
+def _lines(
+    question: Question, due: Sequence[tuple[Case, Owed | None]], clinic: Clinic
+) -> list[Line]:
     found = predictions.answers(question, [case for case, _ in due], clinic)
     return [
         Line(*case, question, answer, owed) for (case, owed), answer in zip(due, found, strict=True)
@@ -53,7 +62,10 @@ def _lines(question: str, due: Sequence[tuple[Case, Owed | None]], clinic: Clini
 
 
 def offers(clinic: Clinic, among: Q | None = None) -> list[Line]:
-    """By NICE's risk factors, or where one is not known. A local model may add to them."""
+    """List the women to offer an OGTT: those with a NICE risk factor, or an unknown one.
+
+    A local model adds any woman in its top band.
+    """
     today, booked = (
         clinic.now().date(),
         journeys.real().filter(among or Q(), ended_on=None, awaiting_diagnosis=True),
@@ -63,8 +75,8 @@ def offers(clinic: Clinic, among: Q | None = None) -> list[Line]:
         for case in journeys.cases(booked)
         if (owed := recall.tolerance_test(case[1], today))
     ]
-    lines = _lines(pathway.SCREENING, due, clinic)
-    nice = predictions.published(pathway.FIRST_SCORES[pathway.SCREENING])
+    lines = _lines(SCREENING, due, clinic)
+    nice = predictions.published(SCREENING.clinic_score)
     by_rule = predictions.scored(nice, None, [line.answer.inputs for line in lines], explain=False)
 
     def is_offered(line: Line, rule: Answer) -> bool:
@@ -81,25 +93,31 @@ def offers(clinic: Clinic, among: Q | None = None) -> list[Line]:
 
 
 def newly_diagnosed(clinic: Clinic) -> list[Line]:
+    """List the women diagnosed in the last four weeks who are not on medication."""
     is_new = Q(diagnosed_on__gte=clinic.now().date() - NEWLY_DIAGNOSED) | Q(diagnosed_on=None)
     open_ones = journeys.real().filter(is_new, ended_on=None, awaiting_diagnosis=False)
     due = [(case, None) for case in journeys.cases(open_ones) if not case[1].medicated]
-    return _in_order(_lines(pathway.MEDICATION, due, clinic))
+    return _in_order(_lines(MEDICATION, due, clinic))
 
 
 def recalls(clinic: Clinic, among: Q | None = None) -> list[Line]:
-    """After her latest pregnancy with GDM; and any pregnancy's result that needs acting on."""
+    """List the women owed a test after birth, and any with a result that needs acting on.
+
+    Routine tests follow only her latest pregnancy with GDM.
+    """
     flagged = Visit.objects.exclude(result__in=("", NORMAL)).values("pregnancy")
     eligible = journeys.real().filter(among or Q(), Q(awaiting_diagnosis=False) | Q(pk__in=flagged))
     cases = sorted(journeys.cases(eligible), key=lambda case: case[1].ended_on or date.max)
     today, latest = clinic.now().date(), {r.woman_id: r for r, her in cases if her.has_gdm}
-    due = defaultdict(list)
+    due: dict[Question, list[tuple[Case, Owed]]] = defaultdict(list)
     for record, her in cases:
         owed = recall.after_birth(her, today)
         if owed and (record is latest.get(record.woman_id) or owed.status is Status.ABNORMAL):
-            question = pathway.TYPE2 if owed.stage is Stage.YEARLY_TEST else pathway.POSTPARTUM
+            question = TYPE2 if owed.stage is Stage.YEARLY_TEST else POSTPARTUM
             due[question].append(((record, her), owed))
-    return _in_order([line for name, own in due.items() for line in _lines(name, own, clinic)])
+    return _in_order(
+        [line for question, own in due.items() for line in _lines(question, own, clinic)]
+    )
 
 
 def _in_order(lines: list[Line]) -> list[Line]:
@@ -107,8 +125,11 @@ def _in_order(lines: list[Line]) -> list[Line]:
 
 
 def keep(lines: Sequence[Line], clinic: Clinic) -> None:
-    for question in {line.question for line in lines}:
-        own = [line for line in lines if line.question == question]
+    """Store the predictions on the lines that were shown."""
+    by_question = defaultdict(list)
+    for line in lines:
+        by_question[line.question].append(line)
+    for question, own in by_question.items():
         predictions.keep(
             question,
             [(line.record, line.her) for line in own],

@@ -1,4 +1,4 @@
-"""Local models: which may be used, and which is."""
+"""Check, store, approve and roll back the clinic's local models."""
 
 import hashlib
 from contextlib import suppress
@@ -6,35 +6,29 @@ from datetime import datetime, timedelta
 from functools import lru_cache
 from pathlib import Path
 
-import pandas as pd
 from django.db import transaction
 
 from gravida.clinic.models import Clinic, LocalModel, LogEntry
 from gravida.clinic.models.service import new_epoch
 from gravida.errors import InputError
-from gravida.intake.cohorts.cohort import Cohort
-from gravida.intake.options import ReadOptions
 from gravida.models.files import load_model
 from gravida.models.scorers import Scorer
 from gravida.models.scoring import refuse_unfit
-from gravida.questions import first_week, forecast, pathway
+from gravida.questions import forecast
+from gravida.questions.catalogue import NAMES, question_of
+from gravida.questions.recorded_inputs import can_supply
 
 BUILT_IN_FORECAST = "the built-in forecast"
 
 
-def columns(question: str) -> list[str]:
-    return [
-        *pathway.COLUMNS[question],
-        *(first_week.names() if question == pathway.MEDICATION else ()),
-    ]
-
-
 def in_use(question: str) -> LocalModel | None:
+    """Return the question's latest approved model that has not been rolled back, if any."""
     approved = LocalModel.objects.filter(question=question, rolled_back=None).exclude(approved=None)
     return approved.defer("content").order_by("approved", "pk").last()
 
 
 def scorer_of(model: LocalModel) -> Scorer:
+    """Load a stored model's scorer, from a cache if it was loaded before."""
     return _loaded(model.digest)
 
 
@@ -45,7 +39,10 @@ def _loaded(digest: str) -> Scorer:
 
 
 def forecast_model(clinic: Clinic) -> tuple[forecast.FittedForecast | None, str]:
-    """With its version. A model that was fitted under other targets stands aside."""
+    """Return the approved forecast and its version, or None and the built-in forecast's name.
+
+    A model that was fitted under other targets is not used.
+    """
     if model := in_use(forecast.NAME):
         with suppress(InputError):
             return forecast.FittedForecast.checked(scorer_of(model), clinic.targets), model.version
@@ -53,23 +50,24 @@ def forecast_model(clinic: Clinic) -> tuple[forecast.FittedForecast | None, str]
 
 
 def check(scorer: Scorer, clinic: Clinic) -> str:
-    """Its question, if the clinic may use it."""
+    """Return the name of a scorer's question. Raises `InputError` if the clinic may not use it."""
     refuse_unfit(scorer)
     if scorer.origin == "simulated" and not clinic.simulated:
         raise InputError("It was fitted on simulated data, so it cannot be used on real women.")
-    if scorer.question is None or scorer.question not in pathway.NAMES or not scorer.held_out:
+    if scorer.question is None or scorer.question not in NAMES or not scorer.held_out:
         raise InputError("It was not made by a study of one of the five questions.")
-    if scorer.question == forecast.NAME:
+    question = question_of(scorer)
+    if question is None:
         forecast.FittedForecast.checked(scorer, clinic.targets)
         return scorer.question
-    row = pd.DataFrame([dict.fromkeys(["id", *columns(scorer.question)], "1")])
-    cohort = Cohort(row, ReadOptions.checked(timezone="UTC"), scorer.inputs)
-    if absent := [spec.shown for spec in scorer.inputs if not cohort.has(spec)]:
+    names = question.input_names
+    if absent := [spec.shown for spec in scorer.inputs if not can_supply(names, spec)]:
         raise InputError(f"It needs what the clinic does not record by then: {', '.join(absent)}.")
     return scorer.question
 
 
 def upload(name: str, content: bytes, who: object, clinic: Clinic) -> LocalModel:
+    """Check a model file and store it, not yet approved."""
     scorer = load_model(Path(name), content)
     question, digest = check(scorer, clinic), hashlib.sha256(content).hexdigest()
     model = LocalModel.objects.create(
@@ -85,7 +83,7 @@ def upload(name: str, content: bytes, who: object, clinic: Clinic) -> LocalModel
 
 @transaction.atomic
 def decide(model: LocalModel, approves: bool, who: object) -> None:
-    """Approve it, or roll it back."""
+    """Approve a model or roll it back, and write that to the audit log."""
     clinic = Clinic.objects.select_for_update().get()
     if approves:
         check(scorer_of(model), clinic)

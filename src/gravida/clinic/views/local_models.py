@@ -1,4 +1,4 @@
-"""An administrator's loop: export a cohort, upload the model, approve it, and roll it back."""
+"""The administrator's pages for exporting cohorts, and for approving and rolling back models."""
 
 from django import forms
 from django.contrib import messages
@@ -12,7 +12,8 @@ from gravida.clinic.pathway import predictions
 from gravida.clinic.registry import approvals, cohort_export
 from gravida.clinic.views.service import administrators
 from gravida.errors import InputError
-from gravida.questions import pathway
+from gravida.questions import forecast
+from gravida.questions.catalogue import NAMES, QUESTIONS
 from gravida.reports.woman_pages import in_words
 
 
@@ -22,6 +23,7 @@ class ModelForm(forms.Form):
 
 @administrators
 def overview(request: Request) -> HttpResponse:
+    """Show each question's models, and take the upload of a new one."""
     form = ModelForm(request.POST, request.FILES) if request.method == "POST" else ModelForm()
     if form.is_valid():
         file = form.cleaned_data["file"]
@@ -32,27 +34,25 @@ def overview(request: Request) -> HttpResponse:
         except InputError as error:
             form.add_error("file", str(error))
     uploaded = list(LocalModel.objects.defer("content").order_by("-pk"))
+    titles = {name: predictions.published(q.clinic_score).title for name, q in QUESTIONS.items()}
+    titles[forecast.NAME] = approvals.BUILT_IN_FORECAST
+    stands_aside = {forecast.NAME: approvals.forecast_model(request.clinic)[0] is None}
     questions = [
         {
             "name": name,
             "in_use": approvals.in_use(name),
-            "first": predictions.published(pathway.FIRST_SCORES[name]).title
-            if name in pathway.FIRST_SCORES
-            else approvals.BUILT_IN_FORECAST,
+            "first": titles[name],
+            "stands_aside": stands_aside.get(name, False),
             "uploaded": [model for model in uploaded if model.question == name],
         }
-        for name in pathway.NAMES
+        for name in NAMES
     ]
-    stands_aside = approvals.forecast_model(request.clinic)[0] is None
-    return render(
-        request,
-        "clinic/models.html",
-        {"form": form, "questions": questions, "stands_aside": stands_aside},
-    )
+    return render(request, "clinic/models.html", {"form": form, "questions": questions})
 
 
 @administrators
 def one(request: Request, key: int) -> HttpResponse:
+    """Show a model's held-out figures, and approve it or roll it back."""
     model = get_object_or_404(LocalModel, pk=key)
     if request.method == "POST":
         try:
@@ -76,7 +76,8 @@ def one(request: Request, key: int) -> HttpResponse:
 @administrators
 @require_POST
 def export(request: Request, name: str) -> HttpResponse:
-    if name not in pathway.NAMES:
+    """Download a question's cohort as CSV."""
+    if name not in NAMES:
         raise Http404
     try:
         text = cohort_export.exported(name, request.clinic)

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from gravida.reports.evidence.disclosure import SMALLEST_SHOWN, count_text
 from gravida.reports.evidence.numbers import p_value, percent
+from gravida.results.disclosure import SMALLEST_SHOWN, count_text
 from gravida.stats.assessment import Assessment
 from gravida.stats.calibration import Calibration
 from gravida.stats.estimates import Estimate
@@ -71,7 +71,7 @@ def verdict(found: Assessment, name: str) -> Verdict:
             f"{ranks}. It gives points and no risk, so its calibration cannot be judged."
         )
     judged = _overall_level(fit, observed)
-    link = "but" if judged.endswith("predicts") and auc.low > 0.5 else "and"
+    link = "but" if judged in ("under-predicts", "over-predicts") and auc.low > 0.5 else "and"
     headline = (
         f"{ranks}, {link} predicts {percent(fit.mean_risk)} where {percent(observed.value)} "
         "had the outcome."

@@ -19,20 +19,19 @@ from gravida.learners.lasso import Lasso
 from gravida.learners.tuning import Tuned
 from gravida.questions import postpartum
 from gravida.reports.evidence import influence, tables
-from gravida.reports.evidence.disclosure import count_text, hidden_cells
-from gravida.reports.evidence.document import Block
 from gravida.reports.evidence.numbers import interval
-from gravida.reports.evidence.study import AS_PUBLISHED, Extras
-from gravida.reports.evidence.tables import Table
+from gravida.results.blocks import Block, Table
+from gravida.results.disclosure import count_text, hidden_cells
+from gravida.results.study import AS_PUBLISHED, Extras
 from gravida.stats.estimates import Estimate
 from gravida.stats.evaluation import auc_interval
 from gravida.stats.sample_size import cohens_d, group_sizes
 from gravida.studies import descriptions
+from gravida.studies.cross_validation import in_folds, leaving_one_out
 from gravida.studies.dataset import Dataset, Outcome
-from gravida.studies.fitting import Candidate
 from gravida.studies.recipe import Fitted, Recipe, outcome_column
 from gravida.studies.settings import Settings
-from gravida.studies.splitting import in_folds, leaving_one_out
+from gravida.studies.trials import Candidate
 
 _TESTS = [known_inputs()[name] for name in ("fasting", "two_hour", "hba1c")]
 _POSTNATAL = [postnatal(spec) for spec in _TESTS]

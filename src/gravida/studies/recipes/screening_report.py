@@ -14,17 +14,17 @@ from gravida.learners.clustering import QmiClustering
 from gravida.learners.neighbours import NeighbourImputer
 from gravida.learners.outliers import WithoutOutliers, outliers
 from gravida.questions import screening
-from gravida.reports.evidence.disclosure import WITHHELD, count_text, hidden_cells
 from gravida.reports.evidence.numbers import UNDEFINED, percent
-from gravida.reports.evidence.study import Extras
-from gravida.reports.evidence.tables import Table
+from gravida.results.blocks import Table
+from gravida.results.disclosure import WITHHELD, count_text, hidden_cells
+from gravida.results.study import Extras
 from gravida.stats.arrays import Floats
 from gravida.stats.confusion import Confusion
 from gravida.stats.cutoffs import Cutoffs, at_sensitivities
 from gravida.stats.partition import standardised
-from gravida.studies.fitting import Candidate, Material
+from gravida.studies.cross_validation import in_folds
 from gravida.studies.recipe import Fitted
-from gravida.studies.splitting import in_folds
+from gravida.studies.trials import Candidate, Material
 
 _FOUND = (0.99, 0.95, 0.9, 0.8)
 _ENOUGH_TO_ROUND = 500
@@ -78,6 +78,7 @@ def _policies(study: Fitted) -> dict[str, dict[str, Any]]:
     name = study.choice.name
     own = at_sensitivities(study.assessment.models[name].cutoffs, _FOUND)
     chosen = {_finding(share): own[[i]] for i, share in enumerate(_FOUND)}
+    nice = None
     if not isinstance(both := study.day_one, str):
         points = both.models[screening.QUESTION.day_one].predicted.rank
         nice = chosen["Any NICE risk factor"] = Cutoffs.of(both.outcome, points, np.ones(1))
@@ -86,7 +87,7 @@ def _policies(study: Fitted) -> dict[str, dict[str, Any]]:
         )
     return {
         policy: {
-            "cutoff": None if policy.startswith("Any") else c.at[0],
+            "cutoff": None if c is nice else c.at[0],
             "spared": c.not_flagged[0],
             "missed": 1 - c.sensitivity[0],
         }

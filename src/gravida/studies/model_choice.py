@@ -1,19 +1,19 @@
-"""Which model to keep, and whether any is better than chance."""
+"""Choose which of a study's models to keep, and test whether it is better than chance."""
 
 from collections.abc import Mapping
 
 import numpy as np
 
 from gravida.errors import InputError
-from gravida.reports.evidence.study import Choice, Standing
+from gravida.results.study import Choice, Standing
 from gravida.stats.arrays import Codes, Floats, among, log_losses, mean
 from gravida.stats.discrimination import auc, beats_chance
 from gravida.studies.dataset import Dataset
-from gravida.studies.fitting import Trial
+from gravida.studies.trials import Trial
 
 
 def choose(trials: Mapping[str, Trial], barred: Mapping[str, str], data: Dataset) -> Choice:
-    """The simplest model whose held-out log loss is within one standard error of the best one's.
+    """Choose the simplest model whose held-out log loss is within one standard error of the best.
 
     The error is that of their difference, by woman. `barred` says why a model cannot be saved.
     """

@@ -1,0 +1,32 @@
+"""The folds of a cross-validation, with no woman on both sides of one."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from gravida.stats.arrays import Codes, Flags
+
+
+@dataclass(frozen=True)
+class Splits:
+    """An assignment of rows to folds.
+
+    `fold` is each row's, or -1. Where set, `spare` is the fold that sits out beside each.
+    """
+
+    description: str
+    fold: Codes
+    spare: Codes | None = None
+
+    def __len__(self) -> int:
+        return int(self.fold.max()) + 1
+
+    def rows(self, folds: Codes, women: Codes) -> Iterator[tuple[Flags, Flags]]:
+        """Yield, for each fold, the rows to fit on and the rows to predict."""
+        for fold in folds:
+            unseen = self.fold == fold
+            seen = ~unseen if self.spare is None else ~unseen & (self.fold != self.spare[fold])
+            if np.isin(women[unseen], women[seen]).any():
+                raise RuntimeError("A woman is on both sides of a split. No result can be trusted.")
+            yield seen, unseen
