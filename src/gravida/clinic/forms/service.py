@@ -8,7 +8,7 @@ from django import forms
 from django.http import QueryDict
 
 from gravida.clinic.forms.fields import MergingForm
-from gravida.clinic.models import Clinic, Role, Team, Token, User
+from gravida.clinic.models import Clinic, Team
 from gravida.clinic.models.service import new_epoch, targets_of
 from gravida.clinical.diagnosis import CRITERIA, load_criteria
 from gravida.clinical.targets import TARGET_SETS
@@ -87,18 +87,3 @@ class SettingsForm(MergingForm):
 class TeamForm(forms.ModelForm):  # type: ignore[type-arg]
     class Meta:
         model, fields, labels = Team, ["name"], {"name": "A new team"}
-
-
-class UserForm(forms.ModelForm):  # type: ignore[type-arg]
-    class Meta:
-        model, fields, help_texts = User, ["username", "name", "role"], {"username": ""}
-
-
-class AccountForm(forms.Form):
-    role = forms.TypedChoiceField(choices=Role.choices, coerce=int)
-    is_active = forms.BooleanField(required=False)
-
-
-class TokenForm(forms.ModelForm):  # type: ignore[type-arg]
-    class Meta:
-        model, fields = Token, ["name", "can_send", "can_fetch"]
