@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Unpack
+from typing import TYPE_CHECKING, Unpack
 
 from gravida.api.read import ReadingsArguments
 from gravida.clinic.ops.home import Home
@@ -13,6 +13,9 @@ from gravida.errors import InputError
 from gravida.intake.options import ReadOptions
 from gravida.intake.readings.records import read_records
 from gravida.intake.tables.table import Source
+
+if TYPE_CHECKING:
+    from gravida.clinic.ops.restore.steps import Restored
 
 Folder = str | os.PathLike[str]
 COMMAND_LINE = "the command line"
@@ -25,52 +28,55 @@ class Imported:
     notes: Sequence[str]
 
 
-def _start(home: Folder, public_url: str | None = None) -> None:
-    Home.at(home).start_django(public_url)
-    from django.db import OperationalError, connection
-
-    try:
-        connection.ensure_connection()
-    except OperationalError as error:
-        raise InputError(f"The database cannot be reached: {str(error).splitlines()[0]}") from None
-
-
 def open_clinic(home: Folder, public_url: str | None = None) -> Path | None:
-    """The backup that was taken, if it had to be upgraded."""
-    _start(home, public_url)
-    from gravida.clinic.ops import backups
+    """Open a clinic and upgrade it if need be. Return the backup that an upgrade took first."""
+    Home.at(home).start_django(public_url)
+    from gravida.clinic.ops import startup, tables, upgrades
 
-    if backups.is_empty():
+    startup.connect()
+    if tables.is_empty():
         raise InputError(
             f"The database of {home} is empty. Bring it back with gravida clinic restore."
         )
-    return backups.upgrade()
+    return upgrades.upgrade()
+
+
+def explain(error: Exception) -> str | None:
+    """Say what is wrong and what to do, if an error came from a fault in the clinic's storage."""
+    from gravida.clinic.ops.faults import Fault, fault_of
+
+    cause = str(error).partition("\n")[0]
+    match fault_of(error):
+        case Fault.DAMAGED:
+            return "The database is damaged. Put a backup in its place with gravida clinic restore."
+        case Fault.FULL:
+            return "The disk is full or cannot be written to. Free some space, and try again."
+        case Fault.BUSY:
+            return "The database is busy with another change. Try again when that has finished."
+        case Fault.UNREACHABLE:
+            return f"The database cannot be reached: {cause}"
+        case None:
+            return None
 
 
 def init(
     home: Folder, database: str | None = None, timezone: str | None = None, simulated: bool = False
 ) -> None:
+    """Make an empty clinic. If that fails, it can be tried again in the same folder."""
     # Before Django starts, which puts the process on UTC.
-    zone, folder = ReadOptions.checked(timezone=timezone).timezone, Home.at(home)
-    folder.create(database)
-    try:
-        _start(home)
-    except InputError:
-        folder.file.unlink()
-        raise
-    from gravida.clinic.models import Clinic
-    from gravida.clinic.ops import backups
+    zone = ReadOptions.checked(timezone=timezone).timezone
+    with Home.at(home).creating(database):
+        from gravida.clinic.ops import startup
 
-    backups.upgrade()
-    if not Clinic.objects.exists():
-        Clinic.objects.create(timezone=str(zone), simulated=simulated)
+        startup.create(str(zone), simulated)
 
 
 def add_user(username: str, role: str, name: str = "", password: str | None = None) -> str:
-    """Her password. For a name that is taken, this sets a new one and unlocks the account."""
+    """Add an account and return its password. A name that is taken is reset and unlocked."""
     from axes.utils import reset as unlock
     from django.contrib.auth.password_validation import validate_password
     from django.core.exceptions import ValidationError
+    from django.db import transaction
 
     from gravida.clinic.models import LogEntry, Role, User
 
@@ -84,12 +90,31 @@ def add_user(username: str, role: str, name: str = "", password: str | None = No
             validate_password(password, user)
     except ValidationError as error:
         raise InputError(" ".join(error.messages)) from None
-    password = user.give_new_password(password)
-    unlock(username=username)
-    LogEntry.write(
-        COMMAND_LINE, "set up an account", detail=f"{username}, {user.get_role_display()}"
-    )
+    with transaction.atomic():
+        password = user.give_new_password(password)
+        unlock(username=username)
+        LogEntry.write(
+            COMMAND_LINE, "set up an account", detail=f"{username}, {user.get_role_display()}"
+        )
     return password
+
+
+def add_token(name: str, can_send: bool = True, can_fetch: bool = False) -> str:
+    """Make a token for the API, and return its secret, which is stored nowhere."""
+    from django.core.exceptions import ValidationError
+    from django.db import transaction
+
+    from gravida.clinic.models import LogEntry, Token
+
+    token = Token(name=name.strip(), can_send=can_send, can_fetch=can_fetch)
+    try:
+        token.full_clean(exclude=["digest", "revoked"])
+    except ValidationError as error:
+        raise InputError(f"The token's name cannot be used. {' '.join(error.messages)}") from None
+    with transaction.atomic():
+        secret = token.issue()
+        LogEntry.write(COMMAND_LINE, "made a token", detail=token.name)
+    return secret
 
 
 def import_files(
@@ -170,30 +195,51 @@ def _name(sources: Sequence[Source]) -> str:
     )
 
 
-def back_up(path: Path | None) -> Path:
+def back_up(path: Path | None, warn: Callable[[str], None]) -> Path:
+    """Take a backup and return its path. A full disk does not prevent one on another disk."""
+    from django.db import DatabaseError
+
     from gravida.clinic.models import LogEntry
     from gravida.clinic.ops import backups
+    from gravida.clinic.ops.faults import Fault, fault_of
 
-    LogEntry.write(COMMAND_LINE, "took a backup")
+    try:
+        LogEntry.write(COMMAND_LINE, "took a backup")
+    except DatabaseError as error:
+        if fault_of(error) is not Fault.FULL:
+            raise
+        warn("The database's disk is full, so this backup is not in the audit log.")
     return backups.back_up(path or backups.backup_path("backup"))
 
 
-def restore(home: Folder, path: Path) -> Path | None:
-    """The backup of what it replaced. A folder with no clinic gets one, on SQLite."""
-    if not Home.at(home).file.exists():
-        Home.at(home).create(None)
-    _start(home)
-    from gravida.clinic.models import LogEntry
-    from gravida.clinic.ops import backups
+def restore(home: Folder, path: Path) -> "Restored":
+    """Put a backup in place of the database. A folder with no clinic gets one, on SQLite."""
+    if not path.is_file():
+        raise InputError(f"There is no file {path}.")
+    folder = Home.at(home)
+    if not folder.file.exists():
+        with folder.creating(None):
+            return _restore(path)
+    folder.start_django()
+    return _restore(path)
 
-    kept = backups.restore(path)
-    LogEntry.write(COMMAND_LINE, "restored a backup", detail=path.name)
-    return kept
+
+def _restore(path: Path) -> "Restored":
+    from django.db import connection
+
+    from gravida.clinic.ops.restore import postgres, sqlite
+
+    restore_from = sqlite.restore if connection.vendor == "sqlite" else postgres.restore
+    try:
+        return restore_from(path, COMMAND_LINE)
+    except OSError as error:
+        raise InputError(f"The restore failed, and nothing was changed: {error}") from None
 
 
 def serve(
     host: str, port: int, public_url: str | None, proxy: str, on_ready: Callable[[str], None]
 ) -> None:
+    """Serve the clinic until interrupted. `on_ready` is given its address."""
     from gravida.clinic.ops import server
 
     server.serve(host, port, public_url, proxy, on_ready)

@@ -8,11 +8,27 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
+from typer.core import TyperGroup
 
 from gravida.cli import options, output
 from gravida.errors import InputError
 
-app = Typer(no_args_is_help=True, help="Run the web app for a midwifery team.")
+
+class _ClinicCommands(TyperGroup):
+    """Gives every clinic command a plain error for a damaged, full, busy or absent database."""
+
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except Exception as error:
+            # Only a command that has opened a clinic has loaded this.
+            clinics = sys.modules.get("gravida.api.clinics")
+            if clinics and (explanation := clinics.explain(error)):
+                raise InputError(explanation) from None
+            raise
+
+
+app = Typer(cls=_ClinicCommands, no_args_is_help=True, help="Run the web app for a midwifery team.")
 
 _USUAL_HOME = Path("~/gravida-clinic")
 Home = Annotated[Path, Option(envvar="GRAVIDA_HOME", help="The folder where the clinic lives.")]
@@ -70,6 +86,22 @@ def adduser(
     print(
         f"{username} can sign in" + ("." if password_stdin else f", with the password {password}")
     )
+
+
+@app.command()
+def token(
+    name: Annotated[str, Argument(help="The name of the program that will use it.")],
+    send: Annotated[
+        bool, Option("--send", help="It may send readings. This is the default.")
+    ] = False,
+    fetch: Annotated[bool, Option("--fetch", help="It may fetch the list.")] = False,
+    home: Home = _USUAL_HOME,
+) -> None:
+    """Make a token for the API, and print it."""
+    from gravida.api import clinics
+
+    _open(home)
+    print(clinics.add_token(name, can_send=send or not fetch, can_fetch=fetch))
 
 
 @app.command()
@@ -141,7 +173,7 @@ def backup(
     from gravida.api import clinics
 
     _open(home)
-    print(clinics.back_up(file))
+    print(clinics.back_up(file, output.tell))
 
 
 @app.command()
@@ -149,5 +181,14 @@ def restore(file: Path, home: Home = _USUAL_HOME) -> None:
     """Put a backup in place of the database, which is backed up first."""
     from gravida.api import clinics
 
-    kept = clinics.restore(home, file)
-    print(f"Restored {file.name}." + f" What it replaced is in {kept}" * bool(kept))
+    restored = clinics.restore(home, file)
+    print(f"Restored {file.name}.")
+    if restored.was_damaged:
+        print(f"The database that it replaced was damaged, and is set aside as {restored.replaced}")
+    elif restored.replaced:
+        print(f"What it replaced is in {restored.replaced}")
+    if not restored.carried_access:
+        output.tell(
+            "Access that was taken away after this backup could not be carried over. "
+            "Check the passwords, roles and tokens under People."
+        )

@@ -1,1 +1,1 @@
-"""Running a clinic: its folder, settings, server, backups and error log."""
+"""Running a clinic: its folder, settings, server, backups, upgrades and error log."""

@@ -1,7 +1,10 @@
 """A clinic's folder: its secret, its database, and starting Django on them."""
 
+import atexit
 import os
 import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
@@ -14,6 +17,7 @@ import tomli_w
 from django.conf import settings
 
 from gravida.clinic.ops import settings as common
+from gravida.clinic.ops import sqlite_file
 from gravida.clinical.definitions import Definition, checked, read_toml
 from gravida.errors import InputError
 
@@ -44,20 +48,32 @@ class Home:
     def file(self) -> Path:
         return self.folder / "clinic.toml"
 
-    def create(self, database_url: str | None) -> None:
+    @contextmanager
+    def creating(self, database_url: str | None) -> Iterator[None]:
+        """Start Django on a new clinic, whose database the caller then fills.
+
+        The file that marks the folder as a clinic is written last, so a failure can be retried.
+        """
         if self.file.exists():
             raise InputError(f"{self.folder} already holds a clinic. Choose another --home.")
-        database(self.folder, database_url or "")
-        stored = {"secret_key": secrets.token_urlsafe(50), "database_url": database_url or ""}
+        stored = _Stored(secret_key=secrets.token_urlsafe(50), database_url=database_url or "")
+        self._configure(stored)
+        draft = self.file.with_suffix(".new")
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
             if not any(self.folder.iterdir()):
                 self.folder.chmod(0o700)
-            self.file.write_text(tomli_w.dumps(stored), "utf-8")
+            draft.write_text(tomli_w.dumps(stored.model_dump()), "utf-8")
+            yield
+            draft.replace(self.file)
         except OSError as error:
             raise InputError(f"Cannot write to {self.folder}: {error.strerror}.") from None
+        finally:
+            with suppress(OSError):
+                draft.unlink()
 
     def start_django(self, public_url: str | None = None) -> None:
+        """Start Django on the clinic that is in this folder."""
         if not self.file.exists():
             raise InputError(
                 f"{self.folder} holds no clinic. Run gravida clinic init, or set --home."
@@ -65,6 +81,9 @@ class Home:
         stored = checked(
             _Stored, read_toml(self.file, "Restore it"), self.file.name, "gravida clinic init"
         )
+        self._configure(stored, public_url)
+
+    def _configure(self, stored: _Stored, public_url: str | None = None) -> None:
         own = {
             "SECRET_KEY": stored.secret_key,
             "DATABASES": {"default": database(self.folder, stored.database_url)},
@@ -74,6 +93,7 @@ class Home:
         shared = {name: value for name, value in vars(common).items() if name.isupper()}
         settings.configure(**shared | own | (_behind_proxy(public_url) if public_url else {}))
         django.setup()
+        atexit.register(sqlite_file.checkpoint_and_close)
 
 
 def database(folder: Path, url: str) -> dict[str, Any]:

@@ -1,0 +1,79 @@
+"""A damaged SQLite database: recognising it, keeping it, and reading what can still be read."""
+
+import shutil
+import sqlite3
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+from django.db import Error, connection
+
+from gravida.clinic.ops import backups, scratch, sqlite_file
+from gravida.clinic.ops.faults import Fault, fault_of
+from gravida.clinic.ops.restore import steps
+from gravida.errors import InputError
+
+Rows = TypeVar("Rows")
+
+
+def is_damaged() -> bool:
+    """Check every page of the database, without changing it."""
+    if not sqlite_file.path().exists():
+        return False
+    try:
+        with sqlite_file.reading(sqlite_file.path()) as database:
+            return bool(database.execute("PRAGMA integrity_check(1)").fetchone() != ("ok",))
+    except UnicodeDecodeError:
+        # SQLite's complaint quoted some of the damage.
+        return True
+    except sqlite3.Error as error:
+        if fault_of(error) in (Fault.BUSY, Fault.FULL, Fault.UNREACHABLE):
+            raise
+        return True
+
+
+def refuse_if_in_use() -> None:
+    """Raise InputError if a server has the file open, since it would go on saving to that file.
+
+    Windows itself refuses to replace an open file.
+    """
+    if sys.platform != "win32":
+        import fcntl
+
+        with sqlite_file.path().open("rb+") as file:
+            try:
+                fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except (BlockingIOError, PermissionError):
+                raise InputError(
+                    "The database is damaged, and is in use. Stop the server, and restore again."
+                ) from None
+
+
+def set_aside() -> Path:
+    """Copy the damaged file, with its -wal and -shm, into the folder of backups."""
+    live, kept = sqlite_file.path(), backups.backup_path("damaged")
+    kept.parent.mkdir(exist_ok=True)
+    sources, targets = ([*sqlite_file.companions(main), main] for main in (live, kept))
+    with scratch.folder_in(kept.parent) as folder:
+        for source, target in zip(sources, targets, strict=True):
+            if source.exists():
+                shutil.copyfile(source, folder / "draft").replace(target)
+    return kept
+
+
+def salvage_access() -> steps.Access:
+    """Read the accounts and the revoked tokens, each if the damage has spared it."""
+    try:
+        return steps.Access(
+            _if_intact(steps.present_accounts), _if_intact(steps.present_revocations)
+        )
+    finally:
+        connection.close()
+
+
+def _if_intact(read: Callable[[], Rows]) -> Rows | None:
+    try:
+        return read()
+    except (Error, ValueError):
+        return None

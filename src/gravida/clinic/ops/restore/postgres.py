@@ -1,0 +1,80 @@
+"""Restoring on PostgreSQL: one transaction drops the tables, loads the backup and upgrades it."""
+
+from pathlib import Path
+
+from django.db import DatabaseError, connection, transaction
+
+from gravida.clinic.models import Clinic
+from gravida.clinic.ops import postgres_programs, tables, upgrades
+from gravida.clinic.ops.restore import dump_script, steps
+from gravida.clinic.ops.restore.steps import Restored
+from gravida.errors import InputError
+
+_OWN_TABLES = """
+    SELECT relname FROM pg_class
+    WHERE relkind = 'r' AND pg_table_is_visible(oid) AND pg_has_role(relowner, 'USAGE')
+"""
+
+
+def restore(backup: Path, who: str) -> Restored:
+    """Put a backup in place of the clinic's tables. It needs no right but to create tables."""
+    _check(backup)
+    kept = steps.keep_present()
+    try:
+        with transaction.atomic():
+            present = _lock_tables()
+            access = steps.present_access()
+            if present:
+                connection.cursor().execute(f"DROP TABLE {present} CASCADE")
+            _load(backup)
+            upgrades.upgrade(back_up_first=False)
+            steps.finish(access, backup, who)
+    except DatabaseError as error:
+        cause = str(error).partition("\n")[0]
+        raise InputError(f"The restore failed, and nothing was changed: {cause}") from None
+    return Restored(kept, access.is_complete)
+
+
+def _arguments(backup: Path) -> tuple[str, ...]:
+    return "--no-owner", "--no-acl", "--file=-", str(backup.resolve())
+
+
+def _check(backup: Path) -> None:
+    """Raise InputError unless the file is a backup of a clinic."""
+    with postgres_programs.output_of("pg_restore", "--schema-only", *_arguments(backup)) as script:
+        names = {statement.table for statement in dump_script.statements(script)}
+    if Clinic._meta.db_table not in names:
+        raise InputError(f"{backup.name} is not a clinic's backup.")
+
+
+def _lock_tables() -> str:
+    """Lock the clinic's tables, of whichever format, and return their names as an SQL list."""
+    with connection.cursor() as cursor:
+        cursor.execute(_OWN_TABLES)
+        names = [name for (name,) in cursor.fetchall() if name.startswith(tables.prefixes())]
+        # An import locks the clinic's own row first, so the same order avoids a deadlock.
+        names.sort(key=lambda name: name != Clinic._meta.db_table)
+        listed = ", ".join(map(connection.ops.quote_name, names))
+        if listed:
+            cursor.execute(f"LOCK TABLE {listed}")
+    return listed
+
+
+def _load(backup: Path) -> None:
+    """Make and fill the clinic's tables, streaming the backup so that no copy of it is written."""
+    prefixes = tables.prefixes()
+    with (
+        postgres_programs.output_of("pg_restore", *_arguments(backup)) as script,
+        connection.wrap_database_errors,
+        connection.connection.cursor() as cursor,
+    ):
+        cursor.execute("SET LOCAL statement_timeout = 0")
+        for statement in dump_script.statements(script):
+            if not statement.table.startswith(prefixes):
+                continue
+            if statement.rows is None:
+                cursor.execute(statement.sql)
+            else:
+                with cursor.copy(statement.sql) as copy:
+                    for row in statement.rows:
+                        copy.write(row)

@@ -1,0 +1,79 @@
+"""Restoring on SQLite: the backup is upgraded in a draft, which is copied in by one transaction."""
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+from django.db import connection, transaction
+
+from gravida.clinic.ops import scratch, sqlite_file, upgrades
+from gravida.clinic.ops.restore import damage, steps
+from gravida.clinic.ops.restore.steps import Restored
+from gravida.errors import InputError
+
+
+def restore(backup: Path, who: str) -> Restored:
+    """Put a backup in place of the database, which may be in use, missing or damaged."""
+    with scratch.folder_in(sqlite_file.path().parent) as folder:
+        draft = folder / "draft"
+        _copy_checked(backup, draft)
+        with sqlite_file.working_on(draft):
+            upgrades.upgrade(back_up_first=False)
+        replace = _replace_damaged if damage.is_damaged() else _replace_sound
+        return replace(draft, backup, who)
+
+
+def _copy_checked(backup: Path, draft: Path) -> None:
+    """Copy a backup, if it is a sound one that this Gravida can open."""
+    refusal = InputError(f"{backup.name} is damaged, or is not a clinic's SQLite backup.")
+    try:
+        with sqlite_file.reading(backup) as source:
+            applied = set(source.execute("SELECT app, name FROM django_migrations"))
+            is_sound = source.execute("PRAGMA integrity_check").fetchone() == ("ok",)
+    except (sqlite3.Error, UnicodeDecodeError):
+        raise refusal from None
+    if not is_sound or ("clinic", "0001_initial") not in applied:
+        raise refusal
+    upgrades.refuse_if_newer(applied, backup.name)
+    with sqlite_file.reading(backup) as source, closing(sqlite3.connect(draft)) as copy:
+        source.backup(copy)
+
+
+def _replace_sound(draft: Path, backup: Path, who: str) -> Restored:
+    """Hold the write lock throughout, so that nothing saved or revoked meanwhile is missed."""
+    try:
+        connection.cursor().execute("ATTACH DATABASE %s AS draft", [str(draft)])
+        with connection.constraint_checks_disabled(), transaction.atomic():
+            access, kept = steps.present_access(), steps.keep_present()
+            _copy_tables(connection.connection)
+            steps.finish(access, backup, who)
+    finally:
+        sqlite_file.checkpoint_and_close()
+    return Restored(kept, access.is_complete)
+
+
+def _copy_tables(database: sqlite3.Connection) -> None:
+    """Replace everything in the main database, of whichever format, with what the draft has."""
+    quoted = connection.ops.quote_name
+    listing = "SELECT type, name, sql FROM {}.sqlite_master WHERE name NOT GLOB 'sqlite_*'"
+    for kind, name, _ in database.execute(listing.format("main")).fetchall():
+        if kind in ("table", "view"):
+            database.execute(f"DROP {kind} main.{quoted(name)}")
+    parts = database.execute(listing.format("draft")).fetchall()
+    for kind, name, definition in sorted(parts, key=lambda part: part[0] != "table"):
+        database.execute(definition)
+        if kind == "table":
+            database.execute(f"INSERT INTO main.{quoted(name)} SELECT * FROM draft.{quoted(name)}")
+    database.execute("DELETE FROM main.sqlite_sequence")
+    database.execute("INSERT INTO main.sqlite_sequence SELECT * FROM draft.sqlite_sequence")
+
+
+def _replace_damaged(draft: Path, backup: Path, who: str) -> Restored:
+    """Keep the damaged files, and rename the finished draft over them."""
+    damage.refuse_if_in_use()
+    kept = damage.set_aside()
+    access = damage.salvage_access()
+    with sqlite_file.working_on(draft), transaction.atomic():
+        steps.finish(access, backup, who)
+    sqlite_file.replace_with(draft)
+    return Restored(kept, access.is_complete, was_damaged=True)

@@ -1,0 +1,76 @@
+"""The steps of a restore that are the same on SQLite and PostgreSQL."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from django.contrib.sessions.models import Session
+from django.db.models.functions import Least
+
+from gravida.clinic.models import Clinic, LogEntry, Token, User
+from gravida.clinic.models.service import new_epoch
+from gravida.clinic.ops import backups, tables
+from gravida.errors import InputError
+
+Account = tuple[str, str, int, bool]
+Revocation = tuple[str, datetime]
+
+
+@dataclass(frozen=True)
+class Access:
+    """The present passwords, roles and revoked tokens, which a restore must not undo.
+
+    A part is None if it could not be read from the database that is being replaced.
+    """
+
+    accounts: Sequence[Account] | None = None
+    revoked: Sequence[Revocation] | None = None
+
+    @property
+    def is_complete(self) -> bool:
+        return self.accounts is not None and self.revoked is not None
+
+
+@dataclass(frozen=True)
+class Restored:
+    """What a restore did. `replaced` is where the database that it replaced has been kept."""
+
+    replaced: Path | None
+    carried_access: bool
+    was_damaged: bool = False
+
+
+def present_accounts() -> list[Account]:
+    """Return each account's name, password hash, role and whether it can sign in."""
+    return list(User.objects.values_list("username", "password", "role", "is_active"))
+
+
+def present_revocations() -> list[Revocation]:
+    """Return each revoked token's digest, and when it was revoked."""
+    return [(d, when) for d, when in Token.objects.values_list("digest", "revoked") if when]
+
+
+def present_access() -> Access:
+    """Read the access from the database, whose accounts and tokens are alike in every format."""
+    return Access() if tables.is_empty() else Access(present_accounts(), present_revocations())
+
+
+def keep_present() -> Path | None:
+    """Back up the database that is about to be replaced, unless it is empty."""
+    return None if tables.is_empty() else backups.back_up(backups.backup_path("before-restore"))
+
+
+def finish(access: Access, backup: Path, who: str) -> None:
+    """Take away the access that the backup would give back, sign everyone out, and log it."""
+    # A new epoch makes a running server drop all that it had worked out.
+    if not Clinic.objects.update(epoch=new_epoch()):
+        raise InputError(f"{backup.name} holds no clinic.")
+    Session.objects.all().delete()
+    for username, password, role, is_active in access.accounts or ():
+        user = User.objects.filter(username=username)
+        user.update(password=password, role=Least("role", role))
+        user.filter(is_active=True).update(is_active=is_active)
+    for digest, when in access.revoked or ():
+        Token.objects.filter(digest=digest).update(revoked=when)
+    LogEntry.write(who, "restored a backup", detail=backup.name)
