@@ -1,13 +1,20 @@
 """A real clinic in its own process, on the database under test."""
 
 import os
+import re
+import sqlite3
 import subprocess
 import sys
+import tomllib
 import uuid
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from datetime import UTC, datetime
-from urllib.parse import urlsplit
+from http.cookiejar import CookieJar
+from urllib.parse import urlencode, urlsplit
+from urllib.request import HTTPCookieProcessor, ProxyHandler, Request, build_opener
 from zoneinfo import ZoneInfo
+
+import pandas as pd
 
 PASSWORD = "a long test password"
 # A zone where it is midday, so that no test runs into tomorrow.
@@ -64,3 +71,45 @@ def running(*arguments):
 
 def serving(home, *options):
     return running("clinic", "serve", "--home", home, "--port", 0, *options)
+
+
+class Visitor:
+    """Someone who signs in to a real server."""
+
+    def __init__(self, address, username="amy", password=PASSWORD):
+        self.address, self.opener = (
+            address,
+            build_opener(ProxyHandler({}), HTTPCookieProcessor(CookieJar())),
+        )
+        self.post("sign-in/", username=username, password=password)
+
+    def get(self, page, data=None, headers=()):
+        with self.opener.open(
+            Request(self.address + page, data, dict(headers)), timeout=60
+        ) as answer:
+            return answer.read().decode()
+
+    def post(self, page, shown_on=None, **fields):
+        token = re.search(r'csrfmiddlewaretoken" value="(\w+)', self.get(shown_on or page))[1]
+        return self.get(page, urlencode({**fields, "csrfmiddlewaretoken": token}).encode())
+
+    def in_care(self):
+        return int(re.search(r"<b>(\d+)</b> in care", self.get(""))[1])
+
+
+def readings(women, each):
+    times = pd.date_range("2025-01-01", periods=each, freq="h").astype(str)
+    return pd.DataFrame(
+        [(id_, t, 5.5, "mmol/L") for id_ in women for t in times],
+        columns=["id", "time", "value", "unit"],
+    )
+
+
+def connected(home):
+    """A connection of the test's own to a clinic's database, outside any transaction."""
+    url = tomllib.loads((home / "clinic.toml").read_text("utf-8"))["database_url"]
+    if not url:
+        return closing(sqlite3.connect(home / "clinic.sqlite3", timeout=30, isolation_level=None))
+    import psycopg
+
+    return psycopg.connect(url, autocommit=True)

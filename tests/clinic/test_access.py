@@ -68,7 +68,9 @@ def test_five_failures_lock_the_account_until_it_gets_a_new_password(ward):
 
     password = user.give_new_password()
     assert [*(sign_in("wrong") for _ in range(5)), sign_in(password)] == [200] * 4 + [429] * 2
-    shown = ward.staff("ada", Role.ADMINISTRATOR).post(f"/people/{user.pk}/", {"password": ""}).text
+    ada = ward.staff("ada", Role.ADMINISTRATOR)
+    seen = re.search(r'name="seen" value="(\w+)', ada.get("/people/").text)[1]
+    shown = ada.post(f"/people/{user.pk}/", {"password": "", "seen": seen}).text
     assert sign_in(re.search(r"amy: ([\w-]+)", shown)[1]) == 302
 
 

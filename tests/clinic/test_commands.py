@@ -4,55 +4,37 @@ import re
 import socket
 import sqlite3
 import stat
+import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from http.client import HTTPConnection
-from http.cookiejar import CookieJar
 from pathlib import Path
 from urllib.error import HTTPError
-from urllib.parse import urlencode, urlsplit
-from urllib.request import HTTPCookieProcessor, ProxyHandler, Request, build_opener
+from urllib.parse import urlsplit
 
 import pandas as pd
 import pytest
-from serving import PASSWORD, POSTGRES, clinic, new_clinic, running, serving
+from serving import (
+    PASSWORD,
+    POSTGRES,
+    Visitor,
+    clinic,
+    command,
+    connected,
+    new_clinic,
+    readings,
+    running,
+    serving,
+)
 
 KEPT = Path(__file__).parents[1] / "samples" / "clinic-databases"
-
-
-class Visitor:
-    def __init__(self, address, username="amy", password=PASSWORD):
-        self.address, self.opener = (
-            address,
-            build_opener(ProxyHandler({}), HTTPCookieProcessor(CookieJar())),
-        )
-        self.post("sign-in/", username=username, password=password)
-
-    def get(self, page, data=None, headers=()):
-        with self.opener.open(Request(self.address + page, data, dict(headers))) as answer:
-            return answer.read().decode()
-
-    def post(self, page, shown_on=None, **fields):
-        token = re.search(r'csrfmiddlewaretoken" value="(\w+)', self.get(shown_on or page))[1]
-        return self.get(page, urlencode({**fields, "csrfmiddlewaretoken": token}).encode())
-
-    def in_care(self):
-        return int(re.search(r"<b>(\d+)</b> in care", self.get(""))[1])
 
 
 @pytest.fixture
 def home(tmp_path):
     with new_clinic(tmp_path / "home", amy="administrator") as home:
         yield home
-
-
-def readings(women, each):
-    times = pd.date_range("2025-01-01", periods=each, freq="h").astype(str)
-    return pd.DataFrame(
-        [(id_, t, 5.5, "mmol/L") for id_ in women for t in times],
-        columns=["id", "time", "value", "unit"],
-    )
 
 
 def test_a_backup_taken_while_serving_restores_whole(home, tmp_path):
@@ -130,6 +112,21 @@ def is_writing(home):
             "AND xact_start IS NOT NULL"
         )
         return bool(server.execute(asked).fetchall())
+
+
+def test_the_token_command_prints_only_a_token_with_the_rights_asked_for(home):
+    for flags in ([], ["--fetch"], ["--send", "--fetch"]):
+        words = command("clinic", "token", "app", *flags, "--home", home)
+        printed = subprocess.run(words, capture_output=True, text=True, check=True).stdout
+        assert re.fullmatch(r"[\w-]{43}\n", printed)
+    assert "name cannot be used" in clinic(home, "token", " ", status=2)
+    with connected(home) as database:
+        rights = database.execute("SELECT can_send, can_fetch FROM clinic_token ORDER BY id")
+        assert rights.fetchall() == [(True, False), (False, True), (True, True)]
+    with serving(home) as (_, address):
+        amy = Visitor(address)
+        assert amy.get("api/worklist", None, {"Authorization": f"Bearer {printed.strip()}"})
+        assert amy.get("log/").count("Made a token") == 3
 
 
 def test_beyond_loopback_it_needs_https_from_its_proxy(home):

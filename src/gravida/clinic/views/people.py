@@ -2,27 +2,25 @@
 
 from axes.utils import reset as unlock
 from django.contrib import messages
-from django.http import HttpResponse, QueryDict
+from django.db import transaction
+from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from gravida.clinic.access import Request, needs
-from gravida.clinic.forms.people import AccountForm, TokenForm, UserForm
-from gravida.clinic.models import LogEntry, Role, Token, User
+from gravida.clinic.forms.people import AccountForm, TokenForm, UserForm, account_state
+from gravida.clinic.models import Clinic, LogEntry, Role, Token, User
 
 administrators = needs(Role.ADMINISTRATOR)
 
 
-def _sent(request: Request, name: str) -> QueryDict | None:
-    return request.POST if request.POST.get("form") == name else None
-
-
-def _people(request: Request, secret: str = "", **bound: object) -> HttpResponse:
-    """A new password or token is shown once, and stored nowhere."""
+def _page(request: Request, secret: str = "", **bound: object) -> HttpResponse:
+    """Draw the page. A new password or token is shown once, and stored nowhere."""
     context = {
         "users": User.objects.order_by("-is_active", "username"),
         "tokens": Token.objects.order_by("-pk"),
         "roles": Role.choices,
+        "account_state": account_state,
         "user_form": UserForm(prefix="user"),
         "token_form": TokenForm(prefix="token"),
         "secret": secret,
@@ -32,37 +30,68 @@ def _people(request: Request, secret: str = "", **bound: object) -> HttpResponse
 
 @administrators
 def people(request: Request) -> HttpResponse:
-    user, token = (
-        UserForm(_sent(request, "user"), prefix="user"),
-        TokenForm(_sent(request, "token"), prefix="token"),
+    """Show the accounts and tokens, or add one."""
+    add = {"user": _add_account, "token": _add_token}.get(request.POST.get("form", ""))
+    if add is None:
+        return _page(request)
+    with transaction.atomic():
+        # One at a time, so that the second of two clicks sees what the first made.
+        Clinic.objects.select_for_update().get()
+        return add(request)
+
+
+def _add_account(request: Request) -> HttpResponse:
+    form = UserForm(request.POST, prefix="user")
+    if not form.is_valid():
+        return _page(request, user_form=form)
+    user = form.instance
+    password = user.give_new_password()
+    LogEntry.write(
+        request.user, "added an account", detail=f"{user.username}, {user.get_role_display()}"
     )
-    if user.is_valid():
-        password = user.instance.give_new_password()
-        LogEntry.write(
-            request.user,
-            "added an account",
-            detail=f"{user.instance.username}, {user.instance.get_role_display()}",
+    return _page(request, f"The password for {user.username}: {password}")
+
+
+def _add_token(request: Request) -> HttpResponse:
+    form = TokenForm(request.POST, prefix="token")
+    if not form.is_valid():
+        return _page(request, token_form=form)
+    if form.is_repeat():
+        return _refused(
+            request,
+            f"A token for {form.instance.name} has already been made, and cannot be shown again. "
+            "If it was not copied, revoke it and make another.",
         )
-        return _people(request, f"The password for {user.instance.username}: {password}")
-    if token.is_valid():
-        secret = token.instance.issue()
-        LogEntry.write(request.user, "made a token", detail=token.instance.name)
-        return _people(request, f"The token for {token.instance.name}: {secret}")
-    return _people(request, user_form=user, token_form=token)
+    secret = form.instance.issue()
+    LogEntry.write(request.user, "made a token", detail=form.instance.name)
+    return _page(request, f"The token for {form.instance.name}: {secret}")
+
+
+def _refused(request: Request, reason: str) -> HttpResponse:
+    messages.warning(request, reason)
+    return redirect("people")
 
 
 @administrators
 @require_POST
+@transaction.atomic
 def account(request: Request, key: int) -> HttpResponse:
-    """Not her own, so that the clinic is never left with no administrator."""
-    user, form = (
-        get_object_or_404(User.objects.exclude(pk=request.user.pk), pk=key),
-        AccountForm(request.POST),
-    )
+    """Change an account or give it a new password, unless it has changed since it was shown.
+
+    It cannot be her own, so that the clinic is never left with no administrator.
+    """
+    user = get_object_or_404(User.objects.select_for_update().exclude(pk=request.user.pk), pk=key)
+    if request.POST.get("seen") != account_state(user):
+        return _refused(
+            request,
+            f"The account {user.username} has changed since that page was shown, so nothing more "
+            "was done. Check it below, and try again if you need to.",
+        )
     if "password" in request.POST:
         unlock(username=user.username)
         LogEntry.write(request.user, "gave a new password", detail=user.username)
-        return _people(request, f"The password for {user.username}: {user.give_new_password()}")
+        return _page(request, f"The password for {user.username}: {user.give_new_password()}")
+    form = AccountForm(request.POST)
     if form.is_valid():
         User.objects.filter(pk=key).update(**form.cleaned_data)
         LogEntry.write(
@@ -74,8 +103,10 @@ def account(request: Request, key: int) -> HttpResponse:
 
 @administrators
 @require_POST
+@transaction.atomic
 def revoke(request: Request, key: int) -> HttpResponse:
+    """Revoke a token, unless it has been already."""
     token = get_object_or_404(Token, pk=key)
-    Token.objects.filter(pk=key, revoked=None).update(revoked=request.clinic.now())
-    LogEntry.write(request.user, "revoked a token", detail=token.name)
+    if Token.objects.filter(pk=key, revoked=None).update(revoked=request.clinic.now()):
+        LogEntry.write(request.user, "revoked a token", detail=token.name)
     return redirect("people")
