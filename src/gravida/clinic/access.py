@@ -2,11 +2,14 @@
 
 import time
 from collections.abc import Callable
-from typing import Any, TypeVar
+from contextlib import nullcontext
+from functools import wraps
+from typing import Any, TypeVar, cast
 
 from django.contrib import auth
 from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.urls import reverse
 from django_htmx.http import HttpResponseClientRedirect
@@ -45,6 +48,17 @@ def automatic(view: View) -> View:
     """A page asks for it by itself, so it does not show that anyone is there."""
     vars(view)["is_automatic"] = True
     return view
+
+
+def atomic_on_post(view: View) -> View:
+    """Run a view in a transaction only for a POST: on SQLite, beginning one waits for an import."""
+
+    @wraps(view)
+    def wrapped(request: Request, *arguments: Any, **named: Any) -> Any:
+        with transaction.atomic() if request.method == "POST" else nullcontext():
+            return view(request, *arguments, **named)
+
+    return cast(View, wrapped)
 
 
 class AccessMiddleware:

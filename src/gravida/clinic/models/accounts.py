@@ -2,13 +2,18 @@
 
 import hashlib
 import secrets
+from collections.abc import Iterable
 from datetime import datetime
+from pathlib import Path
 from typing import Any, NoReturn, Self
 
 from django.contrib.auth.models import AbstractUser
-from django.db import models
+from django.db import connection, models, transaction
 
 from gravida.clinic.models.service import now
+from gravida.clinic.ops import deferred, unwritten_log
+
+_LOGGED = ("at", "who", "action", "hospital_number", "detail")
 
 
 class Role(models.IntegerChoices):
@@ -104,4 +109,27 @@ class LogEntry(models.Model):
 
     @classmethod
     def write(cls, who: object, action: str, hospital_number: str = "", detail: str = "") -> None:
-        cls.of(who, action, hospital_number, detail, now()).save()
+        """Add an entry: with the present transaction if there is one, and else without waiting."""
+        cls.write_all([cls.of(who, action, hospital_number, detail, now())])
+
+    @classmethod
+    def write_all(cls, entries: Iterable["LogEntry"]) -> None:
+        """Add several entries made by `of`, as `write` adds one."""
+        if connection.in_atomic_block or not deferred.is_running():
+            LogEntry.objects.bulk_create(entries)
+        elif rows := [{name: str(getattr(e, name)) for name in _LOGGED} for e in entries]:
+            cls._write_deferred(unwritten_log.keep(rows), rows)
+
+    @classmethod
+    def write_left_over(cls) -> None:
+        """Add the entries that were still waiting for the database when a server last stopped."""
+        for file, rows in unwritten_log.left_over():
+            cls._write_deferred(file, rows)
+
+    @classmethod
+    def _write_deferred(cls, file: Path, rows: unwritten_log.Entries) -> None:
+        def write() -> None:
+            LogEntry.objects.bulk_create(LogEntry(**row) for row in rows)
+            transaction.on_commit(lambda: unwritten_log.discard(file))
+
+        deferred.write(write)

@@ -3,22 +3,31 @@
 import gc
 import ipaddress
 import shutil
+import sys
 from collections.abc import Callable
 from typing import Any
 
 from django.core.wsgi import get_wsgi_application
-from django.db import connection
 from waitress.server import create_server
 
 from gravida.clinic.imports import staging
-from gravida.clinic.models import Clinic
+from gravida.clinic.models import Clinic, LogEntry
+from gravida.clinic.ops import deferred, disk
+from gravida.clinic.ops.threads import Dispatcher
 from gravida.clinic.worklist import cache
 from gravida.errors import InputError
+
+# Waitress puts a larger request or page in a temporary file, which a full disk would cut off.
+_IN_MEMORY_BYTES = 21_000_000
+# A page gives way to an import's thread at each row that it reads. At Python's usual 5 ms before
+# it gets its turn back, a few hundred rows would take seconds.
+_SWITCH_SECONDS = 0.0002
 
 
 def serve(
     host: str, port: int, public_url: str | None, proxy: str, on_ready: Callable[[str], None]
 ) -> None:
+    """Serve the clinic until interrupted. `on_ready` is given its address."""
     if not public_url and not _is_loopback(host):
         raise InputError(
             "Beyond this computer, Gravida needs HTTPS from a proxy. Give its address with --url."
@@ -33,9 +42,11 @@ def serve(
             get_wsgi_application(),
             host="127.0.0.1" if host == "localhost" else host,
             port=port,
-            threads=12,
+            _dispatcher=Dispatcher(),
             ident="Gravida",
             max_request_body_size=staging.LARGEST_BYTES,
+            inbuf_overflow=_IN_MEMORY_BYTES,
+            outbuf_overflow=_IN_MEMORY_BYTES,
             **(trusted if public_url else {}),
         )
     except (OSError, ValueError) as error:
@@ -44,13 +55,16 @@ def serve(
         ) from None
     # So that the first midwife does not wait for it.
     cache.current(Clinic.objects.get())
-    connection.close()
+    # This thread's connection stays open: on a full disk, SQLite could not open the first again.
+    disk.keep_reserve()
     # Else every full collection walks the libraries and the caseload, stalling every page.
     gc.freeze()
-    on_ready(
-        public_url or f"http://{f'[{host}]' if ':' in host else host}:{server.effective_port}/"
-    )
-    server.run()
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    address = f"http://{f'[{host}]' if ':' in host else host}:{server.effective_port}/"
+    with deferred.running():
+        LogEntry.write_left_over()
+        on_ready(public_url or address)
+        server.run()
 
 
 def _is_loopback(host: str) -> bool:

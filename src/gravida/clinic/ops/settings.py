@@ -17,6 +17,7 @@ MIDDLEWARE = [
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
+    "gravida.clinic.ops.refusals.RefusalMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
@@ -60,6 +61,7 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.UserAttributeSimilarityValidator"},
 ]
 LOGIN_URL, LOGIN_REDIRECT_URL, LOGOUT_REDIRECT_URL = "sign_in", "worklist", "sign_in"
+SESSION_ENGINE = "gravida.clinic.ops.sessions"
 SESSION_EXPIRE_AT_BROWSER_CLOSE, SESSION_COOKIE_AGE = True, 12 * 3_600
 CSRF_FAILURE_VIEW = "gravida.clinic.views.accounts.stale_form"
 # Not a cookie, which would keep a woman's name on a shared computer.
@@ -68,6 +70,7 @@ MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
 # By account, since a whole ward shares one address.
 AXES_LOCKOUT_PARAMETERS = ["username"]
 AXES_FAILURE_LIMIT, AXES_COOLOFF_TIME, AXES_RESET_ON_SUCCESS = 5, 0.25, True
+AXES_HANDLER = "gravida.clinic.ops.lockouts.Handler"
 AXES_LOCKOUT_CALLABLE = "gravida.clinic.views.accounts.locked_out"
 SILENCED_SYSTEM_CHECKS = ["axes.W006"]
 

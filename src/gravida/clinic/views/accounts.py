@@ -8,9 +8,11 @@ from django.dispatch import receiver
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse_lazy
+from django.utils import timezone
 
 from gravida.clinic.access import needs
 from gravida.clinic.models import LogEntry, Role, User
+from gravida.clinic.ops import deferred
 
 sign_in = views.LoginView.as_view(template_name="clinic/sign_in.html")
 sign_out = needs(Role.VIEWER)(views.LogoutView.as_view())
@@ -21,10 +23,20 @@ password = needs(Role.VIEWER)(
 )
 
 
+# Django's own receiver would wait for the database, so `_signed_in` does its job.
+signals.user_logged_in.disconnect(dispatch_uid="update_last_login")
+
+
 @receiver(signals.user_logged_in)
 def _signed_in(request: HttpRequest, user: User, **_: Any) -> None:
     request.session["active_at"] = time.time()
     LogEntry.write(user, "signed in")
+    signed_in_at = timezone.now()
+
+    def note_last_login() -> None:
+        User.objects.filter(pk=user.pk).update(last_login=signed_in_at)
+
+    deferred.write(note_last_login)
 
 
 @receiver(signals.user_logged_out)

@@ -1,0 +1,77 @@
+"""Plain answers to a request that could not be saved, because the disk is full or the like."""
+
+import logging
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
+from django.shortcuts import render
+from django.utils.functional import SimpleLazyObject
+
+from gravida.clinic.ops import disk
+from gravida.clinic.ops.faults import Fault, fault_of
+
+
+class _Refusal(NamedTuple):
+    status: int
+    title: str
+    advice: str
+
+
+_REFUSALS = {
+    Fault.FULL: _Refusal(
+        507,
+        "The server's disk is full",
+        "This was not saved. Tell whoever runs Gravida, and try again once there is space.",
+    ),
+    Fault.BUSY: _Refusal(
+        503, "Gravida is busy with a long import", "This was not saved. Try again in a few minutes."
+    ),
+}
+_log = logging.getLogger(__name__)
+
+
+class RefusalMiddleware:
+    """Refuses plainly what cannot be saved, and gives pages `request.disk_is_full`."""
+
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponseBase]) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponseBase:
+        # Lazy, so that a page knows if its own entry in the audit log has just failed.
+        vars(request)["disk_is_full"] = SimpleLazyObject(disk.is_full)
+        return self.get_response(request)
+
+    def process_view(self, request: HttpRequest, *_: Any) -> HttpResponse | None:
+        """Receive an upload before the CSRF check does, where a full disk could not be caught."""
+        if request.content_type == "multipart/form-data":
+            try:
+                len(request.FILES)
+            except OSError as error:
+                if (refusal := self.process_exception(request, error)) is None:
+                    raise
+                return refusal
+        return None
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        fault = fault_of(error)
+        if fault is None or fault not in _REFUSALS:
+            return None
+        if fault is Fault.FULL:
+            disk.write_failed.set()
+        _log.error("A request was refused. %s.", _REFUSALS[fault].title)
+        return _answer(request, _REFUSALS[fault])
+
+
+def _answer(request: HttpRequest, refusal: _Refusal) -> HttpResponse:
+    """Word a refusal for a program, for a form that is sent in place, or as a page."""
+    if request.path.startswith("/api/"):
+        detail = f"{refusal.title}. {refusal.advice}"
+        return JsonResponse({"detail": detail}, status=refusal.status)
+    if "HX-Request" not in request.headers:
+        return render(request, "clinic/refusal.html", refusal._asdict(), status=refusal.status)
+    # Only the warning is replaced, so her typing stays. htmx shows nothing but a success.
+    answer = render(request, "clinic/disk_warning.html", {"refusal": refusal})
+    answer["HX-Retarget"] = answer["HX-Reselect"] = "#disk-warning"
+    answer["HX-Reswap"], answer["HX-Push-Url"] = "outerHTML show:window:top", "false"
+    return answer
