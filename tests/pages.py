@@ -28,7 +28,7 @@ class _Forms(HTMLParser):
             self.forms[-1][self.area], self.area = data.removeprefix("\n"), None
 
 
-def form_on(client, address, name):
+def form_on(client, address, name, **more):
     """Open the page now, and get a function that sends the form later, with some fields changed."""
     parser = _Forms()
     parser.feed(client.get(address).text)
@@ -36,7 +36,7 @@ def form_on(client, address, name):
 
     def send(**changes):
         fields.update({f"{name}-{field}": value for field, value in changes.items()})
-        answer = client.post(address, fields)
+        answer = client.post(address, fields | more)
         if answer.status_code == 200:
             again = _Forms()
             again.feed(answer.text)

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from gravida.api import clinics
+from gravida.api import clinic_record
 from gravida.clinic.models import Clinic
 
 NO_RISK = {
@@ -17,7 +17,7 @@ FASTING, TWO_HOUR, HBA1C = "fasting (mmol/L)", "two_hour (mmol/L)", "hba1c (mmol
 
 
 def visit(stage, day, id="007", **values):
-    return clinics.import_visits(stage, [pd.DataFrame([{"id": id, "date": day, **values}])])
+    return clinic_record.import_visits(stage, [pd.DataFrame([{"id": id, "date": day, **values}])])
 
 
 def book(id="007", **facts):

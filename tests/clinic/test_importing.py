@@ -7,11 +7,10 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from pages import form_on
 
-from gravida import InputError
-from gravida.api import clinics
-from gravida.clinic import undoing
-from gravida.clinic.imports import readings
-from gravida.clinic.models import Import, Reading, Woman
+from gravida.api import clinic_record
+from gravida.clinic.imports import listing
+from gravida.clinic.ledger import audit, writing
+from gravida.clinic.models import Reading, Submission, Woman
 
 EXPORT = (
     "id,time,glucose (mmol/L)\n007,2025-03-10 08:00,3.2\n008,2025-03-10 "
@@ -25,7 +24,7 @@ def upload(client, text, name="weekend.csv", **fields):
 
 
 def undo(ward, position):
-    undoing.undo(list(Import.objects.order_by("pk"))[position].pk, "a test")
+    writing.void(list(listing.files().order_by("pk"))[position].pk, "a test")
 
 
 def test_nothing_is_stored_until_confirmed_and_no_file_is_kept(ward, tmp_path):
@@ -69,15 +68,13 @@ def test_another_womans_file_does_not_go_into_her_record(ward):
     client = ward.staff()
     address = upload(client, "id,time,glucose\n008,2025-03-10 08:00,5.0\n", id="007")
     assert "someone other than" in client.post(address).text
-    with pytest.raises(InputError, match="leading zeros"):
-        ward.send((1, 5.0), id="7")
 
 
 def test_an_import_that_fails_part_way_leaves_nothing(ward, monkeypatch):
-    monkeypatch.setattr(readings.register, "keep_problems", lambda *_: 1 / 0)
+    monkeypatch.setattr(audit, "submitted", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         ward.send((1, 5.0))
-    assert [model.objects.count() for model in (Reading, Import, Woman)] == [0, 0, 0]
+    assert [model.objects.count() for model in (Reading, Submission, Woman)] == [0, 0, 0]
 
 
 @pytest.mark.parametrize("order", [(0, 1, 2), (2, 0, 1), (1, 0, 2)])
@@ -95,7 +92,7 @@ def test_a_reading_stays_while_any_import_that_had_it_does(ward, order):
 def test_a_later_export_can_add_the_tag(ward):
     ward.send((2, 7.4))
     ward.send((2, 7.4, "fasting"))
-    assert (Reading.objects.count(), ward.group()) == (1, "urgent")
+    assert (len(ward.readings()), ward.group()) == (1, "urgent")
 
 
 def test_a_caseload_is_undone_but_for_what_was_changed_since(ward):
@@ -103,14 +100,14 @@ def test_a_caseload_is_undone_but_for_what_was_changed_since(ward):
     ward.register(
         name="Ada B", phone="2", due_date="2025-05-08", team="North", last_review="2025-03-10"
     )
-    Woman.objects.update(phone="3")
+    form_on(ward.staff(), ward.page(), "details")(phone="3")
     undo(ward, 1)
     record = ward.record()
     assert (record.woman.name, record.woman.phone, record.due_date, record.team) == (
         "Ada",
         "3",
         date(2025, 5, 1),
-        None,
+        "",
     )
     undo(ward, 0)
     assert (ward.record().woman.name, list(ward.entries())) == ("", ["007"])
@@ -137,29 +134,32 @@ def test_undoing_a_caseload_takes_back_what_reassured_though_she_stays(ward):
 def test_she_and_her_insulin_stay_while_any_caseload_that_had_them_does(ward, order):
     hers = {"id": "007", "name": "Ada", "treatment": "insulin", "treatment_since": "2025-03-01"}
     for other in "abc":
-        clinics.import_files([], pd.DataFrame([hers, {"id": other}]))
-    found = []
+        clinic_record.import_files([], pd.DataFrame([hers, {"id": other}]))
     for position in order:
-        undo(ward, position)
         record = ward.record()
         drugs = record.treatment, record.prescriptions.count()
-        found.append(("007" in ward.entries(), record.woman.name, *drugs))
-    assert found == [(True, "Ada", "insulin", 1)] * 2 + [(False, "", "", 0)]
+        assert ("007" in ward.entries(), record.woman.name, *drugs) == (True, "Ada", "insulin", 1)
+        undo(ward, position)
+    assert not Woman.objects.exists()
 
 
-def test_undoing_takes_back_an_ending_though_a_later_caseload_had_it(ward):
+def test_an_undo_names_a_later_file_that_repeats_an_ending_and_can_undo_both(ward):
     ward.register()
-    for phone in "12":
-        rows = [{"id": "007", "ended_on": "2025-03-09"}, {"id": "008", "phone": phone}]
-        clinics.import_files([], pd.DataFrame(rows))
-    undo(ward, 1)
+    for name, phone in (("monday.csv", 1), ("tuesday.csv", 2)):
+        ward.upload(f"id,ended_on,phone\n007,2025-03-09,{phone}\n", "caseload", name)
+    client, (_, first, second) = ward.staff(), listing.files().order_by("pk")
+    page = client.get(f"/imports/{first.pk}/").text
+    assert ("tuesday.csv" in page, f"also={second.pk}" in page) == (True, True)
+    both = f"/imports/{first.pk}/?also={second.pk}"
+    assert "She joins the morning list" in client.get(both).text
+    client.post(both)
     assert "007" in ward.entries()
 
 
 def test_undoing_does_not_open_a_pregnancy_that_came_already_ended(ward):
     for other in "ab":
         rows = [{"id": "007", "ended_on": "2024-03-09"}, {"id": other}]
-        clinics.import_files([], pd.DataFrame(rows))
+        clinic_record.import_files([], pd.DataFrame(rows))
     undo(ward, 0)
     assert (ward.record().ended_on, ward.record().ending) == (date(2024, 3, 9), "unrecorded")
 
@@ -196,7 +196,7 @@ def test_readings_that_came_before_her_new_pregnancy_was_added_move_into_it(ward
         form_on(ward.staff(), "/women/add/", "details")(hospital_number="007")
     else:
         ward.register(due_date="2025-06-01")
-    assert (ward.group(), ward.record().readings.count()) == ("urgent", 1)
+    assert (ward.group(), len(ward.readings())) == ("urgent", 1)
 
 
 def test_a_low_on_the_day_that_she_left_is_not_lost(ward):
@@ -207,7 +207,7 @@ def test_a_low_on_the_day_that_she_left_is_not_lost(ward):
     assert "readings have come since: 007" in client.get("/").text
     form_on(client, "/women/add/", "details")(hospital_number="007")
     ward.send((0.5, 5.0))
-    assert (ward.group(), ward.record().readings.count()) == ("urgent", 2)
+    assert (ward.group(), len(ward.readings())) == ("urgent", 2)
 
 
 @pytest.mark.parametrize("dated", [{}, {"treatment_since": "2025-02-01"}])

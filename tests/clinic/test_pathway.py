@@ -12,12 +12,15 @@ from pages import form_on
 from pathways import FASTING, HBA1C, NO_RISK, TWO_HOUR, book, listed, visit
 
 import gravida
-from gravida.api import clinics, demo
-from gravida.clinic import undoing
-from gravida.clinic.models import Clinic, Import, LocalModel, Prediction, Role, Visit
+from gravida.api import clinic_record, demo
+from gravida.clinic.imports import listing
+from gravida.clinic.ledger import writing
+from gravida.clinic.models import Clinic, LocalModel, Prediction, Role, Visit
 from gravida.clinic.pathway import figures, journeys, predictions, recall_lists
 from gravida.clinic.registry import approvals, cohort_export, performance
 from gravida.models.files import load_model, model_bytes
+from gravida.questions.catalogue import QUESTIONS
+from gravida.questions.visits import as_text
 
 
 def exported(question):
@@ -43,7 +46,7 @@ def test_a_diagnosis_moves_her_between_lists_and_undoing_it_moves_her_back(ward)
     visit("tolerance-test", "2025-03-10", **{FASTING: 5.6, TWO_HOUR: 7.0})
     assert (listed(recall_lists.offers), listed(recall_lists.newly_diagnosed)) == ([], ["007"])
     assert list(ward.entries()) == ["007"]
-    undoing.undo(Import.objects.latest("pk").pk, "a test")
+    writing.void(listing.files().latest("pk").pk, "a test")
     assert (listed(recall_lists.offers), ward.entries()) == (["007"], {})
 
 
@@ -61,12 +64,16 @@ def test_half_a_result_is_kept_but_never_reads_as_normal(ward):
     table = pd.DataFrame(rows, columns=["MRN", FASTING, TWO_HOUR]).assign(
         date=[*["2025-03-10"] * 5, "soon"]
     )
-    done = clinics.import_visits("tolerance-test", [table])
+    done = clinic_record.import_visits("tolerance-test", [table])
     assert [problem.id for problem in done.problems] == ["b", "nobody", "d", "e"]
     tests = Visit.objects.filter(stage="tolerance-test").order_by("pk")
     assert [test.result for test in tests] == ["normal", "unread", "incomplete", "overt", "unread"]
     assert (listed(recall_lists.offers), list(ward.entries())) == (["b", "e", "c"], ["d"])
-    assert clinics.import_visits("tolerance-test", [table]).summaries[0].startswith("0 new")
+    assert (
+        clinic_record.import_visits("tolerance-test", [table])
+        .summaries[0]
+        .startswith("Tolerance test: 0 new")
+    )
     visit("tolerance-test", "2025-03-10", "b", **{FASTING: 5, TWO_HOUR: 6})
     assert listed(recall_lists.offers) == ["e", "c"]
 
@@ -75,21 +82,21 @@ def test_undoing_keeps_a_diagnosis_that_something_else_supports(ward):
     book("twice")
     book("other", previous_gdm="yes")
     row = {"id": "twice", "date": "2025-03-01", FASTING: 6.4, TWO_HOUR: 10}
-    clinics.import_visits("tolerance-test", [pd.DataFrame([row])])
-    first = Import.objects.latest("pk").pk
-    clinics.import_visits("tolerance-test", [pd.DataFrame([row, row | {"id": "other"}])])
-    undoing.undo(first, "a test")
+    clinic_record.import_visits("tolerance-test", [pd.DataFrame([row])])
+    first = listing.files().latest("pk").pk
+    clinic_record.import_visits("tolerance-test", [pd.DataFrame([row, row | {"id": "other"}])])
+    writing.void(first, "a test")
     assert sorted(ward.entries()) == ["other", "twice"]
 
 
 def test_undoing_a_test_keeps_a_diagnosis_that_a_later_caseload_gives(ward):
     book()
     visit("tolerance-test", "2025-03-10", **{FASTING: 5.6, TWO_HOUR: 7.0})
-    test = Import.objects.latest("pk").pk
+    test = listing.files().latest("pk").pk
     ward.register(phone="1")
-    undoing.undo(test, "a test")
+    writing.void(test, "a test")
     assert list(ward.entries()) == ["007"]
-    undoing.undo(Import.objects.latest("pk").pk, "a test")
+    writing.void(listing.files().latest("pk").pk, "a test")
     assert ward.entries() == {}
 
 
@@ -98,11 +105,11 @@ def test_a_birth_and_its_recall_stay_while_any_import_that_had_it_does(ward):
         ward.register(id_, due_date="2024-12-05")
     births = pd.DataFrame({"id": ["007", "008"], "date": "2024-12-01"})
     for rows in (1, 2):
-        clinics.import_visits("birth", [births.head(rows)])
-    first, second = list(Import.objects.order_by("pk"))[-2:]
-    undoing.undo(first.pk, "a test")
+        clinic_record.import_visits("birth", [births.head(rows)])
+    first, second = list(listing.files().order_by("pk"))[-2:]
+    writing.void(first.pk, "a test")
     assert (sorted(listed(recall_lists.recalls)), ward.entries()) == (["007", "008"], {})
-    undoing.undo(second.pk, "a test")
+    writing.void(second.pk, "a test")
     assert (listed(recall_lists.recalls), sorted(ward.entries())) == ([], ["007", "008"])
 
 
@@ -117,11 +124,11 @@ def test_a_withdrawn_result_does_not_return_with_the_next_export(ward):
 def test_a_second_booking_row_adds_to_the_first_and_can_be_undone(ward):
     book(previous_gdm="yes")
     done = visit("booking", "2024-11-01", bmi=31, due_date="2025-04-01")
-    assert "due date was not changed from 2025-06-01" in done.problems[0].cause
-    for bmi in ("31", "22"):
-        values = Visit.objects.get(withdrawn=None).values
-        assert (values["bmi"], values["previous_gdm"]) == (bmi, "yes")
-        undoing.undo(Import.objects.latest("pk").pk, "a test")
+    assert (done.problems, ward.record().due_date) == ([], date(2025, 4, 1))
+    for bmi in (31, 22):
+        values = Visit.objects.get().values
+        assert (values["bmi"].value, values["previous_gdm"]) == (bmi, "yes")
+        writing.void(listing.files().latest("pk").pk, "a test")
 
 
 def test_the_caseload_or_a_treatment_says_that_she_has_gdm(ward):
@@ -189,7 +196,9 @@ def test_a_birth_before_her_diagnosis_is_refused_and_of_twins_the_loss_counts(wa
         *(("twins", "2025-03-01", end) for end in ("live", "stillbirth")),
     ]
     for _ in range(2):
-        clinics.import_visits("birth", [pd.DataFrame(rows, columns=["id", "date", "outcome"])])
+        clinic_record.import_visits(
+            "birth", [pd.DataFrame(rows, columns=["id", "date", "outcome"])]
+        )
     assert [ward.record(id_).ending for id_ in ("early", "twins")] == ["", "loss"]
     assert Visit.objects.get().values == {"loss": "yes"}
 
@@ -250,10 +259,7 @@ def test_a_result_typed_in_the_other_unit_is_questioned_and_can_be_corrected(war
     send(fasting="90 mg/dL")
     first = Visit.objects.get(stage="tolerance-test")
     form_on(client, f"{address}?visit={first.pk}", "tolerance-test")(two_hour="11.5")
-    assert [(v.result, bool(v.withdrawn)) for v in Visit.objects.exclude(result="")] == [
-        ("normal", True),
-        ("overt", False),
-    ]
+    assert Visit.objects.get(stage="tolerance-test").result == "overt"
     assert "overt diabetes" in ward.entries()["007"].reasons[0].text
 
 
@@ -286,7 +292,9 @@ def test_an_export_has_what_was_scored_at_the_time_and_names_nobody(ward):
     ward.send(*((24 * day - 1, 8.0, "after_breakfast") for day in range(13, 19)))
     client = ward.staff()
     client.get("/lists/newly-diagnosed/")
-    scored = Prediction.objects.get().inputs
+    assert Prediction.objects.get().inputs["bmi"] == {"value": 33, "unit": "kg/m2"}
+    stored = predictions.stored_inputs(Prediction.objects.get())
+    scored = {name: as_text(name, value) for name, value in stored.items()}
     assert (scored["bmi"], scored["week1_fasting_mean"]) == ("33", "5.5 mmol/L")
     form_on(client, ward.page(), "treatment")(treatment="insulin", since="2025-03-09")
     book(bmi=40)
@@ -407,7 +415,8 @@ def test_the_demo_answers_every_question_marks_its_exports_and_has_no_broken_lin
     )
     for question in ("screening", "medication", "postpartum", "type2"):
         assert any(
-            a.page.listed for a in predictions.answers(question, cases, clinic, explain=True)
+            a.page.listed
+            for a in predictions.answers(QUESTIONS[question], cases, clinic, explain=True)
         )
         assert exported(question)["id"].str.fullmatch(r"SIM-\d{4}").all()
     assert exported("forecast")["id"].str.fullmatch(r"SIM-\d{4}").all()

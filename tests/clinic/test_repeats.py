@@ -9,9 +9,10 @@ from pages import form_on
 from pathways import FASTING, HBA1C, TWO_HOUR, book, listed, visit
 
 import gravida
-from gravida.api import clinics
-from gravida.clinic import undoing
-from gravida.clinic.models import Clinic, Import, Pregnancy, Visit
+from gravida.api import clinic_record
+from gravida.clinic.imports import listing
+from gravida.clinic.ledger import writing
+from gravida.clinic.models import Clinic, Pregnancy, Visit
 from gravida.clinic.pathway import recall_lists
 
 EARLIER = {"id": "007", "due_date": "2023-05-20", "diagnosed_on": "2023-03-01"}
@@ -19,11 +20,11 @@ PRESENT = {"id": "007", "due_date": "2025-05-20", "diagnosed_on": "2025-03-01"}
 
 
 def latest():
-    return Import.objects.latest("pk").pk
+    return listing.files().latest("pk").pk
 
 
 def caseload(*rows):
-    return clinics.import_files([], pd.DataFrame(rows))
+    return clinic_record.import_files([], pd.DataFrame(rows))
 
 
 def owed():
@@ -56,8 +57,8 @@ def test_a_low_that_was_sent_again_outlasts_the_import_that_first_had_it(ward):
     first = latest()
     for _ in range(3):
         ward.send((1, 2.7))
-    undoing.undo(first, "a test")
-    assert (ward.group(), Import.objects.count()) == ("urgent", 2)
+    writing.void(first, "a test")
+    assert ward.group() == "urgent"
 
 
 def test_a_caseload_without_its_wrong_row_can_be_kept_before_the_first_is_undone(ward):
@@ -65,10 +66,10 @@ def test_a_caseload_without_its_wrong_row_can_be_kept_before_the_first_is_undone
     first, client = latest(), ward.staff()
     file = SimpleUploadedFile("a.csv", b"id,treatment\n007,insulin\n")
     address = client.post("/uploads/", {"file": file, "holds": "caseload"}).url
-    assert ">wrong</a>." in client.get(f"/imports/{first}/").text
+    assert ">wrong</a>" in client.get(f"/imports/{first}/").text
     assert "Keep it" in client.get(address).text
     client.post(address)
-    undoing.undo(first, "a test")
+    writing.void(first, "a test")
     assert (list(ward.entries()), ward.record().treatment) == (["007"], "insulin")
 
 
@@ -132,7 +133,7 @@ def test_an_unread_test_shows_on_the_morning_list_while_she_is_pregnant(ward):
     ward.register(last_review="2025-03-10")
     for key in imports:
         assert "unread_rows" in reasons(ward)
-        undoing.undo(key, "a test")
+        writing.void(key, "a test")
     assert "unread_rows" not in reasons(ward)
     visit("postnatal-test", "2025-03-10", **{FASTING: 9.4})
     assert "unread_rows" in reasons(ward)
@@ -182,7 +183,8 @@ def test_the_preview_shows_limits_in_words(ward):
     client, text = ward.staff(), b"id,fasting_target,ceiling,ceiling_until\n007,6,15,2025-04-10\n"
     file = SimpleUploadedFile("a.csv", text)
     page = client.post("/uploads/", {"file": file, "holds": "caseload"}, follow=True).text
-    assert "Fasting target: 6.0 mmol/L. Ceiling: 15.0 mmol/L." in page
+    assert "Fasting target: 6.0 mmol/L." in page
+    assert "Plan in place: not urgent under 15.0 mmol/L until 10 Apr 2025." in page
 
 
 def test_correcting_an_actions_date_settles_no_later_result(ward):
@@ -192,7 +194,7 @@ def test_correcting_an_actions_date_settles_no_later_result(ward):
     address = f"{ward.page()}pathway/?visit={Visit.objects.get(stage='action').pk}"
     form_on(ward.staff(), address, "action")(day="2025-03-09")
     visit("action", "2025-03-10", action="result acted on")
-    standing = Visit.objects.get(stage="action", withdrawn=None)
+    standing = Visit.objects.get(stage="action")
     assert (owed(), standing.day) == (["diabetes"], date(2025, 3, 9))
 
 
@@ -207,15 +209,15 @@ def test_correcting_an_actions_date_settles_no_later_result(ward):
 def test_of_two_tags_for_one_reading_the_stricter_counts(ward, first, second, kept):
     for tag in (first, second, first):
         ward.send((2, 7.4, tag))
-    assert ward.record().readings.values_list("slot", "hours_after_meal").get() == kept
+    assert (ward.reading().slot, ward.reading().hours_after_meal) == kept
 
 
 def test_a_tag_that_a_person_corrected_stands(ward):
     ward.send((2, 7.4, "fasting"))
-    address = f"{ward.page()}?reading={ward.record().readings.get().pk}"
+    address = f"{ward.page()}?reading={ward.reading().key}"
     form_on(ward.staff(), address, "reading")(slot="after_breakfast")
     ward.send((2, 7.4, "fasting"))
-    assert ward.record().readings.get().slot == "after_breakfast"
+    assert ward.reading().slot == "after_breakfast"
 
 
 def test_overt_diabetes_is_added_to_a_pin_and_a_pin_lists_a_booked_woman(ward):
@@ -223,7 +225,10 @@ def test_overt_diabetes_is_added_to_a_pin_and_a_pin_lists_a_booked_woman(ward):
     form_on(ward.staff(), ward.page(), "plan")(pinned="ring weekly")
     assert list(ward.entries()) == ["007"]
     visit("tolerance-test", "2025-03-10", **{FASTING: 8.2, TWO_HOUR: 14})
-    assert ward.record().pinned == "her test was in the range of overt diabetes; ring weekly"
+    assert (
+        ward.reasons()["pinned"]
+        == "pinned: her test was in the range of overt diabetes; ring weekly"
+    )
 
 
 @pytest.mark.parametrize("by_hand", [False, True])
@@ -236,14 +241,14 @@ def test_a_corrected_birth_outlasts_the_import_that_first_had_it(ward, by_hand):
     else:
         visit("birth", "2024-12-15", breastfed="yes")
     visit("postnatal-test", "2025-02-20", **{FASTING: 8.4})
-    undoing.undo(first, "a test")
+    writing.void(first, "a test")
     assert (owed(), ward.entries()) == (["diabetes"], {})
 
 
 def test_her_number_in_two_letter_cases_is_one_womans(ward):
     book("AB1")
     rows = [("ab1", "2025-03-01", 4.5, 6), ("AB1", "2025-03-08", 6.2, 9)]
-    clinics.import_visits(
+    clinic_record.import_visits(
         "tolerance-test", [pd.DataFrame(rows, columns=["id", "date", FASTING, TWO_HOUR])]
     )
     assert Visit.objects.filter(stage="tolerance-test").count() == 2
@@ -251,7 +256,7 @@ def test_her_number_in_two_letter_cases_is_one_womans(ward):
 
 def test_a_mistaken_number_that_was_undone_blocks_nothing(ward):
     ward.send((1, 5.0), id="7")
-    undoing.undo(latest(), "a test")
+    writing.void(latest(), "a test")
     ward.send((1, 2.7))
     assert ward.group() == "urgent"
 
@@ -262,7 +267,7 @@ def test_a_corrected_caseload_takes_the_place_of_the_one_that_is_undone(ward, sl
     caseload(hers | slip)
     first = latest()
     caseload(hers)
-    undoing.undo(first, "a test")
+    writing.void(first, "a test")
     record = ward.record()
     assert (record.woman.name, record.treatment, record.inpatient_until) == ("Ada", "insulin", None)
     assert list(ward.entries()) == ["007"]
@@ -272,9 +277,7 @@ def test_a_corrected_booking_takes_the_place_of_the_one_that_is_undone(ward):
     visit("booking", "2024-11-15", name="Ada", due_date="2025-08-05", bmi=35)
     first = latest()
     visit("booking", "2024-11-15", name="Ada", due_date="2025-05-08", bmi=35)
-    undoing.undo(first, "a test")
-    assert (ward.record().woman.name, ward.record().due_date) == ("Ada", None)
-    visit("booking", "2024-11-15", name="Ada", due_date="2025-05-08", bmi=35)
+    writing.void(first, "a test")
     assert (ward.record().due_date, listed(recall_lists.offers)) == (date(2025, 5, 8), ["007"])
 
 
@@ -290,5 +293,5 @@ def test_a_stricter_tag_stays_while_a_later_import_had_the_reading(ward):
         ward.send((2, 7.4, tag))
         imports.append(latest())
     for key, slot in zip(imports[1:], ("fasting", "after_breakfast"), strict=True):
-        undoing.undo(key, "a test")
-        assert ward.record().readings.get().slot == slot
+        writing.void(key, "a test")
+        assert ward.reading().slot == slot

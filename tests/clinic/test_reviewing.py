@@ -9,7 +9,7 @@ from django.test.utils import CaptureQueriesContext
 from pages import form_on
 
 import gravida
-from gravida.api import clinics
+from gravida.api import clinic_record
 from gravida.clinic.models import Clinic, Contact, Reading, Role
 
 RUN = [(hours, 5.9, "fasting") for hours in (2, 26, 50)]
@@ -17,7 +17,7 @@ RUN = [(hours, 5.9, "fasting") for hours in (2, 26, 50)]
 
 def simulated(ward, size):
     made = gravida.simulate("clinic", size=size, until=ward.now.date() - timedelta(1))
-    clinics.import_files([made.readings], made.pregnancies)
+    clinic_record.import_files([made.readings], made.pregnancies)
     return made
 
 
@@ -171,8 +171,8 @@ def test_a_second_pregnancy_starts_with_no_old_readings(ward):
         in form_on(client, "/women/add/", "details")(hospital_number="007", name="Bea").text
     )
     form_on(client, "/women/add/", "details")(hospital_number="007")
-    assert "1 from before this pregnancy" in ward.send((700 * 24 + 1, 3.2), (1, 5.0)).summaries[0]
-    assert (ward.group(), ward.record().readings.count(), str(ward.record().woman)) == (
+    assert "1 from before this pregnancy" in ward.send((700 * 24 + 2, 3.1), (1, 5.0)).summaries[0]
+    assert (ward.group(), len(ward.readings()), str(ward.record().woman)) == (
         "steady",
         1,
         "Ada",
@@ -192,7 +192,7 @@ def test_settings_change_the_list_at_once(ward):
     send = form_on(ward.staff(role=Role.ADMINISTRATOR), "/settings/", "settings")
     assert "is outside" in send(own_targets="high.fasting = { mmol_l = 53 }").text
     assert ward.group() != "red"
-    send(own_targets="", hours_after_meal="2", unit="mg/dL")
+    send(own_targets="", hours_after_meal="2", hours_all_along="on", unit="mg/dL")
     assert "126, 126, 126 mg/dL" in ward.entries()["007"].reasons[0].text
 
 
@@ -261,6 +261,6 @@ def test_leaving_out_her_first_reading_does_not_clear_a_later_low(ward):
     ward.register(last_review="2025-03-10")
     ward.send((80, 5.0))
     ward.send((72, 2.6))
-    first = ward.record().readings.get(value=5.0)
-    form_on(ward.staff(), f"{ward.page()}?reading={first.pk}", "reading")(excluded="wet hands")
+    first = ward.readings()[0]
+    form_on(ward.staff(), f"{ward.page()}?reading={first.key}", "reading")(excluded="wet hands")
     assert ward.group() == "urgent"

@@ -7,9 +7,11 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from pages import form_on
 from pathways import FASTING, TWO_HOUR, book, listed, visit
 
-from gravida.clinic import undoing
-from gravida.clinic.models import Clinic, Import, Role
+from gravida.clinic.imports import listing
+from gravida.clinic.ledger import writing
+from gravida.clinic.models import Clinic, Role
 from gravida.clinic.pathway import recall_lists
+from gravida.clinical.quantities import Quantity
 
 DIET = {"treatment": "diet", "treatment_since": "2025-02-01"}
 INSULIN = {"treatment": "insulin", "treatment_since": "2025-03-08"}
@@ -18,12 +20,12 @@ PLAN = {"ceiling": 15, "ceiling_until": "2025-04-10"}
 
 
 def latest():
-    return Import.objects.latest("pk").pk
+    return listing.files().latest("pk").pk
 
 
 def undo(*keys):
     for key in keys:
-        undoing.undo(key, "a test")
+        writing.void(key, "a test")
 
 
 def caseload(ward, **facts):
@@ -63,7 +65,7 @@ def test_a_file_with_nothing_new_is_kept_again_after_each_change(ward):
     first = latest()
     ward.send((2, 7.4, "fasting"))
     undo(first)
-    assert (ward.record().treatment, ward.record().readings.get().slot) == ("insulin", "fasting")
+    assert (ward.record().treatment, ward.reading().slot) == ("insulin", "fasting")
 
 
 @pytest.mark.parametrize(
@@ -105,7 +107,7 @@ def test_a_treatment_that_a_slip_kept_out_counts_once_it_is_undone(ward, slip, d
     ward.register("another")
     again = caseload(ward, treatment=drug, treatment_since="2025-03-08")
     page = ward.staff().get(f"/imports/{wrong}/").text
-    assert ("may open these pregnancies" in page) == ("ended_on" in slip)
+    assert ("She joins the morning list" in page) == ("ended_on" in slip)
     for key, expected in ((wrong, treatment), (right, treatment), (again, "diet")):
         undo(key)
         assert ward.record().treatment == ward.record().prescriptions.last().treatment == expected
@@ -139,12 +141,14 @@ def test_a_corrected_date_of_birth_outlasts_the_import_and_its_return(ward):
     assert str(ward.record().ended_on) == "2025-01-15"
 
 
-def test_a_withdrawn_birth_can_be_sent_again_corrected(ward):
+def test_a_withdrawn_birth_returns_only_with_another_date(ward):
     ward.register(due_date="2025-01-20")
     visit("birth", "2025-01-15", breastfed="no")
     ward.staff().post(f"/visits/{ward.record().visits.get().pk}/withdraw/")
     visit("birth", "2025-01-15", breastfed="yes")
-    assert ward.record().visits.get(withdrawn=None).values == {"breastfed": "yes"}
+    assert list(ward.entries()) == ["007"]
+    visit("birth", "2025-01-16", breastfed="yes")
+    assert (ward.entries(), ward.record().visits.get().values) == ({}, {"breastfed": "yes"})
 
 
 def test_her_phone_stays_corrected_on_whichever_page_it_was(ward):
@@ -174,8 +178,8 @@ def test_a_plan_that_a_caseload_only_repeated_does_not_return_either(ward):
     ward.send((1, 13.5, "after breakfast"))
     file = SimpleUploadedFile("a.csv", b"id,ceiling,ceiling_until\n007,15,2025-04-10\n")
     address = client.post("/uploads/", {"file": file, "holds": "caseload"}).url
-    assert "007</a> (ceiling, ceiling until)" in client.get(address).text
-    assert "1 with a correction that stays" in client.post(address, follow=True).text
+    assert "Plan in place: the file has not urgent under 15.0" in client.get(address).text
+    assert "1 with a value held back" in client.post(address, follow=True).text
     assert ward.group() == "urgent"
 
 
@@ -195,8 +199,8 @@ def test_a_corrected_booking_outlasts_an_export_with_one_more_cell(ward):
     form_on(ward.staff(), f"{ward.page()}pathway/", "booking")(previous_gdm="yes")
     for _ in range(2):
         book(previous_gdm="no", parity=1)
-        values = ward.record().visits.get(withdrawn=None).values
-        assert (values["previous_gdm"], values["parity"]) == ("yes", "1")
+        values = ward.record().visits.get().values
+        assert (values["previous_gdm"], values["parity"]) == ("yes", Quantity(1))
     assert listed(recall_lists.offers) == ["007"]
 
 
@@ -204,11 +208,10 @@ def test_a_caseloads_pin_joins_the_one_for_overt_diabetes(ward):
     book()
     visit("tolerance-test", "2025-03-10", **{FASTING: 8.2, TWO_HOUR: 14})
     ward.register(pinned="ring weekly")
-    assert ward.record().pinned == "her test was in the range of overt diabetes; ring weekly"
-    daily = ward.record().pinned.replace("weekly", "daily")
-    form_on(ward.staff(), ward.page(), "plan")(pinned=daily)
+    assert ward.reasons()["pinned"].endswith("overt diabetes; ring weekly")
+    form_on(ward.staff(), ward.page(), "plan")(pinned="ring daily")
     ward.register(pinned="ring weekly")
-    assert ward.record().pinned == daily
+    assert ward.reasons()["pinned"].endswith("overt diabetes; ring daily")
 
 
 def test_the_strictest_tag_counts_after_a_guess_and_a_laxer_tag(ward):
@@ -221,9 +224,9 @@ def test_a_removed_team_and_an_older_bmi_do_not_return(ward):
     facts = {"due_date": "2025-06-01", "team": "North", "bmi": 24}
     ward.register(**facts)
     visit("booking", "2024-11-01", bmi=36)
-    ward.staff(role=Role.ADMINISTRATOR).post(f"/teams/{ward.record().team_id}/remove/")
+    ward.staff(role=Role.ADMINISTRATOR).post("/teams/remove/", {"team": "North"})
     ward.register(**facts)
-    assert (ward.record().team, ward.record().bmi) == (None, 36)
+    assert (ward.record().team, ward.record().bmi) == ("", 36)
 
 
 def test_a_team_in_another_letter_case_is_no_change(ward):
@@ -248,7 +251,7 @@ def test_undoing_every_caseload_in_any_order_leaves_her_as_she_was(ward, seed):
     before = ward.record().for_rules()
     for _ in range(6):
         ward.register(**chance.choice(choices) | chance.choice(choices))
-    keys = list(Import.objects.filter(pk__gt=first).values_list("pk", flat=True))
+    keys = list(listing.files().order_by("pk").filter(pk__gt=first).values_list("pk", flat=True))
     undo(*chance.sample(keys, len(keys)))
     record = ward.record()
     assert (record.for_rules(), record.ending, record.prescriptions.count()) == (before, "", 1)

@@ -1,31 +1,19 @@
 """Running a clinic. Django starts once in a process, so one process has one clinic."""
 
 import os
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING
 
-from gravida.api.read import ReadingsArguments
 from gravida.clinic.ops.home import Home
-from gravida.clinical.problems import Problem
 from gravida.errors import InputError
 from gravida.intake.options import ReadOptions
-from gravida.intake.readings.records import read_records
-from gravida.intake.tables.table import Source
 
 if TYPE_CHECKING:
     from gravida.clinic.ops.restore.steps import Restored
 
 Folder = str | os.PathLike[str]
 COMMAND_LINE = "the command line"
-
-
-@dataclass(frozen=True)
-class Imported:
-    summaries: Sequence[str]
-    problems: Sequence[Problem]
-    notes: Sequence[str]
 
 
 def open_clinic(home: Folder, public_url: str | None = None) -> Path | None:
@@ -115,84 +103,6 @@ def add_token(name: str, can_send: bool = True, can_fetch: bool = False) -> str:
         secret = token.issue()
         LogEntry.write(COMMAND_LINE, "made a token", detail=token.name)
     return secret
-
-
-def import_files(
-    readings: Sequence[Source],
-    pregnancies: Source | None = None,
-    add_unknown: bool = True,
-    **reader: Unpack[ReadingsArguments],
-) -> Imported:
-    """All of them or none."""
-    from django.db import transaction
-
-    from gravida.clinic.imports import caseload, caseload_sheet, staging
-    from gravida.clinic.imports import readings as importing
-    from gravida.clinic.models import Clinic
-
-    if not readings and pregnancies is None:
-        raise InputError("Name files of readings, or --pregnancies.")
-    clinic, both = Clinic.objects.get(), bool(readings) and pregnancies is not None
-    options = staging.options_for(clinic, **reader)
-    options = options.for_another_file() if both else options
-    sheet = (
-        None
-        if pregnancies is None
-        else caseload_sheet.read_sheet(pregnancies, options, clinic.now().date())
-    )
-    records = read_records(readings, None, options, clinic.now()) if readings else None
-    summaries = []
-    with transaction.atomic():
-        if sheet and pregnancies is not None:
-            done = caseload.commit(sheet, _name([pregnancies]), COMMAND_LINE)
-            summaries.append(f"The caseload: {done}.")
-        if records:
-            plan, _ = importing.commit(records, _name(readings), COMMAND_LINE, add_unknown)
-            fate = "added as women" if add_unknown else "left out"
-            summaries.append(
-                f"{plan.summary}."
-                + f" Unknown ids, {fate}: {len(plan.unknown):,}." * bool(plan.unknown)
-            )
-    parts = [part for part in (sheet, records) if part]
-    return Imported(
-        summaries,
-        [p for part in parts for p in part.problems],
-        [n for part in parts for n in part.notes],
-    )
-
-
-def import_visits(
-    stage: str, sources: Sequence[Source], **reader: Unpack[ReadingsArguments]
-) -> Imported:
-    from django.db import transaction
-
-    from gravida.clinic.imports import staging, visits
-    from gravida.clinic.models import Clinic
-    from gravida.questions.visit_tables import read_visits
-    from gravida.questions.visits import Stage
-
-    if stage.lower() not in list(Stage) or not sources:
-        raise InputError(f"Name a file, and as its --stage one of {', '.join(Stage)}.")
-    clinic = Clinic.objects.get()
-    options, today = staging.options_for(clinic, **reader), clinic.now().date()
-    with transaction.atomic():
-        plans = [
-            visits.commit(
-                read_visits(s, Stage(stage.lower()), options, today), _name([s]), COMMAND_LINE
-            )
-            for s in sources
-        ]
-    return Imported(
-        [f"{p.summary}." for p in plans],
-        [x for p in plans for x in p.problems],
-        [x for p in plans for x in p.notes],
-    )
-
-
-def _name(sources: Sequence[Source]) -> str:
-    return ", ".join(
-        Path(s).name if isinstance(s, str | os.PathLike) else "A table" for s in sources
-    )
 
 
 def back_up(path: Path | None, warn: Callable[[str], None]) -> Path:

@@ -23,6 +23,7 @@ def demo(size: int, seed: int, port: int, on_ready: Callable[[str], None]) -> No
 
 
 def fill(size: int, seed: int) -> None:
+    from gravida.api import clinic_record
     from gravida.clinic.models import Clinic
     from gravida.clinic.pathway import recall_lists
 
@@ -30,10 +31,10 @@ def fill(size: int, seed: int) -> None:
     today = clinic.now().date()
     made = simulate("clinic", size=size, seed=seed, until=today - timedelta(1))
     pathways = simulate_pathways(made.pregnancies, today, seed)
-    clinics.import_files([made.readings], pathways.caseload)
+    clinic_record.import_files([made.readings], pathways.caseload)
     for stage, table in pathways.visits.items():
         if len(table):
-            clinics.import_visits(stage, [table])
+            clinic_record.import_visits(stage, [table])
         if stage == "birth":
             # As if the list had been seen then, so that later results have predictions to meet.
             recall_lists.keep(recall_lists.recalls(clinic), clinic)

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from gravida.cli import (
-    clinic,
+    clinic_record,
     demo,
     diagnose,
     read,
@@ -30,7 +30,7 @@ for command in (
     *(validate.validate, study.study, samplesize.samplesize, simulate.simulate),
 ):
     app.command()(command)
-app.add_typer(clinic.app, name="clinic")
+app.add_typer(clinic_record.app, name="clinic")
 
 
 def _show_version(asked: bool) -> None:

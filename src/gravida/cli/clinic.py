@@ -10,7 +10,7 @@ from typing import Annotated, Any
 from typer import Argument, Option, Typer
 from typer.core import TyperGroup
 
-from gravida.cli import options, output
+from gravida.cli import output
 from gravida.errors import InputError
 
 
@@ -30,7 +30,7 @@ class _ClinicCommands(TyperGroup):
 
 app = Typer(cls=_ClinicCommands, no_args_is_help=True, help="Run the web app for a midwifery team.")
 
-_USUAL_HOME = Path("~/gravida-clinic")
+USUAL_HOME = Path("~/gravida-clinic")
 Home = Annotated[Path, Option(envvar="GRAVIDA_HOME", help="The folder where the clinic lives.")]
 
 
@@ -41,7 +41,8 @@ def stopping_cleanly() -> Iterator[None]:
         yield
 
 
-def _open(home: Path, url: str | None = None) -> None:
+def open_clinic(home: Path, url: str | None = None) -> None:
+    """Open a clinic, and say so if that upgraded it."""
     from gravida.api import clinics
 
     if kept := clinics.open_clinic(home, url):
@@ -50,7 +51,7 @@ def _open(home: Path, url: str | None = None) -> None:
 
 @app.command()
 def init(
-    home: Home = _USUAL_HOME,
+    home: Home = USUAL_HOME,
     database: Annotated[
         str | None,
         Option(
@@ -74,12 +75,12 @@ def adduser(
     password_stdin: Annotated[
         bool, Option("--password-stdin", help="Read the password, and do not make one up.")
     ] = False,
-    home: Home = _USUAL_HOME,
+    home: Home = USUAL_HOME,
 ) -> None:
     """Add an account, or give one a new password and role."""
     from gravida.api import clinics
 
-    _open(home)
+    open_clinic(home)
     password = clinics.add_user(
         username, role, name, sys.stdin.readline().rstrip("\r\n") if password_stdin else None
     )
@@ -95,18 +96,18 @@ def token(
         bool, Option("--send", help="It may send readings. This is the default.")
     ] = False,
     fetch: Annotated[bool, Option("--fetch", help="It may fetch the list.")] = False,
-    home: Home = _USUAL_HOME,
+    home: Home = USUAL_HOME,
 ) -> None:
     """Make a token for the API, and print it."""
     from gravida.api import clinics
 
-    _open(home)
+    open_clinic(home)
     print(clinics.add_token(name, can_send=send or not fetch, can_fetch=fetch))
 
 
 @app.command()
 def serve(
-    home: Home = _USUAL_HOME,
+    home: Home = USUAL_HOME,
     port: Annotated[int, Option(min=0, max=65_535)] = 8000,
     host: Annotated[
         str, Option(help="The address to listen on. Any but loopback needs --url.")
@@ -117,49 +118,11 @@ def serve(
     """Serve the web app, until stopped."""
     from gravida.api import clinics
 
-    _open(home, url)
+    open_clinic(home, url)
     with stopping_cleanly():
         clinics.serve(
             host, port, url, proxy, lambda address: print(f"Serving at {address}", flush=True)
         )
-
-
-@app.command("import")
-@options.reads_files
-def import_files(
-    files: Annotated[
-        list[Path] | None, Argument(metavar="FILE...", help="Readings, or folders of them.")
-    ] = None,
-    pregnancies: Annotated[
-        Path | None, Option(help="The caseload: a row for each pregnancy.")
-    ] = None,
-    stage: Annotated[
-        str | None,
-        Option(
-            help=(
-                "The files are visits: booking, tolerance-test, birth, postnatal-test or "
-                "yearly-test."
-            )
-        ),
-    ] = None,
-    skip_unknown: Annotated[
-        bool, Option("--skip-unknown", help="Add no woman for an unknown id.")
-    ] = False,
-    home: Home = _USUAL_HOME,
-    **reader: Any,
-) -> None:
-    """Add readings, the caseload or both: all of it or none."""
-    from gravida.api import clinics
-
-    _open(home)
-    if stage and pregnancies:
-        raise InputError("Import --pregnancies first, and then the --stage.")
-    if stage:
-        done = clinics.import_visits(stage, files or [], **reader)
-    else:
-        done = clinics.import_files(files or [], pregnancies, not skip_unknown, **reader)
-    output.tell_findings(done.notes, done.problems)
-    print(*done.summaries, sep="\n")
 
 
 @app.command()
@@ -167,17 +130,17 @@ def backup(
     file: Annotated[
         Path | None, Argument(show_default="a dated file in the clinic's folder")
     ] = None,
-    home: Home = _USUAL_HOME,
+    home: Home = USUAL_HOME,
 ) -> None:
     """Copy the whole database, even while serving."""
     from gravida.api import clinics
 
-    _open(home)
+    open_clinic(home)
     print(clinics.back_up(file, output.tell))
 
 
 @app.command()
-def restore(file: Path, home: Home = _USUAL_HOME) -> None:
+def restore(file: Path, home: Home = USUAL_HOME) -> None:
     """Put a backup in place of the database, which is backed up first."""
     from gravida.api import clinics
 

@@ -1,7 +1,6 @@
 """What every template can use."""
 
-import re
-from datetime import date, timedelta
+from datetime import timedelta
 from typing import Any
 
 from django.contrib.messages import get_messages
@@ -9,12 +8,12 @@ from django.templatetags.static import static
 from django.urls import reverse
 from jinja2 import Environment, StrictUndefined
 
+from gravida.clinic import wording as record_wording
 from gravida.clinic.worklist import logbook
 from gravida.clinical.gestation import format_gestation, gestation_days
 from gravida.clinical.slots import SLOTS
 from gravida.monitoring import wording
 from gravida.monitoring.groups import Group
-from gravida.questions.visits import FIELDS
 from gravida.reports import fortnight, worklist
 from gravida.reports.evidence.numbers import interval, percent
 from gravida.reports.woman_pages import NOT_CAUSES
@@ -22,15 +21,6 @@ from gravida.reports.woman_pages import NOT_CAUSES
 GROUP_NAMES = {group: group.capitalize() for group in Group} | {
     Group.SILENT: "No readings",
     Group.WAITING: "Reviewed",
-}
-RESULT_NAMES = {
-    "normal": "normal",
-    "incomplete": "incomplete",
-    "unread": "could not be read in full",
-    "gdm": "gestational diabetes",
-    "overt": "in the range of overt diabetes",
-    "prediabetes": "in the range of prediabetes",
-    "diabetes": "in the range of diabetes",
 }
 QUESTION_NAMES = {
     "screening": "Will she get gestational diabetes?",
@@ -55,9 +45,9 @@ def environment(**options: Any) -> Environment:
         "plot": logbook,
         "report": worklist,
         "group_names": GROUP_NAMES,
-        "result_names": RESULT_NAMES,
+        "result_names": record_wording.RESULT_NAMES,
         "question_names": QUESTION_NAMES,
-        "visit_fields": FIELDS,
+        "words": record_wording,
         "slots": SLOTS,
         "not_causes": NOT_CAUSES,
         "percent": percent,
@@ -66,25 +56,7 @@ def environment(**options: Any) -> Environment:
     made.filters |= {
         "day": wording.day,
         "moment": wording.moment,
-        "dated": dated,
-        "sentence": sentence,
-        "plain": without_options,
+        "dated": record_wording.dated,
+        "sentence": record_wording.sentence,
     }
     return made
-
-
-def dated(day: date) -> str:
-    return f"{wording.day(day)} {day.year}"
-
-
-def sentence(text: str) -> str:
-    return text[:1].upper() + text[1:]
-
-
-def without_options(message: str) -> str:
-    """A page asks its own question where the command line would name an option."""
-    return " ".join(
-        part
-        for part in re.split(r"(?<=\.) (?=[A-Z])", message)
-        if not re.search(r"(?<!\S)--[a-z]", part)
-    )

@@ -19,6 +19,7 @@ class Wording(NamedTuple):
     options: tuple[str, ...] = ()
 
 
+_CORRECT_EITHER = "Correct it, or her record"
 _CORRECT = "Correct it"
 _FILL_IN = "Fill it in"
 _NOTHING = "Nothing to do"
@@ -103,6 +104,7 @@ WORDINGS = {
     "visit_without_id_or_result": Wording("The row has no id, or no result", _FILL_IN),
     # Why an input has no value. Each follows the input's name, so it starts in lower case.
     "value_in_shifted_row": Wording("its row is out of line", _QUOTE_CELLS),
+    "not_recorded_in_unit": Wording("it is not recorded in {0}", _NOTHING),
     "first_week_not_over": Wording("her first week is not over", "Wait until it is"),
     "diagnosis_date_unknown": Wording("her date of diagnosis is not known", _FILL_IN),
     "medicated_in_first_week": Wording("she began medication in her first week", _NOTHING),
@@ -111,6 +113,22 @@ WORDINGS = {
     "unknown_outcome": Wording("'{0}' is not a known outcome", "Write live birth or loss"),
     "bad_national_number": Wording("'{0}' fails its check digit", _CORRECT),
     "bad_date_of_birth": Wording("'{0}' is not a likely date of birth", "Write it as 1990-03-11"),
+    "time_not_iso": Wording("'{0}' is not an ISO 8601 time", "Write it as 2025-03-11T07:30"),
+    "withdrawal_without_id": Wording("A withdrawal lacks its id or external_id", _FILL_IN),
+    "visit_no_woman": Wording("No woman has this hospital number", "It counts once she is added"),
+    "visit_not_ended": Wording(
+        "No birth or other end of the pregnancy is recorded by then", _CORRECT_EITHER
+    ),
+    "visit_ended_another_way": Wording(
+        "The pregnancy is recorded as having ended another way", _CORRECT_EITHER
+    ),
+    "visit_before_diagnosis": Wording("The date is before her diagnosis", _CORRECT_EITHER),
+    "visit_went_on_after": Wording(
+        "The date is before her booking or a test, or long before her readings", _CORRECT_EITHER
+    ),
+    "visit_already_ended": Wording("The pregnancy had ended by then", _CORRECT_EITHER),
+    "visit_outside": Wording("The date is outside this pregnancy", _CORRECT_EITHER),
+    "visit_another_in_file": Wording("She has another such row in this file", "Keep one"),
     "unread_test": Wording("her {0} of {1}", "Correct it there"),
     # Only for rows that an older database stored as words: the details are the cause and remedy.
     "as_recorded": Wording("{0}", "{1}"),

@@ -38,8 +38,8 @@ def extremes(
     ]
     all_highs = sorted(history.flagged("very_high"), key=lambda reading: -reading.mmol_l)
     all_highs = [reading for reading in all_highs if unreviewed(reading.known_at)]
-    highs = [reading for reading in all_highs if not _planned_for(reading, ceiling)]
-    planned = [reading for reading in all_highs if _planned_for(reading, ceiling)]
+    highs = [reading for reading in all_highs if not is_planned_for(reading, ceiling)]
+    planned = [reading for reading in all_highs if is_planned_for(reading, ceiling)]
 
     kinds = [
         ("low", "severe low" if lows and lows[0].severe_low else "low", lows, Group.URGENT),
@@ -57,7 +57,8 @@ def extremes(
     )
 
 
-def _planned_for(reading: Judged, ceiling: Ceiling | None) -> bool:
+def is_planned_for(reading: Judged, ceiling: Ceiling | None) -> bool:
+    """Return whether a plan in place keeps a very high reading from being urgent."""
     return bool(
         ceiling
         and ceiling.since <= reading.day <= ceiling.until

@@ -11,10 +11,10 @@ import numpy as np
 
 from gravida.clinical.inputs import YES, InputSpec
 from gravida.clinical.measured import Measured
+from gravida.clinical.problems import Fault
 from gravida.clinical.quantities import Quantity, Value
 from gravida.errors import InputError
 from gravida.intake.parsers.values import YES_OR_NO, choice_key
-from gravida.intake.tables.columns import quoted
 from gravida.intake.tables.headers import mentions, same_header, says
 from gravida.questions.visits import as_text, has_one_unit
 
@@ -92,7 +92,7 @@ def _read(spec: InputSpec, rows: Rows, name: str) -> Measured:
             else:
                 given[i], unit[i] = _number(spec, name, row[name], missing)
         except _UnusableError as error:
-            objections[i] = str(error)
+            objections[i] = error.args[0]
     return Measured(spec, given, unit, objections)
 
 
@@ -118,7 +118,7 @@ def _choice(
     if spec.otherwise in spec.choices:
         return list(spec.choices).index(str(spec.otherwise))
     allowed = ", ".join(list(spec.choices)[:_CHOICES_NAMED])
-    raise _UnusableError(f"{quoted(choice)} is not one of: {allowed}")
+    raise _UnusableError(Fault("unknown_choice", (choice, allowed)))
 
 
 def _number(
@@ -128,18 +128,18 @@ def _number(
     if not isinstance(value, Quantity):
         if choice_key(value) in missing:
             return np.nan, 0
-        raise _UnusableError(f"{quoted(value)} is not one plain number")
+        raise _UnusableError(Fault("bad_number", (value,)))
     # A model may have been fitted on bare numbers for an input that has only one unit.
     unit = "" if not spec.unit and has_one_unit(name) else value.unit
     if unit not in spec.ranges:
         raise _UnusableError(
-            f"{quoted(unit)} is not its unit" if unit else f"it is not recorded in {spec.unit}"
+            Fault("wrong_unit", (unit,)) if unit else Fault("not_recorded_in_unit", (spec.unit,))
         )
     is_code = bool(missing) and choice_key(f"{value.value:g}") in missing
-    if objection := spec.objection(value.value, unit):
+    if objection := spec.fault(value.value, unit):
         if is_code:
             return np.nan, 0
         raise _UnusableError(objection)
     if is_code and unit == spec.unit:
-        raise _UnusableError(f"{value.value:g} stood for missing when the model was fitted")
+        raise _UnusableError(Fault("code_for_missing", (f"{value.value:g}",)))
     return value.value, list(spec.ranges).index(unit)

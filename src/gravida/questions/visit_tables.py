@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gravida.clinical.catalogue import postnatal
 from gravida.clinical.inputs import ID, InputSpec
@@ -15,7 +16,8 @@ from gravida.intake.cohorts.cohort import Cohort
 from gravida.intake.cohorts.lab_results import refuse_near_misses
 from gravida.intake.options import ReadOptions
 from gravida.intake.parsers.times import read_days
-from gravida.intake.pregnancies import pregnancy_columns
+from gravida.intake.pregnancies import identity, pregnancy_columns
+from gravida.intake.tables.columns import Column
 from gravida.intake.tables.table import Source, listed
 from gravida.questions.visits import FIELDS, LATER_TESTS, RESULTS, TESTS, Stage
 
@@ -40,9 +42,7 @@ class VisitRow:
     day: date | None
     values: Mapping[str, Value]
     is_partial: bool
-    name: str = ""
-    phone: str = ""
-    due_date: date | None = None
+    about_her: Mapping[str, str | date]
 
 
 @dataclass(frozen=True)
@@ -56,13 +56,20 @@ class VisitTable:
     notes: list[str]
 
 
-def read_visits(source: Source, stage: Stage, options: ReadOptions, today: date) -> VisitTable:
+def read_visits(
+    source: Source, stage: Stage, options: ReadOptions, today: date, national_numbers: str
+) -> VisitTable:
+    """Read one stage's visits. `national_numbers` names the scheme that checks a booking's."""
     when = InputSpec(
         "date", _DAYS.get(stage, ("test date", "date of test", "sample date", "collected"))
     )
     specs = {spec.name: _spelt_for(stage, spec) for spec in FIELDS[stage]}
     about = ABOUT_HER if stage is Stage.BOOKING else {}
-    cohort = Cohort(source, options, [when, *specs.values(), *about.values()])
+    cohort = Cohort(
+        source,
+        options,
+        [when, *specs.values(), *about.values(), *(identity.SPECS if about else ())],
+    )
     cohort.require([ID, when])
     if stage in TESTS:
         refuse_near_misses(cohort, specs, stage in LATER_TESTS, specs)
@@ -81,6 +88,10 @@ def read_visits(source: Source, stage: Stage, options: ReadOptions, today: date)
         cohort.report(columns[name], faults)
     measured = {name: cohort.measured(spec) for name, spec in specs.items()}
     read = [cohort.id_column, *columns.values(), *map(cohort.table.column, specs.values())]
+    about_her, identified = (
+        _about_her(cohort, columns, days, today, national_numbers) if about else ({}, [])
+    )
+    read += identified
     if unread := [column for column in cohort.table.unread(read) if column.header]:
         cohort.notes.append(f"{cohort.name}: columns not read: {listed(unread)}.")
 
@@ -99,16 +110,34 @@ def read_visits(source: Source, stage: Stage, options: ReadOptions, today: date)
         if is_unread[i] and stage not in TESTS:
             continue
         day = None if is_undated[i] else days["date"][i].item()
-        name, phone = (columns[key][i] if key in columns else "" for key in ("name", "phone"))
-        due = days["due_date"][i].item() if "due_date" in days else None
-        rows.append(
-            VisitRow(cohort.ids[i], row, stage, day, values, bool(is_partial[i]), name, phone, due)
-        )
+        hers = about_her.get(i, {})
+        rows.append(VisitRow(cohort.ids[i], row, stage, day, values, bool(is_partial[i]), hers))
     if not rows:
         raise InputError(
             f"{cohort.name} has no usable row. The first problem: {cohort.sorted_problems()[0]}"
         )
     return VisitTable(cohort.name, stage, rows, list(cohort.sorted_problems()), cohort.notes)
+
+
+def _about_her(
+    cohort: Cohort,
+    columns: Mapping[str, Column],
+    days: Mapping[str, NDArray[np.datetime64]],
+    today: date,
+    national_numbers: str,
+) -> tuple[dict[int, dict[str, str | date]], list[Column]]:
+    """Return what each booking says of who she is, and the further columns that this read."""
+    dated = {name: columns[name] for name in days}
+    identities = identity.read_identities(
+        cohort.table, dated, cohort.options, today, national_numbers
+    )
+    for i, column, fault in identities.faults:
+        cohort.report(column, {i: fault})
+    for name in (name for name in ABOUT_HER if name in columns):
+        cells = days[name] if name in days else columns[name].map(str)
+        for hers, cell in zip(identities.values, cells.tolist(), strict=True):
+            hers |= {name: cell} if cell else {}
+    return dict(enumerate(identities.values)), identities.columns
 
 
 def _spelt_for(stage: Stage, spec: InputSpec) -> InputSpec:

@@ -8,10 +8,9 @@ import pandas as pd
 from django import forms
 from django.http import QueryDict
 
-from gravida.clinic.forms.fields import Day, Form
+from gravida.clinic.forms.fields import PREGNANCY_DAYS, Day, Form
 from gravida.clinic.imports import staging
 from gravida.clinic.models import Clinic, Pregnancy
-from gravida.clinic.templating import without_options
 from gravida.clinical.slots import SLOTS
 from gravida.clinical.units import UNITS
 from gravida.errors import InputError
@@ -32,7 +31,7 @@ class DiaryForm(Form):
         for row in range(DAYS):
             day = today - timedelta(DAYS - 1 - row)
             self.fields[f"day{row}"] = Day(
-                today, 300, label=f"Date of row {row + 1}", initial=day, required=False
+                today, PREGNANCY_DAYS, label=f"Date of row {row + 1}", initial=day, required=False
             )
             for slot in self.slots:
                 look = forms.TextInput(
@@ -79,6 +78,6 @@ class DiaryForm(Form):
                 [table], None, staging.options_for(self.clinic), self.clinic.now()
             )
         except InputError as error:
-            raise forms.ValidationError(without_options(str(error))) from None
+            raise forms.ValidationError(error.cause) from None
         if self.records.problems:
             raise forms.ValidationError([problem.cause for problem in self.records.problems])

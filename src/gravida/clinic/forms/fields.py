@@ -3,15 +3,28 @@
 import json
 from collections.abc import Mapping
 from datetime import date, timedelta
-from typing import Any
+from typing import Any, cast
 
+import msgspec
 from django import forms
 from django.http import QueryDict
 
-from gravida.clinic.register import as_json
-from gravida.clinic.templating import dated
+from gravida.clinic.wording import dated
+from gravida.clinical.gestation import LONGEST_PREGNANCY
 from gravida.clinical.inputs import InputSpec
 from gravida.clinical.units import Unit
+from gravida.records.facts import Anchor, Details, Edited
+
+PREGNANCY_DAYS = LONGEST_PREGNANCY.days
+
+
+def edit_of(changes: Mapping[str, Any], replaced: Mapping[str, Any], about: Anchor) -> Edited:
+    """Return the fact for a form's changed fields. An emptied one is cleared."""
+    new, old = (
+        cast(Details, {name: None if value == "" else value for name, value in fields.items()})
+        for fields in (changes, replaced)
+    )
+    return Edited(new, old, about=about)
 
 
 class Day(forms.DateField):
@@ -98,7 +111,9 @@ class MergingForm(Form):
     seen = forms.JSONField(widget=forms.HiddenInput)
 
     def __init__(self, data: QueryDict | None, current: Mapping[str, Any], prefix: str) -> None:
-        super().__init__(data, initial={**current, "seen": as_json(current)}, prefix=prefix)
+        super().__init__(
+            data, initial={**current, "seen": msgspec.to_builtins(current)}, prefix=prefix
+        )
         self.current = current
 
     def is_new(self, name: str) -> bool:
@@ -113,15 +128,15 @@ class MergingForm(Form):
         return {
             n: value
             for n, value in given.items()
-            if isinstance(seen, dict) and as_json(value) != seen.get(n)
+            if isinstance(seen, dict) and msgspec.to_builtins(value) != seen.get(n)
         }
 
     def clean(self) -> dict[str, Any]:
-        seen, now = self.cleaned_data.get("seen", {}), as_json(self.current)
+        seen, now = self.cleaned_data.get("seen", {}), msgspec.to_builtins(self.current)
         clashes = [
             name
             for name, mine in self.changes.items()
-            if now[name] not in (seen.get(name), as_json(mine))
+            if now[name] not in (seen.get(name), msgspec.to_builtins(mine))
         ]
         for name in clashes:
             field = self.fields[name]

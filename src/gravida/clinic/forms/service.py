@@ -14,6 +14,7 @@ from gravida.clinical.diagnosis import CRITERIA, load_criteria
 from gravida.clinical.targets import TARGET_SETS
 from gravida.clinical.units import Unit
 from gravida.errors import InputError
+from gravida.intake.pregnancies.identity import NATIONAL_NUMBERS
 
 
 def _criteria(postnatal: bool) -> list[tuple[str, str]]:
@@ -35,6 +36,9 @@ class SettingsForm(MergingForm):
     hours_after_meal = forms.TypedChoiceField(
         label="Tests after meals", choices={1: "At 1 hour", 2: "At 2 hours"}, coerce=int
     )
+    hours_all_along = forms.BooleanField(
+        label="The readings already held were all taken that way too", required=False
+    )
     timezone = forms.ChoiceField(
         label="Time zone", choices=lambda: [(z, z) for z in sorted(available_timezones())]
     )
@@ -47,6 +51,9 @@ class SettingsForm(MergingForm):
     )
     postnatal_criteria = forms.ChoiceField(
         label="Tests after birth are judged by", choices=lambda: _criteria(postnatal=True)
+    )
+    national_numbers = forms.ChoiceField(
+        label="National numbers' check digits", choices=NATIONAL_NUMBERS, required=False
     )
     letter_contact = forms.CharField(
         label="How to book a test, for letters",
@@ -65,9 +72,10 @@ class SettingsForm(MergingForm):
     def __init__(self, data: QueryDict | None, clinic: Clinic) -> None:
         super().__init__(
             data,
-            {name: getattr(clinic, name) for name in self.base_fields if name != "seen"},
+            {name: getattr(clinic, name) for name in self.base_fields if hasattr(clinic, name)},
             "settings",
         )
+        self.clinic = clinic
 
     def clean(self) -> dict[str, Any]:
         given = {**self.current, **self.changes}
@@ -78,7 +86,15 @@ class SettingsForm(MergingForm):
         return super().clean()
 
     def save(self) -> str:
-        Clinic.objects.update(**self.changes, epoch=new_epoch())
+        """Save what she changed, and return that in words for the log."""
+        earlier = self.clinic.earlier_hours
+        if self.cleaned_data["hours_all_along"]:
+            earlier = []
+        elif "hours_after_meal" in self.changes:
+            earlier = sorted(
+                [*earlier, [self.clinic.now().isoformat(), self.clinic.hours_after_meal]]
+            )
+        Clinic.objects.update(**self.changes, earlier_hours=earlier, epoch=new_epoch())
         return "; ".join(
             f"{name}: {self.current[name]} to {value}" for name, value in self.changes.items()
         )

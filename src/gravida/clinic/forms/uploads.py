@@ -1,6 +1,6 @@
 """A file, and the answers to whatever it leaves in doubt."""
 
-import re
+from collections.abc import Collection
 from typing import Any
 
 from django import forms
@@ -69,9 +69,8 @@ class AnswersForm(forms.Form):
                 label=f"Which heading is over {what}?", required=False
             )
 
-    def asked(self, doubt: str) -> list[forms.BoundField]:
-        """Those that the message asks for, and those already answered."""
-        options = set(re.findall(r"--([a-z]+)", doubt))
+    def asked(self, options: Collection[str]) -> list[forms.BoundField]:
+        """Return the fields for these options, and those already answered."""
         return [
             field
             for field in self.visible_fields()

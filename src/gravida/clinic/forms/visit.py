@@ -6,14 +6,15 @@ from typing import Any
 from django import forms
 from django.http import QueryDict
 
-from gravida.clinic import visiting
 from gravida.clinic.forms.fields import Day, MergingForm
 from gravida.clinic.models import Clinic, Pregnancy, Visit
-from gravida.clinic.templating import sentence
+from gravida.clinic.wording import misfit, sentence
+from gravida.clinical.diagnosis import load_criteria
 from gravida.clinical.inputs import InputSpec
-from gravida.clinical.quantities import split_unit
+from gravida.clinical.quantities import Quantity, Value, split_unit
 from gravida.questions import visits
 from gravida.questions.visits import FIELDS, RESULTS, TESTS, Stage
+from gravida.records import belonging, facts
 
 _LONGEST_AGO = 40 * 365
 _NUMBER = re.compile(r"(\d{1,6}(?:[.,]\d{1,6})?) ?(.*)")
@@ -30,18 +31,22 @@ class Amount(forms.CharField):
         )
 
     def to_python(self, value: Any) -> str:
-        if not (text := super().to_python(value)):
-            return ""
+        text = super().to_python(value)
+        return visits.as_text(self.spec.name, self.quantity(text)) if text else ""
+
+    def quantity(self, text: str) -> Quantity:
+        """Read what was typed, or raise ValidationError."""
         typed = _NUMBER.fullmatch(text)
         unit = typed and (split_unit(typed[2])[1] if typed[2] else self.unit)
         if typed is None or unit is None or unit not in self.spec.ranges:
             raise forms.ValidationError("Write one number.")
         number = float(typed[1].replace(",", "."))
-        if objection := self.spec.objection(number, unit):
+        if fault := self.spec.fault(number, unit):
+            may_be_other = self.spec.other_unit_that_fits(number, unit) is not None
             raise forms.ValidationError(
-                f"{objection}." + " If so, type the unit too." * ("may be" in objection)
+                f"{fault.cause}." + " If so, type the unit too." * may_be_other
             )
-        return visits.as_text(self.spec, number, unit)
+        return Quantity.rounded(number, unit)
 
 
 class VisitForm(MergingForm):
@@ -56,15 +61,16 @@ class VisitForm(MergingForm):
         earlier: Visit | None,
     ) -> None:
         today, values = clinic.now().date(), earlier.values if earlier else {}
-        criteria = visiting.criteria_for(stage, clinic)
-        wanted = {*criteria.inputs, *values, "fasting", "hba1c"}
+        self.criteria = clinic.criteria_for(stage)
+        judged_by = load_criteria(self.criteria).inputs if self.criteria else ()
+        wanted = {*judged_by, *values, "fasting", "hba1c"}
         specs = [spec for spec in FIELDS[stage] if spec.name in wanted or spec.name not in RESULTS]
         usual_day = (pregnancy.ended_on if stage is Stage.BIRTH else None) or today
         current = {"day": earlier.day if earlier else usual_day} | {
-            s.name: values.get(s.name, "") for s in specs
+            s.name: visits.as_text(s.name, values.get(s.name, "")) for s in specs
         }
         super().__init__(data, current, stage.value)
-        self.pregnancy, self.stage = pregnancy, stage
+        self.pregnancy, self.stage, self.earlier = pregnancy, stage, earlier
         self.fields["day"] = Day(today, _LONGEST_AGO, label="Date")
         for spec in specs:
             if spec.choices:
@@ -81,18 +87,32 @@ class VisitForm(MergingForm):
                 )
 
     @property
-    def visit(self) -> visits.Visit:
-        given = {**self.current, **self.changes}
-        return visits.Visit(
-            self.stage, given.pop("day"), {name: text for name, text in given.items() if text}
+    def fact(self) -> facts.VisitRecorded:
+        values: dict[str, Value] = dict(self.earlier.values) if self.earlier else {}
+        changes = dict(self.changes)
+        day = changes.pop("day", self.cleaned_data["day"] if not self.earlier else self.earlier.day)
+        for name, text in changes.items():
+            field = self.fields[name]
+            values[name] = field.quantity(text) if text and isinstance(field, Amount) else text
+        return facts.VisitRecorded(
+            self.stage,
+            day,
+            {name: value for name, value in values.items() if value},
+            self.criteria,
+            corrects=self.earlier.shown if self.earlier else None,
+            about=self.pregnancy.anchor,
         )
 
     def clean(self) -> dict[str, Any]:
         super().clean()
-        if not self.errors and (
-            why := visiting.objection(self.pregnancy, self.stage, self.visit.day)
-        ):
-            self.add_error("day", f"{why}.")
-        elif not self.errors and self.stage in TESTS and not self.visit.values.keys() & RESULTS:
+        if self.errors:
+            return self.cleaned_data
+        fact = self.fact
+        assert fact.day is not None
+        later = self.pregnancy.visits.filter(stage=Stage.BOOKING, day__gt=fact.day)
+        why = belonging.misfit_by_dates(self.pregnancy, self.stage, fact.day)
+        if why or (self.stage is Stage.BIRTH and later.exists()):
+            self.add_error("day", f"{misfit(why or belonging.Misfit.WENT_ON_AFTER)}.")
+        elif self.stage in TESTS and not fact.values.keys() & RESULTS:
             self.add_error(None, "Give at least one result.")
         return self.cleaned_data

@@ -13,8 +13,7 @@ from typing import Any
 
 from django.conf import settings
 
-from gravida.clinic import register
-from gravida.clinic.models import Clinic
+from gravida.clinic.models import Clinic, Woman
 from gravida.errors import InputError
 from gravida.intake.options import ReadOptions
 from gravida.intake.readings.records import Records, read_records
@@ -26,10 +25,12 @@ _NOBODY = "(not known)"
 
 
 def waiting_room() -> Path:
+    """Return the folder in which uploads wait."""
     return settings.CLINIC_HOME / "uploads"
 
 
 def hold(name: str, chunks: Iterable[bytes], owner: int) -> str:
+    """Keep an upload for one user, and return the token by which she gets it back."""
     sweep()
     token = secrets.token_hex(16)
     folder = waiting_room() / f"{owner}-{token}"
@@ -42,14 +43,17 @@ def hold(name: str, chunks: Iterable[bytes], owner: int) -> str:
 
 
 def held(token: str, owner: int) -> Path | None:
+    """Return a user's upload, if it still waits."""
     return next((waiting_room() / f"{owner}-{token}").glob("*"), None)
 
 
 def discard(token: str, owner: int) -> None:
+    """Delete an upload."""
     shutil.rmtree(waiting_room() / f"{owner}-{token}", ignore_errors=True)
 
 
 def sweep() -> None:
+    """Delete the uploads that have waited for an hour."""
     for folder in waiting_room().glob("*"):
         with suppress(OSError):
             if time.time() - folder.stat().st_mtime > _KEPT_SECONDS:
@@ -57,34 +61,41 @@ def sweep() -> None:
 
 
 def options_for(clinic: Clinic, **answers: Any) -> ReadOptions:
+    """Return the options for reading a file: those given, and the clinic's time zone."""
     given = {name: answer for name, answer in answers.items() if answer}
     given.setdefault("timezone", clinic.timezone)
     return ReadOptions.checked(**given)
 
 
 def readings_in(path: Path, whose: str, options: ReadOptions, now: datetime) -> Records:
-    """A file with no ids needs `whose`, unless it is named after a known hospital number."""
+    """Read a file. One with no ids needs `whose`, unless it is named after a known number."""
     records = read_records([path], None, replace(options, id=_NOBODY), now)
     ids = sorted({*records.readings["id"].unique(), *(p.id for p in records.problems if p.id)})
     if ids == [_NOBODY] and not whose:
-        if not register.is_known(path.stem):
-            raise InputError("The file does not say whose readings these are. Set --id.")
+        if not _is_known(path.stem):
+            raise _asking_whose("The file does not say whose readings these are.")
         whose = path.stem
     if not whose:
         return records
-    if not register.is_known(whose):
-        raise InputError(f"No woman has the hospital number {quoted(whose)}. Check --id.")
-    if len(ids) > 1 or (ids[0].casefold() != whose.casefold() and register.is_known(ids[0])):
-        raise InputError(
-            f"The file holds readings of someone other than {quoted(whose)}. Check --id."
-        )
+    if not _is_known(whose):
+        raise _asking_whose(f"No woman has the hospital number {quoted(whose)}.")
+    if len(ids) > 1 or (ids[0].casefold() != whose.casefold() and _is_known(ids[0])):
+        raise _asking_whose(f"The file holds readings of someone other than {quoted(whose)}.")
     notes = [f"The file gives her id as {quoted(ids[0])}."] * (
         ids[0].casefold() not in (_NOBODY, whose.casefold())
     )
     problems = tuple(replace(problem, id=problem.id and whose) for problem in records.problems)
     return replace(
         records,
-        readings=records.readings.assign(id=whose),
+        readings=records.readings.assign(id=whose).astype({"id": "category"}),
         problems=problems,
         notes=(*notes, *records.notes),
     )
+
+
+def _is_known(number: str) -> bool:
+    return Woman.objects.filter(key=number.casefold()).exists()
+
+
+def _asking_whose(cause: str) -> InputError:
+    return InputError(cause, option_hint="Set --id.", options=("id",))

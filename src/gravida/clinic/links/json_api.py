@@ -1,19 +1,19 @@
 """The JSON API, for a monitoring app that sends readings or shows the list."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
-import pandas as pd
 from django.http import HttpRequest, HttpResponse
 from ninja import Field, NinjaAPI, Schema
 from ninja.errors import HttpError
 from ninja.security import HttpBearer
 
-from gravida.clinic.imports import readings as importing
-from gravida.clinic.imports import staging
-from gravida.clinic.models import Clinic, LogEntry, Token
+from gravida.clinic.imports import readings, staging
+from gravida.clinic.ledger import writing
+from gravida.clinic.links import json_api_readings
+from gravida.clinic.links.json_api_readings import SentReading
+from gravida.clinic.models import Channel, Clinic, LogEntry, Token
 from gravida.clinic.worklist import cache, snapshots
 from gravida.errors import InputError
-from gravida.intake.readings.records import Records, read_records
 from gravida.reports import worklist as report
 from gravida.reports.problems import problem_as_dict
 
@@ -43,23 +43,16 @@ api = NinjaAPI(
 )
 
 
-class SentReading(Schema):
-    id: Annotated[str, Field(description="Her hospital number")]
-    time: Annotated[str, Field(description="ISO 8601: local, with an offset, or a date alone")]
-    value: Annotated[float | str, Field(description="A number, HI or LO")]
-    unit: Literal["mmol/L", "mg/dL"]
-    slot: Annotated[str, Field(description="Such as fasting, after_lunch or before meal")] = ""
-    kind: Literal["meter", "scan", "sensor"] = "meter"
-
-
 class Sent(Schema):
     readings: Annotated[list[SentReading], Field(min_length=1, max_length=MOST_READINGS)]
 
 
 class Receipt(Schema):
+    id: Annotated[int, Field(description="By which gravida clinic undo takes the request back")]
     new: int
     already_held: int
     before_this_pregnancy: int
+    waiting: Annotated[int, Field(description="Readings that wait in the inbox for a person")]
     women_added: list[str]
     problems: list[dict[str, Any]]
 
@@ -76,23 +69,25 @@ def _allowed(request: Any, to: str) -> Token:
     return token
 
 
-def _stored(records: Records, token: Token) -> Receipt:
-    plan, _ = importing.commit(records, "Sent by a program", token)
+def _stored(proposal: writing.Proposal, token: Token) -> Receipt:
+    receipt = writing.submit(proposal, token)
+    tally = readings.Tally.of(receipt.effect)
     return Receipt(
-        new=len(plan.new),
-        already_held=len(plan.held),
-        before_this_pregnancy=plan.too_early,
-        women_added=plan.unknown,
-        problems=list(map(problem_as_dict, plan.problems)),
+        id=receipt.sequence,
+        new=tally.new,
+        already_held=tally.held,
+        before_this_pregnancy=tally.earlier,
+        waiting=tally.waiting,
+        women_added=tally.women_added,
+        problems=list(map(problem_as_dict, receipt.report.problems)),
     )
 
 
 @api.post("/readings", response=Receipt)
 def send_readings(request: HttpRequest, sent: Sent) -> Receipt:
     """Sending one again adds nothing. An unknown id is added as a woman, so that none is lost."""
-    token, clinic = _allowed(request, "send"), Clinic.objects.get()
-    table = pd.DataFrame([vars(reading) for reading in sent.readings], dtype=str)
-    return _stored(read_records([table], None, staging.options_for(clinic), clinic.now()), token)
+    token = _allowed(request, "send")
+    return _stored(json_api_readings.proposal(sent.readings, token, Clinic.objects.get()), token)
 
 
 @api.post(
@@ -109,9 +104,9 @@ def send_fhir(request: HttpRequest) -> Receipt:
     try:
         path = staging.held(held, owner=0)
         assert path is not None
-        return _stored(
-            staging.readings_in(path, "", staging.options_for(clinic), clinic.now()), token
-        )
+        records = staging.readings_in(path, "", staging.options_for(clinic), clinic.now())
+        parsed = readings.parsed(records, json_api_readings.NAME)
+        return _stored(parsed.proposal(channel=Channel.PROGRAM), token)
     finally:
         staging.discard(held, owner=0)
 

@@ -1,25 +1,42 @@
-"""The clinic's records."""
+"""The clinic's tables: the ledger, its projections, and what is no part of any woman's record."""
 
 from gravida.clinic.models.accounts import LogEntry, Role, Token, User
-from gravida.clinic.models.contacts import Contact
-from gravida.clinic.models.pathway import LocalModel, Morning, Prediction, Visit
-from gravida.clinic.models.readings import Import, Reading, UnreadRow
+from gravida.clinic.models.calls import Call
+from gravida.clinic.models.ledger import Channel, Fact, Link, PartialVoid, Reading, Submission
+from gravida.clinic.models.predictions import LocalModel, Morning, Prediction
+from gravida.clinic.models.projections import (
+    Contact,
+    InboxItem,
+    Logbook,
+    Pregnancy,
+    Prescription,
+    UnreadRow,
+    Visit,
+    Woman,
+)
 from gravida.clinic.models.service import Clinic, Team
-from gravida.clinic.models.women import Ending, Pregnancy, Prescription, Woman
+from gravida.records.facts import Ending
 
 __all__ = [
+    "Call",
+    "Channel",
     "Clinic",
     "Contact",
     "Ending",
-    "Import",
+    "Fact",
+    "InboxItem",
+    "Link",
     "LocalModel",
     "LogEntry",
+    "Logbook",
     "Morning",
+    "PartialVoid",
     "Prediction",
     "Pregnancy",
     "Prescription",
     "Reading",
     "Role",
+    "Submission",
     "Team",
     "Token",
     "UnreadRow",

@@ -10,6 +10,10 @@ from django.db import models
 
 from gravida.clinical.targets import TargetSet, load_targets, targets_from
 from gravida.clinical.units import Unit
+from gravida.questions.visits import LATER_TESTS, TESTS, Stage
+
+# Raise this with any change to the fold or the projections: the next command then rebuilds them.
+FOLD_VERSION = 1
 
 
 def now() -> datetime:
@@ -21,7 +25,12 @@ def new_epoch() -> str:
 
 
 class Clinic(models.Model):
-    """There is one. `epoch` changes whenever all that was worked out from it must be again."""
+    """The one clinic's settings. Locking its row lets one writer at a time at the ledger.
+
+    `epoch` changes whenever all that was worked out from it must be again, and `revision` with each
+    write to the ledger. `earlier_hours` has the usual hours after meals until each change.
+    `projected_by` is the version of the fold that made the projections.
+    """
 
     name = models.CharField(max_length=100, default="Diabetes in pregnancy")
     unit = models.CharField(max_length=6, default=Unit.MMOL_L.value)
@@ -36,9 +45,19 @@ class Clinic(models.Model):
     letter_contact = models.TextField(blank=True, default="")
     simulated = models.BooleanField(default=False)
     epoch = models.CharField(max_length=16, default="")
+    national_numbers = models.CharField(max_length=40, default="gb.nhs", blank=True)
+    earlier_hours = models.JSONField(default=list)
+    revision = models.PositiveBigIntegerField(default=0)
+    projected_by = models.PositiveSmallIntegerField(default=0)
 
     def now(self) -> datetime:
         return datetime.now(ZoneInfo(self.timezone)).replace(tzinfo=None, microsecond=0)
+
+    def criteria_for(self, stage: Stage) -> str:
+        """Return the name of the criteria that judge a stage's results, if it has any."""
+        if stage not in TESTS:
+            return ""
+        return self.postnatal_criteria if stage in LATER_TESTS else self.criteria
 
     @property
     def glucose_unit(self) -> Unit:
@@ -62,6 +81,8 @@ def targets_of(name: str, own: str, hours_after_meal: int) -> TargetSet:
 
 
 class Team(models.Model):
+    """A team that an administrator added. A caseload can name others."""
+
     name = models.CharField(max_length=60, unique=True)
 
     class Meta:

@@ -3,6 +3,7 @@
 from django.db import DatabaseError, connection, transaction
 
 from gravida.clinic.models import Clinic
+from gravida.clinic.models.service import FOLD_VERSION
 from gravida.clinic.ops import disk, sqlite_file, upgrades
 from gravida.clinic.ops.faults import Fault, fault_of
 from gravida.errors import InputError
@@ -49,4 +50,4 @@ def _fill(timezone: str, simulated: bool) -> None:
     """Make what is missing. A clinic that is already in the database is kept."""
     upgrades.upgrade()
     if not Clinic.objects.exists():
-        Clinic.objects.create(timezone=timezone, simulated=simulated)
+        Clinic.objects.create(timezone=timezone, simulated=simulated, projected_by=FOLD_VERSION)

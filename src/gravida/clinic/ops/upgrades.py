@@ -22,13 +22,26 @@ def upgrade(back_up_first: bool = True) -> Path | None:
     applied = _applied()
     refuse_if_newer(applied, "The database")
     if applied == _known():
+        _project()
         return None
     from gravida.clinic.ops import backups, tables
 
     is_needed = back_up_first and not tables.is_empty()
     kept = backups.back_up(backups.backup_path("before-upgrade")) if is_needed else None
     _migrate()
+    _project()
     return kept
+
+
+def _project() -> None:
+    """Rebuild the projections if another version of the fold made them, or none has."""
+    from gravida.clinic.models import Clinic
+    from gravida.clinic.models.service import FOLD_VERSION
+
+    if Clinic.objects.exclude(projected_by=FOLD_VERSION).exists():
+        from gravida.clinic.ledger import checking
+
+        checking.rebuild()
 
 
 def refuse_if_newer(applied: Iterable[Migration], name: str) -> None:

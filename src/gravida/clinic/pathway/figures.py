@@ -38,9 +38,7 @@ class Counted:
 
 def diagnosed_women(today: date) -> list[Counted]:
     """Return every pregnancy with GDM, with its part in each figure."""
-    reviews = Contact.objects.filter(
-        undone_at=None, outcome__in=REVIEWED, at__gte=F("pregnancy__diagnosed_on")
-    )
+    reviews = Contact.objects.filter(outcome__in=REVIEWED, at__gte=F("pregnancy__diagnosed_on"))
     first = dict(reviews.order_by().values_list("pregnancy").annotate(Min("at")))
     found = []
     for record, her in journeys.cases(journeys.real().filter(awaiting_diagnosis=False)):

@@ -2,16 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from datetime import date, timedelta
+from datetime import date, datetime, time, timedelta
 
 import numpy as np
-from django.db.models import F, Q, QuerySet
+from django.db.models import QuerySet
 
-from gravida.clinic import register
-from gravida.clinic.models import Clinic, Ending, Pregnancy, Prescription, Reading, Visit
-from gravida.clinic.worklist import frames
+from gravida.clinic.ledger import readings
+from gravida.clinic.models import Clinic, Ending, Pregnancy, Prescription, Visit
+from gravida.clinic.models.projections import values_in
 from gravida.clinical import pregnancies as rules
+from gravida.clinical.catalogue import known_inputs
 from gravida.clinical.pregnancies import Treatment
+from gravida.clinical.quantities import Quantity, Value
 from gravida.clinical.readings import Kind
 from gravida.questions import first_week, visits
 from gravida.questions.pathway import Journey, together
@@ -20,41 +22,49 @@ Case = tuple[Pregnancy, Journey]
 
 
 def real() -> QuerySet[Pregnancy]:
+    """Return the pregnancies that were not entered in error."""
     return Pregnancy.objects.exclude(ending=Ending.ERROR)
 
 
+def living() -> QuerySet[Pregnancy]:
+    """Return the real pregnancies of women who have not died, for lists and letters."""
+    return real().filter(woman__died_on=None)
+
+
 def cases(pregnancies: QuerySet[Pregnancy]) -> list[Case]:
+    """Return each pregnancy with its journey, which knows of her other pregnancies."""
     family = Pregnancy.objects.filter(woman__in=pregnancies.values("woman"))
-    seen, prescribed = defaultdict(list), defaultdict(list)
-    kept = Visit.objects.filter(pregnancy__in=family, withdrawn=None)
-    for key, stage, day, values, result, entered in kept.values_list(
-        "pregnancy", "stage", "day", "values", "result", "pk"
+    seen: dict[int, list[visits.Visit]] = defaultdict(list)
+    prescribed: dict[int, dict[date | None, tuple[date | None, Treatment]]] = defaultdict(dict)
+    for key, stage, day, cells, result, order in Visit.objects.filter(
+        pregnancy__in=family
+    ).values_list("pregnancy", "stage", "day", "cells", "result", "order"):
+        seen[key].append(visits.Visit(visits.Stage(stage), day, values_in(cells), result, order))
+    for key, since, is_dated, name in Prescription.objects.filter(pregnancy__in=family).values_list(
+        "pregnancy", "since", "is_dated", "treatment"
     ):
-        seen[key].append(visits.Visit(visits.Stage(stage), day, values, result, entered))
-    for key, since, name in Prescription.objects.filter(pregnancy__in=family).values_list(
-        "pregnancy", "since", "treatment"
-    ):
-        prescribed[key].append((since, Treatment(name)))
-    records = {r.pk: r for r in family.select_related("woman", "team").order_by("pk")}
-    found = {key: _journey(record, seen[key], prescribed[key]) for key, record in records.items()}
+        # Of two changes on one day, the second corrects the first.
+        prescribed[key][since] = since if is_dated else None, Treatment(name)
+    records = {record.pk: record for record in family.select_related("woman").order_by("pk")}
+    journeys = {
+        key: _journey(record, seen[key], list(prescribed[key].values()))
+        for key, record in records.items()
+    }
     by_woman = defaultdict(list)
-    for record in reversed(register.latest_first(records.values())):
-        by_woman[record.woman_id].append(record.pk)
+    for record in sorted(records.values(), key=lambda record: record.ended_on or date.max):
+        if record.ending != Ending.ERROR:
+            by_woman[record.woman_id].append(record.pk)
     for keys in by_woman.values():
-        found.update(zip(keys, together([found[key] for key in keys]), strict=True))
+        journeys.update(zip(keys, together([journeys[key] for key in keys]), strict=True))
     wanted = set(pregnancies.values_list("pk", flat=True))
-    return [(record, found[key]) for key, record in records.items() if key in wanted]
+    return [(record, journeys[key]) for key, record in records.items() if key in wanted]
 
 
 def _journey(
     record: Pregnancy,
     seen: Sequence[visits.Visit],
-    prescribed: Sequence[tuple[date | None, Treatment]],
+    treatments: Sequence[tuple[date | None, Treatment]],
 ) -> Journey:
-    # Of two changes on one day, the second corrects the first.
-    treatments = list(dict(prescribed).items())
-    if record.treatment and record.treatment not in dict(treatments).values():
-        treatments.append((record.treatment_since, Treatment(record.treatment)))
     return Journey(
         record.number,
         has_gdm=not record.awaiting_diagnosis,
@@ -66,39 +76,36 @@ def _journey(
         treatments=treatments,
         visits=seen,
         registered={
-            name: f"{value:g}" for name in ("age", "bmi") if (value := getattr(record, name))
+            name: Quantity.rounded(value, known_inputs()[name].unit)
+            for name in ("age", "bmi")
+            if (value := getattr(record, name))
         },
     )
 
 
-def first_weeks(chosen: Sequence[Case], clinic: Clinic) -> list[dict[str, str]]:
-    """Empty for a woman whose week is not over, was hardly measured, or had medication in it."""
-    ids = {record.pk: str(record.pk) for record, _ in chosen}
-    in_week = Q(time__lt=F("pregnancy__diagnosed_on") + timedelta(first_week.DAYS + 2))
-    stored = Reading.objects.filter(in_week, pregnancy__in=list(ids), excluded="", kind=Kind.METER)
+def first_weeks(chosen: Sequence[Case], clinic: Clinic) -> list[dict[str, Value]]:
+    """Return the features of each woman's first week after diagnosis.
+
+    They are empty where the week is not over, was hardly measured, or had medication in it.
+    """
+    dated = {record: her.diagnosed_on for record, her in chosen if her.diagnosed_on}
+    days = [datetime.combine(day, time.min) for day in dated.values()] or [clinic.now()]
+    span = min(days), max(days) + timedelta(first_week.DAYS + 2)
+    table = readings.counted(list(dated), clinic, span)
     diagnosed = np.array([her.diagnosed_on for _, her in chosen], "datetime64[D]")
-    medicated = np.array(
-        [her.medicated_on for _, her in chosen],
-        "datetime64[D]",
-    )
+    medicated = np.array([her.medicated_on for _, her in chosen], "datetime64[D]")
     plans = [
         rules.Pregnancy(
-            ids[record.pk], hours_after_meal=record.for_rules().usual_hours(clinic.targets)
+            str(record.pk), hours_after_meal=record.for_rules().usual_hours(clinic.targets)
         )
         for record, _ in chosen
     ]
-    # A meter is often read after the week is over, and its highs count all the same.
-    readings = frames.with_ids(frames.stored(stored), ids).drop(columns="arrived")
-    found = first_week.features(readings, plans, diagnosed, medicated, clinic.now())
-    tests = next(
-        measured.values for measured in found if measured.spec.name == first_week.ALL_TESTS
-    )
+    # With no time of arrival: a meter is often read after the week, and its highs still count.
+    tested = table[table["kind"] == Kind.METER]
+    features = first_week.features(tested, plans, diagnosed, medicated, clinic.now())
+    tests = next(own.values for own in features if own.spec.name == first_week.ALL_TESTS)
     counts = (tests >= first_week.FEWEST_TESTS) & ~(medicated <= diagnosed + first_week.DAYS)
     return [
-        {
-            m.spec.name: f"{m.values[i]:.6g} {m.spec.unit}".strip()
-            for m in found
-            if counts[i] and m.known[i]
-        }
+        {own.spec.name: own.value_of(i) for own in features if counts[i] and own.known[i]}
         for i in range(len(chosen))
     ]

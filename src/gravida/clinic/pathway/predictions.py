@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import date
+from datetime import date, datetime
 from functools import cache
 
 import msgspec
 
 from gravida.clinic.models import Clinic, LocalModel, Prediction
+from gravida.clinic.ops import deferred
 from gravida.clinic.pathway import journeys
 from gravida.clinic.pathway.journeys import Case
 from gravida.clinic.registry import approvals
@@ -142,7 +143,20 @@ def keep(
     question: Question, cases: Sequence[Case], shown: Sequence[Answer], clinic: Clinic
 ) -> None:
     """Store each answer that differs from the last one shown, while its outcome is unknown."""
-    before, now, new = last_shown(question, cases), clinic.now(), []
+    now = clinic.now()
+
+    def write() -> None:
+        # Worked out again, since every page that was shown during an import has queued one.
+        Prediction.objects.bulk_create(_changed(question, cases, shown, now))
+
+    if _changed(question, cases, shown, now):
+        deferred.write(write)
+
+
+def _changed(
+    question: Question, cases: Sequence[Case], shown: Sequence[Answer], now: datetime
+) -> list[Prediction]:
+    before, new = last_shown(question, cases), []
     for (record, her), answer in zip(cases, shown, strict=True):
         last, score = before.get(record.pk), answer.score
         is_open = question.asked_on(her) and question.outcome(her) is None
@@ -160,7 +174,7 @@ def keep(
                     **figures,
                 )
             )
-    Prediction.objects.bulk_create(new)
+    return new
 
 
 def hers(question: Question, case: Case, clinic: Clinic) -> Answer | None:

@@ -68,7 +68,7 @@ def offers(clinic: Clinic, among: Q | None = None) -> list[Line]:
     """
     today, booked = (
         clinic.now().date(),
-        journeys.real().filter(among or Q(), ended_on=None, awaiting_diagnosis=True),
+        journeys.living().filter(among or Q(), ended_on=None, awaiting_diagnosis=True),
     )
     due = [
         (case, owed)
@@ -95,7 +95,7 @@ def offers(clinic: Clinic, among: Q | None = None) -> list[Line]:
 def newly_diagnosed(clinic: Clinic) -> list[Line]:
     """List the women diagnosed in the last four weeks who are not on medication."""
     is_new = Q(diagnosed_on__gte=clinic.now().date() - NEWLY_DIAGNOSED) | Q(diagnosed_on=None)
-    open_ones = journeys.real().filter(is_new, ended_on=None, awaiting_diagnosis=False)
+    open_ones = journeys.living().filter(is_new, ended_on=None, awaiting_diagnosis=False)
     due = [(case, None) for case in journeys.cases(open_ones) if not case[1].medicated]
     return _in_order(_lines(MEDICATION, due, clinic))
 
@@ -106,7 +106,9 @@ def recalls(clinic: Clinic, among: Q | None = None) -> list[Line]:
     Routine tests follow only her latest pregnancy with GDM.
     """
     flagged = Visit.objects.exclude(result__in=("", NORMAL)).values("pregnancy")
-    eligible = journeys.real().filter(among or Q(), Q(awaiting_diagnosis=False) | Q(pk__in=flagged))
+    eligible = journeys.living().filter(
+        among or Q(), Q(awaiting_diagnosis=False) | Q(pk__in=flagged)
+    )
     cases = sorted(journeys.cases(eligible), key=lambda case: case[1].ended_on or date.max)
     today, latest = clinic.now().date(), {r.woman_id: r for r, her in cases if her.has_gdm}
     due: dict[Question, list[tuple[Case, Owed]]] = defaultdict(list)

@@ -6,9 +6,9 @@ from datetime import date, timedelta
 import pandas as pd
 from django.utils.crypto import salted_hmac
 
-from gravida.clinic.models import Clinic, Pregnancy, Reading
+from gravida.clinic.ledger import readings as stored_readings
+from gravida.clinic.models import Clinic, Pregnancy
 from gravida.clinic.pathway import journeys, predictions
-from gravida.clinic.worklist import frames
 from gravida.clinical.pregnancies import SIMULATED_PREFIX
 from gravida.clinical.readings import readings_table
 from gravida.clinical.slots import AFTER_MEALS
@@ -69,14 +69,12 @@ def _shifted(columns: OutcomeColumns, shift: timedelta) -> dict[str, str]:
 
 
 def _readings(clinic: Clinic) -> str:
-    stored = frames.stored(Reading.objects.filter(excluded="", pregnancy__in=journeys.real()))
+    records = list(journeys.real().exclude(last_reading=None).select_related("woman"))
+    stored = stored_readings.counted(records, clinic)
     if stored.empty:
         raise InputError("There are no readings yet.")
-    records = (
-        journeys.real().filter(pk__in=stored["pregnancy"].unique().tolist()).select_related("woman")
-    )
     numbers = Counter(record.number for record in records)
-    table = frames.with_ids(
+    table = stored_readings.with_ids(
         stored,
         {
             r.pk: _pseudonym(r, -r.pk, clinic, keep_simulated=numbers[r.number] == 1)
@@ -92,11 +90,7 @@ def _readings(clinic: Clinic) -> str:
         hours_after_meal=table["hours_after_meal"].mask(is_unstated, usual),
         tag="",
     )
-    table = (
-        readings_table(table.drop(columns="arrived"))
-        .astype({"id": str})
-        .sort_values(["id", "time"])
-    )
+    table = readings_table(table).astype({"id": str}).sort_values(["id", "time"])
     return "".join(readings.as_csv(Records(table, 0, (), ())))
 
 

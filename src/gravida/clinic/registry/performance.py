@@ -11,7 +11,7 @@ import pandas as pd
 from gravida.clinic.models import Clinic, Morning, Prediction
 from gravida.clinic.pathway import journeys, predictions
 from gravida.clinic.registry import approvals
-from gravida.clinic.worklist import cache, snapshots
+from gravida.clinic.worklist import loading, snapshots
 from gravida.monitoring.history import joined_rows
 from gravida.monitoring.spans import WINDOW, Windows
 from gravida.questions import forecast
@@ -126,7 +126,7 @@ def _of_forecasts(clinic: Clinic) -> Iterator[Comparison]:
     if not shown:
         return
     versions, keys, starts, values = map(np.array, zip(*shown, strict=True))
-    held = cache.load(set(keys.tolist()), clinic, now)
+    held = loading.load(set(keys.tolist()), clinic, now)
     woman = pd.Index([own.record.pk for own in held]).get_indexer(pd.Index(keys))
     ends = starts.astype("datetime64[s]") + WINDOW
     share = Windows.ending(joined_rows([own.history.rows for own in held]), woman, ends).share_high

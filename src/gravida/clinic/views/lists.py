@@ -75,7 +75,7 @@ def _letters(request: Request, lines: list[Line]) -> HttpResponse:
     owed = [line for line in lines if line.owed and line.owed.has_letter]
     bereaved = [line for line in owed if line.her.is_bereaved]
     written, now = [line for line in owed if not line.her.is_bereaved], request.clinic.now()
-    LogEntry.objects.bulk_create(
+    LogEntry.write_all(
         LogEntry.of(request.user, "printed her letters", line.record.number, "", now)
         for line in written
     )

@@ -2,16 +2,15 @@
 
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db import transaction
-from django.db.models import F, Q
+from django.db.models import Q
 from django.http import HttpResponse, QueryDict
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from gravida.clinic import heeding
-from gravida.clinic.access import Request, needs
+from gravida.clinic import teams
+from gravida.clinic.access import Request, atomic_on_post, needs
 from gravida.clinic.forms.service import SettingsForm, TeamForm
-from gravida.clinic.models import Clinic, LogEntry, Pregnancy, Role, Team
+from gravida.clinic.models import Clinic, LogEntry, Role
 
 administrators = needs(Role.ADMINISTRATOR)
 
@@ -21,10 +20,11 @@ def _sent(request: Request, name: str) -> QueryDict | None:
 
 
 @administrators
-@transaction.atomic
+@atomic_on_post
 def settings(request: Request) -> HttpResponse:
+    clinic = Clinic.objects.select_for_update().get() if request.POST else request.clinic
     form, team = (
-        SettingsForm(_sent(request, "settings"), Clinic.objects.select_for_update().get()),
+        SettingsForm(_sent(request, "settings"), clinic),
         TeamForm(_sent(request, "team")),
     )
     if form.is_valid():
@@ -35,7 +35,7 @@ def settings(request: Request) -> HttpResponse:
         return render(
             request,
             "clinic/settings.html",
-            {"form": form, "team": team, "teams": Team.objects.all()},
+            {"form": form, "team": team, "teams": teams.team_names()},
         )
     messages.success(request, "Saved.")
     return redirect("settings")
@@ -43,17 +43,9 @@ def settings(request: Request) -> HttpResponse:
 
 @administrators
 @require_POST
-@transaction.atomic
-def remove_team(request: Request, key: int) -> HttpResponse:
-    team = get_object_or_404(Team, pk=key)
-    for pregnancy in Pregnancy.locked(
-        *team.pregnancy_set.filter(ended_on=None).values_list("pk", flat=True)
-    ):
-        with heeding.by_hand(pregnancy):
-            pregnancy.team = None
-    Pregnancy.objects.filter(team=team).update(team=None, revision=F("revision") + 1)
-    LogEntry.write(request.user, "removed a team", detail=team.name)
-    team.delete()
+def remove_team(request: Request) -> HttpResponse:
+    if (name := request.POST.get("team", "")) in teams.team_names():
+        teams.remove(name, request.user)
     return redirect("settings")
 
 

@@ -1,5 +1,7 @@
-"""Uploading a file: its preview, its confirming and its undoing."""
+"""Uploading a file: its preview and its confirming, and the list of what has been added."""
 
+from contextlib import suppress
+from datetime import date, timedelta
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
@@ -7,17 +9,20 @@ from urllib.parse import urlencode
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.urls import reverse
+from django.views.decorators.http import require_safe
 
-from gravida.clinic import undoing
 from gravida.clinic.access import Request, needs
 from gravida.clinic.forms.uploads import CASELOAD, READINGS, AnswersForm, FileForm
-from gravida.clinic.imports import caseload, caseload_sheet, readings, staging, visits
-from gravida.clinic.models import Import, LogEntry, Pregnancy, Role
+from gravida.clinic.imports import caseload, listing, readings, staging, visits
+from gravida.clinic.imports.parsed import Choices, Parsed, tick_for
+from gravida.clinic.ledger import writing
+from gravida.clinic.models import LogEntry, Role
 from gravida.errors import InputError
-from gravida.questions.visit_tables import read_visits
 from gravida.questions.visits import Stage
+
+_PROGRAM_DAYS_SHOWN = timedelta(days=14)
 
 
 @needs(Role.CLINICIAN)
@@ -33,111 +38,68 @@ def upload(request: Request) -> HttpResponse:
         file = form.cleaned_data.pop("file")
         token = staging.hold(file.name, file.chunks(), request.user.pk)
         return redirect(f"{reverse('preview', args=[token])}?{urlencode(form.cleaned_data)}")
-    imports = Import.objects.defer(
-        "held", "held_fields", "passed_over", "retagged", "changes"
-    ).order_by("-pk")
-    return render(
-        request,
-        "clinic/upload.html",
-        {"form": form, "page": Paginator(imports, 20).get_page(request.GET.get("page"))},
-    )
+    context = {
+        "form": form,
+        "page": Paginator(listing.files(), 20).get_page(request.GET.get("page")),
+        "program_days": listing.program_days(request.clinic.now().date() - _PROGRAM_DAYS_SHOWN),
+    }
+    return render(request, "clinic/upload.html", context)
+
+
+@needs(Role.CLINICIAN)
+@require_safe
+def requests(request: Request) -> HttpResponse:
+    """List one day's requests from programs."""
+    day = request.clinic.now().date()
+    with suppress(ValueError):
+        day = date.fromisoformat(request.GET.get("q", ""))
+    page = Paginator(listing.requests_on(day), 100).get_page(request.GET.get("page"))
+    return render(request, "clinic/requests.html", {"day": day, "page": page})
 
 
 @needs(Role.CLINICIAN)
 def preview(request: Request, token: str) -> HttpResponse:
-    """Her answers are in the address, so what is confirmed is read just as it was shown."""
+    """Show what a file would do, and add it. Her answers are in the address, so both read alike."""
     path, answers = staging.held(token, request.user.pk), AnswersForm(request.GET)
     if path is None or "cancel" in request.POST or not answers.is_valid():
         staging.discard(token, request.user.pk)
         messages.info(request, "That upload is closed. The list below shows what was added.")
         return redirect("upload")
-    context: dict[str, Any] = {
-        "name": path.name,
-        "doubt": "",
-        "plan": None,
-        "sheet": None,
-        "visits": None,
-    }
+    context: dict[str, Any] = {"name": path.name, "doubt": None, "receipt": None, "notes": ()}
     try:
-        read = {READINGS: _readings, CASELOAD: _caseload}.get(
-            answers.cleaned_data["holds"], _visits
-        )
-        context |= read(request, path, answers)
+        parsed = _read(request, path, answers)
+        if request.method == "POST":
+            return _add(request, parsed, token)
+        receipt = writing.preview(parsed.proposal(), request.user)
+        is_readings = answers.cleaned_data["holds"] == READINGS
+        tally = readings.Tally.of(receipt.effect) if is_readings else None
+        context |= {"receipt": receipt, "notes": parsed.notes, "tally": tally, "tick_for": tick_for}
     except InputError as error:
-        context["doubt"] = str(error)
-    if request.method == "POST" and not context["doubt"]:
-        staging.discard(token, request.user.pk)
-        messages.success(request, context["said"])
-        return redirect("worklist")
+        context["doubt"] = error
     LogEntry.write(request.user, "previewed a file")
+    questions = answers.asked(context["doubt"].options if context["doubt"] else ())
     return render(
-        request,
-        "clinic/preview.html",
-        context | {"answers": answers, "questions": answers.asked(context["doubt"])},
+        request, "clinic/preview.html", context | {"answers": answers, "questions": questions}
     )
 
 
-def _readings(request: Request, path: Path, answers: AnswersForm) -> dict[str, Any]:
-    options = staging.options_for(request.clinic, **answers.options)
-    records = staging.readings_in(path, answers.cleaned_data["id"], options, request.clinic.now())
-    if request.method != "POST":
-        return {"plan": readings.plan(records)}
-    plan, _ = readings.commit(
-        records, path.name, request.user, add_unknown="add_unknown" in request.POST
-    )
-    return {"said": f"{plan.summary}."}
+def _read(request: Request, path: Path, answers: AnswersForm) -> Parsed:
+    clinic, holds = request.clinic, answers.cleaned_data["holds"]
+    options = staging.options_for(clinic, **answers.options)
+    if holds == READINGS:
+        records = staging.readings_in(path, answers.cleaned_data["id"], options, clinic.now())
+        return readings.parsed(records, path.name)
+    if holds == CASELOAD:
+        return caseload.read(path, path.name, options, clinic)
+    return visits.read(path, path.name, options, clinic, Stage(holds))
 
 
-def _caseload(request: Request, path: Path, answers: AnswersForm) -> dict[str, Any]:
-    sheet = caseload_sheet.read_sheet(
-        path, staging.options_for(request.clinic, **answers.options), request.clinic.now().date()
-    )
-    if request.method != "POST":
-        rows = caseload.plan(sheet)
-        return {
-            "sheet": sheet,
-            "changes": [change for change in rows if change.is_news],
-            "overruled": [change for change in rows if change.overruled],
-            "summary": caseload.summary(rows, sheet),
-        }
-    done = caseload.commit(sheet, path.name, request.user)
-    return {"said": f"The caseload: {done}."}
-
-
-def _visits(request: Request, path: Path, answers: AnswersForm) -> dict[str, Any]:
-    options = staging.options_for(request.clinic, **answers.options)
-    table = read_visits(
-        path, Stage(answers.cleaned_data["holds"]), options, request.clinic.now().date()
-    )
-    if request.method != "POST":
-        return {"visits": visits.plan(table)}
-    return {"said": f"{visits.commit(table, path.name, request.user).summary}."}
-
-
-@needs(Role.CLINICIAN)
-def one_import(request: Request, key: int) -> HttpResponse:
-    done = get_object_or_404(Import, pk=key)
-    if request.method == "POST":
-        undoing.undo(key, request.user)
-        messages.success(request, f"Undone: {done.name}. What a later import also had has stayed.")
-        return redirect("upload")
-    LogEntry.write(request.user, "saw an import", detail=f"Import {key}")
-    rows = done.unread.select_related("pregnancy__woman").order_by("pk")
-    diagnosed, ended = (
-        Pregnancy.objects.filter(
-            pk__in=[made["pregnancy"] for made in done.changes if name in made.get("fields", ())]
-        ).select_related("woman")
-        for name in ("awaiting_diagnosis", "ended_on")
-    )
-    added = Pregnancy.objects.filter(pk__in=done.added_pregnancies).select_related("woman")
-    return render(
-        request,
-        "clinic/import.html",
-        {
-            "added": added.order_by("pk"),
-            "done": done,
-            "diagnosed": diagnosed,
-            "ended": ended.exclude(pk__in=done.added_pregnancies).order_by("pk"),
-            "page": Paginator(rows, 100).get_page(request.GET.get("page")),
-        },
-    )
+def _add(request: Request, parsed: Parsed, token: str) -> HttpResponse:
+    sent = request.POST
+    choices = Choices(set(sent.getlist("leave_out")), sent.getlist("take"), "add_unknown" in sent)
+    with writing.locked():
+        if not writing.is_submitted(token):
+            receipt = writing.submit(parsed.propose(choices), request.user, token)
+            messages.success(request, f"{receipt.report.summary}.")
+    staging.discard(token, request.user.pk)
+    return redirect("worklist")

@@ -1,66 +1,59 @@
-"""One woman's page: all that a call needs, and every change to her record."""
+"""One woman's page: all that a call needs, and the forms on it."""
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from datetime import date, datetime
 from typing import Any
 
+import pandas as pd
 from django.contrib import messages
-from django.db import transaction
 from django.forms import Form
 from django.http import Http404, HttpResponse, QueryDict
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
-from gravida.clinic import heeding, visiting
+from gravida.clinic import wording
 from gravida.clinic.access import Request, automatic
+from gravida.clinic.forms.care import ContactForm, EndingForm, PlanForm, ReadingForm, TreatmentForm
+from gravida.clinic.forms.details import DeathForm, DetailsForm, MergeForm
 from gravida.clinic.forms.diary import DiaryForm
-from gravida.clinic.forms.woman import (
-    ContactForm,
-    DetailsForm,
-    EndingForm,
-    PlanForm,
-    ReadingForm,
-    TreatmentForm,
-)
-from gravida.clinic.imports import readings
-from gravida.clinic.models import Clinic, Contact, LogEntry, Pregnancy, Reading
+from gravida.clinic.imports import readings as readings_import
+from gravida.clinic.ledger import readings, writing
+from gravida.clinic.models import Call, Channel, Clinic, LogEntry, Pregnancy
 from gravida.clinic.pathway import journeys
-from gravida.clinic.templating import sentence
+from gravida.clinic.views import saving
 from gravida.clinic.views.worklist import chosen
-from gravida.clinic.worklist import cache, contacts, logbook
+from gravida.clinic.worklist import cache, contacts, loading, logbook
 from gravida.clinic.worklist.cache import Caseload
-from gravida.questions.visits import Stage
+from gravida.clinic.worklist.loading import Held
 
 _EDITS: dict[str, tuple[Callable[..., Any], str]] = {
     "details": (DetailsForm, "changed her details"),
     "plan": (PlanForm, "changed her plan"),
     "treatment": (TreatmentForm, "recorded her treatment"),
-    "ending": (EndingForm, "ended the pregnancy"),
+    "ending": (EndingForm, "recorded how the pregnancy ended"),
+    "death": (DeathForm, "recorded her death"),
+    "merge": (MergeForm, "merged another record into hers"),
 }
 
 
-def _record(key: int) -> Pregnancy:
-    return get_object_or_404(
-        Pregnancy.objects.select_related("woman", "team", "ringing_by"), pk=key
-    )
+def _held(record: Pregnancy, load: Caseload, clinic: Clinic) -> Held:
+    held = load.held.get(record.number)
+    if held and held.record.pk == record.pk:
+        return held
+    return next(iter(loading.load([record.pk], clinic, clinic.now())))
 
 
-def _sheet(
-    record: Pregnancy, load: Caseload, clinic: Clinic, last: date | None = None
-) -> dict[str, Any]:
-    """What her page and her printed sheet share."""
-    now, held = clinic.now(), load.held.get(record.number)
-    if held is None or held.record.pk != record.pk:
-        (held,) = cache.load([record.pk], clinic, now)
-    latest = min(
-        now.date(),
-        max(record.ended_on or date.max, (held.history.last_reading or datetime.min).date()),
-    )
+def _sheet(held: Held, load: Caseload, clinic: Clinic, last: date | None = None) -> dict[str, Any]:
+    """Return what her page and her printed sheet share."""
+    now, record = clinic.now(), held.record
+    newest = (held.history.last_reading or datetime.min).date()
+    latest = min(now.date(), max(record.ended_on or date.max, newest))
     last = min(last or latest, latest)
     prescriptions = list(record.prescriptions.all())
     return {
-        "record": held.record,
+        "record": record,
         "history": held.history,
         "entry": load.entries.get(record.pk),
         "book": logbook.logbook(held, clinic, last),
@@ -72,88 +65,123 @@ def _sheet(
     }
 
 
-def _reading(request: Request, record: Pregnancy) -> Reading | None:
-    key = request.GET.get("reading", "")
-    return (
-        record.readings.filter(pk=int(key)).first() if key.isdecimal() and len(key) < 18 else None
-    )
+def _reading(request: Request, record: Pregnancy) -> "pd.Series[Any] | None":
+    if not (key := request.GET.get("reading")):
+        return None
+    table, _ = readings.of_pregnancies([record], request.clinic)
+    return next((row for _, row in table[table["key"].astype(str) == key].iterrows()), None)
 
 
 def _contact_form(
-    data: QueryDict | None, clinic: Clinic, record: Pregnancy, load: Caseload
+    data: QueryDict | None, clinic: Clinic, held: Held, load: Caseload
 ) -> ContactForm:
-    entry = load.entries.get(record.pk)
-    return ContactForm(data, clinic, record, bool(entry and entry.group.needs_a_call))
+    entry = load.entries.get(held.record.pk)
+    return ContactForm(
+        data, clinic, held.seen(clinic.now()), bool(entry and entry.group.needs_a_call)
+    )
 
 
 def _page(request: Request, key: int, **bound: Form) -> HttpResponse:
     clinic, last = request.clinic, None
     with suppress(ValueError):
         last = max(date.fromisoformat(request.GET.get("until", "")), date(1900, 1, 1))
-    load, live = cache.current(clinic), _record(key)
-    context = _sheet(live, load, clinic, last)
-    record, reading = context["record"], _reading(request, live)
-    forms: dict[str, Any] = {}
+    load = cache.current(clinic)
+    held = _held(saving.pregnancy(key), load, clinic)
+    record, forms = held.record, dict[str, Any]()
     if request.user.can_edit:
         forms = {name: form(None, clinic, record) for name, (form, _) in _EDITS.items()}
         forms["diary"] = DiaryForm(None, clinic, record)
-        forms["contact"] = _contact_form(None, clinic, record, load)
-        forms["reading"] = reading and ReadingForm(None, clinic, reading)
-    context |= {
+        forms["contact"] = _contact_form(None, clinic, held, load)
+        reading = _reading(request, record)
+        forms["reading"] = None if reading is None else ReadingForm(None, clinic, record, reading)
+    context = _sheet(held, load, clinic, last) | {
         "forms": forms | bound,
-        "reading": reading,
         "her": journeys.cases(Pregnancy.objects.filter(pk=key))[0][1],
-        "ringer": live.ringer(context["now"]),
-        "version": _version(record.revision, live, clinic),
-        "shown": request.GET.get("shown", record.tick),
+        "ringer": Call.ringers(clinic.now()).get(key),
+        "version": _version(record, clinic),
+        "tick": held.tick,
+        "shown": request.GET.get("shown", held.tick),
+        # It names her draft, so it rises with each contact that she saves, and never falls.
+        "saved_by_me": contacts.saved_by(request.user, record),
         "others": record.woman.pregnancies.exclude(pk=key),
+        "waiting": [item for item in load.waiting if record.number in item.row.candidates],
     }
     return render(request, "clinic/woman.html", context)
 
 
-def _version(revision: int, record: Pregnancy, clinic: Clinic) -> str:
-    ringer = record.ringer(clinic.now())
-    return f"{revision}-{ringer.pk if ringer else 0}"
+def _version(record: Pregnancy, clinic: Clinic) -> str:
+    ringer = Call.ringers(clinic.now()).get(record.pk)
+    return f"{record.revision}-{ringer.pk if ringer else 0}"
 
 
+@saving.saves_once("woman")
 def woman(request: Request, key: int) -> HttpResponse:
-    record = _record(key)
+    record = saving.pregnancy(key)
     if request.method != "POST":
         LogEntry.write(request.user, "saw her page", record.number)
         return _page(request, key)
     name = request.POST.get("form", "")
-    submit = {"contact": _contact, "diary": _diary}.get(name, _edit)
-    if (failed := submit(request, record)) is not None:
-        return _page(request, key, **{name: failed})
-    return redirect("woman", key)
+    save = {"contact": _contact, "diary": _diary, "reading": _correct, "merge": _merge}.get(
+        name, _edit
+    )
+    outcome = save(request, record)
+    if isinstance(outcome, Form):
+        return _page(request, key, **{name: outcome})
+    return outcome or redirect("woman", key)
 
 
-@transaction.atomic
-def _edit(request: Request, record: Pregnancy) -> Form | None:
-    (record,), name = Pregnancy.locked(record.pk), request.POST.get("form", "")
-    if name == "reading" and (reading := _reading(request, record)):
-        form, action = ReadingForm(request.POST, request.clinic, reading), "corrected a reading"
-    elif name in _EDITS:
-        form, action = _EDITS[name][0](request.POST, request.clinic, record), _EDITS[name][1]
-    else:
+def _edit(request: Request, record: Pregnancy) -> Form | HttpResponse | None:
+    if (name := request.POST.get("form", "")) not in _EDITS:
         raise Http404
+    form = _EDITS[name][0](request.POST, request.clinic, record)
     if not form.is_valid():
-        return form
-    with heeding.by_hand(record):
-        detail = form.save(record)
-    record.changed()
-    LogEntry.write(request.user, action, record.number, detail)
-    messages.success(request, sentence(f"{action}."))
+        return form  # type: ignore[no-any-return]
+    saving.save_and_say(request, record, _EDITS[name][1], form.facts())
+    latest = record.prescriptions.last() if name == "treatment" else None
+    if latest and latest.since and latest.since > form.cleaned_data["since"]:
+        messages.warning(
+            request,
+            f"Her present treatment is still '{latest}', which starts later, on "
+            f"{wording.dated(latest.since)}. If that was a slip, remove it under "
+            "Change of drug or dose.",
+        )
     return None
 
 
-def _contact(request: Request, record: Pregnancy) -> Form | None:
-    clinic = request.clinic
-    form = _contact_form(request.POST, clinic, record, cache.current(clinic))
+def _merge(request: Request, record: Pregnancy) -> Form | HttpResponse | None:
+    form = MergeForm(request.POST, request.clinic, record)
     if not form.is_valid():
         return form
-    contact = contacts.record(record.pk, request.user, clinic.now(), **form.cleaned_data)
-    if record.readings.filter(arrived__gte=contact.covers).exists():
+    if "confirmed" not in request.POST:
+        effect = writing.preview(
+            saving.proposal(record.number, "", form.facts()), request.user
+        ).effect
+        LogEntry.write(request.user, "previewed a merge", form.other.hospital_number)
+        context = {"record": record, "other": form.other, "effect": effect}
+        return render(request, "clinic/merge.html", context | {"sent": saving.as_sent(request)})
+    receipt = saving.save(request, record, _EDITS["merge"][1], form.facts())
+    messages.success(request, "Merged. Her history can take that back.")
+    return redirect("woman", receipt.effect.after.pregnancy_of[receipt.effect.entries[0].id])
+
+
+def _correct(request: Request, record: Pregnancy) -> Form | HttpResponse | None:
+    if (reading := _reading(request, record)) is None:
+        return saving.has_gone(request)
+    form = ReadingForm(request.POST, request.clinic, record, reading)
+    if not form.is_valid():
+        return form
+    saving.save_and_say(request, record, "corrected a reading", form.facts())
+    return None
+
+
+def _contact(request: Request, record: Pregnancy) -> Form | HttpResponse | None:
+    clinic, load = request.clinic, cache.current(request.clinic)
+    held = _held(record, load, clinic)
+    form = _contact_form(request.POST, clinic, held, load)
+    if not form.is_valid():
+        return form
+    contacts.record(record, request.user, **form.cleaned_data, once=saving.once(request))
+    if held.position > form.cleaned_data["seen"].position:
         messages.warning(
             request, "Readings arrived after you opened her page. They still need a look."
         )
@@ -161,77 +189,49 @@ def _contact(request: Request, record: Pregnancy) -> Form | None:
     return None
 
 
-def _diary(request: Request, record: Pregnancy) -> Form | None:
+def _diary(request: Request, record: Pregnancy) -> Form | HttpResponse | None:
     form = DiaryForm(request.POST, request.clinic, record)
     if not form.is_valid():
         return form
-    plan, _ = readings.commit(form.records, f"Diary of {record.number}", request.user)
-    (messages.warning if plan.too_early else messages.success)(request, f"{plan.summary}.")
+    typed = readings_import.parsed(form.records, "typed in her diary").proposal()
+    proposal = replace(typed, channel=Channel.FORM, about=record.anchor)
+    receipt = writing.submit(proposal, request.user, saving.once(request))
+    is_astray = readings_import.Tally.of(receipt.effect).earlier
+    (messages.warning if is_astray else messages.success)(request, f"{receipt.report.summary}.")
     return None
 
 
 @automatic
 @require_safe
 def news(request: Request, key: int) -> HttpResponse:
-    record = _record(key)
-    is_same = request.GET.get("version") == _version(record.revision, record, request.clinic)
+    is_same = request.GET.get("version") == _version(saving.pregnancy(key), request.clinic)
     return HttpResponse(status=204) if is_same else _page(request, key)
 
 
 @require_POST
 def ring(request: Request, key: int) -> HttpResponse:
-    wish, record = request.POST.get("ring"), _record(key)
+    wish, record = request.POST.get("ring"), saving.pregnancy(key)
     if wish == "stop":
         contacts.stop_ringing(key, request.user)
-    elif (
-        ringer := contacts.start_ringing(key, request.user, request.clinic.now(), wish == "take")
-    ) != request.user:
-        messages.warning(request, f"{ringer} is already ringing {record.woman}.")
-    return redirect("woman", key)
-
-
-@require_POST
-def undo_contact(request: Request, key: int) -> HttpResponse:
-    contact = get_object_or_404(Contact, pk=key)
-    contacts.undo(contact, request.user, request.clinic.now())
-    messages.success(request, "Undone.")
-    return (
-        redirect("worklist") if "list" in request.GET else redirect("woman", contact.pregnancy_id)
-    )
-
-
-@require_POST
-@transaction.atomic
-def reopen(request: Request, key: int) -> HttpResponse:
-    (record,) = Pregnancy.locked(_record(key).pk)
-    if record.woman.pregnancies.filter(ended_on=None).exists():
-        messages.warning(request, "She already has an open pregnancy.")
     else:
-        with heeding.by_hand(record):
-            record.ended_on, record.ending = None, ""
-        record.visits.filter(stage=Stage.BIRTH, withdrawn=None).update(
-            withdrawn=request.clinic.now()
-        )
-        record.changed()
-        visiting.pin_if_open_after_birth(record)
-        LogEntry.write(request.user, "opened the pregnancy again", record.number)
+        ringer = contacts.start_ringing(record, request.user, request.clinic.now(), wish == "take")
+        if ringer != request.user:
+            messages.warning(request, f"{ringer} is already ringing {record.woman}.")
     return redirect("woman", key)
 
 
 @require_safe
 def sheets(request: Request, key: int | None = None) -> HttpResponse:
-    """Hers, or one for each woman on the list as it is filtered."""
-    load, group = cache.current(request.clinic), request.GET.get("group")
+    """Show her sheet, or one for each woman on the list as it is filtered."""
+    clinic, group = request.clinic, request.GET.get("group")
+    load, now = cache.current(clinic), clinic.now()
     records = (
-        [_record(key)]
+        [saving.pregnancy(key)]
         if key
         else [row.record for row in chosen(request, load) if group in (None, row.group)]
     )
-    with transaction.atomic():
-        for record in records:
-            LogEntry.write(request.user, "printed her sheet", record.number)
-    return render(
-        request,
-        "clinic/sheets.html",
-        {"sheets": [_sheet(record, load, request.clinic) for record in records]},
+    LogEntry.write_all(
+        LogEntry.of(request.user, "printed her sheet", record.number, "", now) for record in records
     )
+    drawn = [_sheet(_held(record, load, clinic), load, clinic) for record in records]
+    return render(request, "clinic/sheets.html", {"sheets": drawn})

@@ -1,25 +1,27 @@
 """Every woman on record, and adding one."""
 
 from django.core.paginator import Paginator
-from django.db import transaction
 from django.db.models import F, Q
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
-from gravida.clinic import register
 from gravida.clinic.access import Request, needs
-from gravida.clinic.forms.woman import DetailsForm
-from gravida.clinic.models import Clinic, LogEntry, Pregnancy, Role
+from gravida.clinic.forms.details import DetailsForm
+from gravida.clinic.ledger import writing
+from gravida.clinic.models import LogEntry, Pregnancy, Role
+from gravida.clinic.views import saving
 
 
 def women(request: Request) -> HttpResponse:
-    found = Pregnancy.objects.select_related("woman", "team").order_by(
+    found = Pregnancy.objects.select_related("woman").order_by(
         F("ended_on").desc(nulls_first=True), "woman__name", "pk"
     )
     for word in request.GET.get("q", "").replace("\0", "").split()[:10]:
         found = found.filter(
             Q(woman__name__icontains=word)
             | Q(woman__hospital_number__icontains=word)
+            | Q(woman__retired_numbers__icontains=word)
+            | Q(woman__national_number__icontains=word)
             | Q(woman__phone__contains=word)
         )
     LogEntry.write(request.user, "looked through the women")
@@ -31,16 +33,12 @@ def women(request: Request) -> HttpResponse:
 
 
 @needs(Role.CLINICIAN)
-@transaction.atomic
+@saving.saves_once("woman")
 def add(request: Request) -> HttpResponse:
-    pregnancy = Pregnancy()
-    form = DetailsForm(request.POST or None, Clinic.objects.select_for_update().get(), pregnancy)
+    form = DetailsForm(request.POST or None, request.clinic, None)
     if not form.is_valid():
         return render(request, "clinic/add.html", {"form": form})
-    detail = form.save(pregnancy)
-    if not pregnancy.awaiting_diagnosis:
-        pregnancy.diagnosed_on = pregnancy.diagnosed_on or request.clinic.now().date()
-    pregnancy.changed()
-    register.claim_readings(pregnancy, request.clinic.now())
-    LogEntry.write(request.user, "added a pregnancy", pregnancy.number, detail)
-    return redirect("pathway" if pregnancy.awaiting_diagnosis else "woman", pregnancy.pk)
+    proposal = saving.proposal(form.number, "added a pregnancy", form.facts())
+    effect = writing.submit(proposal, request.user, saving.once(request)).effect
+    key = effect.after.pregnancy_of[effect.entries[0].id]
+    return redirect("pathway" if form.cleaned_data["awaiting_diagnosis"] else "woman", key)

@@ -16,10 +16,14 @@ from django.views.decorators.http import require_POST, require_safe
 from markupsafe import Markup
 
 from gravida.clinic.access import Request, automatic
-from gravida.clinic.models import Contact, LogEntry, Pregnancy, Team, User
-from gravida.clinic.models.contacts import COMMENT
+from gravida.clinic.ledger import writing
+from gravida.clinic.models import Call, Contact, LogEntry, Pregnancy, User
+from gravida.clinic.models.projections import COMMENT
+from gravida.clinic.teams import team_names
+from gravida.clinic.views import saving
 from gravida.clinic.worklist import cache, contacts, snapshots
-from gravida.clinic.worklist.cache import Caseload, Held
+from gravida.clinic.worklist.cache import Caseload
+from gravida.clinic.worklist.loading import Held
 from gravida.clinical.pregnancies import Outcome
 from gravida.monitoring.groups import Group
 from gravida.monitoring.placement import Entry
@@ -65,10 +69,11 @@ def _row(held: Held, entry: Entry, made: Worklist) -> Row:
                 fortnight(entry.history, made.targets), days_up_to(today)
             )
         record, woman = held.record, held.record.woman
-        words = f"{woman.name} {woman.hospital_number} {woman.phone} {woman.phone.replace(' ', '')}"
+        numbers = woman.hospital_number, woman.national_number, woman.phone.replace(" ", "")
+        words = " ".join([woman.name, woman.phone, *numbers])
         cells = parts.cells(record, entry, held.drawn[today], made.targets)
         held.drawn["row"] = Row(
-            record, entry.group, words.casefold(), cells, parts.actions(record, entry)
+            record, entry.group, words.casefold(), cells, parts.actions(record, entry, held.tick)
         )
         held.drawn["shown"] = shown
     row: Row = held.drawn["row"]
@@ -80,18 +85,9 @@ def chosen(request: Request, load: Caseload) -> list[Row]:
     return [
         row
         for row in _rows(load)
-        if team in ("", str(row.record.team_id or "none"))
+        if team.casefold() in ("", row.record.team.casefold() or "none")
         and all(word in row.words for word in words)
     ]
-
-
-def _ringers(now: datetime) -> dict[int, User]:
-    claimed = (
-        Pregnancy.objects.filter(ringing_since__gte=datetime.combine(now, time.min))
-        .select_related("ringing_by")
-        .order_by("pk")
-    )
-    return {pregnancy.pk: user for pregnancy in claimed if (user := pregnancy.ringer(now))}
 
 
 def _version(load: Caseload, ringers: dict[int, User]) -> str:
@@ -109,7 +105,8 @@ def _page(request: Request, load: Caseload, ringers: dict[int, User]) -> HttpRes
     snapshots.keep(load, request.clinic)
     now, rows = request.clinic.now(), chosen(request, load)
     done = list(
-        Contact.objects.filter(at__gte=datetime.combine(now, time.min), source=None, undone_at=None)
+        Contact.objects.filter(at__gte=datetime.combine(now, time.min), at__lte=now)
+        .exclude(seen=None)
         .exclude(outcome=COMMENT)
         .select_related("by", "pregnancy__woman")
     )
@@ -140,7 +137,7 @@ def _page(request: Request, load: Caseload, ringers: dict[int, User]) -> HttpRes
         "calls": calls,
         "done": done,
         "ringers": ringers,
-        "teams": Team.objects.all(),
+        "teams": team_names(),
         "filters": urlencode({name: request.GET.get(name, "") for name in ("q", "team")}),
         "version": _version(load, ringers),
     }
@@ -150,31 +147,35 @@ def _page(request: Request, load: Caseload, ringers: dict[int, User]) -> HttpRes
 @require_safe
 def worklist(request: Request) -> HttpResponse:
     LogEntry.write(request.user, "saw the list")
-    return _page(request, cache.current(request.clinic), _ringers(request.clinic.now()))
+    return _page(request, cache.current(request.clinic), Call.ringers(request.clinic.now()))
 
 
 @automatic
 @require_safe
 def news(request: Request) -> HttpResponse:
-    load, ringers = cache.current(request.clinic), _ringers(request.clinic.now())
+    load, ringers = cache.current(request.clinic), Call.ringers(request.clinic.now())
     is_same = request.GET.get("version") == _version(load, ringers)
     return HttpResponse(status=204) if is_same else _page(request, load, ringers)
 
 
 @require_POST
 def review_at_the_desk(request: Request) -> HttpResponse:
-    """Each tick names her stamp, so that it covers no reading that its row did not show."""
-    load, ticked, done = cache.current(request.clinic), set(request.POST.getlist("tick")), 0
-    for row in _rows(load):
-        if row.record.tick in ticked and not row.group.needs_a_call:
-            contacts.record(
-                row.record.pk,
-                request.user,
-                request.clinic.now(),
-                row.record.stamp,
-                Outcome.NO_CALL_NEEDED.value,
-            )
-            done += 1
+    """Record those ticked. A tick names her as she was shown, so it covers nothing newer."""
+    ticked = set(request.POST.getlist("tick"))
+    with writing.locked() as clinic:
+        load = cache.current(clinic)
+        done = sum(writing.is_submitted(saving.once(request, tick)) for tick in ticked)
+        for entry in load.entries.values():
+            held = load.held[entry.id]
+            once = saving.once(request, held.tick) if held.tick in ticked else None
+            if (
+                held.tick in ticked
+                and not entry.group.needs_a_call
+                and not writing.is_submitted(once)
+            ):
+                seen = held.seen(clinic.now())
+                contacts.record(held.record, request.user, seen, Outcome.NO_CALL_NEEDED, once=once)
+                done += 1
     if done < len(ticked):
         messages.warning(
             request,

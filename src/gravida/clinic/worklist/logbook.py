@@ -7,9 +7,9 @@ from datetime import date, datetime, time, timedelta
 
 import numpy as np
 
+from gravida.clinic.ledger import readings
 from gravida.clinic.models import Clinic, Prescription
-from gravida.clinic.worklist import frames
-from gravida.clinic.worklist.cache import Held
+from gravida.clinic.worklist.loading import Held
 from gravida.clinical.readings import Kind
 from gravida.clinical.slots import SLOTS, Slot
 from gravida.clinical.units import PER_MMOL_L, Unit, format_glucose
@@ -23,13 +23,17 @@ _STEPS = {Unit.MMOL_L: 1, Unit.MG_DL: 20}
 
 @dataclass(frozen=True)
 class Cell:
-    """`key` is None for a value taken from her sensor's trace."""
+    """One reading in the grid. `key` is None for a value taken from her sensor's trace.
+
+    It `is_in_conflict` if another value was given for the same moment.
+    """
 
     reading: Judged
     text: str
     verdict: str
     key: int | None
-    excluded: str = ""
+    excluded: str
+    is_in_conflict: bool
 
 
 @dataclass(frozen=True)
@@ -58,26 +62,40 @@ class Chart:
 
 
 def logbook(held: Held, clinic: Clinic, last: date) -> Logbook:
+    """Return the fortnight up to a day, with the readings that were left out too."""
     days, unit, her = days_up_to(last), clinic.glucose_unit, held.history.pregnancy
     start, end = datetime.combine(days[0], time.min), datetime.combine(last, time.max)
-    stored = (
-        held.record.readings.filter(time__range=(start, end))
-        .exclude(kind=Kind.SENSOR)
-        .order_by("time", "pk")
-    )
-    table = frames.with_ids(frames.stored(stored, ["pk", "excluded"]), {held.record.pk: her.id})
+    table, _ = readings.of_pregnancies([held.record], clinic, (start, end))
+    table = readings.with_ids(table[table["kind"] != Kind.SENSOR], {held.record.pk: her.id})
     rows = unjudged_rows(table, [her.id], datetime.max)
     judge(rows, [her], clinic.targets)
+    moment = table.assign(slot=table["slot"].astype(str).mask(table["timed"], ""))
+    in_conflict = moment[moment["excluded"] == ""].duplicated(["time", "slot", "kind"], keep=False)
     traced = [
-        (r, None, "") for r in held.history.since(start) if r.kind is Kind.SENSOR and r.time <= end
+        (r, None, "", False)
+        for r in held.history.since(start)
+        if r.kind is Kind.SENSOR and r.time <= end
     ]
     cells = defaultdict(list)
-    for reading, key, excluded in [
-        *zip(as_judged(rows), table["pk"], table["excluded"], strict=True),
+    for reading, key, excluded, is_in_conflict in [
+        *zip(
+            as_judged(rows),
+            table["key"],
+            table["excluded"],
+            in_conflict.reindex(table.index, fill_value=False),
+            strict=True,
+        ),
         *traced,
     ]:
         cells[reading.day, reading.slot].append(
-            Cell(reading, wording.value(reading, unit), verdict(reading), key, excluded)
+            Cell(
+                reading,
+                wording.value(reading, unit),
+                verdict(reading),
+                key,
+                excluded,
+                is_in_conflict,
+            )
         )
     used = {slot for _, slot in cells} | set(her.slots_to_show(clinic.targets))
     targets = {
@@ -89,14 +107,15 @@ def logbook(held: Held, clinic: Clinic, last: date) -> Logbook:
 
 
 def chart(held: Held, prescriptions: Sequence[Prescription], clinic: Clinic, last: date) -> Chart:
+    """Return the six weeks up to a day, with her changes of treatment marked."""
     end = datetime.combine(last + timedelta(1), time.min)
     start, her, unit = end - timedelta(CHART_DAYS), held.history.pregnancy, clinic.glucose_unit
 
     def x(day: date) -> float:
         return round(LEFT + (RIGHT - LEFT) * ((day - start.date()).days + 0.5) / CHART_DAYS, 1)
 
-    def panel(title: str, readings: Sequence[Judged], slot: Slot) -> Panel:
-        values = np.array([reading.mmol_l for reading in readings]) * PER_MMOL_L[unit]
+    def panel(title: str, own: Sequence[Judged], slot: Slot) -> Panel:
+        values = np.array([reading.mmol_l for reading in own]) * PER_MMOL_L[unit]
         target = target_of(her, slot, clinic.targets)[unit]
         step = _STEPS[unit]
         known = np.append(values[np.isfinite(values)], [target - step, target + step])
@@ -107,10 +126,10 @@ def chart(held: Held, prescriptions: Sequence[Prescription], clinic: Clinic, las
             return round(float(PANEL * (high - np.clip(value, low, high)) / (high - low)), 1)
 
         paths, by_day = dict.fromkeys(SHAPES, ""), defaultdict(list)
-        for reading, value in zip(readings, values.tolist(), strict=True):
+        for reading, value in zip(own, values.tolist(), strict=True):
             paths[verdict(reading)] += f"M{x(reading.day)} {y(value)}{SHAPES[verdict(reading)]}"
             by_day[reading.day].append(y(value))
-        mean = " ".join(f"{x(day)},{np.mean(own):.1f}" for day, own in by_day.items())
+        mean = " ".join(f"{x(day)},{np.mean(heights):.1f}" for day, heights in by_day.items())
         ticks = [
             (y(value), f"{value:g}") for value in np.arange(low, high + step / 2, step).tolist()
         ]
@@ -134,5 +153,5 @@ def chart(held: Held, prescriptions: Sequence[Prescription], clinic: Clinic, las
             (x(day), wording.day(day))
             for day in (last - timedelta(back) for back in range(0, CHART_DAYS, 7))
         ],
-        [(x(p.since), p) for p in prescriptions if start.date() <= p.since <= last],
+        [(x(p.since), p) for p in prescriptions if p.since and start.date() <= p.since <= last],
     )

@@ -2,12 +2,11 @@
 
 import json
 import zlib
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
-from django.db.models import Count, Max
-
-from gravida.clinic.models import Clinic, Import, Morning
+from gravida.clinic.models import Channel, Clinic, Morning, Submission
+from gravida.clinic.ops import deferred
 from gravida.clinic.registry import approvals
 from gravida.clinic.worklist.cache import Caseload
 
@@ -15,16 +14,30 @@ from gravida.clinic.worklist.cache import Caseload
 _KEPT_FREELY, _AT_MOST_EVERY = 4, timedelta(minutes=30)
 
 
+def _is_due(now: datetime, imports: str) -> bool:
+    last = Morning.objects.defer("rows").order_by("pk").last()
+    if not last or last.at.date() != now.date():
+        return True
+    is_fresh = (
+        now - last.at < _AT_MOST_EVERY
+        and Morning.objects.filter(at__date=now.date()).count() >= _KEPT_FREELY
+    )
+    return last.imports != imports and not is_fresh
+
+
+def _imports() -> str:
+    """Return a mark that changes with each import, and each undo of a file."""
+    latest = Submission.objects.exclude(channel=Channel.FORM).order_by("-pk")
+    undone = Submission.objects.filter(channel=Channel.FILE).exclude(voided_at=None)
+    return f"{latest.values_list('pk', flat=True).first()}-{undone.count()}"
+
+
 def keep(load: Caseload, clinic: Clinic) -> None:
-    now, last = clinic.now(), Morning.objects.defer("rows").order_by("pk").last()
-    imports = "{}-{}".format(*Import.objects.aggregate(Max("pk"), Count("undone_at")).values())
-    if last and last.at.date() == now.date():
-        is_fresh = (
-            now - last.at < _AT_MOST_EVERY
-            and Morning.objects.filter(at__date=now.date()).count() >= _KEPT_FREELY
-        )
-        if last.imports == imports or is_fresh:
-            return
+    """Store the list, if it is the day's first or something has been imported since the last."""
+    now = clinic.now()
+    imports = _imports()
+    if not _is_due(now, imports):
+        return
     shown = [
         {
             "key": key,
@@ -38,10 +51,16 @@ def keep(load: Caseload, clinic: Clinic) -> None:
         for key, entry in load.entries.items()
     ]
     version = approvals.forecast_model(clinic)[1]
-    Morning.objects.create(
-        at=now, imports=imports, forecaster=version, rows=zlib.compress(json.dumps(shown).encode())
-    )
+    packed = zlib.compress(json.dumps(shown).encode())
+
+    def write() -> None:
+        # Asked again, since every page that was shown during an import has queued one.
+        if _is_due(now, imports):
+            Morning.objects.create(at=now, imports=imports, forecaster=version, rows=packed)
+
+    deferred.write(write)
 
 
 def rows(morning: Morning) -> list[dict[str, Any]]:
+    """Return the rows of a stored list."""
     return list(json.loads(zlib.decompress(morning.rows)))

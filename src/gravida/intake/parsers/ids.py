@@ -25,9 +25,14 @@ def one_spelling(ids: Iterable[str], preferred: Iterable[str] = ()) -> dict[str,
     return {text: chosen[text.casefold()] for text in ids}
 
 
+def bare_id(text: str) -> str:
+    """Return an id without what spreadsheets drop or add: leading zeros, spaces or ".0"."""
+    return text.casefold().replace(" ", "").removesuffix(".0").lstrip("0")
+
+
 def look_alikes(ids: Iterable[str]) -> list[list[str]]:
-    """Group ids that differ only by what spreadsheets drop or add: zeros, spaces or ".0"."""
+    """Group ids that differ only by what spreadsheets drop or add."""
     alike = defaultdict(list)
     for text in sorted(set(ids)):
-        alike[text.casefold().replace(" ", "").removesuffix(".0").lstrip("0")].append(text)
+        alike[bare_id(text)].append(text)
     return [texts for texts in alike.values() if len(texts) > 1]

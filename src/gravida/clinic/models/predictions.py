@@ -1,27 +1,8 @@
-"""Visits along the pathway, the models that answer its questions, and what they said."""
+"""The models that answer the pathway's questions, and what they said."""
 
 from django.db import models
 
-from gravida.clinic.models.readings import Import
-from gravida.clinic.models.women import Pregnancy
-
-
-class Visit(models.Model):
-    """A correction withdraws it and adds another, so nothing recorded is lost."""
-
-    pregnancy = models.ForeignKey(Pregnancy, models.PROTECT, related_name="visits")
-    source = models.ForeignKey(Import, models.PROTECT, null=True, related_name="visits")
-    stage = models.CharField(max_length=20)
-    day = models.DateField()
-    values = models.JSONField()
-    result = models.CharField(max_length=20, blank=True)
-    reasons = models.TextField(blank=True)
-    by = models.CharField(max_length=150)
-    entered = models.DateTimeField()
-    withdrawn = models.DateTimeField(null=True)
-
-    class Meta:
-        ordering = ["day", "pk"]
+from gravida.clinic.models.projections import Pregnancy
 
 
 class LocalModel(models.Model):
@@ -44,7 +25,10 @@ class LocalModel(models.Model):
 class Prediction(models.Model):
     """As it was shown, while its outcome was unknown. With no `model`, `version` names a score."""
 
-    pregnancy = models.ForeignKey(Pregnancy, models.PROTECT, related_name="predictions")
+    # It outlasts its pregnancy, which an undo can take away and give back.
+    pregnancy = models.ForeignKey(
+        Pregnancy, models.DO_NOTHING, db_constraint=False, related_name="predictions"
+    )
     question = models.CharField(max_length=20)
     model = models.ForeignKey(LocalModel, models.PROTECT, null=True)
     version = models.CharField(max_length=250)

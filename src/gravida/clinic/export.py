@@ -1,0 +1,109 @@
+"""All that is held on one woman, as JSON and as a page."""
+
+import json
+from typing import Any
+
+import msgspec
+from django.template import engines
+
+from gravida.clinic.ledger import readings
+from gravida.clinic.ledger.history import history
+from gravida.clinic.models import Clinic, LogEntry, Pregnancy, Woman
+from gravida.clinical.readings import DTYPES
+from gravida.intake.readings.records import Records
+from gravida.records.facts import WOMANS_FIELDS
+from gravida.reports import readings as readings_report
+
+_OF_PREGNANCY = (
+    *("due_date", "diagnosed_on", "ended_on", "ending", "treatment", "team", "age", "bmi", "twins"),
+    *("steroids_on", "planned_birth", "hours_after_meal", "tests_per_day", "own_targets"),
+    *("ceiling", "ceiling_until", "pinned", "pins", "inpatient_until", "next_review"),
+)
+
+
+def record(woman: Woman, clinic: Clinic) -> dict[str, Any]:
+    """Return her record as it stands, with her pregnancies oldest first."""
+    pregnancies = sorted(
+        woman.pregnancies.all(), key=lambda p: (not p.ended_on, p.ended_on, p.ending)
+    )
+    return {
+        "id": woman.hospital_number,
+        **_fields(woman, WOMANS_FIELDS),
+        "retired_numbers": woman.retired_numbers.splitlines(),
+        "pregnancies": [_pregnancy(pregnancy, clinic) for pregnancy in pregnancies],
+    }
+
+
+def as_dict(woman: Woman, clinic: Clinic) -> dict[str, Any]:
+    """Return her record, with her history and who has seen it, as JSON holds them."""
+    numbers = [woman.hospital_number, *woman.retired_numbers.splitlines()]
+    log = LogEntry.objects.filter(hospital_number__in=numbers)
+    held = {
+        **record(woman, clinic),
+        "history": [
+            {
+                "id": event.submission.pk,
+                "at": event.submission.local,
+                "by": event.submission.by,
+                "channel": event.submission.channel,
+                "name": event.submission.name,
+                "changes": event.changes,
+                "undone": event.is_void,
+            }
+            for event in reversed(history(woman, clinic.glucose_unit))
+        ],
+        "messages": [],
+        "access": list(log.order_by("pk").values("at", "who", "action")),
+    }
+    return dict(msgspec.json.decode(msgspec.json.encode(held)))
+
+
+def _fields(row: object, names: tuple[str, ...]) -> dict[str, Any]:
+    return {name: None if (value := getattr(row, name)) == "" else value for name in names}
+
+
+def _pregnancy(own: Pregnancy, clinic: Clinic) -> dict[str, Any]:
+    table, _ = readings.of_pregnancies([own], clinic)
+    table = readings.with_ids(table, {own.pk: own.number})
+    counted, left_out = (
+        json.loads(readings_report.as_json(Records(rows[list(DTYPES)], 0, (), ())))["readings"]
+        for rows in (table[table["excluded"] == ""], table[table["excluded"] != ""])
+    )
+    reasons = table.loc[table["excluded"] != "", "excluded"]
+    return {
+        **_fields(own, _OF_PREGNANCY),
+        "has_gdm": not own.awaiting_diagnosis,
+        "readings": counted,
+        "readings_left_out": [
+            r | {"reason": why} for r, why in zip(left_out, reasons, strict=True)
+        ],
+        "visits": [
+            {"stage": v.stage, "date": v.day, "result": v.result or None, "values": v.cells}
+            for v in own.visits.all()
+        ],
+        "prescriptions": [
+            {"treatment": p.treatment, "dose": p.dose or None, "since": p.stated_since}
+            for p in own.prescriptions.all()
+        ],
+        "contacts": [
+            {"by": c.by and str(c.by), **_fields(c, ("at", "outcome", "note", "next_review"))}
+            for c in own.contacts.select_related("by").order_by("at", "pk")
+        ],
+        "unread_rows": [
+            {"place": row.place, "cause": row.fault.cause} for row in own.unread.order_by("pk")
+        ],
+        "predictions": list(
+            own.predictions.order_by("pk").values(
+                "question", "version", "inputs", "risk", "points", "band", "shown"
+            )
+        ),
+    }
+
+
+def as_html(held: dict[str, Any], clinic: Clinic) -> str:
+    """Return what `as_dict` gave as one self-contained page."""
+    return (
+        engines["jinja2"]
+        .get_template("clinic/export.html")
+        .render({"held": held, "clinic": clinic})
+    )

@@ -1,0 +1,49 @@
+"""The audit log's entries for each change to the record."""
+
+from gravida.clinic import wording
+from gravida.clinic.ledger import bulk
+from gravida.clinic.ledger.effects import Effect
+from gravida.clinic.models import Channel, Clinic, LogEntry, Submission
+
+
+def submitted(submission: Submission, effect: Effect, who: object, clinic: Clinic) -> None:
+    """Log a submission, and what it changed for each woman."""
+    if submission.channel == Channel.FORM:
+        _log(submission, effect, who, clinic, None, submission.name)
+    else:
+        _log(submission, effect, who, clinic, "imported", "changed by import")
+
+
+def voided(submission: Submission, effect: Effect, who: object, clinic: Clinic) -> None:
+    """Log an undo, and what it changed for each woman."""
+    if submission.channel == Channel.FORM:
+        _log(submission, effect, who, clinic, None, f"took back: {submission.name}")
+    else:
+        _log(submission, effect, who, clinic, "undid an import", "changed by an undo")
+
+
+def reinstated(submission: Submission, effect: Effect, who: object, clinic: Clinic) -> None:
+    """Log that an undo was itself undone."""
+    whole = None if submission.channel == Channel.FORM else "put back an import"
+    _log(submission, effect, who, clinic, whole, "put back an entry")
+
+
+def _log(
+    submission: Submission,
+    effect: Effect,
+    who: object,
+    clinic: Clinic,
+    whole: str | None,
+    for_each: str,
+) -> None:
+    """Write one entry for the `whole`, if it has an action, and one for each woman."""
+    like = LogEntry.of(who, "", "", "", clinic.now())
+    prefix, unit = f"Import {submission.pk}: " if whole else "", clinic.glucose_unit
+    rows = [(whole, "", f"{prefix}{submission.summary}")] if whole else []
+    rows += [
+        (for_each[:100], pair.woman.number, prefix + ". ".join(wording.changes(pair.changes, unit)))
+        for pair in effect.changed
+    ]
+    if not rows:
+        rows = [(for_each[:100], number, "") for number in {e.number for e in effect.entries}]
+    bulk.insert(LogEntry, [(like.at, like.who, *row) for row in rows])

@@ -1,0 +1,130 @@
+"""Loading and storing the ledger's entries."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from gravida.clinic.ledger import bulk
+from gravida.clinic.models import Channel, Fact, Link, PartialVoid, Submission
+from gravida.intake.parsers.ids import bare_id
+from gravida.records import facts
+from gravida.records.entries import Entry, Origin
+from gravida.records.identity import details_of
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """Every entry in some folders, in sequence. `voided` has the ids of those that do not stand."""
+
+    entries: list[Entry]
+    voided: set[int]
+    links: set[tuple[str, str]]
+
+    @property
+    def standing(self) -> list[Entry]:
+        return [entry for entry in self.entries if entry.id not in self.voided]
+
+
+def load(numbers: Iterable[str], proposed: Sequence[Entry] = ()) -> Loaded:
+    """Load all that could be about the same women as these numbers, or as proposed entries."""
+    new_links = set(links_of(proposed))
+    folders = {*map(bare_id, numbers), *(folder for folder, _ in new_links)}
+    folders, links = _linked(folders, {token for _, token in new_links})
+    rows = sorted(
+        row
+        for batch in bulk.batches(folders)
+        for row in Fact.objects.filter(folder__in=batch).values_list(
+            "submission", "pk", "number", "body", "pregnancy", "stamp"
+        )
+    )
+    origins, wholly_void, partly_void = _origins({row[0] for row in rows})
+    # A daily export repeats most of its rows.
+    decoded = cache(facts.decoded)
+    return Loaded(
+        [
+            Entry(id_, origins[sequence], number, decoded(body), pregnancy, stamp)
+            for sequence, id_, number, body, pregnancy, stamp in rows
+        ],
+        {
+            id_
+            for sequence, id_, number, *_ in (rows if wholly_void or partly_void else ())
+            if sequence in wholly_void or (sequence, number.casefold()) in partly_void
+        },
+        links,
+    )
+
+
+def ever_seen(numbers: Collection[str]) -> set[str]:
+    """Return the numbers that the ledger has any fact about, or about one that looks like them."""
+    folders = {
+        folder
+        for batch in bulk.batches({bare_id(number) for number in numbers})
+        for model in (Fact, Link)
+        for folder in model.objects.filter(folder__in=batch)
+        .values_list("folder", flat=True)
+        .distinct()
+    }
+    return {number for number in numbers if bare_id(number) in folders}
+
+
+def links_of(entries: Iterable[Entry]) -> Iterator[tuple[str, str]]:
+    """Yield each folder with a token that ties it to others."""
+    for entry in entries:
+        if national := details_of(entry.fact).get("national_number"):
+            yield bare_id(entry.number), f"national {national}"
+        if isinstance(entry.fact, facts.Renumbered | facts.Merged):
+            other = bare_id(entry.fact.number)
+            yield from ((folder, f"number {other}") for folder in (bare_id(entry.number), other))
+
+
+def _linked(folders: set[str], tokens: set[str]) -> tuple[set[str], set[tuple[str, str]]]:
+    """Return these folders with all that are tied to them, however indirectly, and the links."""
+    links: set[tuple[str, str]] = set()
+    new_folders, new_tokens = set(folders), set(tokens)
+    while new_folders or new_tokens:
+        links |= {*_links("folder", new_folders), *_links("token", new_tokens)}
+        new_folders = {folder for folder, _ in links} - folders
+        new_tokens = {token for _, token in links} - tokens
+        folders, tokens = folders | new_folders, tokens | new_tokens
+    return folders, links
+
+
+def _links(field: str, values: Collection[str]) -> Iterator[tuple[str, str]]:
+    for batch in bulk.batches(values):
+        yield from Link.objects.filter(**{f"{field}__in": batch}).values_list("folder", "token")
+
+
+def _origins(sequences: set[int]) -> tuple[dict[int, Origin], set[int], set[tuple[int, str]]]:
+    origins, wholly_void = {}, set()
+    partly_void: set[tuple[int, str]] = set()
+    for batch in bulk.batches(sequences):
+        for sequence, at, by, channel, user, voided_at in Submission.objects.filter(
+            pk__in=batch
+        ).values_list("pk", "local", "by", "channel", "user", "voided_at"):
+            origins[sequence] = Origin(sequence, at, by, channel == Channel.FORM, user)
+            if voided_at:
+                wholly_void.add(sequence)
+        partly_void.update(
+            PartialVoid.objects.filter(submission__in=batch).values_list("submission", "number")
+        )
+    return origins, wholly_void, partly_void
+
+
+def store(entries: Sequence[Entry], pregnancy_of: Mapping[int, int], loaded: Loaded) -> None:
+    """Add a submission's entries, each with the key of the pregnancy that it went to."""
+    bulk.insert(
+        Fact,
+        [
+            (
+                entry.id,
+                entry.origin.sequence,
+                entry.number,
+                bare_id(entry.number),
+                facts.encoded(entry.fact),
+                pregnancy_of.get(entry.id),
+                None,
+            )
+            for entry in entries
+        ],
+    )
+    bulk.insert(Link, sorted(set(links_of(entries)) - loaded.links))

@@ -1,0 +1,80 @@
+"""One woman's history: each submission that changed her record, with what it changed."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from gravida.clinic import wording
+from gravida.clinic.ledger import bulk, entries
+from gravida.clinic.models import Submission, Woman
+from gravida.clinical.units import Unit
+from gravida.records import facts
+from gravida.records.changes import differences
+from gravida.records.entries import Entry
+from gravida.records.fold import fold
+
+# What these say is in no field of her record, so they speak for themselves.
+_SELF_EVIDENT = facts.ReadingsSent | facts.ReadingCorrected | facts.Answered
+
+
+@dataclass(frozen=True)
+class Event:
+    """What one submission changed for her when it came, in words.
+
+    `numbers` are those that it has her under, case-folded.
+    """
+
+    submission: Submission
+    numbers: list[str]
+    changes: list[str]
+    is_void: bool
+
+
+def history(woman: Woman, unit: Unit) -> list[Event]:
+    """Return her events, newest first. A file that only repeated her record makes none."""
+    loaded = entries.load([woman.hospital_number])
+    folded = next(own for own in fold(loaded.standing).women if own.key == woman.pk)
+    numbers = {number.casefold() for number in (folded.number, *folded.retired_numbers)}
+    ids = {entry.id for entry in folded.entries}
+
+    def is_hers(entry: Entry) -> bool:
+        is_unfiled = entry.id in loaded.voided or isinstance(entry.fact, facts.Answered)
+        return entry.id in ids or (is_unfiled and entry.number.casefold() in numbers)
+
+    standing: list[Entry] = []
+    idle: list[facts.Fact] = []
+    told = []
+    for sequence, group in groupby(loaded.entries, lambda entry: entry.origin.sequence):
+        everyones = list(group)
+        own = [entry for entry in everyones if is_hers(entry)]
+        # Only a change can make a row count that has just been seen to change nothing.
+        if own and any(entry.fact not in idle for entry in own):
+            changes = list(_changes(standing, everyones, own, numbers, unit))
+            is_void = all(entry.id in loaded.voided for entry in own)
+            if changes or own[0].origin.by_person:
+                told.append(
+                    (sequence, sorted({e.number.casefold() for e in own}), changes, is_void)
+                )
+            if not all(isinstance(entry.fact, facts.ReadingsSent) for entry in own):
+                repeatable = [e.fact for e in own if not (is_void or e.origin.by_person)]
+                idle = repeatable if changes else idle + repeatable
+        standing += [entry for entry in everyones if entry.id not in loaded.voided]
+    submissions: dict[int, Submission] = {}
+    for batch in bulk.batches([sequence for sequence, *_ in told]):
+        submissions |= Submission.objects.defer("problems").in_bulk(batch)
+    return [Event(submissions[sequence], *rest) for sequence, *rest in reversed(told)]
+
+
+def _changes(
+    before: Sequence[Entry],
+    new: Sequence[Entry],
+    own: Sequence[Entry],
+    numbers: set[str],
+    unit: Unit,
+) -> Iterator[str]:
+    yield from (wording.fact(e.fact, unit) for e in own if isinstance(e.fact, _SELF_EVIDENT))
+    if before and all(isinstance(e.fact, facts.ReadingsSent | facts.ReadingCorrected) for e in own):
+        return
+    for pair in differences(fold(before), fold([*before, *new])):
+        if pair.after and pair.after.number.casefold() in numbers:
+            yield from wording.changes(pair.changes, unit)

@@ -1,0 +1,177 @@
+"""Keeping the projections equal to the fold."""
+
+import zlib
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import astuple
+from datetime import date
+from typing import Any
+
+import msgspec
+from django.db.models import Model
+
+from gravida.clinic.ledger import bulk
+from gravida.clinic.models import (
+    Contact,
+    InboxItem,
+    Logbook,
+    Pregnancy,
+    Prescription,
+    UnreadRow,
+    Visit,
+    Woman,
+)
+from gravida.clinic.models.projections import packed
+from gravida.intake.pregnancies.pregnancy_columns import TARGETS
+from gravida.records import record
+from gravida.records.changes import WomanChanges
+from gravida.records.facts import WOMANS_FIELDS, ReadingsSent
+from gravida.records.fold import Folded
+from gravida.records.inbox import Waiting
+from gravida.records.record import PregnancyRecord, WomanRecord
+from gravida.records.treatment import courses
+
+Row = tuple[Any, ...]
+# Each table's rows, under the value of the column by which they are replaced.
+Tables = dict[type[Model], dict[int, list[Row]]]
+OWNED_BY: dict[type[Model], str] = {
+    Woman: "id",
+    Pregnancy: "id",
+    Logbook: "id",
+    InboxItem: "id",
+    Prescription: "pregnancy",
+    Visit: "pregnancy",
+    Contact: "pregnancy",
+    UnreadRow: "pregnancy",
+}
+_WOMANS = [(name, None if name.endswith(("_birth", "_on")) else "") for name in WOMANS_FIELDS]
+_PREGNANCYS = [field.name for field in bulk.columns_of(Pregnancy)]
+_AS_GIVEN = _PREGNANCYS[_PREGNANCYS.index("due_date") : -1]
+
+
+def update(women: Sequence[WomanChanges], before: Folded, after: Folded, revision: int) -> None:
+    """Write only the rows that differ between two folds."""
+    changed = [pair for pair in women if _state(pair.before) != _state(pair.after)]
+    old = tables((pair.before for pair in changed if pair.before), before.waiting, revision - 1)
+    new = tables((pair.after for pair in changed if pair.after), after.waiting, revision)
+    for model, owner in OWNED_BY.items():
+        was, now = old[model], new[model]
+        kept = {
+            key: len(rows) for key, rows in was.items() if now.get(key, [])[: len(rows)] == rows
+        }
+        for batch in bulk.batches(was.keys() - kept.keys()):
+            model._default_manager.filter(**{f"{owner}__in": batch}).delete()
+        bulk.insert(model, [row for key, rows in now.items() for row in rows[kept.get(key, 0) :]])
+
+
+def _state(woman: WomanRecord | None) -> object:
+    return woman and (
+        woman.key,
+        woman.number,
+        woman.retired_numbers,
+        woman.details,
+        woman.pregnancies,
+    )
+
+
+def tables(women: Iterable[WomanRecord], waiting: Iterable[Waiting], revision: int) -> Tables:
+    """Return the rows that these records make, with their columns in each model's order."""
+    made: Tables = {model: defaultdict(list) for model in OWNED_BY}
+    for woman in women:
+        made[Woman][woman.key].append(_woman(woman))
+        for pregnancy in woman.pregnancies:
+            made[Pregnancy][pregnancy.key].append(_pregnancy(woman, pregnancy, revision))
+            for model, row in _parts(pregnancy):
+                made[model][pregnancy.key].append(row)
+    for item in waiting:
+        made[InboxItem][item.entries[0].id].append(_inbox_item(item))
+    return made
+
+
+def _woman(woman: WomanRecord) -> Row:
+    details = [woman.details.get(name, empty) for name, empty in _WOMANS]
+    retired = "\n".join(woman.retired_numbers)
+    return woman.key, woman.number, woman.number.casefold(), retired, *details
+
+
+def _pregnancy(woman: WomanRecord, own: PregnancyRecord, revision: int) -> Row:
+    details, treatments = own.details, courses(own.prescriptions)
+    plan = details.get("ceiling")
+    return (
+        own.key,
+        woman.key,
+        woman.is_listed(own),
+        not own.has_gdm,
+        own.ended_on,
+        str(own.ending or ""),
+        str(treatments[-1][1]) if treatments else "",
+        treatments,
+        {target: astuple(details[name]) for name, target in TARGETS.items() if name in details},
+        plan and astuple(plan.limit),
+        plan.since if plan and plan.since > date.min else None,
+        plan and plan.until,
+        own.pins,
+        own.earlier_hours,
+        own.last_reading,
+        details.get("team", ""),
+        details.get("pinned", ""),
+        details.get("twins", False),
+        *map(details.get, _AS_GIVEN),
+        revision,
+    )
+
+
+def _parts(own: PregnancyRecord) -> Iterator[tuple[type[Model], Row]]:
+    key = own.key
+    if own.logbook.deliveries:
+        yield Logbook, (key, packed(own.logbook))
+    for order, p in enumerate(own.prescriptions):
+        yield Prescription, (p.entry.id, key, order, str(p.treatment), p.dose, p.since, p.is_dated)
+    for v in own.visits:
+        where = v.entry.id, key, v.order, v.entry.position, v.entry.arrival.at
+        doubts = v.is_undated, str(v.misfit or ""), v.is_in_conflict
+        yield Visit, (*where, str(v.stage), v.day, v.values, v.result, v.reasons, *doubts)
+    for c in own.contacts:
+        origin = c.entry.origin
+        where = c.entry.id, key, origin.sequence, c.entry.position, c.entry.arrival.at
+        said = str(c.outcome), c.note, c.next_review, c.changed_treatment, c.seen
+        yield Contact, (*where, origin.user if c.seen else None, c.at, *said)
+    for u in own.unread:
+        arrival = u.entry.position, u.entry.arrival.at
+        yield UnreadRow, (u.entry.id, key, *arrival, u.place, u.fault.code, u.fault.details, u.time)
+
+
+def _inbox_item(item: Waiting) -> Row:
+    first, query = item.entries[0], item.query
+    deliveries = tuple(
+        record.Delivery(entry.arrival, entry.number.casefold(), entry.fact.readings)
+        for entry in item.entries
+        if isinstance(entry.fact, ReadingsSent)
+    )
+    return (
+        first.id,
+        first.number,
+        str(query.doubt),
+        query.value,
+        item.candidates,
+        len(item.entries),
+        first.origin.at,
+        max(entry.origin.sequence for entry in item.entries),
+        packed(record.Logbook(deliveries)),
+    )
+
+
+def comparable(model: type[Model], row: Sequence[Any]) -> bytes:
+    """Return a row in a form that is the same whether it was made or was read back."""
+    cells = row[:-1] if model is Pregnancy else row
+    plain = [zlib.decompress(c) if isinstance(c, bytes | memoryview) else c for c in cells]
+    return msgspec.json.encode(msgspec.json.decode(msgspec.json.encode(plain)), order="sorted")
+
+
+def stored(model: type[Model]) -> Mapping[int, set[bytes]]:
+    """Return a table's rows as `comparable` gives them, under their owners."""
+    names = [field.name for field in bulk.columns_of(model)]
+    owner, rows = names.index(OWNED_BY[model]), defaultdict(set)
+    for row in model._default_manager.order_by().values_list(*names).iterator():
+        rows[row[owner]].add(comparable(model, row))
+    return rows

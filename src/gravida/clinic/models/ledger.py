@@ -1,0 +1,112 @@
+"""The ledger: what was submitted, as it was received. Only `gravida.clinic.ledger` writes to it.
+
+Ids are given under the clinic's lock, and not by the database, so that a preview can know them.
+"""
+
+from django.db import models
+
+from gravida.clinic.models.accounts import User
+
+
+class Channel(models.TextChoices):
+    """How a submission came. `UPGRADE` is what a format 1 database held with no source."""
+
+    FORM = "form"
+    FILE = "file"
+    PROGRAM = "program"
+    UPGRADE = "upgrade"
+
+
+class Submission(models.Model):
+    """One act: a form, a file or a program's request. Its id is its sequence number.
+
+    `at` is UTC, and `local` the clinic's wall clock. `name` is the file's, or says what the form
+    did.
+    `once` is a digest of the form as it was sent, by which a double click is known.
+    `problems` has each row that could not be used, and `ownerless` counts the risky ones with no
+    id.
+    """
+
+    id = models.BigIntegerField(primary_key=True)
+    channel = models.CharField(max_length=10, choices=Channel.choices)
+    name = models.CharField(max_length=255)
+    by = models.CharField(max_length=150)
+    user = models.ForeignKey(User, models.PROTECT, null=True, db_index=False)
+    at = models.DateTimeField()
+    local = models.DateTimeField()
+    once = models.CharField(max_length=64, null=True, unique=True)
+    summary = models.TextField(blank=True)
+    problems = models.JSONField(default=list)
+    ownerless = models.PositiveIntegerField(default=0)
+    new_readings = models.PositiveIntegerField(default=0)
+    can_be_voided = models.BooleanField(default=True)
+    voided_at = models.DateTimeField(null=True)
+    voided_by = models.CharField(max_length=150, blank=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["channel", "local"]),
+            models.Index(fields=["local"], condition=models.Q(ownerless__gt=0), name="ownerless"),
+            models.Index(fields=["id"], condition=models.Q(new_readings__gt=0), name="arrivals"),
+        ]
+
+
+class PartialVoid(models.Model):
+    """A submission that is voided for one hospital number, case-folded, and stands for the rest."""
+
+    submission = models.ForeignKey(Submission, models.PROTECT, related_name="partial_voids")
+    number = models.CharField(max_length=192)
+    at = models.DateTimeField()
+    by = models.CharField(max_length=150)
+
+
+class Fact(models.Model):
+    """An entry, as `gravida.records.entries.Entry` describes it. It is never changed.
+
+    `folder` is its number with all that look like it, so that their facts are loaded together.
+    """
+
+    id = models.BigIntegerField(primary_key=True)
+    submission = models.ForeignKey(Submission, models.PROTECT, related_name="facts")
+    number = models.CharField(max_length=64)
+    folder = models.CharField(max_length=192)
+    body = models.TextField()
+    pregnancy = models.BigIntegerField(null=True)
+    stamp = models.DateTimeField(null=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["folder"])]
+
+
+class Link(models.Model):
+    """Folders that share a token, such as a national number, are folded together."""
+
+    folder = models.CharField(max_length=192)
+    token = models.CharField(max_length=200)
+
+    class Meta:
+        indexes = [models.Index(fields=["folder"]), models.Index(fields=["token"])]
+
+
+class Reading(models.Model):
+    """One reading as a sender gave it, under a case-folded hospital number. It is never changed.
+
+    It counts while a standing fact lists its id. `external_id` is the sender's own id for it.
+    """
+
+    id = models.BigIntegerField(primary_key=True)
+    number = models.CharField(max_length=192)
+    time = models.DateTimeField()
+    timed = models.BooleanField()
+    value = models.FloatField(null=True)
+    unit = models.CharField(max_length=6)
+    censored = models.CharField(max_length=4, blank=True)
+    kind = models.CharField(max_length=6)
+    tag = models.TextField(blank=True)
+    slot = models.CharField(max_length=15)
+    slot_inferred = models.BooleanField()
+    hours_after_meal = models.PositiveSmallIntegerField()
+    external_id = models.TextField(blank=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["number", "time"], name="readings_by_number")]

@@ -1,0 +1,291 @@
+"""Projections: the tables that pages read. They are derived from the ledger, and can be rebuilt.
+
+A row's id is that of the fact which it came from, so rebuilding changes no address.
+"""
+
+import zlib
+from datetime import date
+from functools import cached_property
+from typing import Any
+
+import msgspec
+from django.db import models
+
+from gravida.clinic.models.accounts import User
+from gravida.clinical import pregnancies as rules
+from gravida.clinical.pregnancies import Ceiling, Outcome, Pin, Treatment
+from gravida.clinical.problems import Fault
+from gravida.clinical.quantities import Value
+from gravida.clinical.units import Limit
+from gravida.questions.visits import Stage
+from gravida.records import facts, record
+from gravida.records.facts import Ending
+
+COMMENT = "comment"
+OUTCOMES = {
+    Outcome.CONVERSATION.value: "Reached her",
+    Outcome.NO_ANSWER.value: "No answer",
+    Outcome.MESSAGE_LEFT.value: "Left a message",
+    Outcome.NO_CALL_NEEDED.value: "Reviewed, no call needed",
+    COMMENT: "Comment",
+}
+ENDINGS = {
+    Ending.BIRTH.value: "Birth",
+    Ending.LOSS.value: "Loss",
+    Ending.MOVED.value: "Moved away",
+    Ending.ERROR.value: "Entered in error",
+    Ending.UNRECORDED.value: "Ended",
+}
+_SAME_IN_RULES = (
+    "due_date",
+    "diagnosed_on",
+    "hours_after_meal",
+    "tests_per_day",
+    "inpatient_until",
+    "next_review",
+    "age",
+    "bmi",
+)
+_LOGBOOK = msgspec.json.Decoder(record.Logbook)
+
+
+class Projection(models.Model):
+    id = models.BigIntegerField(primary_key=True)
+
+    class Meta:
+        abstract = True
+
+
+class Woman(Projection):
+    """`key` is her hospital number, case-folded. `retired_numbers` has one on each line."""
+
+    hospital_number = models.CharField(max_length=64)
+    key = models.CharField(max_length=192, db_index=True)
+    retired_numbers = models.TextField(blank=True)
+    name = models.TextField(blank=True)
+    phone = models.TextField(blank=True)
+    email = models.TextField(blank=True)
+    language = models.TextField(blank=True)
+    interpreter = models.TextField(blank=True)
+    address = models.TextField(blank=True)
+    gp = models.TextField(blank=True)
+    date_of_birth = models.DateField(null=True)
+    national_number = models.TextField(blank=True)
+    died_on = models.DateField(null=True)
+
+    def __str__(self) -> str:
+        return self.name or self.hospital_number
+
+
+class Pregnancy(Projection):
+    """`revision` changes whenever anything of hers does. Limits are pairs, in mmol/L and mg/dL.
+
+    `treatments` has each change of treatment with its first day, and `earlier_hours` her hours
+    after meals until each change. None of her readings is later than `last_reading`.
+    """
+
+    woman = models.ForeignKey(
+        Woman, models.DO_NOTHING, db_constraint=False, related_name="pregnancies"
+    )
+    is_listed = models.BooleanField(db_index=True)
+    awaiting_diagnosis = models.BooleanField()
+    ended_on = models.DateField(null=True)
+    ending = models.CharField(max_length=12, choices=ENDINGS, blank=True)
+    treatment = models.CharField(max_length=20, blank=True)
+    treatments = models.JSONField()
+    own_targets = models.JSONField()
+    ceiling = models.JSONField(null=True)
+    ceiling_since = models.DateField(null=True)
+    ceiling_until = models.DateField(null=True)
+    pins = models.JSONField()
+    earlier_hours = models.JSONField()
+    last_reading = models.DateTimeField(null=True, db_index=True)
+
+    team = models.TextField(blank=True)
+    pinned = models.TextField(blank=True)
+    twins = models.BooleanField()
+    due_date = models.DateField(null=True)
+    diagnosed_on = models.DateField(null=True)
+    age = models.FloatField(null=True)
+    bmi = models.FloatField(null=True)
+    steroids_on = models.DateField(null=True)
+    planned_birth = models.DateField(null=True)
+    hours_after_meal = models.PositiveSmallIntegerField(null=True)
+    tests_per_day = models.PositiveSmallIntegerField(null=True)
+    inpatient_until = models.DateField(null=True)
+    next_review = models.DateField(null=True)
+    revision = models.PositiveBigIntegerField()
+
+    @property
+    def number(self) -> str:
+        return self.woman.hospital_number
+
+    @property
+    def anchor(self) -> facts.Anchor:
+        """How a form on her page names this pregnancy."""
+        return facts.Anchor(self.pk, self.due_date, self.ended_on, not self.awaiting_diagnosis)
+
+    @property
+    def plan_in_place(self) -> Ceiling | None:
+        until = self.ceiling_until
+        return Ceiling(Limit(*self.ceiling), until) if self.ceiling and until else None
+
+    def for_rules(self, today: date = date.max) -> rules.Pregnancy:
+        """Return it as the rules take it. Only a wrong clock starts a drug after `today`."""
+        courses = [
+            (since and min(date.fromisoformat(since), today), Treatment(name))
+            for since, name in self.treatments
+        ]
+        since, treatment = courses[-1] if courses else (None, None)
+        plan = self.plan_in_place
+        return rules.Pregnancy(
+            self.number,
+            name=self.woman.name or None,
+            phone=self.woman.phone or None,
+            ended_on=self.ended_on or self.woman.died_on,
+            treatment=treatment,
+            treatment_since=since,
+            earlier_treatments=tuple((day or date.min, name) for day, name in courses[:-1]),
+            own_targets={name: Limit(*pair) for name, pair in self.own_targets.items()},
+            ceiling=plan and Ceiling(plan.limit, plan.until, self.ceiling_since or date.min),
+            pinned=self.pinned or None,
+            pins=tuple(map(Pin, self.pins)),
+            **{name: getattr(self, name) for name in _SAME_IN_RULES},
+        )
+
+
+def _of_pregnancy(related_name: str) -> "models.ForeignKey[Pregnancy, Pregnancy]":
+    return models.ForeignKey(
+        Pregnancy, models.DO_NOTHING, db_constraint=False, related_name=related_name
+    )
+
+
+class Prescription(Projection):
+    """A drug and dose. Unless `is_dated`, `since` is only the day from which it counts."""
+
+    pregnancy = _of_pregnancy("prescriptions")
+    order = models.PositiveIntegerField()
+    treatment = models.CharField(max_length=20)
+    dose = models.TextField(blank=True)
+    since = models.DateField(null=True)
+    is_dated = models.BooleanField()
+
+    class Meta:
+        ordering = ["order"]
+
+    def __str__(self) -> str:
+        return ": ".join(filter(None, (self.treatment.capitalize(), self.dose)))
+
+    @property
+    def stated_since(self) -> date | None:
+        return self.since if self.is_dated else None
+
+
+class Visit(Projection):
+    """A standing visit, as `gravida.records.record.VisitRecord` describes it."""
+
+    pregnancy = _of_pregnancy("visits")
+    order = models.PositiveIntegerField()
+    position = models.BigIntegerField()
+    arrived = models.DateTimeField()
+    stage = models.CharField(max_length=20)
+    day = models.DateField()
+    cells = models.JSONField()
+    result = models.CharField(max_length=20, blank=True)
+    reasons = models.TextField(blank=True)
+    is_undated = models.BooleanField()
+    misfit = models.CharField(max_length=20, blank=True)
+    is_in_conflict = models.BooleanField()
+
+    class Meta:
+        ordering = ["day", "order"]
+
+    @cached_property
+    def values(self) -> dict[str, Value]:
+        return values_in(self.cells)
+
+    @property
+    def shown(self) -> facts.VisitShown:
+        """How a form that corrects or withdraws it names it."""
+        return facts.VisitShown(Stage(self.stage), self.day, self.values)
+
+
+def values_in(cells: Any) -> dict[str, Value]:
+    """Return a visit's values from their stored JSON."""
+    return msgspec.convert(cells, dict[str, Value])
+
+
+class Contact(Projection):
+    """A call, a review at the desk or a comment. One from a caseload has nothing `seen`."""
+
+    pregnancy = _of_pregnancy("contacts")
+    submission = models.BigIntegerField()
+    position = models.BigIntegerField()
+    arrived = models.DateTimeField()
+    by = models.ForeignKey(User, models.DO_NOTHING, null=True, db_constraint=False, db_index=False)
+    at = models.DateTimeField(db_index=True)
+    outcome = models.CharField(max_length=20, choices=OUTCOMES)
+    note = models.TextField(blank=True)
+    next_review = models.DateField(null=True)
+    changed_treatment = models.BooleanField()
+    seen = models.JSONField(null=True)
+
+    class Meta:
+        ordering = ["-at", "-pk"]
+
+    @property
+    def is_from_caseload(self) -> bool:
+        return self.seen is None
+
+
+class UnreadRow(Projection):
+    """A row of hers that could not be read, and may hide a risk."""
+
+    pregnancy = _of_pregnancy("unread")
+    position = models.BigIntegerField()
+    arrived = models.DateTimeField()
+    place = models.TextField()
+    code = models.CharField(max_length=60)
+    details = models.JSONField()
+    time = models.DateTimeField(null=True)
+
+    @property
+    def fault(self) -> Fault:
+        return Fault(self.code, tuple(self.details))
+
+
+class Logbook(Projection):
+    """Which stored readings are a pregnancy's, as compressed JSON. Its id is the pregnancy's."""
+
+    packed = models.BinaryField()
+
+
+def packed(logbook: record.Logbook) -> bytes:
+    return zlib.compress(msgspec.json.encode(logbook), 1)
+
+
+def unpacked(stored: bytes | memoryview) -> record.Logbook:
+    return _LOGBOOK.decode(zlib.decompress(stored))
+
+
+class InboxItem(Projection):
+    """A query with the rows that wait on it, from submissions `up_to` one.
+
+    `candidates` are the hospital numbers of the women whose they may be.
+    """
+
+    number = models.CharField(max_length=64)
+    doubt = models.CharField(max_length=30)
+    value = models.TextField(blank=True)
+    candidates = models.JSONField()
+    rows = models.PositiveIntegerField()
+    since = models.DateTimeField()
+    up_to = models.BigIntegerField()
+    readings = models.BinaryField()
+
+    class Meta:
+        ordering = ["pk"]
+
+    @property
+    def query(self) -> facts.Query:
+        return facts.Query(self.number.casefold(), facts.Doubt(self.doubt), self.value)

@@ -1,0 +1,113 @@
+"""What every view that changes a record shares: saving once, and asking before it does."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from functools import wraps
+from typing import Any, cast
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from gravida.clinic.access import Request, View
+from gravida.clinic.ledger import writing
+from gravida.clinic.models import Channel, Fact, Pregnancy
+from gravida.clinic.wording import sentence
+from gravida.clinical.pregnancies import Pin
+from gravida.records import facts
+
+_ANSWERS = {"stays": "She has GDM", "goes": "She does not have GDM"}
+
+
+def pregnancy(key: int) -> Pregnancy:
+    return get_object_or_404(Pregnancy.objects.select_related("woman"), pk=key)
+
+
+def once(request: Request, part: object = "") -> str | None:
+    """Return a digest of a form as sent. Its CSRF token is masked afresh each time it is shown."""
+    if "csrfmiddlewaretoken" not in request.POST:
+        return None
+    sent = f"{part} {request.get_full_path()} {request.POST.urlencode()}"
+    return hashlib.sha256(sent.encode()).hexdigest()
+
+
+def saves_once(then: str) -> Callable[[View], View]:
+    """Run a POST under the clinic's lock. A second click goes to her page that is named `then`."""
+
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def guarded(request: Request, *arguments: Any, **named: Any) -> Any:
+            if request.method != "POST":
+                return view(request, *arguments, **named)
+            with writing.locked() as request.clinic:
+                if not writing.is_submitted(digest := once(request)):
+                    return view(request, *arguments, **named)
+                saved = Fact.objects.filter(submission__once=digest).values("pregnancy")
+                hers = Pregnancy.objects.filter(pk__in=saved).first()
+            messages.success(request, "Saved.")
+            return redirect(then, hers.pk) if hers else redirect("worklist")
+
+        return cast(View, guarded)
+
+    return decorate
+
+
+def proposal(number: str, action: str, said: Sequence[facts.Fact]) -> writing.Proposal:
+    """Return the submission for one form about one woman."""
+    return writing.Proposal(Channel.FORM, action, [(number, fact) for fact in said])
+
+
+def save(
+    request: Request, record: Pregnancy, action: str, said: Sequence[facts.Fact]
+) -> writing.Receipt:
+    """Submit a form's facts, with her answer if she was asked about the diagnosis."""
+    if (answer := request.POST.get("diagnosis")) in _ANSWERS:
+        said = [*said, diagnosis_decided(record, answer == "stays")]
+    return writing.submit(proposal(record.number, action, said), request.user, once(request))
+
+
+def save_and_say(
+    request: Request, record: Pregnancy, action: str, said: Sequence[facts.Fact]
+) -> None:
+    """Submit a form's facts, if it has any, and tell her so."""
+    if said:
+        save(request, record, action, said)
+    messages.success(request, sentence(f"{action}.") if said else "Nothing was changed.")
+
+
+def diagnosis_decided(record: Pregnancy, has_gdm: bool) -> facts.Edited:
+    """Return a person's word on whether she has GDM."""
+    details: facts.Details = (
+        {"has_gdm": True} if has_gdm else {"has_gdm": False, "diagnosed_on": None}
+    )
+    return facts.Edited(details, about=record.anchor)
+
+
+def diagnosis_question(
+    request: Request, record: Pregnancy, said: Sequence[facts.Fact]
+) -> HttpResponse | None:
+    """Return a page that asks whether her diagnosis stays, if these facts take its last basis."""
+    if request.POST.get("diagnosis") in _ANSWERS:
+        return None
+    effect = writing.preview(proposal(record.number, "", said), request.user).effect
+    if not any(change.after is Pin.DIAGNOSIS_UNSUPPORTED for change in effect.all_of("pin")):
+        return None
+    context = {"record": record, "sent": as_sent(request), "answers": _ANSWERS}
+    return render(request, "clinic/diagnosis_question.html", context)
+
+
+def as_sent(request: Request) -> list[tuple[str, str]]:
+    """Return a form's fields, for a page that asks something and then sends them again."""
+    return [
+        (name, value)
+        for name, values in request.POST.lists()
+        for value in values
+        if name != "csrfmiddlewaretoken"
+    ]
+
+
+def has_gone(request: Request) -> HttpResponse:
+    """Say that what a button was for is no longer on the record."""
+    advice = "A colleague or a file has just changed it. Nothing was saved: open her page again."
+    context = {"title": "That is no longer on her record", "advice": advice}
+    return render(request, "clinic/refusal.html", context, status=404)

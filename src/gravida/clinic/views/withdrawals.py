@@ -1,0 +1,97 @@
+"""The buttons that take a contact, a drug, a visit, a pin or an ending off her record."""
+
+from django.contrib import messages
+from django.http import Http404, HttpResponse
+from django.shortcuts import redirect
+from django.views.decorators.http import require_POST
+
+from gravida.clinic.access import Request
+from gravida.clinic.ledger import writing
+from gravida.clinic.models import Contact, Pregnancy, Prescription, Visit
+from gravida.clinic.views import saving
+from gravida.clinical.pregnancies import Pin, Treatment
+from gravida.questions.visits import Stage
+from gravida.records import facts
+
+
+@require_POST
+@saving.saves_once("woman")
+def undo_contact(request: Request, key: int) -> HttpResponse:
+    if (contact := Contact.objects.filter(pk=key).first()) is None:
+        messages.success(request, "That contact has been undone already.")
+        return redirect("worklist")
+    record = contact.pregnancy
+    if contact.is_from_caseload:
+        withdrawal = facts.ReviewWithdrawn(contact.at.date(), about=record.anchor)
+        saving.save(request, record, "withdrew a caseload's review", [withdrawal])
+    else:
+        writing.void(contact.submission, request.user)
+    messages.success(request, "Undone.")
+    is_to_list = "list" in request.GET or not Pregnancy.objects.filter(pk=record.pk).exists()
+    return redirect("worklist") if is_to_list else redirect("woman", record.pk)
+
+
+@require_POST
+@saving.saves_once("woman")
+def withdraw_prescription(request: Request, key: int) -> HttpResponse:
+    if (own := Prescription.objects.filter(pk=key).first()) is None:
+        return saving.has_gone(request)
+    record = own.pregnancy
+    said = [
+        facts.PrescriptionWithdrawn(
+            Treatment(own.treatment), own.stated_since, own.dose, about=record.anchor
+        )
+    ]
+    if question := saving.diagnosis_question(request, record, said):
+        return question
+    saving.save_and_say(request, record, "removed a prescription", said)
+    return redirect("woman", record.pk)
+
+
+@require_POST
+@saving.saves_once("pathway")
+def withdraw_visit(request: Request, key: int) -> HttpResponse:
+    if (visit := Visit.objects.filter(pk=key).first()) is None:
+        return saving.has_gone(request)
+    record, stage = visit.pregnancy, Stage(visit.stage)
+    said = [facts.VisitWithdrawn(visit.shown, about=record.anchor)]
+    if question := saving.diagnosis_question(request, record, said):
+        return question
+    if stage is not Stage.BIRTH or _may_reopen(request, record):
+        saving.save_and_say(request, record, f"withdrew her {stage.label}", said)
+        if stage is Stage.BIRTH:
+            messages.warning(request, "The pregnancy is open again.")
+    return redirect("pathway", record.pk)
+
+
+def _may_reopen(request: Request, record: Pregnancy) -> bool:
+    is_pregnant = record.woman.pregnancies.filter(ended_on=None).exists()
+    if is_pregnant:
+        messages.warning(request, "Nothing was changed: she already has an open pregnancy.")
+    return not is_pregnant
+
+
+@require_POST
+@saving.saves_once("woman")
+def reopen(request: Request, key: int) -> HttpResponse:
+    record = saving.pregnancy(key)
+    if _may_reopen(request, record):
+        said = [facts.Ended(about=record.anchor)]
+        saving.save_and_say(request, record, "opened the pregnancy again", said)
+    return redirect("woman", key)
+
+
+@require_POST
+@saving.saves_once("woman")
+def settle_pin(request: Request, key: int) -> HttpResponse:
+    """Clear a pin that her results raised, or say whether a diagnosis with no basis stays."""
+    record, pin = saving.pregnancy(key), request.POST.get("pin")
+    if pin in ("stays", "goes"):
+        said = saving.diagnosis_decided(record, pin == "stays")
+        saving.save_and_say(request, record, "decided her diagnosis", [said])
+    elif pin in list(Pin):
+        said = facts.Edited(cleared_pins=(Pin(pin),), about=record.anchor)
+        saving.save_and_say(request, record, "cleared a pin", [said])
+    else:
+        raise Http404
+    return redirect("woman", key)

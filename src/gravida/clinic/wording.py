@@ -1,0 +1,254 @@
+"""Changes, held-back values and the inbox's queries in words, for pages, commands and the log."""
+
+from collections.abc import Callable, Mapping, Sequence
+from datetime import date
+from typing import Any
+
+from gravida.clinic.models.projections import ENDINGS, OUTCOMES
+from gravida.clinical.pregnancies import Ceiling
+from gravida.clinical.problems import Fault
+from gravida.clinical.quantities import Quantity, Value
+from gravida.clinical.units import Limit, Unit, format_glucose
+from gravida.monitoring import wording
+from gravida.questions.visits import FIELDS, Stage, as_text
+from gravida.records import facts
+from gravida.records.changes import Change
+from gravida.records.facts import Doubt
+from gravida.records.precedence import HeldBack, Why
+from gravida.records.record import ContactRecord, VisitRecord
+from gravida.records.treatment import Prescription
+
+RESULT_NAMES = {
+    "normal": "normal",
+    "incomplete": "incomplete",
+    "unread": "could not be read in full",
+    "gdm": "gestational diabetes",
+    "overt": "in the range of overt diabetes",
+    "prediabetes": "in the range of prediabetes",
+    "diabetes": "in the range of diabetes",
+}
+_LABELS = {
+    "number": "Hospital number",
+    "gp": "GP",
+    "bmi": "BMI",
+    "hba1c": "HbA1c",
+    "email": "E-mail",
+    "ceiling": "Plan in place",
+    "pinned": "Kept on the list because",
+    "day": "Date",
+    "has_gdm": "GDM",
+}
+_WHY = {
+    Why.CORRECTED: "a person has corrected it",
+    Why.WITHDRAWN: "a person has withdrawn it",
+    Why.ENTERED_IN_ERROR: "it was ended as entered in error",
+    Why.WEAKER_WITHOUT_LATER_DATE: "a weaker treatment needs a later start date",
+    Why.STARTS_EARLIER: "her present treatment began after it",
+    Why.RECORD_HAS_ANOTHER: "a booking does not replace what a caseload or a person gave",
+    Why.LOSS_STANDS: "a file does not turn a loss into a birth",
+}
+_DOUBTS = {
+    Doubt.RETIRED_NUMBER: "This number has been retired, by a correction or a merge",
+    Doubt.LOOK_ALIKE: "This number looks like one on record. A spreadsheet may have dropped zeros",
+    Doubt.ANOTHERS_NATIONAL_NUMBER: "The national number {} is on record under another number",
+    Doubt.OTHER_NATIONAL_NUMBER: "The national number {} is not the one on her record",
+    Doubt.OTHER_DATE_OF_BIRTH: "The date of birth {} is not the one on her record",
+    Doubt.OTHER_DUE_DATE: "The due date {} is months from that of her open pregnancy",
+    Doubt.ENTERED_IN_ERROR: "Her pregnancy was ended as entered in error on {}",
+}
+_DOUBTS_ON_DATES = (Doubt.OTHER_DATE_OF_BIRTH, Doubt.OTHER_DUE_DATE, Doubt.ENTERED_IN_ERROR)
+
+
+def dated(day: date) -> str:
+    """Write a day with its year: "3 Mar 2025"."""
+    return f"{wording.day(day)} {day.year}"
+
+
+def sentence(text: str) -> str:
+    """Start a text with a capital, and leave the rest as it is."""
+    return text[:1].upper() + text[1:]
+
+
+def label(field: str) -> str:
+    return _LABELS.get(field) or sentence(field.replace("_", " "))
+
+
+def value(given: Any, unit: Unit) -> str:
+    """Write any field's value."""
+    match given:
+        case str():
+            return given
+        case date():
+            return dated(given)
+        case None:
+            return "nothing"
+        case bool():
+            return "yes" if given else "no"
+        case float() | int():
+            return f"{given:g}"
+        case Limit():
+            return f"{format_glucose(given[unit], unit)} {unit}"
+        case Ceiling():
+            return f"not urgent under {value(given.limit, unit)} until {dated(given.until)}"
+        case Quantity():
+            return str(given)
+        case facts.VisitShown():
+            return f"{given.stage.label} of {dated(given.day)}: {values(given.stage, given.values)}"
+    ending, day = given
+    return f"{ENDINGS[ending].lower()} on {dated(day)}"
+
+
+def values(stage: Stage, given: Mapping[str, Value]) -> str:
+    """Write a visit's values: "fasting glucose 5.8 mmol/L; earlier GDM: no"."""
+    return "; ".join(
+        f"{spec.shown}{':' * bool(spec.choices)} {as_text(spec.name, given[spec.name])}"
+        for spec in FIELDS[stage]
+        if spec.name in given
+    )
+
+
+def misfit(code: str) -> str:
+    """Write why a visit does not fit its pregnancy."""
+    return Fault(f"visit_{code}").cause
+
+
+def changes(own: Sequence[Change], unit: Unit) -> list[str]:
+    """Write one woman's changes, a sentence each with no full stop."""
+    return [_WORDERS.get(change.what, _field)(change, unit) for change in own]
+
+
+def _field(change: Change, unit: Unit) -> str:
+    after = value(change.after, unit)
+    if change.before is None:
+        return f"{label(change.what)}: {after}"
+    return f"{label(change.what)}: {after} (was {value(change.before, unit)})"
+
+
+def _added_or_gone(change: Change, thing: str) -> str:
+    return sentence(thing) if change.before is None else f"Taken away: {thing}"
+
+
+def _pregnancy(change: Change, _: Unit) -> str:
+    return "A pregnancy is added" if change.after else "This pregnancy leaves the record"
+
+
+def _prescription(change: Change, _: Unit) -> str:
+    own: Prescription = change.after or change.before
+    since = f"from {dated(own.stated_since)}" if own.stated_since else "with no start date"
+    return _added_or_gone(change, f"{': '.join(filter(None, (own.treatment, own.dose)))}, {since}")
+
+
+def _visit(change: Change, _: Unit) -> str:
+    own: VisitRecord = change.after or change.before
+    parts = [values(own.stage, own.values), RESULT_NAMES.get(own.result)]
+    parts += ["another of that day disagrees"] * own.is_in_conflict
+    said = f" ({'; '.join(filter(None, parts))})" if any(parts) else ""
+    return _added_or_gone(change, f"{own.stage.label} of {dated(own.day)}{said}")
+
+
+def _contact(change: Change, _: Unit) -> str:
+    own: ContactRecord = change.after or change.before
+    what = OUTCOMES[own.outcome].lower() if own.seen else "reviewed"
+    return _added_or_gone(change, f"{what}, {dated(own.at)}")
+
+
+def _readings(change: Change, unit: Unit) -> str:
+    own = change.after or change.before
+    days, levels = (
+        " to ".join(dict.fromkeys(ends))
+        for ends in [
+            (dated(own.first), dated(own.last)),
+            (_level(own.lowest, unit), _level(own.highest, unit)),
+        ]
+    )
+    return _added_or_gone(
+        change, f"{wording.counted(own.count, 'reading')}, {days} ({levels} {unit})"
+    )
+
+
+def _level(mmol_l: float, unit: Unit) -> str:
+    off_scale = {float("inf"): "HI", float("-inf"): "LO"}
+    return off_scale.get(mmol_l) or format_glucose(round(mmol_l, 2), Unit.MMOL_L, unit)
+
+
+_WORDERS: dict[str, Callable[[Change, Unit], str]] = {
+    "pregnancy": _pregnancy,
+    "listed": lambda c, _: (
+        "She joins the morning list" if c.after else "She leaves the morning list"
+    ),
+    "has_gdm": lambda c, _: "She has GDM" if c.after else "She no longer has a diagnosis of GDM",
+    "merge": lambda c, _: f"{c.after} is hers too" if c.after else f"{c.before} is no longer hers",
+    "pin": lambda c, _: _added_or_gone(c, f"pinned, as {wording.PINS[c.after or c.before]}"),
+    "prescription": _prescription,
+    "visit": _visit,
+    "contact": _contact,
+    "unread": lambda c, _: _added_or_gone(
+        c, f"an unread row ({(c.after or c.before).fault.cause})"
+    ),
+    "readings": _readings,
+    "meal_tags": lambda c, _: f"Another meal tag on {wording.counted(c.after, 'reading')}",
+}
+
+
+def held_back(held: HeldBack, unit: Unit) -> str:
+    """Write a value that does not count, the one that stays, and why."""
+    if held.field == "pregnancy":
+        return f"Her pregnancy is not added again: {_WHY[held.why]}"
+    if held.field == "visit":
+        return f"The {value(held.offered, unit)} is not added again: {_WHY[held.why]}"
+    offered, kept = value(held.offered, unit), value(held.kept, unit)
+    name = label(held.field)
+    return f"{name}: the file has {offered}, and her record keeps {kept}, as {_WHY[held.why]}"
+
+
+def query(asked: facts.Query) -> str:
+    """Write why a row waits in the inbox."""
+    is_date = asked.doubt in _DOUBTS_ON_DATES and asked.value
+    return _DOUBTS[asked.doubt].format(
+        dated(date.fromisoformat(asked.value)) if is_date else asked.value
+    )
+
+
+def fact(said: facts.Fact, unit: Unit) -> str:
+    """Write what a fact says, where there is no change to show for it."""
+    match said:
+        case facts.ReadingsSent(first=date() as first, last=date() as last):
+            count = wording.counted(sum(stop - start for start, stop in said.readings), "reading")
+            return f"{count}, {' to '.join(dict.fromkeys(map(dated, (first, last))))}"
+        case facts.ReadingsSent():
+            return f"{wording.counted(len(said.withdrawn), 'reading')} withdrawn"
+        case facts.ReadingCorrected():
+            return _correction(said)
+        case facts.VisitRecorded():
+            when = dated(said.day) if said.day else "no readable date"
+            return f"{sentence(said.stage.label)}, {when}: {values(said.stage, said.values)}"
+        case facts.CaseloadRow():
+            more = {"treatment": said.treatment, "ended_on": said.ended_on}
+            cells = {**said.details, **{name: cell for name, cell in more.items() if cell}}
+            return (
+                "; ".join(f"{label(n)}: {value(cell, unit)}" for n, cell in cells.items())
+                or "A row"
+            )
+        case facts.RowUnread():
+            return f"An unread row: {said.fault.cause}"
+        case facts.Answered():
+            return f"Rows that waited in the inbox: {said.answer.replace('_', ' ')}"
+    return ""
+
+
+def level(reading: facts.ReadingShown) -> str:
+    """Write a reading's value with its unit, or HI or LO."""
+    off_scale = {"high": "HI", "low": "LO"}
+    return off_scale.get(reading.level) or f"{float(reading.level):g} {reading.unit}"
+
+
+def _correction(said: facts.ReadingCorrected) -> str:
+    shown, changed = said.shown, said.changes
+    parts = [
+        "time" in changed and f"moved to {dated(changed['time'])}",
+        "slot" in changed and f"taken {changed['slot'].replace('_', ' ')}",
+        "hours_after_meal" in changed and f"at {changed['hours_after_meal']} h",
+        "excluded" in changed
+        and (f"left out: {changed['excluded']}" if changed["excluded"] else "counted"),
+    ]
+    return f"The {level(shown)} of {dated(shown.time)}: {', '.join(part for part in parts if part)}"

@@ -1,0 +1,41 @@
+"""The inbox: rows that wait for a person to say whose they are, and any urgent reading in them."""
+
+from dataclasses import dataclass
+
+from gravida.clinic.ledger import readings
+from gravida.clinic.models import Clinic, InboxItem
+from gravida.clinic.models.projections import unpacked
+from gravida.clinical.pregnancies import Pregnancy
+from gravida.monitoring import wording
+from gravida.monitoring.history import History, histories
+
+
+@dataclass(frozen=True)
+class Item:
+    """A query, with its urgent readings in words. Nobody's treatment is assumed to be safe."""
+
+    row: InboxItem
+    urgent: str
+
+
+def items(clinic: Clinic) -> list[Item]:
+    """Return all that waits, those with an urgent reading first."""
+    rows = list(InboxItem.objects.all())
+    logbooks = {row.pk: book for row in rows if (book := unpacked(row.readings)).deliveries}
+    urgent = {}
+    if logbooks:
+        table = readings.with_ids(
+            readings.of_logbooks(logbooks), {key: str(key) for key in logbooks}
+        )
+        nobodys = [Pregnancy(str(key)) for key in logbooks]
+        judged = histories(table, nobodys, clinic.targets, clinic.now())
+        urgent = {
+            key: _urgent(history, clinic) for key, history in zip(logbooks, judged, strict=True)
+        }
+    return sorted((Item(row, urgent.get(row.pk, "")) for row in rows), key=lambda i: not i.urgent)
+
+
+def _urgent(history: History, clinic: Clinic) -> str:
+    lows = sorted(history.flagged("low"), key=lambda reading: reading.mmol_l)
+    highs = sorted(history.flagged("very_high"), key=lambda reading: -reading.mmol_l)
+    return wording.events([*lows, *highs], clinic.glucose_unit) if lows or highs else ""

@@ -1,0 +1,186 @@
+"""Pregnancies from the projections, as the morning list's rules take them."""
+
+import zlib
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from functools import cached_property
+from typing import Any
+
+import msgspec
+import numpy as np
+from django.db.models import QuerySet
+from numpy.typing import NDArray
+
+from gravida.clinic.ledger import bulk, readings
+from gravida.clinic.models import Clinic, Contact, Pregnancy, Submission, UnreadRow, Visit
+from gravida.clinic.models.projections import COMMENT
+from gravida.clinical.pregnancies import REVIEWED, Outcome, Review
+from gravida.clinical.problems import Fault, Problem
+from gravida.clinical.readings import Kind
+from gravida.monitoring import wording
+from gravida.monitoring.history import History, histories
+from gravida.monitoring.spans import Moments
+from gravida.questions.visits import UNREAD, Stage
+from gravida.records import coverage
+from gravida.records.entries import BEFORE_ALL
+from gravida.records.facts import Seen
+from gravida.records.record import Logbook
+
+
+@dataclass(frozen=True)
+class Held:
+    """One pregnancy at one revision, with the `position` of the last arrival that it includes.
+
+    `drawn` is for pages to keep what they make of it.
+    """
+
+    record: Pregnancy
+    reviews: Sequence[Review]
+    problems: Sequence[Problem]
+    history: History
+    position: int
+    has_trace: bool
+    loaded_at: datetime
+    drawn: dict[object, Any] = field(default_factory=dict)
+
+    def seen(self, now: datetime) -> Seen:
+        """Return what a reviewer sees of her."""
+        return Seen(self.position, coverage.flagged(self.history, now))
+
+    @cached_property
+    def tick(self) -> str:
+        """A name for her as she is shown, which changes when there is more to review."""
+        rows = self.history.rows
+        verdicts = b"".join(rows[name].tobytes() for name in ("low", "high", "very_high"))
+        state = f"{self.position} {len(self.reviews)}".encode()
+        return f"{self.record.pk}-{zlib.crc32(state + verdicts)}"
+
+
+@dataclass(frozen=True)
+class _Timed:
+    """One pregnancy's arrivals and reviews, with times that are in the ledger's order."""
+
+    arrived: Moments
+    reviews: list[Review]
+    seen: list[tuple[datetime, Seen]]
+    problems: list[Problem]
+    position: int
+    latest: datetime
+
+
+def load(keys: Collection[int], clinic: Clinic, now: datetime) -> list[Held]:
+    """Load and judge these pregnancies."""
+    return [held for batch in bulk.batches(keys) for held in _load(batch, clinic, now)]
+
+
+def _load(keys: Sequence[int], clinic: Clinic, now: datetime) -> list[Held]:
+    # What is submitted while these are being read may be here only in part.
+    whole_up_to = bulk.next_id(Submission) - 1
+    records = list(Pregnancy.objects.filter(pk__in=keys).select_related("woman"))
+    if not records:
+        return []
+    table, logbooks = readings.of_pregnancies(records, clinic)
+    table = table[table["excluded"] == ""]
+    contacts = _by_pregnancy(Contact.objects.filter(pregnancy__in=keys).exclude(outcome=COMMENT))
+    unread = _by_pregnancy(UnreadRow.objects.filter(pregnancy__in=keys))
+    tests = _by_pregnancy(Visit.objects.filter(pregnancy__in=keys, result=UNREAD))
+
+    rows = table.groupby("pregnancy").indices
+    positions, times = table["position"].to_numpy(), table["time"].to_numpy()
+    arrived, timed = times.copy(), []
+    for record in records:
+        own, key = np.asarray(rows.get(record.pk, []), int), record.pk
+        logbook = logbooks.get(key, Logbook())
+        timed.append(
+            _timed(
+                record.number,
+                positions[own],
+                times[own],
+                logbook,
+                contacts[key],
+                [*unread[key], *tests[key]],
+                now,
+            )
+        )
+        arrived[own] = timed[-1].arrived
+    # By key, since two of one woman's pregnancies share her number.
+    keyed = [replace(record.for_rules(now.date()), id=str(record.pk)) for record in records]
+    as_of = max(own.latest for own in timed)
+    judged = histories(table.assign(arrived=arrived), keyed, clinic.targets, as_of)
+    traced = set(table.loc[table["kind"] == Kind.SENSOR, "pregnancy"].unique().tolist())
+    return [
+        Held(
+            record,
+            own.reviews,
+            own.problems,
+            coverage.with_unseen_flags(
+                replace(history, pregnancy=replace(history.pregnancy, id=record.number)), own.seen
+            ),
+            min(own.position, whole_up_to),
+            record.pk in traced,
+            now,
+        )
+        for record, own, history in zip(records, timed, judged, strict=True)
+    ]
+
+
+def _by_pregnancy(rows: QuerySet[Any]) -> Mapping[int, list[Any]]:
+    grouped = defaultdict(list)
+    for row in rows:
+        grouped[row.pregnancy_id].append(row)
+    return grouped
+
+
+def _timed(
+    number: str,
+    positions: NDArray[np.int64],
+    times: Moments,
+    logbook: Logbook,
+    contacts: Sequence[Contact],
+    unread: Sequence[UnreadRow | Visit],
+    now: datetime,
+) -> _Timed:
+    distinct, which = np.unique(positions, return_inverse=True)
+    of_readings = {own.arrival.position: own.arrival.at for own in logbook.deliveries}
+    of_readings |= {own.arrival.position: own.arrival.at for own in logbook.corrections}
+    arrivals = {position: of_readings[position] for position in distinct.tolist()}
+    arrivals |= {row.position: row.arrived for row in unread}
+    by_hand = {c.position: c.arrived for c in contacts if not c.is_from_caseload}
+    stamps = coverage.timeline(arrivals | by_hand, now)
+
+    reviews, seen = [], []
+    for contact in sorted(contacts, key=lambda contact: (contact.position, contact.pk)):
+        until = contact.at
+        if not contact.is_from_caseload:
+            shown = msgspec.convert(contact.seen, Seen)
+            until = stamps[coverage.covered_until(shown, contact.position, list(arrivals))]
+            seen += [(until, shown)] if contact.outcome in REVIEWED else []
+        outcome = Outcome(contact.outcome)
+        reviews.append(
+            Review(number, until, outcome, contact.next_review, contact.changed_treatment)
+        )
+
+    # A caseload's review saw the earlier rows that she came with, but none that came late.
+    reviewed = max((c.at for c in contacts if c.is_from_caseload), default=datetime.min)
+    timed_rows = [row.position for row in unread if isinstance(row, UnreadRow) and row.time]
+    first = min([*of_readings, *timed_rows], default=BEFORE_ALL)
+    arrived = np.array([stamps[position] for position in distinct.tolist()], "datetime64[s]")[which]
+    arrived = np.where((positions == first) & (times < np.datetime64(reviewed)), times, arrived)
+    problems = []
+    for row in unread:
+        problem = _problem(row, number, stamps[row.position])
+        was_seen = row.position == first and problem.time and problem.time < reviewed
+        problems.append(replace(problem, arrived=problem.time) if was_seen else problem)
+    seen.sort(key=lambda pair: pair[0])
+    latest = max([now, *stamps.values()])
+    return _Timed(arrived, reviews, seen, problems, max(arrivals, default=BEFORE_ALL), latest)
+
+
+def _problem(row: UnreadRow | Visit, number: str, arrived: datetime) -> Problem:
+    if isinstance(row, UnreadRow):
+        return Problem(row.place, 0, None, row.fault, number, row.time, arrived=arrived)
+    # No other list looks at a woman who is pregnant with GDM.
+    fault = Fault("unread_test", (Stage(row.stage).label, wording.day(row.day)))
+    return Problem("Her pathway", 0, None, fault, number, arrived=arrived)

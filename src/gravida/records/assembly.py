@@ -1,0 +1,264 @@
+"""From a woman's filed entries to her record, once all of her dates are known."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import date, datetime, time, timedelta
+from itertools import pairwise
+from typing import Any
+
+from gravida.clinical.inputs import NO, YES
+from gravida.clinical.quantities import Quantity
+from gravida.questions.visits import LATER_STAGES, TESTS, Stage
+from gravida.records import belonging, diagnosis, facts
+from gravida.records.belonging import Misfit
+from gravida.records.diagnosis import Filed
+from gravida.records.drafts import Draft
+from gravida.records.entries import Entry
+from gravida.records.facts import Ending
+from gravida.records.filing import Filing
+from gravida.records.precedence import Fields
+from gravida.records.record import (
+    ContactRecord,
+    Correction,
+    Delivery,
+    Logbook,
+    PregnancyRecord,
+    UnreadRecord,
+    VisitRecord,
+    WomanRecord,
+)
+from gravida.records.treatment import Prescription
+from gravida.records.visits import Visit
+
+_Span = tuple[datetime, datetime]
+_ALWAYS: _Span = (datetime.min, datetime.max)
+_KEPT_APART = ("has_gdm", "ending", "ended_on")
+
+
+def close_earlier(filing: Filing) -> None:
+    """End any open pregnancy but her latest. An undo, a merge or an answer can leave two."""
+    for later, draft in pairwise(filing.hers):
+        if not draft.ended_on:
+            latest = later.known_since - timedelta(days=1)
+            day = max(min(draft.due_date or latest, latest), draft.diagnosed_on or date.min)
+            draft.fields.values |= {"ended_on": day, "ending": Ending.UNRECORDED}
+
+
+def file_tests(filing: Filing) -> list[Filed]:
+    """Return her visits under their pregnancies, and note the rows that fit none."""
+    filed = [Filed(v, v.pregnancy) for v in filing.visits.all if v.pregnancy and _stays(v)]
+    loose = [visit for visit in filing.visits.all if not (visit.pregnancy and _stays(visit))]
+    hers = filing.hers
+    # Tests in pregnancy come first, since follow-up goes to her latest pregnancy with GDM.
+    for visit in sorted(loose, key=lambda visit: visit.stage in LATER_STAGES):
+        if placed := _placed(visit, hers, filed):
+            filed.append(placed)
+        why = placed.misfit if placed else _misfit(visit, hers)
+        if why and not visit.withdrawal:
+            filing.misfits[visit.latest.entry.id] = why
+    return filed
+
+
+def _stays(visit: Visit) -> bool:
+    """Return whether a visit is its pregnancy's, whatever her other dates are."""
+    assert visit.pregnancy is not None
+    is_fixed = visit.stage.happens_once or visit.latest.carried is not None
+    return is_fixed or not belonging.misfit_by_dates(visit.pregnancy, visit.stage, visit.latest.day)
+
+
+def _placed(visit: Visit, hers: Sequence[Draft], filed: Sequence[Filed]) -> Filed | None:
+    """Return a test or action under its pregnancy. A recent test that fits none stays in sight."""
+    day = visit.latest.day
+    fitting = list(hers) if visit.latest.is_undated else belonging.of_visit(visit.stage, day, hers)
+    if visit.stage in LATER_STAGES and len(fitting) > 1:
+        diagnosis.judge(filed)
+        fitting.sort(key=lambda draft: not _had_gdm(draft, filed))
+    if fitting:
+        return Filed(visit, fitting[0])
+    if own := visit.pregnancy:
+        return Filed(visit, own, belonging.misfit_by_dates(own, visit.stage, day))
+    if visit.stage in TESTS and hers and belonging.may_be_recent(day, hers[0]):
+        return Filed(visit, hers[0], _misfit(visit, hers))
+    return None
+
+
+def _had_gdm(draft: Draft, filed: Sequence[Filed]) -> bool:
+    own = [one for one in filed if one.draft is draft]
+    positions = [p.entry.position for p in draft.prescriptions.in_order()]
+    return diagnosis.diagnosed(draft, own, positions).has_gdm
+
+
+def _misfit(visit: Visit, hers: Sequence[Draft]) -> Misfit | None:
+    return belonging.misfit(hers[0], visit.stage, visit.latest.day) if hers else Misfit.NO_WOMAN
+
+
+def woman_record(filing: Filing, visits: Sequence[Filed]) -> WomanRecord:
+    """Return her record. Her tests have been judged, and her pregnancies have their keys."""
+    real = filing.hers[::-1]
+    starts = [
+        datetime.combine(belonging.first_reading_day(draft, previous), time.min)
+        for previous, draft in pairwise(real)
+    ]
+    # A pregnancy that goes on after a move away takes over the readings from before it.
+    starts = [min(starts[i:]) for i in range(len(starts))]
+    spans = dict(zip(real, pairwise([datetime.min, *starts, datetime.max]), strict=False))
+    pregnancies = [
+        _pregnancy(
+            draft,
+            [filed for filed in visits if filed.draft is draft],
+            real if draft in spans else [draft],
+            spans.get(draft, _ALWAYS),
+            filing.corrections,
+        )
+        for draft in [*(draft for draft in filing.drafts if draft not in spans), *real]
+    ]
+    carried = [draft.baseline.woman for draft in filing.drafts if draft.baseline]
+    return WomanRecord(
+        min(carried or [draft.key for draft in filing.drafts]),
+        filing.patient.number,
+        filing.patient.retired,
+        _with_values(filing.fields),
+        filing.fields.sources,
+        pregnancies,
+        filing.patient.entries,
+    )
+
+
+def _with_values(fields: Fields) -> dict[str, Any]:
+    return {n: v for n, v in fields.values.items() if v is not None and n not in _KEPT_APART}
+
+
+def _pregnancy(
+    draft: Draft,
+    filed: Sequence[Filed],
+    sharing: Sequence[Draft],
+    span: _Span,
+    corrections: Sequence[Entry],
+) -> PregnancyRecord:
+    """Return one pregnancy. It takes, of the readings sent to any of `sharing`, those in `span`."""
+    prescriptions, visits = draft.prescriptions.in_order(), _visits(draft, filed)
+    diagnosed = diagnosis.diagnosed(draft, filed, [p.entry.position for p in prescriptions])
+    details = _with_values(draft.fields)
+    if diagnosed.day:
+        details["diagnosed_on"] = diagnosed.day
+    if "ceiling" in details:
+        details["ceiling"] = replace(details["ceiling"], since=draft.ceiling_since)
+    for booking in (visit for visit in visits if visit.stage is Stage.BOOKING):
+        for name, value in booking.values.items():
+            if name in ("age", "bmi") and isinstance(value, Quantity):
+                details[name] = value.value
+    logbook, last_reading = _logbook(sharing, span, corrections)
+    return PregnancyRecord(
+        draft.key,
+        details,
+        draft.fields.sources,
+        diagnosed.has_gdm,
+        draft.ending,
+        draft.ended_on,
+        diagnosis.pins(draft, filed, diagnosed),
+        tuple(draft.earlier_hours),
+        prescriptions,
+        visits,
+        [_contact(*pair, prescriptions, diagnosed.day) for pair in draft.contacts],
+        list(_unread(draft, sharing, span)),
+        logbook,
+        last_reading,
+    )
+
+
+def _visits(draft: Draft, filed: Sequence[Filed]) -> list[VisitRecord]:
+    def place(one: Filed) -> tuple[int, int]:
+        # An action whose date is corrected settles no result that came after it.
+        versions = one.visit.versions
+        same = (version for version in versions if version.values == versions[-1].values)
+        entry = next(same).entry if one.visit.stage is Stage.ACTION else versions[-1].entry
+        return entry.position, entry.id
+
+    standing = sorted((one for one in filed if not one.visit.withdrawal), key=place)
+    records = []
+    for order, one in enumerate(standing):
+        stage, version, result = one.visit.stage, one.visit.latest, one.result()
+        day, values = version.day, version.values
+        if stage is Stage.BIRTH and draft.ended_on:
+            day = draft.ended_on
+            if "loss" in values:
+                values = values | {"loss": YES if draft.ending is Ending.LOSS else NO}
+        records.append(
+            VisitRecord(
+                version.entry,
+                stage,
+                day,
+                values,
+                result.result,
+                "; ".join(result.reasons),
+                order,
+                version.is_undated,
+                one.misfit,
+                stage in TESTS and any(_conflict(one.visit, other.visit) for other in standing),
+            )
+        )
+    return sorted(records, key=lambda record: record.day)
+
+
+def _conflict(test: Visit, other: Visit) -> bool:
+    own, others = test.latest, other.latest
+    is_same_time = test.stage is other.stage and own.day == others.day
+    return is_same_time and any(
+        others.values.get(n, value) != value for n, value in own.values.items()
+    )
+
+
+def _contact(
+    entry: Entry,
+    fact: facts.Contacted,
+    prescriptions: Sequence[Prescription],
+    diagnosed_on: date | None,
+) -> ContactRecord:
+    """Return a contact. Her treatment changed at it if it changed that day, before it or after."""
+    at = datetime.combine(fact.day, time.min) if fact.day else entry.origin.at
+    changed = any(p.stated_since == at.date() for p in prescriptions)
+    if fact.day:
+        # Being put on diet at diagnosis is no change.
+        changed &= fact.day != diagnosed_on
+    elif prescriptions and (origin := prescriptions[-1].entry.origin).by_person:
+        changed |= origin.at.date() == at.date()
+    return ContactRecord(entry, at, fact.outcome, fact.note, fact.next_review, changed, fact.seen)
+
+
+def _unread(draft: Draft, sharing: Sequence[Draft], span: _Span) -> Iterator[UnreadRecord]:
+    """Yield her unread rows, each once however often it was sent."""
+    met = set()
+    for owner in sharing:
+        for entry in owner.unread:
+            row = entry.fact
+            assert isinstance(row, facts.RowUnread)
+            is_hers = span[0] <= row.time < span[1] if row.time else owner is draft
+            if is_hers and (row.fault, row.time) not in met:
+                met.add((row.fault, row.time))
+                yield UnreadRecord(entry, row.place, row.fault, row.time)
+
+
+def _logbook(
+    sharing: Sequence[Draft], span: _Span, corrections: Sequence[Entry]
+) -> tuple[Logbook, datetime | None]:
+    """Return which readings are hers, and a time that none of them is later than."""
+    (start, end), deliveries, lasts = span, [], []
+    for entry in (entry for owner in sharing for entry in owner.sent):
+        sent = entry.fact
+        assert isinstance(sent, facts.ReadingsSent)
+        if sent.withdrawn or (sent.first and sent.last and sent.first < end and sent.last >= start):
+            number, is_typed = entry.number.casefold(), entry.origin.by_person
+            deliveries.append(
+                Delivery(entry.arrival, number, sent.readings, sent.withdrawn, is_typed)
+            )
+            lasts += [min(sent.last, end)] if sent.last else []
+    if not deliveries:
+        return Logbook(), None
+    own = tuple(
+        Correction(entry.arrival, fact.shown, fact.sent, fact.changes)
+        for entry in corrections
+        if isinstance(fact := entry.fact, facts.ReadingCorrected) and start <= fact.sent.time < end
+    )
+    deliveries.sort(key=lambda delivery: delivery.arrival)
+    bounds = (None if bound in _ALWAYS else bound for bound in span)
+    return Logbook(tuple(deliveries), own, *bounds), max(lasts, default=None)

@@ -1,0 +1,80 @@
+"""What each review covered.
+
+The ledger's sequence says what came first. The morning list's rules compare times, so this gives
+them times that are in the same order, whatever the server's clock said.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+import numpy as np
+
+from gravida.monitoring.history import WEEK, History
+from gravida.monitoring.urgent import is_planned_for
+from gravida.monitoring.verdicts import as_judged
+from gravida.records.facts import Seen
+
+_SECOND = timedelta(seconds=1)
+# A high older than this was in no pattern that the reviewer weighed.
+_HIGHS_MATTER = WEEK + timedelta(days=1)
+
+
+def timeline(clock: Mapping[int, datetime], now: datetime) -> dict[int, datetime]:
+    """Return a time for each position, at least a second after that of the one before.
+
+    A time in the future, or later than that of a later position, is a wrong clock's. It is replaced
+    by the nearest that can be trusted, so that a review never looks more recent than it is.
+    """
+    positions = sorted(clock)
+    times: list[datetime] = []
+    for position in positions:
+        times.append(clock[position] if clock[position] <= now else times[-1] if times else now)
+    for i in reversed(range(len(times) - 1)):
+        times[i] = min(times[i], times[i + 1])
+    for i in range(1, len(times)):
+        times[i] = max(times[i], times[i - 1] + _SECOND)
+    return dict(zip(positions, times, strict=True))
+
+
+def covered_until(seen: Seen, own: int, arrivals: Sequence[int]) -> int:
+    """Return the position of the first arrival that a review's page did not show, or its own."""
+    return min([own, *(position for position in arrivals if position > seen.position)])
+
+
+def flagged(history: History, at: datetime) -> tuple[str, ...]:
+    """Name the urgent readings, and the recent highs, that her page shows at this moment."""
+    names = _flags(history, at - _HIGHS_MATTER)
+    return tuple(dict.fromkeys(name for _, name, _ in names))
+
+
+def _flags(history: History, highs_from: datetime) -> Iterator[tuple[int, str, datetime]]:
+    """Yield each flag's row, its name, and the last moment at which it matters to a reviewer."""
+    rows, ceiling = history.rows, history.pregnancy.ceiling
+    is_recent_high = rows["high"] & (rows["time"] > np.datetime64(highs_from))
+    chosen = np.flatnonzero(rows["low"] | rows["very_high"] | is_recent_high)
+    for row, reading in zip(chosen.tolist(), as_judged(rows[chosen]), strict=True):
+        name = f"{reading.time.isoformat()} {reading.value:g}"
+        if reading.low or (reading.very_high and not is_planned_for(reading, ceiling)):
+            yield row, f"{name} urgent", datetime.max
+        if reading.high and reading.time > highs_from:
+            yield row, f"{name} high", reading.time + WEEK
+
+
+def with_unseen_flags(history: History, reviews: Sequence[tuple[datetime, Seen]]) -> History:
+    """Return her history with each reading known only since it became as risky as it is now.
+
+    A backdated prescription, an undone plan or a merge can flag a reading that a reviewer saw as
+    harmless, or never saw. `reviews` are oldest first, each with the moment up to which it covers.
+    """
+    shown = [(until, set(seen.flagged)) for until, seen in reviews if seen.flagged is not None]
+    if not shown:
+        return history
+    rows = history.rows.copy()
+    for row, name, matters_until in _flags(history, shown[-1][0] - WEEK):
+        for until, names in shown:
+            if rows["known_at"][row].item() < until < matters_until:
+                if name in names:
+                    break
+                rows["known_at"][row] = until
+    return replace(history, rows=rows)

@@ -1,0 +1,79 @@
+"""A pregnancy while its facts are being folded."""
+
+from dataclasses import dataclass, field
+from datetime import date, datetime, time
+from typing import Any
+
+from gravida.clinical.pregnancies import Ceiling, Pin
+from gravida.records.entries import BEFORE_ALL, Entry
+from gravida.records.facts import Baseline, Contacted, Ending
+from gravida.records.precedence import Fields
+from gravida.records.treatment import Prescriptions
+
+
+@dataclass(eq=False, slots=True)
+class Draft:
+    """What has been said so far of one pregnancy.
+
+    `decided_at` is the position at which a person last said whether she has GDM, and `cleared_at`
+    at which each pin was last cleared. `earlier_hours` has her hours after meals until each change.
+    `due_dates_in_files` has the due date, or None, of each row that a file has given for it.
+    """
+
+    opened: Entry
+    key: int = 0
+    fields: Fields = field(default_factory=Fields)
+    prescriptions: Prescriptions = field(default_factory=Prescriptions)
+    contacts: list[tuple[Entry, Contacted]] = field(default_factory=list)
+    review_days: set[date] = field(default_factory=set)
+    sent: list[Entry] = field(default_factory=list)
+    unread: list[Entry] = field(default_factory=list)
+    due_dates_in_files: set[date | None] = field(default_factory=set)
+    earlier_hours: list[tuple[datetime, int | None]] = field(default_factory=list)
+    cleared_at: dict[Pin, int] = field(default_factory=dict)
+    decided_at: int = BEFORE_ALL
+    ceiling_since: date = date.min
+    booked_on: date | None = None
+    last_reading: datetime | None = None
+    baseline: Baseline | None = None
+
+    @property
+    def due_date(self) -> date | None:
+        return self.fields.values.get("due_date")
+
+    @property
+    def diagnosed_on(self) -> date | None:
+        return self.fields.values.get("diagnosed_on")
+
+    @property
+    def ended_on(self) -> date | None:
+        return self.fields.values.get("ended_on")
+
+    @property
+    def ending(self) -> Ending | None:
+        return self.fields.values.get("ending")
+
+    @property
+    def known_since(self) -> date:
+        """The first day on which she is known to have been in this pregnancy."""
+        return min(filter(None, (self.diagnosed_on, self.booked_on, self.opened.day)))
+
+    def date_change(self, name: str, old: Any, entry: Entry, since: date | None = None) -> None:
+        """Note from when a changed field holds, where it must not reach back over her readings."""
+        new = self.fields.values.get(name)
+        if entry is self.opened or (new == old and not (since and name == "hours_after_meal")):
+            return
+        if name == "ceiling" and new:
+            self._date_ceiling(old, new, entry.day)
+        # A file's first word on her hours describes how she has tested all along.
+        elif name == "hours_after_meal" and (old or entry.origin.by_person):
+            until = datetime.combine(since, time.min) if since else entry.origin.at
+            earlier = [*self.earlier_hours, (datetime.max, old)]
+            in_force = next(hours for end, hours in earlier if end > until)
+            self.earlier_hours = [(end, hours) for end, hours in earlier if end <= until]
+            self.earlier_hours.append((until, in_force))
+
+    def _date_ceiling(self, old: Ceiling | None, new: Ceiling, today: date) -> None:
+        """A new, changed or renewed plan does not cover the highs that had none."""
+        if old is None or old.limit != new.limit or old.until < today <= new.until:
+            self.ceiling_since = today

@@ -1,0 +1,350 @@
+"""Facts: what one submission said of one woman, typed and as it was received.
+
+Facts are stored as JSON and are never rewritten, so a tag or a field here may be added to, but
+never renamed or removed. A fact refers to another by its content and not by its id, so that it
+still holds when the submission that first brought the other is voided.
+"""
+
+from datetime import date, datetime
+from enum import StrEnum
+from typing import TypedDict
+
+import msgspec
+from msgspec import Struct
+
+from gravida.clinical.pregnancies import Ceiling, Pin, Treatment
+from gravida.clinical.problems import Fault
+from gravida.clinical.quantities import Value
+from gravida.clinical.units import Limit
+from gravida.questions.visits import Stage
+
+
+class Details(TypedDict, total=False):
+    """The fields that hold one value each. An absent key says nothing, and None clears a field."""
+
+    name: str | None
+    phone: str | None
+    email: str | None
+    language: str | None
+    interpreter: str | None
+    address: str | None
+    gp: str | None
+    date_of_birth: date | None
+    national_number: str | None
+    died_on: date | None
+
+    has_gdm: bool
+    team: str | None
+    due_date: date | None
+    diagnosed_on: date | None
+    age: float | None
+    bmi: float | None
+    twins: bool | None
+    steroids_on: date | None
+    planned_birth: date | None
+    hours_after_meal: int | None
+    tests_per_day: int | None
+    fasting_target: Limit | None
+    before_meal_target: Limit | None
+    after_meal_target: Limit | None
+    one_hour_target: Limit | None
+    two_hour_target: Limit | None
+    ceiling: Ceiling | None
+    pinned: str | None
+    inpatient_until: date | None
+    next_review: date | None
+
+
+_FIELDS = tuple(Details.__annotations__)
+WOMANS_FIELDS = _FIELDS[: _FIELDS.index("has_gdm")]
+
+
+class Ending(StrEnum):
+    """How a pregnancy ended. `UNRECORDED` is a date with no word of how."""
+
+    BIRTH = "birth"
+    LOSS = "loss"
+    MOVED = "moved"
+    ERROR = "error"
+    UNRECORDED = "unrecorded"
+
+
+class _Part(Struct, frozen=True, omit_defaults=True):
+    pass
+
+
+class Anchor(_Part, frozen=True):
+    """The pregnancy whose page a person was on: its key, and its dates in case it has gone."""
+
+    key: int
+    due_date: date | None = None
+    ended_on: date | None = None
+    has_gdm: bool = True
+
+
+class _Fact(Struct, frozen=True, omit_defaults=True, kw_only=True, tag=True, tag_field="is"):
+    about: Anchor | None = None
+
+
+class CaseloadRow(_Fact, frozen=True):
+    """A row of a caseload. `taken` names the held-back fields that a person ticked to take."""
+
+    details: Details
+    treatment: Treatment | None = None
+    treatment_since: date | None = None
+    ended_on: date | None = None
+    is_loss: bool = False
+    last_review: date | None = None
+    taken: tuple[str, ...] = ()
+
+
+class VisitShown(_Part, frozen=True):
+    """A visit, as a person saw it when she corrected or withdrew it."""
+
+    stage: Stage
+    day: date
+    values: dict[str, Value]
+
+
+class Carried(_Part, frozen=True):
+    """What a format 1 database held of a visit, besides its values."""
+
+    result: str = ""
+    reasons: str = ""
+    born_on: date | None = None
+    is_withdrawn: bool = False
+    overruled: tuple[tuple[str, Value], ...] = ()
+    overruled_days: tuple[date, ...] = ()
+
+
+class VisitRecorded(_Fact, frozen=True):
+    """A booking, test, birth or action. `criteria` are those that were in force when it came.
+
+    A test has no `day` if its date could not be read, and `is_partial` if a result could not be.
+    `details` are what a booking says about her.
+    """
+
+    stage: Stage
+    day: date | None
+    values: dict[str, Value]
+    criteria: str = ""
+    is_partial: bool = False
+    details: Details = {}
+    corrects: VisitShown | None = None
+    carried: Carried | None = None
+    taken: tuple[str, ...] = ()
+
+
+class VisitWithdrawn(_Fact, frozen=True):
+    visit: VisitShown
+
+
+class Prescribed(_Fact, frozen=True):
+    """A drug and dose from a day. Unless `is_dated`, that is only the day from which it counts."""
+
+    treatment: Treatment
+    since: date | None
+    dose: str = ""
+    is_dated: bool = True
+
+
+class PrescriptionWithdrawn(_Fact, frozen=True):
+    treatment: Treatment
+    since: date | None
+    dose: str = ""
+
+
+class ReadingsSent(_Fact, frozen=True):
+    """All the readings that a submission held for her, news or not, as ranges of their ids.
+
+    `withdrawn` has the sender's own ids of readings that it takes back.
+    """
+
+    readings: tuple[tuple[int, int], ...]
+    first: datetime | None
+    last: datetime | None
+    withdrawn: tuple[str, ...] = ()
+    adds_woman: bool = True
+
+
+class ReadingShown(_Part, frozen=True):
+    """What tells one reading from another. `level` is its value, HI or LO."""
+
+    time: datetime
+    timed: bool
+    level: str
+    unit: str
+    kind: str
+    slot: str
+
+
+class ReadingChanges(TypedDict, total=False):
+    time: datetime
+    slot: str
+    hours_after_meal: int
+    excluded: str
+
+
+class ReadingCorrected(_Fact, frozen=True):
+    """A person's change to a reading, which is named both as she saw it and as it was sent."""
+
+    shown: ReadingShown
+    sent: ReadingShown
+    changes: ReadingChanges
+
+
+class RowUnread(_Fact, frozen=True):
+    """A row of hers that could not be read, and may hide a risk."""
+
+    place: str
+    fault: Fault
+    time: datetime | None = None
+    adds_woman: bool = True
+
+
+class Seen(_Part, frozen=True):
+    """What a reviewer's page showed: arrivals up to a position, and these flagged readings."""
+
+    position: int
+    flagged: tuple[str, ...] | None = None
+
+
+class Contacted(_Fact, frozen=True):
+    """A call, desk review or comment. A caseload's review has a `day`, and nothing was `seen`."""
+
+    outcome: str
+    seen: Seen | None = None
+    note: str = ""
+    next_review: date | None = None
+    day: date | None = None
+
+
+class ReviewWithdrawn(_Fact, frozen=True):
+    """A person's word that a caseload's review of this day did not take place."""
+
+    day: date
+
+
+class PregnancyAdded(_Fact, frozen=True):
+    details: Details
+
+
+class Edited(_Fact, frozen=True):
+    """A person's change to some fields, with the values that she `replaced`.
+
+    `hours_from` is the day from which a changed `hours_after_meal` holds, if that is in the past.
+    """
+
+    details: Details = {}
+    replaced: Details = {}
+    cleared_pins: tuple[Pin, ...] = ()
+    hours_from: date | None = None
+
+
+class Ended(_Fact, frozen=True):
+    """A person's word on how a pregnancy ended. With no `ending`, it is open again."""
+
+    ending: Ending | None = None
+    day: date | None = None
+
+
+class Renumbered(_Fact, frozen=True):
+    """Her hospital number is corrected, and the old one is retired."""
+
+    number: str
+
+
+class Merged(_Fact, frozen=True):
+    """The record that has this number is hers too. Its number is retired."""
+
+    number: str
+
+
+class Doubt(StrEnum):
+    """Why a row waits in the inbox."""
+
+    RETIRED_NUMBER = "retired_number"
+    LOOK_ALIKE = "look_alike"
+    ANOTHERS_NATIONAL_NUMBER = "anothers_national_number"
+    OTHER_NATIONAL_NUMBER = "other_national_number"
+    OTHER_DATE_OF_BIRTH = "other_date_of_birth"
+    OTHER_DUE_DATE = "other_due_date"
+    ENTERED_IN_ERROR = "entered_in_error"
+
+
+class Query(_Part, frozen=True):
+    """One question for a person, which any number of rows may wait on.
+
+    `number` is case-folded, and `value` is the date or national number that raised the doubt.
+    """
+
+    number: str
+    doubt: Doubt
+    value: str = ""
+
+
+class Answer(StrEnum):
+    """`HERS` is the woman, or the pregnancy, on record. `NEW` is another."""
+
+    HERS = "hers"
+    NEW = "new"
+    SET_ASIDE = "set_aside"
+
+
+class Answered(_Fact, frozen=True):
+    """A person's answer for the rows that waited `up_to` a submission, and for later ones.
+
+    `whose` is the chosen woman's hospital number, and the key of her first pregnancy.
+    """
+
+    query: Query
+    answer: Answer
+    up_to: int
+    whose: tuple[str, int] | None = None
+
+
+class Baseline(_Fact, frozen=True):
+    """A pregnancy as a format 1 database held it, with the values that people had replaced."""
+
+    woman: int
+    details: Details
+    ending: Ending | None = None
+    ended_on: date | None = None
+    ceiling_since: date | None = None
+    pins: tuple[Pin, ...] = ()
+    overruled: tuple[Details, ...] = ()
+    overruled_endings: tuple[Ending | None, ...] = ()
+    overruled_ends: tuple[date, ...] = ()
+    first_reading: date | None = None
+
+
+Fact = (
+    CaseloadRow
+    | VisitRecorded
+    | VisitWithdrawn
+    | Prescribed
+    | PrescriptionWithdrawn
+    | ReadingsSent
+    | ReadingCorrected
+    | RowUnread
+    | Contacted
+    | ReviewWithdrawn
+    | PregnancyAdded
+    | Edited
+    | Ended
+    | Renumbered
+    | Merged
+    | Answered
+    | Baseline
+)
+_DECODER: msgspec.json.Decoder[Fact] = msgspec.json.Decoder(Fact)
+
+
+def encoded(fact: Fact) -> str:
+    """Return a fact as the JSON that is stored."""
+    return msgspec.json.encode(fact).decode()
+
+
+def decoded(text: str) -> Fact:
+    """Return the fact that this JSON holds."""
+    return _DECODER.decode(text)

@@ -1,0 +1,68 @@
+"""The fold: from the ledger's standing entries to every woman's record."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from gravida.records import assembly, diagnosis, identity
+from gravida.records.belonging import Misfit
+from gravida.records.drafts import Draft
+from gravida.records.entries import Entry
+from gravida.records.filing import Filing
+from gravida.records.inbox import Inbox, Waiting
+from gravida.records.precedence import HeldBack
+from gravida.records.record import WomanRecord
+
+# Far above any entry's id.
+_SPARE_KEYS = 2**40
+
+
+@dataclass(frozen=True)
+class Folded:
+    """Women's records, and what became of the entries that are not in them.
+
+    `misfits` and `pregnancy_of` are by an entry's id.
+    """
+
+    women: list[WomanRecord]
+    waiting: list[Waiting]
+    held_back: list[HeldBack]
+    misfits: dict[int, Misfit]
+    pregnancy_of: dict[int, int]
+
+
+def fold(entries: Sequence[Entry]) -> Folded:
+    """Return the records that these entries make.
+
+    They are in sequence, and with any entry come all that could be about the same woman. The result
+    depends on nothing else: an entry carries the day and the criteria that were in force.
+    """
+    inbox = Inbox(entries)
+    patients, nobodys = identity.patients(entries, inbox)
+    filings = [Filing(patient, inbox) for patient in patients]
+    for filing in filings:
+        assembly.close_earlier(filing)
+    visits = [assembly.file_tests(filing) for filing in filings]
+    diagnosis.judge(filed for hers in visits for filed in hers)
+    _give_keys(draft for filing in filings for draft in filing.drafts)
+    return Folded(
+        [
+            assembly.woman_record(filing, hers)
+            for filing, hers in zip(filings, visits, strict=True)
+            if filing.drafts
+        ],
+        list(inbox.waiting.values()),
+        [held for filing in filings for held in filing.held_back],
+        {entry.id: Misfit.NO_WOMAN for entry in nobodys}
+        | {id_: why for filing in filings for id_, why in filing.misfits.items()},
+        {id_: draft.key for filing in filings for id_, draft in filing.filed.items()},
+    )
+
+
+def _give_keys(drafts: Iterable[Draft]) -> None:
+    """Give each pregnancy the key that it has had before, or else its first entry's id."""
+    used = set()
+    for draft in sorted(drafts, key=lambda draft: draft.opened.id):
+        key = draft.opened.pregnancy or draft.opened.id
+        key = draft.opened.id if key in used else key
+        draft.key = key + _SPARE_KEYS if key in used else key
+        used.add(draft.key)

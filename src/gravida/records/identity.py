@@ -1,0 +1,206 @@
+"""Which woman each fact is about, by her hospital number, national number and date of birth."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from typing import cast
+
+from msgspec.structs import replace
+
+from gravida.intake.parsers.ids import bare_id
+from gravida.questions.visits import Stage
+from gravida.records.entries import Entry
+from gravida.records.facts import (
+    Answer,
+    Answered,
+    CaseloadRow,
+    Details,
+    Doubt,
+    Fact,
+    Merged,
+    Query,
+    ReadingsSent,
+    Renumbered,
+    RowUnread,
+    VisitRecorded,
+)
+from gravida.records.inbox import Inbox
+
+_NOTHING: Details = {}
+
+
+@dataclass(eq=False, slots=True)
+class Patient:
+    """One woman's entries, with every date of birth and national number accepted for her."""
+
+    number: str
+    entries: list[Entry] = field(default_factory=list)
+    retired: list[str] = field(default_factory=list)
+    births: set[date] = field(default_factory=set)
+    national_numbers: set[str] = field(default_factory=set)
+    merged_into: "Patient | None" = None
+
+    @property
+    def survivor(self) -> "Patient":
+        return self.merged_into.survivor if self.merged_into else self
+
+
+def details_of(fact: Fact) -> Details:
+    """Return the fields that a fact gives, if it gives any."""
+    return getattr(fact, "details", _NOTHING)
+
+
+def patients(entries: Sequence[Entry], inbox: Inbox) -> tuple[list[Patient], list[Entry]]:
+    """Sort entries among women. Also return the tests and births that are nobody's."""
+    index = _Index(inbox)
+    early = [entry for entry in entries if not index.file(entry)]
+    # A result may come before the woman does.
+    nobodys = [e for e in early if isinstance(e.fact, VisitRecorded) and not index.file(e)]
+    living = [patient for patient in index.patients if not patient.merged_into]
+    for patient in living:
+        patient.entries.sort(key=lambda entry: (entry.origin.sequence, entry.id))
+    return living, nobodys
+
+
+def _may_add_woman(fact: Fact) -> bool:
+    if isinstance(fact, VisitRecorded):
+        return fact.stage is Stage.BOOKING
+    return fact.adds_woman if isinstance(fact, ReadingsSent | RowUnread) else True
+
+
+class _Index:
+    """Who has which number, as of the entry that is being filed."""
+
+    def __init__(self, inbox: Inbox) -> None:
+        self.inbox = inbox
+        self.patients: list[Patient] = []
+        self.by_number: dict[str, Patient] = {}
+        self.by_retired_number: dict[str, Patient] = {}
+        self.by_national_number: dict[str, Patient] = {}
+        self.by_entry: dict[int, Patient] = {}
+        self.by_bare_number: dict[str, list[Patient]] = defaultdict(list)
+
+    def file(self, entry: Entry) -> bool:
+        """Give an entry to a woman or to the inbox. Return False if it is nobody's."""
+        fact, key = entry.fact, entry.number.casefold()
+        if isinstance(fact, Answered):
+            return True
+        if fact.about or entry.origin.by_person or entry.stamp:
+            self._file_form(entry)
+        elif doubted := self._doubt(key, details_of(fact)):
+            self._file_doubted(entry, *doubted)
+        elif key in self.by_number or _may_add_woman(fact):
+            self._give(entry, self.by_number.get(key) or self._add(entry.number))
+        else:
+            return False
+        return True
+
+    def _find(self, number: str, entry_id: int | None) -> Patient | None:
+        known = self.by_entry.get(entry_id or 0) or self.by_number.get(number.casefold())
+        return known and known.survivor
+
+    def _file_form(self, entry: Entry) -> None:
+        fact = entry.fact
+        patient = self._find(entry.number, fact.about.key if fact.about else None) or self._add(
+            entry.number
+        )
+        if fact.about:
+            self.by_entry.setdefault(fact.about.key, patient)
+        self._give(entry, patient)
+        if isinstance(fact, Merged):
+            self._merge(fact.number, patient)
+        elif isinstance(fact, Renumbered) and self._find(fact.number, None) in (None, patient):
+            self._retire([patient.number], patient)
+            self._number(patient, fact.number)
+
+    def _doubt(self, key: str, details: Details) -> tuple[Query, list[Patient]] | None:
+        """Return the question that a file's row raises, with the women whose it may be."""
+        named = self.by_number.get(key)
+        national, born = details.get("national_number"), details.get("date_of_birth")
+        owner = self.by_national_number.get(national or "")
+        owner = owner and owner.survivor
+        if named is None and (former := self.by_retired_number.get(key)):
+            return Query(key, Doubt.RETIRED_NUMBER), [former.survivor]
+        if national and owner and owner is not named:
+            candidates = [patient for patient in (named, owner) if patient]
+            return Query(key, Doubt.ANOTHERS_NATIONAL_NUMBER, national), candidates
+        if named is None:
+            alike = list(
+                dict.fromkeys(p.survivor for p in self.by_bare_number.get(bare_id(key), ()))
+            )
+            return (Query(key, Doubt.LOOK_ALIKE), alike) if alike else None
+        if national and named.national_numbers and national not in named.national_numbers:
+            return Query(key, Doubt.OTHER_NATIONAL_NUMBER, national), [named]
+        if born and named.births and born not in named.births:
+            return Query(key, Doubt.OTHER_DATE_OF_BIRTH, born.isoformat()), [named]
+        return None
+
+    def _file_doubted(self, entry: Entry, query: Query, candidates: Sequence[Patient]) -> None:
+        numbers = [patient.number for patient in candidates]
+        if (asked := self.inbox.ask(query, entry, numbers)) is None:
+            return
+        entry, answered = asked
+        if answered.answer is Answer.NEW:
+            patient: Patient | None = self._find(entry.number, None) or self._add(entry.number)
+        else:
+            patient = answered.whose and self._find(*answered.whose)
+        if patient:
+            self._give(self._without_contradictions(entry, patient), patient)
+        else:
+            self.inbox.hold(query, entry, numbers)
+
+    def _without_contradictions(self, entry: Entry, patient: Patient) -> Entry:
+        """Return a row without the identifiers that are not hers. Her record's own stay."""
+        if not isinstance(entry.fact, CaseloadRow | VisitRecorded):
+            return entry
+        details = dict(entry.fact.details)
+        if patient.births:
+            details.pop("date_of_birth", None)
+        if patient.national_numbers or details.get("national_number") in self.by_national_number:
+            details.pop("national_number", None)
+        return replace(entry, fact=replace(entry.fact, details=cast(Details, details)))
+
+    def _give(self, entry: Entry, patient: Patient) -> None:
+        patient.entries.append(entry)
+        self.by_entry[entry.id] = patient
+        details = details_of(entry.fact)
+        if born := details.get("date_of_birth"):
+            patient.births.add(born)
+        if "national_number" in details and entry.origin.by_person:
+            # One that she has replaced may be another woman's.
+            for old in patient.national_numbers:
+                if (owner := self.by_national_number.get(old)) and owner.survivor is patient:
+                    del self.by_national_number[old]
+        if national := details.get("national_number"):
+            if entry.origin.by_person or national not in patient.national_numbers:
+                self.by_national_number[national] = patient
+            patient.national_numbers.add(national)
+
+    def _add(self, number: str) -> Patient:
+        self.patients.append(Patient(number))
+        self._number(self.patients[-1], number)
+        return self.patients[-1]
+
+    def _number(self, patient: Patient, number: str) -> None:
+        key, patient.number = number.casefold(), number
+        self.by_number[key] = patient
+        self.by_bare_number[bare_id(key)].append(patient)
+        if former := self.by_retired_number.pop(key, None):
+            former.retired = [old for old in former.retired if old.casefold() != key]
+
+    def _retire(self, numbers: Iterable[str], patient: Patient) -> None:
+        for number in numbers:
+            self.by_number.pop(number.casefold(), None)
+            self.by_retired_number[number.casefold()] = patient
+            patient.retired.append(number)
+
+    def _merge(self, number: str, patient: Patient) -> None:
+        other = self._find(number, None)
+        if other is None or other is patient:
+            return
+        other.merged_into = patient
+        self._retire([*other.retired, other.number], patient)
+        patient.entries += other.entries
+        patient.births |= other.births
+        patient.national_numbers |= other.national_numbers

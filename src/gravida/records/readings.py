@@ -1,0 +1,195 @@
+"""Which stored readings stand in each pregnancy, after repeats and corrections.
+
+A stored reading is one row as one sender gave it, so a reading that came with two tags is two rows.
+"""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from gravida.clinical.readings import Censored, merged
+from gravida.records.facts import ReadingShown
+from gravida.records.record import Correction, Logbook
+
+REPLACED = "its sender replaced or withdrew it"
+
+
+def as_ranges(ids: NDArray[np.int64]) -> tuple[tuple[int, int], ...]:
+    """Return distinct ids in ascending order as half-open ranges."""
+    if not len(ids):
+        return ()
+    breaks = np.flatnonzero(np.diff(ids) != 1) + 1
+    starts, stops = ids[np.r_[0, breaks]], ids[np.r_[breaks - 1, -1]] + 1
+    return tuple(zip(starts.tolist(), stops.tolist(), strict=True))
+
+
+def standing(stored: pd.DataFrame, logbooks: Mapping[int, Logbook]) -> pd.DataFrame:
+    """Return the pregnancies' readings, in time order for each.
+
+    `stored` is a readings table with `key` and `external_id`. The result also has `pregnancy`;
+    `position`, at which the reading arrived as it now is; `excluded`, the reason for leaving it
+    out; and `sent_time` and `sent_slot`, from before any correction.
+    """
+    table = _holdings(stored, logbooks)
+    table = table.assign(sent_time=table["time"], sent_slot=table["slot"], excluded="")
+    is_intricate = table["pregnancy"].isin(
+        [key for key, logbook in logbooks.items() if logbook.corrections]
+        + table.loc[table["external_id"] != "", "pregnancy"].unique().tolist()
+    )
+    parts = [table[~is_intricate]]
+    for key, hers in table[is_intricate].groupby("pregnancy"):
+        logbook = logbooks[int(str(key))]
+        parts.append(_corrected(_without_replaced(hers, logbook), logbook.corrections))
+    table = pd.concat(parts) if len(parts) > 1 else parts[0]
+    table = table.assign(id=table["pregnancy"].astype("category"), arrived=table["position"])
+    table["id"] = table["id"].cat.rename_categories(str)
+    is_out = (table["excluded"] != "").to_numpy()
+    counted = merged([table[~is_out]])
+    if is_out.any():
+        counted = pd.concat([counted, merged([table[is_out]])], ignore_index=True)
+        counted = counted.sort_values(["pregnancy", "time"], kind="stable", ignore_index=True)
+    return counted.drop(columns=["arrived", "is_typed", "external_id", "id"])
+
+
+def _holdings(stored: pd.DataFrame, logbooks: Mapping[int, Logbook]) -> pd.DataFrame:
+    """Return a row for the first delivery of each reading, or for each where that could matter."""
+    spans = np.array(
+        [
+            (key, delivery.arrival.position, delivery.is_typed, start, stop)
+            for key, logbook in logbooks.items()
+            for delivery in logbook.deliveries
+            for start, stop in delivery.readings
+        ],
+        np.int64,
+    ).reshape(-1, 5)
+    stored = stored.sort_values("key")
+    # As rows of `stored`, which may hold only some days' readings.
+    first, stop = (stored["key"].to_numpy().searchsorted(spans[:, i]) for i in (3, 4))
+    span = np.arange(len(spans)).repeat(stop - first)
+    row = np.arange(len(span)) + (stop - (stop - first).cumsum())[span]
+    pregnancy, time = spans[span, 0], stored["time"].to_numpy()[row]
+
+    owner = pd.Index(list(logbooks)).get_indexer(pd.Index(pregnancy))
+    starts, ends = (
+        np.array([bound or default for bound in bounds], "datetime64[s]")[owner]
+        for bounds, default in [
+            ([logbook.start for logbook in logbooks.values()], datetime.min),
+            ([logbook.end for logbook in logbooks.values()], datetime.max),
+        ]
+    )
+    corrected = [
+        moment
+        for logbook in logbooks.values()
+        for correction in logbook.corrections
+        for moment in (correction.sent.time, correction.changes.get("time", correction.shown.time))
+    ]
+    is_first = ~pd.Index(owner * len(stored) + row).duplicated()
+    may_matter = np.isin(time, np.array(corrected, "datetime64[s]"))
+    may_matter |= (stored["external_id"] != "").to_numpy()[row]
+    kept = (time >= starts) & (time < ends) & (is_first | may_matter)
+    return (
+        stored.take(row[kept])
+        .reset_index(drop=True)
+        .assign(
+            pregnancy=pregnancy[kept],
+            position=spans[span[kept], 1],
+            is_typed=spans[span[kept], 2].astype(bool),
+        )
+    )
+
+
+def _without_replaced(hers: pd.DataFrame, logbook: Logbook) -> pd.DataFrame:
+    """Leave out each reading whose sender has since replaced or withdrawn its own id for it."""
+    named = hers[hers["external_id"] != ""].sort_values("position", kind="stable")
+    latest = named.groupby("external_id")[["key", "position"]].transform("last")
+    withdrawn_at = {
+        name: delivery.arrival.position
+        for delivery in logbook.deliveries
+        for name in delivery.withdrawn
+    }
+    is_withdrawn = named["external_id"].map(withdrawn_at).astype(float) >= latest["position"]
+    # Two that came together under one id cannot be ordered, so both count.
+    is_latest = (named["position"] == latest["position"]).groupby(named["key"]).transform("any")
+    hers = hers.copy()
+    hers.loc[named.index[is_withdrawn | ~is_latest], "excluded"] = REPLACED
+    return hers
+
+
+def _corrected(hers: pd.DataFrame, corrections: Sequence[Correction]) -> pd.DataFrame:
+    """Apply people's corrections, in order. A corrected reading arrives afresh."""
+    arrived = hers["position"].to_numpy().copy()
+    for correction in corrections:
+        changes, position = correction.changes, correction.arrival.position
+        is_meant = _is(hers, correction.shown, "time", "slot")
+        if not is_meant.any():
+            is_meant = _is(hers, correction.sent, "sent_time", "sent_slot")
+        if "time" in changes or ("slot" in changes and not correction.shown.timed):
+            is_another = is_meant & _is_another(hers, correction)
+            # So that the two can be told apart on her page.
+            hers.loc[is_another, "key"] = -hers.loc[is_another, "key"].abs()
+            is_meant &= ~is_another
+        for name, value in changes.items():
+            # A reading that its sender withdrew stays out.
+            rows = is_meant & (hers["excluded"] != REPLACED) if name == "excluded" else is_meant
+            hers.loc[rows, name] = value  # type: ignore[call-overload]
+        if "slot" in changes:
+            hers.loc[is_meant, "slot_inferred"] = False
+        arrived[is_meant] = np.maximum(arrived[is_meant], position)
+    return hers.assign(position=arrived)
+
+
+def _is_another(hers: pd.DataFrame, correction: Correction) -> NDArray[np.bool_]:
+    """Return which rows, though they stand where a moved reading was, are not a repeat of it.
+
+    That is so if a person typed them afterwards, or they came with the moved one in its new place.
+    """
+    shown, changes = correction.shown, correction.changes
+    moved = ReadingShown(
+        changes.get("time", shown.time),
+        shown.timed,
+        shown.level,
+        shown.unit,
+        shown.kind,
+        changes.get("slot", shown.slot),
+    )
+    position = hers["position"].to_numpy()
+    came_with_it = np.isin(position, position[_is(hers, moved, "sent_time", "sent_slot")])
+    is_later = position > correction.arrival.position
+    return np.asarray(is_later & (hers["is_typed"].to_numpy() | came_with_it))
+
+
+def _is(table: pd.DataFrame, reading: ReadingShown, time: str, slot: str) -> NDArray[np.bool_]:
+    is_off_scale = reading.level in tuple(Censored)
+    same = (
+        (table[time] == reading.time)
+        & (table["timed"] == reading.timed)
+        & (table["unit"] == reading.unit)
+        & (table["kind"] == reading.kind)
+        & (
+            table["censored"] == reading.level
+            if is_off_scale
+            else table["value"] == float(reading.level)
+        )
+    )
+    return np.array(same if reading.timed else same & (table[slot] == reading.slot), bool)
+
+
+def shown_and_sent(reading: "pd.Series[Any]") -> tuple[ReadingShown, ReadingShown]:
+    """Name one of the standing readings, as it is now and as it was sent."""
+    level = reading["value"] if pd.isna(reading["censored"]) else reading["censored"]
+    shown, sent = (
+        ReadingShown(
+            pd.Timestamp(str(reading[time])).to_pydatetime(),
+            bool(reading["timed"]),
+            str(level),
+            str(reading["unit"]),
+            str(reading["kind"]),
+            str(reading[slot]),
+        )
+        for time, slot in [("time", "slot"), ("sent_time", "sent_slot")]
+    )
+    return shown, sent

@@ -1,0 +1,120 @@
+"""What the fold gives: each woman's record as it now stands."""
+
+from datetime import date, datetime
+from typing import Any
+
+from msgspec import Struct
+
+from gravida.clinical.pregnancies import Pin
+from gravida.clinical.problems import Fault
+from gravida.clinical.quantities import Value
+from gravida.questions.visits import Stage
+from gravida.records.belonging import Misfit
+from gravida.records.entries import Arrival, Entry
+from gravida.records.facts import Ending, ReadingChanges, ReadingShown, Seen
+from gravida.records.treatment import Prescription
+
+
+class VisitRecord(Struct, frozen=True):
+    """A standing visit. `entry` last changed it, and `order` is its place among her visits.
+
+    A test with a `misfit`, or that `is_undated`, is unread whatever it shows. It `is_in_conflict`
+    if another of the same day gives a different value for one of its results.
+    """
+
+    entry: Entry
+    stage: Stage
+    day: date
+    values: dict[str, Value]
+    result: str
+    reasons: str
+    order: int
+    is_undated: bool = False
+    misfit: Misfit | None = None
+    is_in_conflict: bool = False
+
+
+class ContactRecord(Struct, frozen=True):
+    """A contact. One that came in a caseload has nothing `seen`, and is `at` midnight."""
+
+    entry: Entry
+    at: datetime
+    outcome: str
+    note: str
+    next_review: date | None
+    changed_treatment: bool
+    seen: Seen | None
+
+
+class Delivery(Struct, frozen=True):
+    """The readings that one submission held for her, under one hospital number."""
+
+    arrival: Arrival
+    number: str
+    readings: tuple[tuple[int, int], ...]
+    withdrawn: tuple[str, ...] = ()
+    is_typed: bool = False
+
+
+class Correction(Struct, frozen=True):
+    arrival: Arrival
+    shown: ReadingShown
+    sent: ReadingShown
+    changes: ReadingChanges
+
+
+class Logbook(Struct, frozen=True):
+    """Which stored readings are a pregnancy's: those delivered, from `start` until `end`."""
+
+    deliveries: tuple[Delivery, ...] = ()
+    corrections: tuple[Correction, ...] = ()
+    start: datetime | None = None
+    end: datetime | None = None
+
+
+class UnreadRecord(Struct, frozen=True):
+    entry: Entry
+    place: str
+    fault: Fault
+    time: datetime | None
+
+
+class PregnancyRecord(Struct, frozen=True):
+    """One pregnancy. `details` has the fields that have a value, and `sources` their entries."""
+
+    key: int
+    details: dict[str, Any]
+    sources: dict[str, Entry]
+    has_gdm: bool
+    ending: Ending | None
+    ended_on: date | None
+    pins: tuple[Pin, ...]
+    earlier_hours: tuple[tuple[datetime, int | None], ...]
+    prescriptions: list[Prescription]
+    visits: list[VisitRecord]
+    contacts: list[ContactRecord]
+    unread: list[UnreadRecord]
+    logbook: Logbook
+    last_reading: datetime | None
+
+
+class WomanRecord(Struct, frozen=True):
+    """One woman. Her `pregnancies` are oldest first, and `entries` are all that were given her."""
+
+    key: int
+    number: str
+    retired_numbers: list[str]
+    details: dict[str, Any]
+    sources: dict[str, Entry]
+    pregnancies: list[PregnancyRecord]
+    entries: list[Entry]
+
+    def is_listed(self, pregnancy: PregnancyRecord) -> bool:
+        """Return whether a pregnancy is on the morning list.
+
+        A woman who has only booked is listed as soon as she is pinned, or anything of hers arrives.
+        """
+        is_pinned = pregnancy.pins or "pinned" in pregnancy.details
+        has_sent = pregnancy.logbook.deliveries or pregnancy.unread
+        is_open = not pregnancy.ended_on and "died_on" not in self.details
+        return is_open and bool(pregnancy.has_gdm or is_pinned or has_sent)

@@ -1,0 +1,65 @@
+"""Which later files repeat what a submission said, so that it would stand though that is undone."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+
+from gravida.records.entries import Entry
+from gravida.records.facts import CaseloadRow, Fact, ReadingsSent, VisitRecorded
+from gravida.records.record import WomanRecord
+
+
+def repeats(undone: Sequence[Entry], women: Iterable[WomanRecord]) -> dict[int, list[WomanRecord]]:
+    """Return, by sequence number, the women of whom it repeats what the undone entries first said.
+
+    `women` are as they would be without those entries.
+    """
+    by_number = defaultdict(list)
+    for entry in undone:
+        by_number[entry.number.casefold()].append(entry)
+    repeated = defaultdict(list)
+    for woman in women:
+        numbers = (number.casefold() for number in (woman.number, *woman.retired_numbers))
+        if own := [entry for number in numbers for entry in by_number.get(number, ())]:
+            for sequence in _repeating(own, woman.entries):
+                repeated[sequence].append(woman)
+    return dict(sorted(repeated.items()))
+
+
+def _repeating(undone: Sequence[Entry], others: Sequence[Entry]) -> set[int]:
+    first = min(entry.origin.sequence for entry in undone)
+    earlier = [entry.fact for entry in others if entry.origin.sequence < first]
+    later = [e for e in others if e.origin.sequence > first and not e.origin.by_person]
+    if not later:
+        return set()
+    news = {said for entry in undone for said in _said(entry.fact)}
+    news -= {said for fact in earlier for said in _said(fact)}
+    # Ids rise, so the readings that were news have higher ones than any that came before.
+    floor = max((stop for fact in earlier for _, stop in _ranges(fact)), default=0)
+    ranges = [(max(a, floor), b) for entry in undone for a, b in _ranges(entry.fact) if b > floor]
+    return {
+        entry.origin.sequence
+        for entry in later
+        if not news.isdisjoint(_said(entry.fact))
+        or any(a < d and c < b for a, b in ranges for c, d in _ranges(entry.fact))
+    }
+
+
+def _ranges(fact: Fact) -> Sequence[tuple[int, int]]:
+    return fact.readings if isinstance(fact, ReadingsSent) else ()
+
+
+def _said(fact: Fact) -> list[Hashable]:
+    """Return each thing that a row says."""
+    if isinstance(fact, VisitRecorded):
+        visit = fact.stage, fact.day, frozenset(fact.values.items())
+        return [visit, *fact.details.items()]
+    if not isinstance(fact, CaseloadRow):
+        return []
+    more = {
+        "treatment": fact.treatment and (fact.treatment, fact.treatment_since),
+        "ended_on": fact.ended_on,
+        "is_loss": fact.is_loss,
+        "last_review": fact.last_review,
+        "has_gdm": True,
+    }
+    return [*fact.details.items(), *(pair for pair in more.items() if pair[1])]

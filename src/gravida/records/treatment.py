@@ -1,0 +1,125 @@
+"""Her prescriptions, and so her treatment on each day."""
+
+from collections.abc import Sequence
+from datetime import date
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from gravida.clinical.pregnancies import Treatment
+from gravida.records.entries import Entry
+from gravida.records.facts import Prescribed, PrescriptionWithdrawn
+from gravida.records.precedence import Why
+
+
+class Prescription(Struct, frozen=True):
+    """A drug and dose, from `since`.
+
+    Unless `is_dated`, nobody said when it began: `since` is then the day on which it was first
+    heard of, or None if nothing is known to have come before it.
+    """
+
+    entry: Entry
+    treatment: Treatment
+    dose: str
+    since: date | None
+    is_dated: bool
+
+    @property
+    def stated_since(self) -> date | None:
+        return self.since if self.is_dated else None
+
+
+class Prescriptions:
+    """One pregnancy's prescriptions. `withdrawn_at` is the position of the last withdrawal."""
+
+    __slots__ = ("_given_undated", "_overruled", "_received", "withdrawn_at")
+
+    def __init__(self) -> None:
+        self._received: list[Prescription] = []
+        self._given_undated: set[Treatment] = set()
+        self._overruled: set[tuple[Treatment, date | None]] = set()
+        self.withdrawn_at: int | None = None
+
+    def prescribe(self, fact: Prescribed, entry: Entry) -> None:
+        """Add a person's prescription. An undated treatment that files gave before stays out."""
+        self._overruled.update((treatment, None) for treatment in self._given_undated)
+        is_dated = fact.is_dated and fact.since is not None
+        since = fact.since or entry.day
+        self._received.append(Prescription(entry, fact.treatment, fact.dose, since, is_dated))
+
+    def withdraw(self, fact: PrescriptionWithdrawn, entry: Entry) -> None:
+        """Remove a prescription, and keep files from bringing it back."""
+        meant = fact.treatment, fact.dose, fact.since
+        kept = [p for p in self._received if (p.treatment, p.dose, p.stated_since) != meant]
+        if len(kept) < len(self._received):
+            self._received, self.withdrawn_at = kept, entry.position
+        self._overruled.add((fact.treatment, fact.since))
+
+    def offer(
+        self, treatment: Treatment, since: date | None, entry: Entry, today: date, is_taken: bool
+    ) -> Why | None:
+        """Take a caseload's treatment. Return why it is not her present one, if it is not."""
+        if since is None:
+            self._given_undated.add(treatment)
+        why = self._objection(treatment, since)
+        if why is None:
+            is_dated = since is not None
+            self._received.append(Prescription(entry, treatment, "", since or today, is_dated))
+        if self.present is treatment:
+            return None
+        if is_taken:
+            latest = max([today, *(p.since or today for p in self._received)])
+            self._received.append(Prescription(entry, treatment, "", latest, is_dated=False))
+            return None
+        return why or Why.STARTS_EARLIER
+
+    def _objection(self, treatment: Treatment, since: date | None) -> Why | None:
+        """Return why a caseload's treatment adds no prescription, if it adds none."""
+        if (treatment, since) in self._overruled:
+            return Why.CORRECTED
+        if not self._received:
+            return None
+        if since and any(
+            (p.treatment, p.stated_since) == (treatment, since) for p in self._received
+        ):
+            return Why.STARTS_EARLIER
+        latest = self.in_order()[-1]
+        is_no_later = since is None or since == latest.stated_since
+        is_stronger = treatment.is_stronger_than(latest.treatment)
+        return Why.WEAKER_WITHOUT_LATER_DATE if is_no_later and not is_stronger else None
+
+    @property
+    def present(self) -> Treatment | None:
+        return self.in_order()[-1].treatment if self._received else None
+
+    def in_order(self) -> list[Prescription]:
+        """Return them by the day on which they start. On one day, the last to arrive is last."""
+        placed = []
+        for i, own in enumerate(self._received):
+            newer = () if own.is_dated else self._received[i + 1 :]
+            dating = [other for other in newer if _began_by(other, own)]
+            if not dating:
+                placed.append(own)
+            elif i == 0 and all(other.treatment is not own.treatment for other in dating):
+                placed.append(replace(own, since=None))
+        placed.sort(key=lambda own: own.since or date.min)
+        if placed and not placed[0].is_dated:
+            placed[0] = replace(placed[0], since=None)
+        return placed
+
+
+def _began_by(dated: Prescription, undated: Prescription) -> bool:
+    """Return whether one that is no weaker had begun before an undated one was heard of."""
+    is_earlier = dated.is_dated and (dated.since or date.min) < (undated.since or date.min)
+    return is_earlier and not undated.treatment.is_stronger_than(dated.treatment)
+
+
+def courses(prescriptions: Sequence[Prescription]) -> list[tuple[date | None, Treatment]]:
+    """Return each change of treatment with its first day. A change of dose is none."""
+    changes: list[tuple[date | None, Treatment]] = []
+    # Of two prescriptions from one day, the second corrects the first.
+    for since, treatment in {p.since: p.treatment for p in prescriptions}.items():
+        if not changes or changes[-1][1] is not treatment:
+            changes.append((since, treatment))
+    return changes
