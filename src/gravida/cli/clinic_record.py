@@ -1,5 +1,6 @@
 """The `gravida clinic` commands that change or read the record."""
 
+import gc
 from dataclasses import asdict
 from datetime import datetime
 from pathlib import Path
@@ -14,6 +15,12 @@ from gravida.errors import InputError
 
 __all__ = ["app"]
 _SHOWN = 20
+
+
+def _open_for_one_write(home: Path) -> None:
+    # All that a fold makes is needed until the command ends, so collecting only wastes time.
+    gc.disable()
+    open_clinic(home)
 
 
 @app.command("import")
@@ -39,7 +46,7 @@ def import_files(
     **reader: Any,
 ) -> None:
     """Add readings, the caseload or both: all of it or none."""
-    open_clinic(home)
+    _open_for_one_write(home)
     from gravida.api import clinic_record
 
     if stage and pregnancies:
@@ -103,7 +110,7 @@ def undo(
 ) -> None:
     """Make the record what it would be had an import never come."""
     _refuse_other_formats(output_format)
-    open_clinic(home)
+    _open_for_one_write(home)
     from gravida.api import clinic_record
 
     done = clinic_record.undo(key, preview)

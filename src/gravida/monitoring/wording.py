@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from datetime import date, datetime, timedelta
+from functools import lru_cache
 
 from gravida.clinical.pregnancies import Pin, Pregnancy
 from gravida.clinical.problems import Fault
@@ -32,6 +33,7 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+@lru_cache(maxsize=4_096)
 def day(when: date) -> str:
     return f"{when.day} {when:%b}"
 

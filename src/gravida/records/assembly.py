@@ -6,6 +6,8 @@ from datetime import date, datetime, time, timedelta
 from itertools import pairwise
 from typing import Any
 
+from msgspec import structs
+
 from gravida.clinical.inputs import NO, YES
 from gravida.clinical.quantities import Quantity
 from gravida.questions.visits import LATER_STAGES, TESTS, Stage
@@ -13,7 +15,7 @@ from gravida.records import belonging, diagnosis, facts
 from gravida.records.belonging import Misfit
 from gravida.records.diagnosis import Filed
 from gravida.records.drafts import Draft
-from gravida.records.entries import Entry
+from gravida.records.entries import Entry, position_of
 from gravida.records.facts import Ending
 from gravida.records.filing import Filing
 from gravida.records.precedence import Fields
@@ -148,6 +150,8 @@ def _pregnancy(
             if name in ("age", "bmi") and isinstance(value, Quantity):
                 details[name] = value.value
     logbook, last_reading = _logbook(sharing, span, corrections)
+    if draft.baseline and draft.baseline.first_arrival:
+        logbook = structs.replace(logbook, first=position_of(draft.baseline.first_arrival))
     return PregnancyRecord(
         draft.key,
         details,

@@ -146,6 +146,15 @@ def may_be_recent(day: date, latest: Draft) -> bool:
 
 def first_reading_day(draft: Draft, previous: Draft) -> date:
     """Return the day from which readings are this pregnancy's, and not the one's before it."""
+    start = _start(draft, previous)
+    # An upgrade takes no reading away from an open pregnancy.
+    held_before = (
+        draft.baseline.first_reading if draft.baseline and not draft.baseline.ending else None
+    )
+    return min(start, held_before or start)
+
+
+def _start(draft: Draft, previous: Draft) -> date:
     term, ended = draft.due_date or draft.ended_on, previous.ended_on or date.min
     # A move away ends no pregnancy, so this may be the same one.
     if previous.ending is Ending.MOVED:
@@ -153,6 +162,4 @@ def first_reading_day(draft: Draft, previous: Draft) -> date:
     if term:
         return max(term - _TERM, ended + _DAY)
     known = draft.known_since
-    start = min(known, max(ended + _PUERPERIUM, known - _TESTING_BEFORE_KNOWN))
-    held_before = draft.baseline and draft.baseline.first_reading
-    return max(min(start, held_before or start), ended + _DAY)
+    return max(min(known, max(ended + _PUERPERIUM, known - _TESTING_BEFORE_KNOWN)), ended + _DAY)

@@ -1,5 +1,6 @@
 """A pregnancy while its facts are being folded."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date, datetime, time
 from typing import Any
@@ -58,19 +59,22 @@ class Draft:
         """The first day on which she is known to have been in this pregnancy."""
         return min(filter(None, (self.diagnosed_on, self.booked_on, self.opened.day)))
 
-    def date_change(self, name: str, old: Any, entry: Entry, since: date | None = None) -> None:
-        """Note from when a changed field holds, where it must not reach back over her readings."""
-        new = self.fields.values.get(name)
-        if entry is self.opened or (new == old and not (since and name == "hours_after_meal")):
+    def date_changes(
+        self, old: Mapping[str, Any], entry: Entry, hours_from: date | None = None
+    ) -> None:
+        """Note from when her changed plan and hours hold, so that they do not reach back."""
+        if entry is self.opened:
             return
-        if name == "ceiling" and new:
-            self._date_ceiling(old, new, entry.day)
+        new, hours = self.fields.values, old.get("hours_after_meal")
+        if (ceiling := new.get("ceiling")) and ceiling != old.get("ceiling"):
+            self._date_ceiling(old.get("ceiling"), ceiling, entry.day)
         # A file's first word on her hours describes how she has tested all along.
-        elif name == "hours_after_meal" and (old or entry.origin.by_person):
-            until = datetime.combine(since, time.min) if since else entry.origin.at
-            earlier = [*self.earlier_hours, (datetime.max, old)]
-            in_force = next(hours for end, hours in earlier if end > until)
-            self.earlier_hours = [(end, hours) for end, hours in earlier if end <= until]
+        is_first_word = hours is None and not entry.origin.by_person
+        if hours_from or (new.get("hours_after_meal") != hours and not is_first_word):
+            until = datetime.combine(hours_from, time.min) if hours_from else entry.origin.at
+            earlier = [*self.earlier_hours, (datetime.max, hours)]
+            in_force = next(hours for end, hours in earlier if end >= until)
+            self.earlier_hours = [(end, hours) for end, hours in earlier if end < until]
             self.earlier_hours.append((until, in_force))
 
     def _date_ceiling(self, old: Ceiling | None, new: Ceiling, today: date) -> None:

@@ -316,6 +316,7 @@ class Baseline(_Fact, frozen=True):
     overruled_endings: tuple[Ending | None, ...] = ()
     overruled_ends: tuple[date, ...] = ()
     first_reading: date | None = None
+    first_arrival: datetime | None = None
 
 
 Fact = (

@@ -103,11 +103,10 @@ class Filing:
     def _edit(self, fact: facts.Edited, entry: Entry, draft: Draft) -> None:
         details: Mapping[str, Any] = fact.details
         replaced: Mapping[str, Any] = fact.replaced
+        old = draft.fields.values.copy()
         for name, value in details.items():
-            fields = self._fields(name, draft)
-            old = fields.values.get(name)
-            fields.decide(name, value, entry, replaced.get(name))
-            draft.date_change(name, old, entry, fact.hours_from)
+            self._fields(name, draft).decide(name, value, entry, replaced.get(name))
+        draft.date_changes(old, entry, fact.hours_from)
         if "has_gdm" in details:
             draft.decided_at = entry.position
         draft.cleared_at |= dict.fromkeys(fact.cleared_pins, entry.position)
@@ -166,12 +165,8 @@ class Filing:
             how = Ending.LOSS if row.is_loss else Ending.UNRECORDED
             moves_day = self.visits.only(Stage.BIRTH, draft) is None
             self._offer_ending(how, row.ended_on, entry, draft, moves_day, row.taken)
-        # The row of an earlier pregnancy has the name and phone that she had then.
-        is_past = draft is not self.hers[0]
         # To be in a caseload is to have GDM.
-        for name, value in {**row.details, "has_gdm": True}.items():
-            if not (is_past and name in _WOMANS and name in self.fields.values):
-                self._offer(name, value, entry, draft, row.taken)
+        self._offer({**row.details, "has_gdm": True}, entry, draft, row.taken)
         if row.treatment:
             today, is_taken = min(entry.day, draft.ended_on or date.max), "treatment" in row.taken
             prescriptions = draft.prescriptions
@@ -189,16 +184,20 @@ class Filing:
             )
 
     def _offer(
-        self, name: str, value: Any, entry: Entry, draft: Draft, taken: tuple[str, ...]
+        self, details: dict[str, Any], entry: Entry, draft: Draft, taken: tuple[str, ...]
     ) -> None:
-        fields = self._fields(name, draft)
-        old = fields.values.get(name)
-        if name == "team" and old and old.casefold() == value.casefold():
-            return
-        if not fields.offer(name, value, entry, name in taken):
-            self.held_back.append(HeldBack(entry, name, value, old, Why.CORRECTED))
-        elif value != old:
-            draft.date_change(name, old, entry)
+        hers = {name: details.pop(name) for name in WOMANS_FIELDS if name in details}
+        if len(self.drafts) > 1 and draft is not self.hers[0]:
+            # The row of an earlier pregnancy has the name and phone that she had then.
+            hers = {name: value for name, value in hers.items() if name not in self.fields.values}
+        old = draft.fields.values.copy()
+        if "team" in details and details["team"].casefold() == (old.get("team") or "").casefold():
+            details["team"] = old["team"]
+        for fields, offered in ((self.fields, hers), (draft.fields, details)):
+            for name in fields.offer_all(offered, entry, taken):
+                kept = fields.values.get(name)
+                self.held_back.append(HeldBack(entry, name, offered[name], kept, Why.CORRECTED))
+        draft.date_changes(old, entry)
 
     def _offer_ending(
         self,
@@ -308,15 +307,16 @@ class Filing:
         self.held_back += self.visits.from_file(fact, entry, draft)
         self._note_booking(draft)
         draft.due_dates_in_files.add(fact.details.get("due_date"))
+        offered = {}
         for name, value in fact.details.items():
             fields = self._fields(name, draft)
             source, old = fields.sources.get(name), fields.values.get(name)
             is_bookings = source is None or isinstance(source.fact, facts.VisitRecorded)
             if is_bookings or old in (None, value) or name in fact.taken:
-                if draft is self.hers[0] or name not in _WOMANS or old is None:
-                    self._offer(name, value, entry, draft, fact.taken)
+                offered[name] = value
             else:
                 self.held_back.append(HeldBack(entry, name, value, old, Why.RECORD_HAS_ANOTHER))
+        self._offer(offered, entry, draft, fact.taken)
 
     def _retry_misfits(self) -> None:
         """File the bookings and births that came before the pregnancy or dates that they need."""

@@ -14,7 +14,7 @@ Facts are taken in sequence. Voided submissions and empty cells say nothing, and
 | Age and BMI           | The booking's                                           | `assembly`  |
 """
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Container, Hashable, Iterable, Mapping
 from enum import StrEnum
 from typing import Any
 
@@ -65,13 +65,23 @@ class Fields:
 
     def offer(self, name: str, value: Hashable, entry: Entry, is_taken: bool = False) -> bool:
         """Take a file's value unless a person has overruled it. Return whether it now counts."""
-        self._given.add((name, value))
-        if self.values.get(name) == value:
-            return True
-        if (name, value) in self._overruled and not is_taken:
-            return False
-        self.values[name], self.sources[name] = value, entry
-        return True
+        return not self.offer_all({name: value}, entry, (name,) if is_taken else ())
+
+    def offer_all(
+        self, offered: Mapping[str, Any], entry: Entry, taken: Container[str]
+    ) -> list[str]:
+        """Take a file's values, and return the names of those that a person has overruled."""
+        values, held_back = self.values, []
+        self._given.update(offered.items())
+        for pair in offered.items():
+            name, value = pair
+            if values.get(name) == value:
+                continue
+            if self._overruled and pair in self._overruled and name not in taken:
+                held_back.append(name)
+            else:
+                values[name], self.sources[name] = value, entry
+        return held_back
 
     def overrule(self, name: str, values: Iterable[Hashable]) -> None:
         """Keep files from bringing these values back."""

@@ -22,9 +22,9 @@ def as_ranges(ids: NDArray[np.int64]) -> tuple[tuple[int, int], ...]:
     """Return distinct ids in ascending order as half-open ranges."""
     if not len(ids):
         return ()
-    breaks = np.flatnonzero(np.diff(ids) != 1) + 1
-    starts, stops = ids[np.r_[0, breaks]], ids[np.r_[breaks - 1, -1]] + 1
-    return tuple(zip(starts.tolist(), stops.tolist(), strict=True))
+    breaks = np.flatnonzero(ids[1:] - ids[:-1] != 1)
+    starts, lasts = [int(ids[0]), *ids[breaks + 1].tolist()], [*ids[breaks].tolist(), int(ids[-1])]
+    return tuple((start, last + 1) for start, last in zip(starts, lasts, strict=True))
 
 
 def standing(stored: pd.DataFrame, logbooks: Mapping[int, Logbook]) -> pd.DataFrame:

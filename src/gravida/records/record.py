@@ -64,12 +64,16 @@ class Correction(Struct, frozen=True):
 
 
 class Logbook(Struct, frozen=True):
-    """Which stored readings are a pregnancy's: those delivered, from `start` until `end`."""
+    """Which stored readings are a pregnancy's: those delivered, from `start` until `end`.
+
+    `first` is the position of the first arrival, where a format 1 database knew of an earlier one.
+    """
 
     deliveries: tuple[Delivery, ...] = ()
     corrections: tuple[Correction, ...] = ()
     start: datetime | None = None
     end: datetime | None = None
+    first: int | None = None
 
 
 class UnreadRecord(Struct, frozen=True):

@@ -95,6 +95,8 @@ class Prescriptions:
 
     def in_order(self) -> list[Prescription]:
         """Return them by the day on which they start. On one day, the last to arrive is last."""
+        if len(self._received) == 1 and self._received[0].is_dated:
+            return self._received[:]
         placed = []
         for i, own in enumerate(self._received):
             newer = () if own.is_dated else self._received[i + 1 :]

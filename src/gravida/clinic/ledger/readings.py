@@ -91,9 +91,14 @@ def _columns(table: pd.DataFrame) -> Iterator[list[Any]]:
     for name in ("key", "id", *_COLUMNS):
         column = table[name]
         if name == "time":
-            column = column.astype("timestamp[s][pyarrow]").astype("string[pyarrow]")
-        missing: Any = None if name == "value" else ""
-        yield column.to_numpy(object, na_value=missing).tolist()
+            codes, times = column.factorize()
+            texts = np.strings.replace(np.datetime_as_string(times.to_numpy()), "T", " ")
+            yield texts.astype(object)[codes].tolist()
+        elif column.dtype == bool:
+            yield column.to_numpy(np.int8).tolist()
+        else:
+            missing: Any = None if name == "value" else ""
+            yield column.to_numpy(object, na_value=missing).tolist()
 
 
 def of_logbooks(

@@ -137,8 +137,8 @@ def _sent(proposal: Proposal) -> tuple[list[tuple[str, facts.Fact]], pd.DataFram
         table, new = readings.with_keys(proposal.readings)
         keys, times = table["key"].to_numpy(), table["time"].to_numpy()
         for number, rows in table.groupby("id", observed=True).indices.items():
-            first, last = times[rows].min().item(), times[rows].max().item()
-            held[str(number)] = as_ranges(np.unique(keys[rows])), first, last
+            first, last = np.sort(times[rows])[[0, -1]].tolist()
+            held[str(number)] = as_ranges(np.sort(keys[rows])), first, last
     return [
         (
             number,

@@ -239,6 +239,7 @@ class _Ledger:
             tuple(endings),
             tuple(ends),
             first_reading and first_reading.date(),
+            old.first_arrival,
         )
         self._add(_BASELINE, old, baseline, min(old.first_arrival or self.now, self.now))
 

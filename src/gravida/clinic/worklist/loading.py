@@ -165,7 +165,7 @@ def _timed(
     # A caseload's review saw the earlier rows that she came with, but none that came late.
     reviewed = max((c.at for c in contacts if c.is_from_caseload), default=datetime.min)
     timed_rows = [row.position for row in unread if isinstance(row, UnreadRow) and row.time]
-    first = min([*of_readings, *timed_rows], default=BEFORE_ALL)
+    first = logbook.first or min([*of_readings, *timed_rows], default=BEFORE_ALL)
     arrived = np.array([stamps[position] for position in distinct.tolist()], "datetime64[s]")[which]
     arrived = np.where((positions == first) & (times < np.datetime64(reviewed)), times, arrived)
     problems = []
