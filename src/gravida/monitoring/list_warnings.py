@@ -1,17 +1,17 @@
 """Warnings that concern the whole worklist, and the one wording of each."""
 
-from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal, Self
 
 from gravida.monitoring import wording
 
 _IDS_NAMED = 10
+Code = Literal["simulated", "outage", "rows_without_id", "readings_after_ending", "inbox"]
+Details = tuple[int | str | datetime, ...]
 
 
-@dataclass(frozen=True, slots=True, repr=False)
-class ListWarning:
-    """A warning for the top of the list, as a code and its details. It prints as a sentence.
+class ListWarning(str):
+    """A warning for the top of the list, with its code and details. Scripts use it as its sentence.
 
     | Code                    | Details                                                   |
     |-------------------------|-----------------------------------------------------------|
@@ -22,36 +22,37 @@ class ListWarning:
     | `inbox`                 | How many rows wait, and how many hold an urgent reading   |
     """
 
-    code: Literal["simulated", "outage", "rows_without_id", "readings_after_ending", "inbox"]
-    details: tuple[int | str | datetime, ...] = ()
+    code: Code
+    details: Details
 
-    @property
-    def text(self) -> str:
-        match self.code, self.details:
-            case "simulated", ():
-                return "Simulated data: ids that start with SIM- are not real women."
-            case "outage", (datetime() as since,):
-                return (
-                    f"Nothing has arrived from anyone since {wording.moment(since)}. "
-                    "Silence is counted up to then."
-                )
-            case "rows_without_id", (int(rows),):
-                return f"{wording.counted(rows, 'row')} with no id could not be given to any woman."
-            case "readings_after_ending", ids:
-                more = " and others" if len(ids) > _IDS_NAMED else ""
-                return (
-                    "Not listed, because the pregnancy has ended, but readings have come since: "
-                    f"{', '.join(map(str, ids[:_IDS_NAMED]))}{more}."
-                )
-            case "inbox", (int(rows), int(urgent)):
-                waiting = f"{wording.counted(rows, 'row')} {'waits' if rows == 1 else 'wait'}"
-                among_them = f", {urgent:,} with an urgent reading" if urgent else ""
-                return f"{waiting} in the inbox{among_them}."
-        raise ValueError(f"The warning '{self.code}' cannot have the details {self.details}.")
+    def __new__(cls, code: Code, details: Details = ()) -> Self:
+        warning = super().__new__(cls, _worded(code, details))
+        warning.code, warning.details = code, details
+        return warning
 
-    def __str__(self) -> str:
-        return self.text
+    def __getnewargs__(self) -> tuple[Any, ...]:
+        return self.code, self.details
 
-    def __repr__(self) -> str:
-        """Show the sentence here too, so that `print(worklist.warnings)` can be read."""
-        return repr(self.text)
+
+def _worded(code: Code, details: Details) -> str:
+    match code, details:
+        case "simulated", ():
+            return "Simulated data: ids that start with SIM- are not real women."
+        case "outage", (datetime() as since,):
+            return (
+                f"Nothing has arrived from anyone since {wording.moment(since)}. "
+                "Silence is counted up to then."
+            )
+        case "rows_without_id", (int(rows),):
+            return f"{wording.counted(rows, 'row')} with no id could not be given to any woman."
+        case "readings_after_ending", ids:
+            more = " and others" if len(ids) > _IDS_NAMED else ""
+            return (
+                "Not listed, because the pregnancy has ended, but readings have come since: "
+                f"{', '.join(map(str, ids[:_IDS_NAMED]))}{more}."
+            )
+        case "inbox", (int(rows), int(urgent)):
+            waiting = f"{wording.counted(rows, 'row')} {'waits' if rows == 1 else 'wait'}"
+            among_them = f", {urgent:,} with an urgent reading" if urgent else ""
+            return f"{waiting} in the inbox{among_them}."
+    raise ValueError(f"The warning '{code}' cannot have the details {details}.")

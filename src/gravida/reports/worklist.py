@@ -137,7 +137,7 @@ def _heading(worklist: Worklist, made_at: datetime) -> str:
 
 def _warnings(worklist: Worklist) -> list[str]:
     simulated = [ListWarning("simulated")] if worklist.simulated else []
-    return [warning.text for warning in (*simulated, *worklist.warnings)]
+    return [str(warning) for warning in (*simulated, *worklist.warnings)]
 
 
 def basis(worklist: Worklist) -> list[str]:
