@@ -202,8 +202,8 @@ def pages_during_writes(folder, home):
             user.open(title, "")
             *usual, slowest = sorted(seconds[title])
             print(
-                f"Pages while {title}: median {statistics.median(usual):.2f} s, the slowest but one "
-                f"{usual[-1]:.2f} s, and the first list after it {slowest:.2f} s"
+                f"Pages while {title}: median {statistics.median(usual):.2f} s, "
+                f"the slowest but one {usual[-1]:.2f} s, the slowest {slowest:.2f} s"
             )
 
 

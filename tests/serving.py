@@ -36,7 +36,7 @@ def clinic(home, *arguments, status=0, given=None):
 
 @contextmanager
 def new_clinic(home, **roles):
-    with _database() as options:
+    with new_database() as options:
         clinic(home, "init", "--timezone", MIDDAY.key, *options)
         for username, role in roles.items():
             clinic(home, "adduser", username, "--role", role, "--password-stdin", given=PASSWORD)
@@ -44,7 +44,7 @@ def new_clinic(home, **roles):
 
 
 @contextmanager
-def _database():
+def new_database():
     if not POSTGRES:
         yield ()
         return

@@ -5,11 +5,13 @@ from datetime import date, timedelta
 from html import unescape
 
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 from pages import form_on
 from pathways import FASTING, HBA1C, TWO_HOUR, book, listed, visit
 
-from gravida.clinic.models import Contact, Pregnancy, Role, Submission, Visit
+from gravida.clinic.models import Clinic, Contact, Pregnancy, Role, Submission, Visit
 from gravida.clinic.pathway import recall_lists
+from gravida.clinic.registry import performance
 from gravida.clinical.quantities import Quantity
 
 RUN = [(hours, 5.9, "fasting") for hours in (2, 26, 50)]
@@ -411,3 +413,106 @@ def test_a_postnatal_result_that_came_before_the_birth_was_recorded_counts_after
         "diabetes",
         ["007"],
     )
+
+
+def test_an_earlier_diet_does_not_hide_a_low_on_undated_insulin(ward):
+    ward.register(treatment="insulin")
+    ward.send((25, 3.6))
+    done = ward.register(treatment="diet", treatment_since="2025-02-01")
+    assert (ward.group(), ward.record().prescriptions.count(), len(done.remarks)) == (
+        "urgent",
+        1,
+        1,
+    )
+
+
+def test_a_file_hides_neither_her_typed_dose_nor_her_change_of_hours(ward):
+    ward.register()
+    client = ward.staff()
+    prescribe(ward, client, "insulin", "2025-03-05", "14 units")
+    form_on(client, ward.page(), "plan")(hours_after_meal="2")
+    ward.register(treatment="insulin", treatment_since="2025-03-06", hours_after_meal=1)
+    assert (ward.record().prescriptions.last().dose, ward.record().hours_after_meal) == (
+        "14 units",
+        2,
+    )
+
+
+@pytest.mark.parametrize("is_typed", [True, False])
+def test_a_diabetes_result_is_not_lost_to_an_old_file_or_one_that_disagrees_with_her(
+    ward, is_typed
+):
+    ward.register(ended_on="2024-12-15")
+    if is_typed:
+        form_on(ward.staff(), f"{ward.page()}pathway/", "postnatal-test")(
+            day="2025-03-01", fasting="8.4"
+        )
+    for fasting in [4.8] if is_typed else [4.8, 8.4, 4.8]:
+        visit("postnatal-test", "2025-03-01", **{FASTING: fasting})
+    (line,) = recall_lists.recalls(Clinic.objects.get())
+    assert line.owed.result == "diabetes"
+
+
+def test_a_live_birth_that_is_held_back_does_not_move_her_loss(ward):
+    ward.register(due_date="2025-03-20")
+    form_on(ward.staff(), ward.page(), "ending")(ending="loss", ended_on="2025-03-08")
+    visit("birth", "2025-03-09", outcome="live birth")
+    assert (ward.record().ending, ward.record().ended_on) == ("loss", date(2025, 3, 8))
+
+
+@pytest.mark.parametrize(
+    ("holds", "row"),
+    [
+        ("caseload", "id,treatment,treatment_since\n007,metformin,2025-03-01"),
+        ("caseload", "id,last_review\n007,2025-03-11"),
+        ("birth", "id,date\n007,2025-03-09"),
+    ],
+)
+def test_a_preview_names_the_urgent_reading_that_would_leave_the_list(ward, holds, row):
+    ward.register(treatment="insulin", treatment_since="2025-02-01")
+    ward.send((25, 3.6))
+    readings, warning = ward.last(), "No longer urgent for this: low: 3.6 mmol/L"
+    assert warning in ward.staff().get(f"/imports/{readings}/").text
+    assert warning not in ward.upload("id,ceiling,ceiling_until\n007,15,2025-04-01", "caseload")
+    assert warning in ward.upload(row, holds)
+
+
+def test_a_preview_that_is_no_longer_true_is_shown_again(ward):
+    ward.register(treatment="diet", treatment_since="2025-02-01")
+    client = ward.staff()
+    file = SimpleUploadedFile("a.csv", b"id,treatment,treatment_since\n007,metformin,2025-03-11")
+    address = client.post("/uploads/", {"file": file, "holds": "caseload"}).url
+
+    def previewed(page):
+        return {"previewed": re.search(r'name="previewed" value="(\w+)', page.text)[1]}
+
+    stale = previewed(client.get(address))
+    prescribe(ward, ward.staff("bea"), "insulin", "2025-03-09")
+    again = client.post(address, stale, follow=True)
+    assert ("metformin (was insulin)" in again.text, ward.record().treatment) == (True, "insulin")
+    client.post(address, previewed(again))
+    assert ward.record().treatment == "metformin"
+
+
+def test_her_history_leaves_out_readings_that_were_all_held(ward):
+    for name in ("first.csv", "again.csv"):
+        ward.upload("id,time,glucose (mmol/L)\n007,2025-03-10 08:00,5.0", name=name)
+    page = ward.staff().get(f"{ward.page()}history/").text
+    assert ("first.csv" in page, "again.csv" in page) == (True, False)
+
+
+def test_a_caseloads_review_clears_no_low_that_first_comes_on_a_later_day(ward):
+    ward.register(last_review="2025-03-10")
+    ward.now += timedelta(days=2)
+    ward.send((100, 3.2), (1, 5.0))
+    assert ward.group() == "urgent"
+
+
+def test_forecasts_are_compared_with_outcomes_though_a_woman_has_been_undone(ward):
+    ward.send(*RUN, id="gone")
+    wrong, client = ward.last(), ward.staff()
+    ward.send(*RUN)
+    client.get("/")
+    ward.undo(wrong)
+    (comparison,) = performance.comparisons(Clinic.objects.get())
+    assert comparison.lines[0].shown == 1

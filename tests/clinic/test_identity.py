@@ -4,10 +4,12 @@ import re
 from datetime import date
 from html import unescape
 
+import pandas as pd
 import pytest
 from pages import form_on
 from pathways import FASTING, book, listed, visit
 
+from gravida.api import clinic_record
 from gravida.clinic.models import InboxItem, Pregnancy, Woman
 from gravida.clinic.pathway import recall_lists
 
@@ -23,9 +25,7 @@ def answer(ward, client, words):
 
 
 def merge(ward, client, other, into="007"):
-    page = form_on(client, ward.page(into), "merge")
     client.post(ward.page(into), {"form": "merge", "merge-number": other, "confirmed": ""})
-    return page
 
 
 def test_her_identity_is_on_her_banner_sheet_and_letters(ward):
@@ -73,6 +73,7 @@ def test_a_retired_number_can_be_another_womans(ward):
     form_on(client, ward.page(), "details")(hospital_number="555")
     ward.register(name="Bea")
     answer(ward, client, "Add 007")
+    assert "Name: Ada" in client.get(f"{ward.page('555')}history/").text
     assert {w.hospital_number: w.name for w in Woman.objects.all()} == {"555": "Ada", "007": "Bea"}
 
 
@@ -161,6 +162,18 @@ def test_a_merge_joins_two_records_and_can_be_taken_back(ward):
     assert (ward.record().treatment, len(ward.readings()), ward.group("T1")) == ("", 1, "urgent")
 
 
+@pytest.mark.parametrize("order", [("007", "T1"), ("T1", "007")])
+def test_merging_a_duplicate_that_was_ended_in_error_leaves_her_on_the_list(ward, order):
+    client = ward.staff()
+    for id_ in order:
+        ward.register(id_, due_date="2025-05-01")
+        if id_ == "T1":
+            form_on(client, ward.page(id_), "ending")(ending="error")
+    ward.send((1, 2.6))
+    merge(ward, client, "T1")
+    assert (ward.group(), Pregnancy.objects.count()) == ("urgent", 1)
+
+
 def test_a_death_stops_every_list_and_letter_until_it_is_taken_back(ward):
     ward.register("pregnant")
     ward.register("born", ended_on="2024-12-15")
@@ -178,3 +191,27 @@ def test_a_death_stops_every_list_and_letter_until_it_is_taken_back(ward):
     assert (ward.entries(), list(map(listed, lists))) == ({}, [[], [], []])
     ward.undo(death)
     assert list(ward.entries()) == ["pregnant"]
+
+
+@pytest.mark.parametrize(
+    ("born", "waits"), [("1975-02-02", True), ("1990-04-25", False), ("2025-03-09", False)]
+)
+def test_a_birth_with_another_womans_date_of_birth_waits(ward, born, waits):
+    ward.register(date_of_birth="1990-04-25")
+    assert visit("birth", "2025-03-09", date_of_birth=born).problems == []
+    assert (InboxItem.objects.exists(), bool(ward.entries())) == (waits, waits)
+    assert not waits or "inbox" in ward.reasons()
+
+
+def test_two_rows_that_disagree_on_who_she_is_are_named(ward):
+    preview = ward.upload("id,date_of_birth\n007,1980-01-01\n007,1995-01-01\n", "caseload")
+    assert "disagree on date_of_birth" in preview
+    assert (ward.record().woman.date_of_birth, "unread_rows" in ward.reasons()) == (None, True)
+
+
+def test_readings_that_are_skipped_are_not_called_held(ward):
+    ward.register(national_number=NHS)
+    ward.register("N", national_number=NHS)
+    table = pd.DataFrame([{"id": "N", "time": "2025-03-11 07:00", "glucose (mmol/L)": 2.2}])
+    (summary,) = clinic_record.import_files([table], add_unknown=False).summaries
+    assert ("0 already held" in summary, "left out: 1" in summary) == (True, True)

@@ -73,3 +73,19 @@ def test_one_reading_scans_no_table_that_grows(ward):
         row[-1] for sql in reads for row in connection.cursor().execute(f"EXPLAIN QUERY PLAN {sql}")
     ]
     assert {plan for plan in plans if plan.startswith("SCAN")} == {"SCAN clinic_clinic"}
+
+
+def test_a_withdrawal_and_its_replacement_can_come_in_one_request(ward):
+    ward.post({"value": 5.0, "external_id": "a\0"})
+    receipt = ward.post(
+        {"external_id": "a\0", "withdrawn": True}, {"value": 2.5, "external_id": "a\0"}
+    )
+    assert (values(ward), receipt["new"], receipt["taken_away"]) == ([2.5], 1, 1)
+
+
+def test_a_withdrawn_reading_in_the_inbox_is_not_urgent(ward):
+    ward.register()
+    client = ward.staff()
+    for sent in ({"value": 2.5}, {"withdrawn": True}):
+        ward.post({"id": "7", "external_id": "a", **sent})
+        assert ("Urgent, and on" in client.get("/").text) == ("value" in sent)

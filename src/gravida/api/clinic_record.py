@@ -129,6 +129,10 @@ def undo(key: int, is_preview: bool = False) -> dict[str, Any]:
     if (own := imported.defer("problems").filter(pk=key).first()) is None:
         raise InputError(f"There is no import {key}. gravida clinic imports lists them.")
     effect = writing.preview_void([own]) if is_preview else writing.void(key, COMMAND_LINE)
+    if is_preview:
+        from gravida.clinic.worklist import foresight
+
+        foresight.add_lost_urgency(effect, Clinic.objects.get())
     return {
         "id": key,
         "name": own.name,

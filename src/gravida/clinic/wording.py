@@ -46,6 +46,7 @@ _WHY = {
     Why.STARTS_EARLIER: "her present treatment began after it",
     Why.RECORD_HAS_ANOTHER: "a booking does not replace what a caseload or a person gave",
     Why.LOSS_STANDS: "a file does not turn a loss into a birth",
+    Why.SUPERSEDED: "a later row had corrected it upwards",
 }
 _DOUBTS = {
     Doubt.RETIRED_NUMBER: "This number has been retired, by a correction or a merge",
@@ -161,9 +162,8 @@ def _readings(change: Change, unit: Unit) -> str:
             (_level(own.lowest, unit), _level(own.highest, unit)),
         ]
     )
-    return _added_or_gone(
-        change, f"{wording.counted(own.count, 'reading')}, {days} ({levels} {unit})"
-    )
+    count = wording.counted(own.count, "reading")
+    return f"{'Added' if change.after else 'Taken away'}: {count}, {days} ({levels} {unit})"
 
 
 def _level(mmol_l: float, unit: Unit) -> str:
@@ -179,6 +179,7 @@ _WORDERS: dict[str, Callable[[Change, Unit], str]] = {
     "has_gdm": lambda c, _: "She has GDM" if c.after else "She no longer has a diagnosis of GDM",
     "merge": lambda c, _: f"{c.after} is hers too" if c.after else f"{c.before} is no longer hers",
     "pin": lambda c, _: _added_or_gone(c, f"pinned, as {wording.PINS[c.after or c.before]}"),
+    "urgent": lambda c, _: f"No longer urgent for this: {c.before}",
     "prescription": _prescription,
     "visit": _visit,
     "contact": _contact,

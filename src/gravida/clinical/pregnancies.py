@@ -84,12 +84,14 @@ class Pregnancy:
         """Return her treatment on that day, or None if it is not recorded."""
         return next((name for since, name in reversed(self.treatments) if since <= day), None)
 
+    @property
+    def own_hours(self) -> int | None:
+        """The hours after meals that her plan states, or that her own targets imply."""
+        is_implied = "two_hour" in self.own_targets and "one_hour" not in self.own_targets
+        return self.hours_after_meal or (2 if is_implied else None)
+
     def usual_hours(self, targets: TargetSet) -> int:
-        if self.hours_after_meal:
-            return self.hours_after_meal
-        if "two_hour" in self.own_targets and "one_hour" not in self.own_targets:
-            return 2
-        return targets.plan.hours_after_meal
+        return self.own_hours or targets.plan.hours_after_meal
 
     def high_limits(self, targets: TargetSet) -> HighLimits:
         if not self.own_targets:

@@ -30,7 +30,7 @@ ABOUT_HER = {name: pregnancy_columns.BY_NAME[name] for name in ("name", "phone",
 
 @dataclass(frozen=True)
 class VisitRow:
-    """One visit as a spreadsheet gives it. At booking, a row may also introduce her.
+    """One visit as a spreadsheet gives it. `about_her` says who she is.
 
     Only a test is kept when its row cannot be read in full. Then `day` is None if the date could
     not be read, and `is_partial` is set if a result could not be.
@@ -59,7 +59,7 @@ class VisitTable:
 def read_visits(
     source: Source, stage: Stage, options: ReadOptions, today: date, national_numbers: str
 ) -> VisitTable:
-    """Read one stage's visits. `national_numbers` names the scheme that checks a booking's."""
+    """Read one stage's visits. `national_numbers` names the scheme that checks those."""
     when = InputSpec(
         "date", _DAYS.get(stage, ("test date", "date of test", "sample date", "collected"))
     )
@@ -68,7 +68,7 @@ def read_visits(
     cohort = Cohort(
         source,
         options,
-        [when, *specs.values(), *about.values(), *(identity.SPECS if about else ())],
+        [when, *specs.values(), *about.values(), *identity.SPECS],
     )
     cohort.require([ID, when])
     if stage in TESTS:
@@ -88,9 +88,7 @@ def read_visits(
         cohort.report(columns[name], faults)
     measured = {name: cohort.measured(spec) for name, spec in specs.items()}
     read = [cohort.id_column, *columns.values(), *map(cohort.table.column, specs.values())]
-    about_her, identified = (
-        _about_her(cohort, columns, days, today, national_numbers) if about else ({}, [])
-    )
+    about_her, identified = _about_her(cohort, stage, columns, days, today, national_numbers)
     read += identified
     if unread := [column for column in cohort.table.unread(read) if column.header]:
         cohort.notes.append(f"{cohort.name}: columns not read: {listed(unread)}.")
@@ -121,18 +119,21 @@ def read_visits(
 
 def _about_her(
     cohort: Cohort,
+    stage: Stage,
     columns: Mapping[str, Column],
     days: Mapping[str, NDArray[np.datetime64]],
     today: date,
     national_numbers: str,
 ) -> tuple[dict[int, dict[str, str | date]], list[Column]]:
-    """Return what each booking says of who she is, and the further columns that this read."""
+    """Return what each row says of who she is, and the further columns that this read."""
     dated = {name: columns[name] for name in days}
     identities = identity.read_identities(
         cohort.table, dated, cohort.options, today, national_numbers
     )
     for i, column, fault in identities.faults:
-        cohort.report(column, {i: fault})
+        # In a table of births, a recent date of birth is the baby's.
+        if stage is not Stage.BIRTH or fault.code != "bad_date_of_birth":
+            cohort.report(column, {i: fault})
     for name in (name for name in ABOUT_HER if name in columns):
         cells = days[name] if name in days else columns[name].map(str)
         for hers, cell in zip(identities.values, cells.tolist(), strict=True):

@@ -264,5 +264,5 @@ def _logbook(
         if isinstance(fact := entry.fact, facts.ReadingCorrected) and start <= fact.sent.time < end
     )
     deliveries.sort(key=lambda delivery: delivery.arrival)
-    bounds = (None if bound in _ALWAYS else bound for bound in span)
-    return Logbook(tuple(deliveries), own, *bounds), max(lasts, default=None)
+    since, until = (None if bound in _ALWAYS else bound for bound in span)
+    return Logbook(tuple(deliveries), own, since, until), max(lasts, default=None)

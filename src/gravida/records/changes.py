@@ -32,7 +32,7 @@ class Change(NamedTuple):
     @property
     def is_grave(self) -> bool:
         """Whether it changes an ending or her treatment, or could take her off the list."""
-        is_lost = self.what in ("listed", "has_gdm", "pin") and not self.after
+        is_lost = self.what in ("listed", "has_gdm", "pin", "urgent") and not self.after
         return is_lost or self.what == "ending" or (self.what == "treatment" and bool(self.before))
 
 
@@ -74,14 +74,14 @@ def _of_woman(old: WomanRecord | None, new: WomanRecord | None) -> Iterator[Chan
             is_merged = number in new.retired_numbers
             yield Change("merge", None if is_merged else number, number if is_merged else None)
     yield from _of_fields(old.details if old else {}, new.details if new else {}, None)
+    listed = [bool(w and any(map(w.is_listed, w.pregnancies))) for w in (old, new)]
+    if listed[0] != listed[1]:
+        yield Change("listed", *listed)
     was, now = ({p.key: p for p in w.pregnancies} if w else {} for w in (old, new))
     for key in was | now:
         first, second = was.get(key, _NO_PREGNANCY), now.get(key, _NO_PREGNANCY)
         if (key in was) != (key in now):
             yield Change("pregnancy", was.get(key), now.get(key), key)
-        listed = bool(old and old.is_listed(first)), bool(new and new.is_listed(second))
-        if listed[0] != listed[1]:
-            yield Change("listed", *listed, key)
         yield from _of_pregnancy(first, second, key)
 
 

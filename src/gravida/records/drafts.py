@@ -7,7 +7,7 @@ from typing import Any
 
 from gravida.clinical.pregnancies import Ceiling, Pin
 from gravida.records.entries import BEFORE_ALL, Entry
-from gravida.records.facts import Baseline, Contacted, Ending
+from gravida.records.facts import Baseline, Contacted, Ending, ReadingsSent, ReviewWithdrawn
 from gravida.records.precedence import Fields
 from gravida.records.treatment import Prescriptions
 
@@ -58,6 +58,23 @@ class Draft:
     def known_since(self) -> date:
         """The first day on which she is known to have been in this pregnancy."""
         return min(filter(None, (self.diagnosed_on, self.booked_on, self.opened.day)))
+
+    def add_contact(self, fact: Contacted | ReviewWithdrawn, entry: Entry) -> None:
+        """Add a contact, or withdraw a caseload's review. No caseload then adds one on that day."""
+        if isinstance(fact, ReviewWithdrawn):
+            self.contacts = [pair for pair in self.contacts if pair[1].day != fact.day]
+        else:
+            self.contacts.append((entry, fact))
+        self.review_days.add(fact.day or entry.origin.at.date())
+
+    def deliver(self, entry: Entry) -> None:
+        """Add readings, or an unread row."""
+        if not isinstance(entry.fact, ReadingsSent):
+            self.unread.append(entry)
+            return
+        self.sent.append(entry)
+        if last := entry.fact.last:
+            self.last_reading = max(last, self.last_reading or last)
 
     def date_changes(
         self, old: Mapping[str, Any], entry: Entry, hours_from: date | None = None

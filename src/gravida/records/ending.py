@@ -30,6 +30,9 @@ def offer(
         return None
     if present not in _MORE_TELLING:
         return None
+    is_her_loss = present is Ending.LOSS and fields.sources["ending"].origin.by_person
+    if ending is not Ending.LOSS and is_her_loss and not is_taken:
+        return None
     counts = not moves_day or fields.offer("ended_on", day, entry, is_taken)
     if is_taken or _MORE_TELLING.index(ending) >= _MORE_TELLING.index(present):
         counts &= fields.offer("ending", ending, entry, is_taken)

@@ -44,6 +44,11 @@ class Entry(Struct, frozen=True):
     stamp: datetime | None = None
 
     @property
+    def is_persons(self) -> bool:
+        """Whether a person, or a format 1 database, has already said whose it is."""
+        return self.origin.by_person or self.stamp is not None
+
+    @property
     def position(self) -> int:
         return position_of(self.stamp) if self.stamp else self.origin.sequence
 

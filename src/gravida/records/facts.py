@@ -121,7 +121,7 @@ class VisitRecorded(_Fact, frozen=True):
     """A booking, test, birth or action. `criteria` are those that were in force when it came.
 
     A test has no `day` if its date could not be read, and `is_partial` if a result could not be.
-    `details` are what a booking says about her.
+    `details` say who she is. Only a booking's go on her record.
     """
 
     stage: Stage

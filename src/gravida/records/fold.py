@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from gravida.records import assembly, diagnosis, identity
+from gravida.records import assembly, diagnosis, from_files, from_people, identity
 from gravida.records.belonging import Misfit
 from gravida.records.drafts import Draft
 from gravida.records.entries import Entry
@@ -38,9 +38,7 @@ def fold(entries: Sequence[Entry]) -> Folded:
     """
     inbox = Inbox(entries)
     patients, nobodys = identity.patients(entries, inbox)
-    filings = [Filing(patient, inbox) for patient in patients]
-    for filing in filings:
-        assembly.close_earlier(filing)
+    filings = [_filed(patient, inbox) for patient in patients]
     visits = [assembly.file_tests(filing) for filing in filings]
     diagnosis.judge(filed for hers in visits for filed in hers)
     _give_keys(draft for filing in filings for draft in filing.drafts)
@@ -56,6 +54,15 @@ def fold(entries: Sequence[Entry]) -> Folded:
         | {id_: why for filing in filings for id_, why in filing.misfits.items()},
         {id_: draft.key for filing in filings for id_, draft in filing.filed.items()},
     )
+
+
+def _filed(patient: identity.Patient, inbox: Inbox) -> Filing:
+    filing = Filing(patient, inbox)
+    for entry in patient.entries:
+        (from_people if entry.is_persons else from_files).file(filing, entry)
+    from_files.retry_misfits(filing)
+    assembly.close_earlier(filing)
+    return filing
 
 
 def _give_keys(drafts: Iterable[Draft]) -> None:

@@ -17,6 +17,8 @@ from gravida.records.facts import (
     CaseloadRow,
     Details,
     Doubt,
+    Ended,
+    Ending,
     Fact,
     Merged,
     Query,
@@ -86,7 +88,7 @@ class _Index:
         fact, key = entry.fact, entry.number.casefold()
         if isinstance(fact, Answered):
             return True
-        if fact.about or entry.origin.by_person or entry.stamp:
+        if entry.is_persons:
             self._file_form(entry)
         elif doubted := self._doubt(key, details_of(fact)):
             self._file_doubted(entry, *doubted)
@@ -164,7 +166,8 @@ class _Index:
     def _give(self, entry: Entry, patient: Patient) -> None:
         patient.entries.append(entry)
         self.by_entry[entry.id] = patient
-        details = details_of(entry.fact)
+        # A test's or birth's identifiers are only checked.
+        details = details_of(entry.fact) if _may_add_woman(entry.fact) else _NOTHING
         if born := details.get("date_of_birth"):
             patient.births.add(born)
         if "national_number" in details and entry.origin.by_person:
@@ -201,6 +204,10 @@ class _Index:
             return
         other.merged_into = patient
         self._retire([*other.retired, other.number], patient)
-        patient.entries += other.entries
+        # A duplicate is often ended as entered in error, which must not end the real pregnancy.
+        both = (*patient.entries, *other.entries)
+        patient.entries = [
+            e for e in both if not (isinstance(e.fact, Ended) and e.fact.ending is Ending.ERROR)
+        ]
         patient.births |= other.births
         patient.national_numbers |= other.national_numbers

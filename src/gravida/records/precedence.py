@@ -33,6 +33,7 @@ class Why(StrEnum):
     STARTS_EARLIER = "starts_earlier"
     RECORD_HAS_ANOTHER = "record_has_another"
     LOSS_STANDS = "loss_stands"
+    SUPERSEDED = "superseded"
 
 
 class HeldBack(Struct, frozen=True):

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 
+from gravida.questions.visits import Stage
 from gravida.records.entries import Entry
 from gravida.records.facts import CaseloadRow, Fact, ReadingsSent, VisitRecorded
 from gravida.records.record import WomanRecord
@@ -52,7 +53,7 @@ def _said(fact: Fact) -> list[Hashable]:
     """Return each thing that a row says."""
     if isinstance(fact, VisitRecorded):
         visit = fact.stage, fact.day, frozenset(fact.values.items())
-        return [visit, *fact.details.items()]
+        return [visit, *(fact.details.items() if fact.stage is Stage.BOOKING else ())]
     if not isinstance(fact, CaseloadRow):
         return []
     more = {

@@ -72,7 +72,9 @@ class Prescriptions:
             latest = max([today, *(p.since or today for p in self._received)])
             self._received.append(Prescription(entry, treatment, "", latest, is_dated=False))
             return None
-        return why or Why.STARTS_EARLIER
+        # A weaker one that has been added is her past treatment, and nothing is held back.
+        is_past = why is None and not treatment.is_stronger_than(self.present or "")
+        return None if is_past else why or Why.STARTS_EARLIER
 
     def _objection(self, treatment: Treatment, since: date | None) -> Why | None:
         """Return why a caseload's treatment adds no prescription, if it adds none."""
@@ -85,7 +87,16 @@ class Prescriptions:
         ):
             return Why.STARTS_EARLIER
         latest = self.in_order()[-1]
-        is_no_later = since is None or since == latest.stated_since
+        if latest.treatment is treatment:
+            # A later date for the same drug must not hide the dose that a person recorded.
+            is_news = since and not latest.dose
+            return None if is_news else Why.STARTS_EARLIER
+        # An undated one was hers on the day that it was heard of, and nobody knows since when.
+        is_no_later = since is None or any(
+            since == own.since if own.is_dated else since < (own.since or since)
+            for own in self._received
+            if own.entry is latest.entry
+        )
         is_stronger = treatment.is_stronger_than(latest.treatment)
         return Why.WEAKER_WITHOUT_LATER_DATE if is_no_later and not is_stronger else None
 

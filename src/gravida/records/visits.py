@@ -6,8 +6,8 @@ from datetime import date
 
 from msgspec import Struct
 
-from gravida.clinical.quantities import Value
-from gravida.questions.visits import TESTS, Stage
+from gravida.clinical.quantities import Quantity, Value
+from gravida.questions.visits import RESULTS, TESTS, Stage
 from gravida.records.drafts import Draft
 from gravida.records.entries import Entry
 from gravida.records.facts import Carried, VisitRecorded, VisitShown
@@ -51,7 +51,9 @@ class Visit:
         """Take a file's cells, and yield those that a person has overruled."""
         offered = {_DAY: fact.day, **fact.values} if fact.day else fact.values
         for name, value in offered.items():
-            if not self.cells.offer(name, value, entry, name in fact.taken):
+            if name not in fact.taken and self._was_raised_from(name, value):
+                yield HeldBack(entry, name, value, self.cells.values[name], Why.SUPERSEDED)
+            elif not self.cells.offer(name, value, entry, name in fact.taken):
                 yield HeldBack(entry, name, value, self.cells.values.get(name), Why.CORRECTED)
         # An export may keep a half-read row beside the one that has since put it right.
         is_old = any(old.is_partial and old.values == fact.values for old in self.versions)
@@ -59,6 +61,20 @@ class Visit:
             self.cells.offer(_IS_PARTIAL, fact.is_partial, entry)
         self.last_in = entry.origin.sequence
         self._add_version(entry, fact.criteria, fact.carried)
+
+    def _was_raised_from(self, name: str, value: object) -> bool:
+        """Return whether a result had this value until it was raised."""
+        present = self.cells.values.get(name)
+        if name not in RESULTS or not (
+            isinstance(value, Quantity) and isinstance(present, Quantity)
+        ):
+            return False
+        is_lower = value.unit == present.unit and value.value < present.value
+        return (
+            is_lower
+            and self.cells.has_had(name, value)
+            and not self.cells.is_overruled(name, value)
+        )
 
     def correct(self, fact: VisitRecorded, entry: Entry) -> None:
         """Take the cells that a person changed. Those that she left stay whoever's they were."""
@@ -181,12 +197,15 @@ class Visits:
     def _same(
         self, fact: VisitRecorded, pregnancy: Draft | None, sequence: int | None
     ) -> Visit | None:
-        """Return the visit that a row repeats or corrects. One file's rows correct no other."""
+        """Return the visit that a row repeats or corrects.
+
+        A file corrects neither its own other rows, nor a test that only a person has given.
+        """
         if pregnancy and fact.stage.happens_once:
             return self.only(fact.stage, pregnancy)
         possible = [visit for visit in self.standing(fact.stage) if _may_be(visit, fact)]
         repeated = (visit for visit in possible if not visit.differs_from(fact))
-        corrected = (visit for visit in possible if visit.last_in != sequence or sequence is None)
+        corrected = (v for v in possible if sequence is None or v.last_in not in (None, sequence))
         return next(repeated, None) or next(corrected, None)
 
 

@@ -56,8 +56,12 @@ class PlanForm(MergingForm):
         current |= {name: getattr(pregnancy, name) for name in (*_PLAN, "ceiling_until")}
         super().__init__(data, current, "plan")
         self.pregnancy, self.unit = pregnancy, unit
-        is_later = pregnancy.for_rules().usual_hours(clinic.targets) == 2
-        after = high.two_hour if is_later else high.one_hour
+        hours = pregnancy.for_rules().usual_hours(clinic.targets)
+        self.usual: dict[str, Any] = {
+            "hours_after_meal": hours,
+            "tests_per_day": clinic.targets.plan.tests_per_day,
+        }
+        after = high.two_hour if hours == 2 else high.one_hour
         self.fields |= {
             **{
                 n: Glucose(TARGET, unit, f"{_TARGETS[n]}, under", getattr(high, n, after)[unit])
@@ -93,7 +97,11 @@ class PlanForm(MergingForm):
     def facts(self) -> list[facts.Fact]:
         changes, record = self.changes, self.pregnancy
         new = {name: changes[name] for name in _PLAN if name in changes}
-        old = {name: self.current[name] for name in new}
+        # Where she had no plan of her own, what is replaced is the usual one.
+        usual = self.usual | {
+            name: value for name, value in self.current.items() if value is not None
+        }
+        old = {name: usual.get(name) for name in new}
         for name in changes.keys() & _TARGETS:
             pair = record.own_targets.get(name)
             old[f"{name}_target"] = pair and Limit(*pair)

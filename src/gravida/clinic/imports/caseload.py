@@ -68,6 +68,12 @@ def read(source: Source, name: str, options: ReadOptions, clinic: Clinic) -> Par
                     by_row[numbers[i]].append(
                         Problem(table.name, numbers[i], header, fault, pregnancy.id)
                     )
+        if disputed := _disputed([cells[position[n]] for n in own_rows if n in position]):
+            extra = {field: value for field, value in extra.items() if field not in disputed}
+            fault = Fault("rows_disagree", (", ".join(disputed),))
+            by_row[own_rows[-1]].append(
+                Problem(table.name, own_rows[-1], None, fault, pregnancy.id)
+            )
         problems = [problem for number in own_rows for problem in by_row.get(number, ())]
         rows.append((pregnancy.id, _fact(pregnancy, extra, is_loss), problems))
     for i, column, fault in identities.faults:
@@ -77,6 +83,14 @@ def read(source: Source, name: str, options: ReadOptions, clinic: Clinic) -> Par
         by_row[numbers[i]].append(problem)
     everyones = [problem for number in sorted(by_row) for problem in by_row[number]]
     return Parsed(partial(_proposal, name, rows, everyones), pregnancies.notes)
+
+
+def _disputed(rows: Sequence[dict[str, Any]]) -> list[str]:
+    """Return the fields for which one pregnancy's rows give different values."""
+    if len(rows) < 2:
+        return []
+    names = {name for row in rows for name in row}
+    return sorted(name for name in names if len({row[name] for row in rows if name in row}) > 1)
 
 
 def _outcomes(table: Table) -> Iterator[tuple[str, list[str], list[bool], list[bool]]]:

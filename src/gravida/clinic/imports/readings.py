@@ -24,6 +24,7 @@ class Tally:
     retagged: int
     earlier: int
     waiting: int
+    taken_away: int
     women_added: list[str]
 
     @classmethod
@@ -33,13 +34,14 @@ class Tally:
         new = sum(change.after.count for change in added if change.pregnancy in latest)
         earlier = sum(change.after.count for change in added) - new
         waiting = sum(_count(entry.fact) for item in effect.waiting for entry in item.entries)
-        sent = sum(_count(entry.fact) for entry in effect.entries)
+        filed = sum(_count(e.fact) for e in effect.entries if e.id in effect.after.pregnancy_of)
         return cls(
             new,
-            max(sent - new - earlier - waiting, 0),
+            max(filed - new - earlier, 0),
             sum(change.after for change in effect.all_of("meal_tags")),
             earlier,
             waiting,
+            sum(change.before.count for change in effect.all_of("readings") if change.before),
             [pair.woman.number for pair in effect.women if pair.before is None],
         )
 
@@ -74,6 +76,8 @@ def _proposal(name: str, records: Records, choices: Choices) -> Proposal:
 def _report(problems: Sequence[Problem], unknown: int, effect: Effect) -> Report:
     tally = Tally.of(effect)
     added = len(tally.women_added)
+    placed = {*effect.after.pregnancy_of, *(e.id for item in effect.waiting for e in item.entries)}
+    unknown += len({entry.number for entry in effect.entries if entry.id not in placed})
     summary = (
         f"{counted(tally.new, 'new reading')}, {tally.held:,} already held"
         + f" ({tally.retagged:,} now with a meal tag)" * bool(tally.retagged)

@@ -35,12 +35,14 @@ class Effect:
     """The records with and without some `entries`, and what differs for each woman.
 
     Among the changes are `readings`, which come or go, and `meal_tags`, a count of those retagged.
+    `unsaved` has the readings that are not yet stored.
     """
 
     entries: Sequence[Entry]
     before: Folded
     after: Folded
     women: Sequence[WomanChanges]
+    unsaved: pd.DataFrame | None
 
     @property
     def changed(self) -> list[WomanChanges]:
@@ -85,14 +87,14 @@ def between(
     entries: Sequence[Entry],
     unsaved: pd.DataFrame | None = None,
 ) -> Effect:
-    """Fold two lists of entries, which differ by `entries`. `unsaved` has any new readings."""
+    """Fold two lists of entries, which differ by `entries`."""
     old, new = fold(before), fold(after)
-    effect = Effect(entries, old, new, differences(old, new))
-    _add_readings(effect, unsaved)
+    effect = Effect(entries, old, new, differences(old, new), unsaved)
+    _add_readings(effect)
     return effect
 
 
-def _add_readings(effect: Effect, unsaved: pd.DataFrame | None) -> None:
+def _add_readings(effect: Effect) -> None:
     old, new = (
         {
             p.key: p.logbook
@@ -107,7 +109,9 @@ def _add_readings(effect: Effect, unsaved: pd.DataFrame | None) -> None:
         return
     span = _span(effect.entries, [(old.get(key), new.get(key)) for key in keys])
     was = _identified(readings.of_logbooks({k: old[k] for k in keys if k in old}, span))
-    now = _identified(readings.of_logbooks({k: new[k] for k in keys if k in new}, span, unsaved))
+    now = _identified(
+        readings.of_logbooks({k: new[k] for k in keys if k in new}, span, effect.unsaved)
+    )
     is_kept, is_old = was.index.isin(now.index), now.index.isin(was.index)
     tags = ["slot", "hours_after_meal"]
     is_retagged = (now.loc[is_old, tags] != was[tags].reindex(now.index[is_old])).any(axis=1)

@@ -43,21 +43,29 @@ def history(woman: Woman, unit: Unit) -> list[Event]:
 
     standing: list[Entry] = []
     idle: list[facts.Fact] = []
+    held: set[int] = set()
     told = []
     for sequence, group in groupby(loaded.entries, lambda entry: entry.origin.sequence):
         everyones = list(group)
         own = [entry for entry in everyones if is_hers(entry)]
+        is_void = all(entry.id in loaded.voided for entry in own)
+        sent = [entry.fact for entry in own if isinstance(entry.fact, facts.ReadingsSent)]
+        keys = {key for fact in sent for pair in fact.readings for key in range(*pair)}
+        is_only_readings = len(sent) == len(own)
         # Only a change can make a row count that has just been seen to change nothing.
-        if own and any(entry.fact not in idle for entry in own):
+        is_news = any(entry.fact not in idle for entry in own)
+        if is_only_readings:
+            is_news = not keys <= held or any(f.withdrawn or f.about for f in sent)
+        if is_news:
             changes = list(_changes(standing, everyones, own, numbers, unit))
-            is_void = all(entry.id in loaded.voided for entry in own)
             if changes or own[0].origin.by_person:
                 told.append(
                     (sequence, sorted({e.number.casefold() for e in own}), changes, is_void)
                 )
-            if not all(isinstance(entry.fact, facts.ReadingsSent) for entry in own):
+            if not is_only_readings:
                 repeatable = [e.fact for e in own if not (is_void or e.origin.by_person)]
                 idle = repeatable if changes else idle + repeatable
+        held |= set() if is_void else keys
         standing += [entry for entry in everyones if entry.id not in loaded.voided]
     submissions: dict[int, Submission] = {}
     for batch in bulk.batches([sequence for sequence, *_ in told]):
@@ -76,5 +84,8 @@ def _changes(
     if before and all(isinstance(e.fact, facts.ReadingsSent | facts.ReadingCorrected) for e in own):
         return
     for pair in differences(fold(before), fold([*before, *new])):
-        if pair.after and pair.after.number.casefold() in numbers:
+        is_answer = isinstance(own[0].fact, facts.Answered)
+        if pair.after and (
+            pair.after.number.casefold() in numbers if is_answer else own[0] in pair.after.entries
+        ):
             yield from wording.changes(pair.changes, unit)

@@ -144,7 +144,9 @@ def _parts(own: PregnancyRecord) -> Iterator[tuple[type[Model], Row]]:
 def _inbox_item(item: Waiting) -> Row:
     first, query = item.entries[0], item.query
     deliveries = tuple(
-        record.Delivery(entry.arrival, entry.number.casefold(), entry.fact.readings)
+        record.Delivery(
+            entry.arrival, entry.number.casefold(), entry.fact.readings, entry.fact.withdrawn
+        )
         for entry in item.entries
         if isinstance(entry.fact, ReadingsSent)
     )

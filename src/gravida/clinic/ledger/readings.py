@@ -92,7 +92,7 @@ def _columns(table: pd.DataFrame) -> Iterator[list[Any]]:
         column = table[name]
         if name == "time":
             codes, times = column.factorize()
-            texts = np.strings.replace(np.datetime_as_string(times.to_numpy()), "T", " ")
+            texts = np.strings.replace(np.datetime_as_string(np.asarray(times)), "T", " ")
             yield texts.astype(object)[codes].tolist()
         elif column.dtype == bool:
             yield column.to_numpy(np.int8).tolist()
@@ -141,9 +141,15 @@ def of_pregnancies(
     }
     table = of_logbooks(logbooks, span)
     table = table[table["time"].between(*span)].reset_index(drop=True) if span else table
-    return with_ids(
-        _with_earlier_hours(table, pregnancies, clinic), {p.pk: str(p.pk) for p in pregnancies}
-    ), logbooks
+    return for_rules(table, pregnancies, clinic), logbooks
+
+
+def for_rules(
+    table: pd.DataFrame, pregnancies: Sequence[Pregnancy], clinic: Clinic
+) -> pd.DataFrame:
+    """Return standing readings with their hours after meals, and each pregnancy's key as its id."""
+    ids = {pregnancy.pk: str(pregnancy.pk) for pregnancy in pregnancies}
+    return with_ids(_with_earlier_hours(table, pregnancies, clinic), ids)
 
 
 def counted(
@@ -170,10 +176,7 @@ def _with_earlier_hours(
         return table
     # One with no time of day is taken to be from the end of its day.
     times = table["time"].mask(~table["timed"], table["time"] + pd.Timedelta("23:59:59")).to_numpy()
-    own_hours = {
-        p.pk: 2 if "two_hour" in p.own_targets and "one_hour" not in p.own_targets else 0
-        for p in pregnancies
-    } | {p.pk: p.hours_after_meal for p in pregnancies if p.hours_after_meal}
+    own_hours = {pregnancy.pk: pregnancy.for_rules().own_hours or 0 for pregnancy in pregnancies}
     hours = table["pregnancy"].map(own_hours).to_numpy(np.int8, copy=True)
     for pregnancy in changed:
         is_hers = (table["pregnancy"] == pregnancy.pk).to_numpy()

@@ -178,6 +178,11 @@ def void(sequence: int, who: object, numbers: Collection[str] | None = None) -> 
     return effect
 
 
+def preview_reinstate(submission: Submission, numbers: Collection[str] | None = None) -> Effect:
+    """Return what putting a voided submission back would do."""
+    return _switched([submission], numbers, stands=True)[0]
+
+
 def reinstate(sequence: int, who: object, numbers: Collection[str] | None = None) -> Effect:
     """Make a voided submission stand again, in its old place, for these numbers or all."""
     with locked() as clinic:

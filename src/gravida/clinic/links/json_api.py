@@ -10,7 +10,7 @@ from ninja.security import HttpBearer
 from gravida.clinic.imports import readings, staging
 from gravida.clinic.ledger import writing
 from gravida.clinic.links import json_api_readings
-from gravida.clinic.links.json_api_readings import SentReading
+from gravida.clinic.links.json_api_readings import SentReading, Withdrawal
 from gravida.clinic.models import Channel, Clinic, LogEntry, Token
 from gravida.clinic.worklist import cache, snapshots
 from gravida.errors import InputError
@@ -44,7 +44,9 @@ api = NinjaAPI(
 
 
 class Sent(Schema):
-    readings: Annotated[list[SentReading], Field(min_length=1, max_length=MOST_READINGS)]
+    readings: Annotated[
+        list[SentReading | Withdrawal], Field(min_length=1, max_length=MOST_READINGS)
+    ]
 
 
 class Receipt(Schema):
@@ -53,13 +55,14 @@ class Receipt(Schema):
     already_held: int
     before_this_pregnancy: int
     waiting: Annotated[int, Field(description="Readings that wait in the inbox for a person")]
+    taken_away: Annotated[int, Field(description="Readings that were withdrawn or replaced")]
     women_added: list[str]
     problems: list[dict[str, Any]]
 
 
 @api.exception_handler(InputError)
 def _refused(request: HttpRequest, error: InputError) -> HttpResponse:
-    return api.create_response(request, {"detail": str(error)}, status=422)
+    return api.create_response(request, {"detail": error.cause}, status=422)
 
 
 def _allowed(request: Any, to: str) -> Token:
@@ -78,6 +81,7 @@ def _stored(proposal: writing.Proposal, token: Token) -> Receipt:
         already_held=tally.held,
         before_this_pregnancy=tally.earlier,
         waiting=tally.waiting,
+        taken_away=tally.taken_away,
         women_added=tally.women_added,
         problems=list(map(problem_as_dict, receipt.report.problems)),
     )

@@ -45,6 +45,12 @@ class SentReading(Schema):
     )
 
 
+class Withdrawal(Schema):
+    id: Annotated[str, Field(description="Her hospital number", max_length=LONGEST_NUMBER)]
+    external_id: Annotated[str, Field(min_length=1, max_length=200)]
+    withdrawn: Literal[True]
+
+
 class _Row(NamedTuple):
     row: int
     number: str
@@ -52,27 +58,35 @@ class _Row(NamedTuple):
     reading: SentReading
 
 
-def proposal(sent: Sequence[SentReading], token: Token, clinic: Clinic) -> Proposal:
+def proposal(sent: Sequence[Withdrawal | SentReading], token: Token, clinic: Clinic) -> Proposal:
     """Return the submission for a request. Each program's own ids are kept apart from others'."""
     numbers = Column.from_texts([reading.id for reading in sent]).cleaned().map(str).tolist()
-    withdrawn, rows, problems = defaultdict(list), [], []
+    withdrawn: dict[str, list[str]] = defaultdict(list)
+    rows, problems = [], []
     for row, (number, reading) in enumerate(zip(numbers, sent, strict=True), 1):
-        external_id = reading.external_id and f"{token.name}: {reading.external_id}"
+        external_id = reading.external_id and f"{token.name}: {reading.external_id}".replace(
+            "\0", ""
+        )
         if fault := _fault(reading):
             problems.append(Problem(_PLACE, row, None, fault, number or None))
-        elif reading.withdrawn:
+        elif isinstance(reading, Withdrawal) or reading.withdrawn:
             withdrawn[number].append(external_id)
         else:
+            # Sent after its withdrawal, it is a replacement.
+            if external_id in withdrawn.get(number, ()):
+                withdrawn[number] = [name for name in withdrawn[number] if name != external_id]
             rows.append(_Row(row, number, external_id, reading))
     records = _records(rows, clinic)
     problems = sorted([*problems, *records.problems], key=lambda problem: problem.row)
     parsed = readings.parsed(replace(records, problems=tuple(problems)), NAME)
-    return parsed.proposal(channel=Channel.PROGRAM, withdrawn=withdrawn)
+    return parsed.proposal(
+        channel=Channel.PROGRAM, withdrawn={number: own for number, own in withdrawn.items() if own}
+    )
 
 
-def _fault(reading: SentReading) -> Fault | None:
+def _fault(reading: Withdrawal | SentReading) -> Fault | None:
     """Return what is wrong with a row, where the reader would refuse a whole file for it."""
-    if reading.withdrawn:
+    if isinstance(reading, Withdrawal) or reading.withdrawn:
         return (
             None if reading.external_id and reading.id.strip() else Fault("withdrawal_without_id")
         )

@@ -123,10 +123,12 @@ def _of_forecasts(clinic: Clinic) -> Iterator[Comparison]:
         for row in snapshots.rows(morning)
         if row["forecast"] is not None
     ]
-    if not shown:
+    # An undo or a merge can take a pregnancy away after it was shown.
+    held = loading.load({key for _, key, *_ in shown}, clinic, now)
+    still_held = {own.record.pk for own in held}
+    if not (shown := [row for row in shown if row[1] in still_held]):
         return
     versions, keys, starts, values = map(np.array, zip(*shown, strict=True))
-    held = loading.load(set(keys.tolist()), clinic, now)
     woman = pd.Index([own.record.pk for own in held]).get_indexer(pd.Index(keys))
     ends = starts.astype("datetime64[s]") + WINDOW
     share = Windows.ending(joined_rows([own.history.rows for own in held]), woman, ends).share_high

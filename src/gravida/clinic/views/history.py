@@ -14,6 +14,7 @@ from gravida.clinic.ledger.effects import Effect
 from gravida.clinic.ledger.history import history
 from gravida.clinic.models import Channel, LogEntry, Role, Submission
 from gravida.clinic.views import saving
+from gravida.clinic.worklist import foresight
 from gravida.clinical.problems import Fault
 from gravida.records.repeats import repeats
 
@@ -44,6 +45,14 @@ def submission(request: Request, key: int) -> HttpResponse:
         return _switch(request, [own, *also], only)
     LogEntry.write(request.user, "saw an import", detail=f"Import {key}")
     effect = writing.preview_void([own, *also], only) if own.can_be_voided else None
+    previewed = effect and saving.digest(effect, request)
+    put_back = (
+        writing.preview_reinstate(own, only)
+        if own.can_be_voided and (own.voided_at or own.partial_voids.exists())
+        else None
+    )
+    for change in filter(None, (effect, put_back)):
+        foresight.add_lost_urgency(change, request.clinic)
     repeated = repeats(effect.entries, effect.after.women) if effect else {}
     later_files = Submission.objects.defer("problems").filter(pk__in=list(repeated)[:_ON_A_PAGE])
     void_for = set(own.partial_voids.values_list("number", flat=True))
@@ -55,6 +64,8 @@ def submission(request: Request, key: int) -> HttpResponse:
         "also": also,
         "only": only,
         "effect": effect,
+        "previewed": previewed,
+        "put_back": put_back,
         "repeated": [(file, repeated[file.pk]) for file in later_files.order_by("pk")],
         "void_for": sorted(void_for & only if only else void_for),
         "page": Paginator(problems, _ON_A_PAGE).get_page(request.GET.get("page")),
@@ -70,6 +81,8 @@ def _switch(
         if "reinstate" in request.POST:
             effect = writing.reinstate(own.pk, request.user, only)
             messages.success(request, f"Put back: {own.name}.")
+        elif not saving.is_still_true(request, lambda: writing.preview_void(submissions, only)):
+            return redirect(request.get_full_path())
         else:
             numbers = _to_undo(request, submissions, only)
             effect, *_ = [writing.void(each.pk, request.user, numbers) for each in submissions]

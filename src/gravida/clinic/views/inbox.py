@@ -8,7 +8,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from gravida.clinic.access import Request
 from gravida.clinic.ledger import entries, writing
-from gravida.clinic.models import InboxItem, LogEntry, Woman
+from gravida.clinic.models import InboxItem, LogEntry, Pregnancy, Woman
 from gravida.clinic.views import saving
 from gravida.clinic.worklist import cache
 from gravida.records.facts import Answer, Answered, Doubt
@@ -22,9 +22,11 @@ def _choices(item: InboxItem) -> dict[str, str]:
     if item.doubt == Doubt.ENTERED_IN_ERROR:
         return {Answer.NEW: "Add a pregnancy for her", Answer.SET_ASIDE: "Set aside"}
     if item.doubt == Doubt.OTHER_DUE_DATE:
+        hers = Pregnancy.objects.filter(woman__key=item.candidates[0].casefold(), ended_on=None)
+        is_earlier = item.value and hers.filter(due_date__gt=item.value).exists()
         return {
-            f"{Answer.HERS} {item.candidates[0]}": "It is the same pregnancy",
-            Answer.NEW: "It is a new one: end the last",
+            f"{Answer.HERS} {item.candidates[0]}": "It is the same pregnancy: take this due date",
+            Answer.NEW: "It is an earlier one" if is_earlier else "It is a new one: end the last",
             Answer.SET_ASIDE: "Set aside",
         }
     is_taken = item.number.casefold() in map(str.casefold, item.candidates)

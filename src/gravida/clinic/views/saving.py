@@ -9,10 +9,11 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
+from gravida.clinic import wording
 from gravida.clinic.access import Request, View
 from gravida.clinic.ledger import writing
+from gravida.clinic.ledger.effects import Effect
 from gravida.clinic.models import Channel, Fact, Pregnancy
-from gravida.clinic.wording import sentence
 from gravida.clinical.pregnancies import Pin
 from gravida.records import facts
 
@@ -40,9 +41,9 @@ def saves_once(then: str) -> Callable[[View], View]:
             if request.method != "POST":
                 return view(request, *arguments, **named)
             with writing.locked() as request.clinic:
-                if not writing.is_submitted(digest := once(request)):
+                if not writing.is_submitted(sent := once(request)):
                     return view(request, *arguments, **named)
-                saved = Fact.objects.filter(submission__once=digest).values("pregnancy")
+                saved = Fact.objects.filter(submission__once=sent).values("pregnancy")
                 hers = Pregnancy.objects.filter(pk__in=saved).first()
             messages.success(request, "Saved.")
             return redirect(then, hers.pk) if hers else redirect("worklist")
@@ -72,7 +73,7 @@ def save_and_say(
     """Submit a form's facts, if it has any, and tell her so."""
     if said:
         save(request, record, action, said)
-    messages.success(request, sentence(f"{action}.") if said else "Nothing was changed.")
+    messages.success(request, wording.sentence(f"{action}.") if said else "Nothing was changed.")
 
 
 def diagnosis_decided(record: Pregnancy, has_gdm: bool) -> facts.Edited:
@@ -104,6 +105,25 @@ def as_sent(request: Request) -> list[tuple[str, str]]:
         for value in values
         if name != "csrfmiddlewaretoken"
     ]
+
+
+def digest(effect: Effect, request: Request) -> str:
+    """Return a digest of a preview, by which its confirming knows that it is still true."""
+    unit = request.clinic.glucose_unit
+    shown = [(pair.woman.number, wording.changes(pair.changes, unit)) for pair in effect.changed]
+    held_back = [wording.held_back(held, unit) for held in effect.held_back]
+    return hashlib.sha256(repr((sorted(shown), held_back)).encode()).hexdigest()
+
+
+def is_still_true(request: Request, preview: Callable[[], Effect]) -> bool:
+    """Return whether a confirmed preview would be the same now. If not, she is told."""
+    if (shown := request.POST.get("previewed")) and shown != digest(preview(), request):
+        messages.warning(
+            request,
+            "Records have changed since that preview, so nothing was saved. Check it again.",
+        )
+        return False
+    return True
 
 
 def has_gone(request: Request) -> HttpResponse:

@@ -19,6 +19,8 @@ from gravida.clinic.imports import caseload, listing, readings, staging, visits
 from gravida.clinic.imports.parsed import Choices, Parsed, tick_for
 from gravida.clinic.ledger import writing
 from gravida.clinic.models import LogEntry, Role
+from gravida.clinic.views import saving
+from gravida.clinic.worklist import foresight
 from gravida.errors import InputError
 from gravida.questions.visits import Stage
 
@@ -71,6 +73,8 @@ def preview(request: Request, token: str) -> HttpResponse:
         if request.method == "POST":
             return _add(request, parsed, token)
         receipt = writing.preview(parsed.proposal(), request.user)
+        context["previewed"] = saving.digest(receipt.effect, request)
+        foresight.add_lost_urgency(receipt.effect, request.clinic)
         is_readings = answers.cleaned_data["holds"] == READINGS
         tally = readings.Tally.of(receipt.effect) if is_readings else None
         context |= {"receipt": receipt, "notes": parsed.notes, "tally": tally, "tick_for": tick_for}
@@ -99,6 +103,10 @@ def _add(request: Request, parsed: Parsed, token: str) -> HttpResponse:
     choices = Choices(set(sent.getlist("leave_out")), sent.getlist("take"), "add_unknown" in sent)
     with writing.locked():
         if not writing.is_submitted(token):
+            if not saving.is_still_true(
+                request, lambda: writing.preview(parsed.proposal(), request.user).effect
+            ):
+                return redirect(request.get_full_path())
             receipt = writing.submit(parsed.propose(choices), request.user, token)
             messages.success(request, f"{receipt.report.summary}.")
     staging.discard(token, request.user.pk)

@@ -24,7 +24,7 @@ from gravida.clinic.models import Call, Channel, Clinic, LogEntry, Pregnancy
 from gravida.clinic.pathway import journeys
 from gravida.clinic.views import saving
 from gravida.clinic.views.worklist import chosen
-from gravida.clinic.worklist import cache, contacts, loading, logbook
+from gravida.clinic.worklist import cache, contacts, foresight, loading, logbook
 from gravida.clinic.worklist.cache import Caseload
 from gravida.clinic.worklist.loading import Held
 
@@ -156,6 +156,9 @@ def _merge(request: Request, record: Pregnancy) -> Form | HttpResponse | None:
         effect = writing.preview(
             saving.proposal(record.number, "", form.facts()), request.user
         ).effect
+        # The other record goes, but only into hers.
+        effect = replace(effect, women=[pair for pair in effect.women if pair.after])
+        foresight.add_lost_urgency(effect, request.clinic)
         LogEntry.write(request.user, "previewed a merge", form.other.hospital_number)
         context = {"record": record, "other": form.other, "effect": effect}
         return render(request, "clinic/merge.html", context | {"sent": saving.as_sent(request)})

@@ -13,10 +13,12 @@ from gravida.clinic.registry import approvals
 from gravida.clinic.worklist import inbox
 from gravida.clinic.worklist.loading import Held, load
 from gravida.monitoring.forecast import Forecaster
+from gravida.monitoring.groups import Reason
 from gravida.monitoring.list_warnings import ListWarning
 from gravida.monitoring.placement import Entry
 from gravida.monitoring.worklist import WATCHED_AFTER_ENDING, Worklist, from_histories
 
+_MAY_BE_HERS = Reason("inbox", "a row that may be hers waits in the inbox")
 _OWNERLESS_ROWS_SHOWN = timedelta(days=3)
 # A trace's slots close with the hour, so it is judged again even if nothing arrives.
 _TRACE_KEEPS = timedelta(hours=1)
@@ -62,6 +64,7 @@ def current(clinic: Clinic) -> Caseload:
             else:
                 waiting = inbox.items(clinic)
                 made = _with_warnings(_listed(held, arrival, clinic, now), waiting, ownerless)
+            made = _with_remarks(made, waiting)
             entries = {held[entry.id].record.pk: entry for entry in made.pregnancies}
             _latest.clear()
             _latest[clinic.epoch] = Caseload(basis, version, made, held, entries, waiting)
@@ -138,6 +141,18 @@ def _with_warnings(made: Worklist, waiting: Sequence[inbox.Item], ownerless: int
     warnings = [ListWarning("inbox", (rows, urgent))] if waiting else []
     warnings += [ListWarning("rows_without_id", (ownerless,))] if ownerless else []
     return replace(made, warnings=(*warnings, *made.warnings))
+
+
+def _with_remarks(made: Worklist, waiting: Sequence[inbox.Item]) -> Worklist:
+    """Say on each woman's row if something that may be hers waits in the inbox."""
+    numbers = {number for item in waiting for number in item.row.candidates}
+    entries = (
+        replace(entry, reasons=(*entry.reasons, _MAY_BE_HERS))
+        if entry.id in numbers and _MAY_BE_HERS not in entry.reasons
+        else entry
+        for entry in made.pregnancies
+    )
+    return replace(made, pregnancies=tuple(entries)) if numbers else made
 
 
 def _amended(

@@ -27,6 +27,7 @@ def items(clinic: Clinic) -> list[Item]:
         table = readings.with_ids(
             readings.of_logbooks(logbooks), {key: str(key) for key in logbooks}
         )
+        table = table[table["excluded"] == ""]
         nobodys = [Pregnancy(str(key)) for key in logbooks]
         judged = histories(table, nobodys, clinic.targets, clinic.now())
         urgent = {

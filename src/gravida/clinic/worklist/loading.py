@@ -2,7 +2,7 @@
 
 import zlib
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
@@ -10,7 +10,7 @@ from typing import Any
 
 import msgspec
 import numpy as np
-from django.db.models import QuerySet
+import pandas as pd
 from numpy.typing import NDArray
 
 from gravida.clinic.ledger import bulk, readings
@@ -82,11 +82,29 @@ def _load(keys: Sequence[int], clinic: Clinic, now: datetime) -> list[Held]:
     if not records:
         return []
     table, logbooks = readings.of_pregnancies(records, clinic)
-    table = table[table["excluded"] == ""]
-    contacts = _by_pregnancy(Contact.objects.filter(pregnancy__in=keys).exclude(outcome=COMMENT))
-    unread = _by_pregnancy(UnreadRow.objects.filter(pregnancy__in=keys))
-    tests = _by_pregnancy(Visit.objects.filter(pregnancy__in=keys, result=UNREAD))
+    contacts = Contact.objects.filter(pregnancy__in=keys)
+    unread: list[UnreadRow | Visit] = [
+        *UnreadRow.objects.filter(pregnancy__in=keys),
+        *Visit.objects.filter(pregnancy__in=keys, result=UNREAD),
+    ]
+    return [
+        replace(held, position=min(held.position, whole_up_to))
+        for held in judged(records, table, logbooks, contacts, unread, clinic, now)
+    ]
 
+
+def judged(
+    records: Sequence[Pregnancy],
+    table: pd.DataFrame,
+    logbooks: Mapping[int, Logbook],
+    all_contacts: Iterable[Contact],
+    all_unread: Iterable[UnreadRow | Visit],
+    clinic: Clinic,
+    now: datetime,
+) -> list[Held]:
+    """Judge these pregnancies, given all their readings, contacts and unread rows and tests."""
+    table, unread = table[table["excluded"] == ""], _by_pregnancy(all_unread)
+    contacts = _by_pregnancy(contact for contact in all_contacts if contact.outcome != COMMENT)
     rows = table.groupby("pregnancy").indices
     positions, times = table["position"].to_numpy(), table["time"].to_numpy()
     arrived, timed = times.copy(), []
@@ -100,7 +118,7 @@ def _load(keys: Sequence[int], clinic: Clinic, now: datetime) -> list[Held]:
                 times[own],
                 logbook,
                 contacts[key],
-                [*unread[key], *tests[key]],
+                unread[key],
                 now,
             )
         )
@@ -108,7 +126,7 @@ def _load(keys: Sequence[int], clinic: Clinic, now: datetime) -> list[Held]:
     # By key, since two of one woman's pregnancies share her number.
     keyed = [replace(record.for_rules(now.date()), id=str(record.pk)) for record in records]
     as_of = max(own.latest for own in timed)
-    judged = histories(table.assign(arrived=arrived), keyed, clinic.targets, as_of)
+    made = histories(table.assign(arrived=arrived), keyed, clinic.targets, as_of)
     traced = set(table.loc[table["kind"] == Kind.SENSOR, "pregnancy"].unique().tolist())
     return [
         Held(
@@ -118,15 +136,15 @@ def _load(keys: Sequence[int], clinic: Clinic, now: datetime) -> list[Held]:
             coverage.with_unseen_flags(
                 replace(history, pregnancy=replace(history.pregnancy, id=record.number)), own.seen
             ),
-            min(own.position, whole_up_to),
+            own.position,
             record.pk in traced,
             now,
         )
-        for record, own, history in zip(records, timed, judged, strict=True)
+        for record, own, history in zip(records, timed, made, strict=True)
     ]
 
 
-def _by_pregnancy(rows: QuerySet[Any]) -> Mapping[int, list[Any]]:
+def _by_pregnancy(rows: Iterable[Any]) -> Mapping[int, list[Any]]:
     grouped = defaultdict(list)
     for row in rows:
         grouped[row.pregnancy_id].append(row)
@@ -162,10 +180,14 @@ def _timed(
             Review(number, until, outcome, contact.next_review, contact.changed_treatment)
         )
 
-    # A caseload's review saw the earlier rows that she came with, but none that came late.
-    reviewed = max((c.at for c in contacts if c.is_from_caseload), default=datetime.min)
-    timed_rows = [row.position for row in unread if isinstance(row, UnreadRow) and row.time]
+    timed_rows = {
+        row.position: row.arrived for row in unread if isinstance(row, UnreadRow) and row.time
+    }
     first = logbook.first or min([*of_readings, *timed_rows], default=BEFORE_ALL)
+    # A caseload's review saw the earlier rows that she came with, but none that came after its day.
+    came_on = (of_readings | timed_rows).get(first, datetime.min).date()
+    from_caseloads = (c.at for c in contacts if c.is_from_caseload and came_on <= c.arrived.date())
+    reviewed = max(from_caseloads, default=datetime.min)
     arrived = np.array([stamps[position] for position in distinct.tolist()], "datetime64[s]")[which]
     arrived = np.where((positions == first) & (times < np.datetime64(reviewed)), times, arrived)
     problems = []

@@ -7,7 +7,6 @@ under the import or the person that it came from.
 
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator
 from datetime import UTC, date, datetime, time
 from itertools import count, pairwise, product
 from typing import Any
@@ -22,14 +21,11 @@ from gravida.clinical.pregnancies import Ceiling, Pin, Treatment
 from gravida.clinical.problems import Fault
 from gravida.clinical.quantities import Quantity, Value
 from gravida.clinical.units import Limit
-from gravida.errors import InputError
 from gravida.intake.parsers.ids import bare_id
 from gravida.questions.visits import Stage
 from gravida.records import facts
 from gravida.records.entries import Entry, Origin, position_of
-from gravida.records.fold import fold
 from gravida.records.readings import as_ranges
-from gravida.records.record import PregnancyRecord
 
 _BASELINE = 0
 _WOMANS = ("name", "phone", "interpreter", "address", "gp")
@@ -37,7 +33,7 @@ _PREGNANCYS = (
     *("due_date", "age", "bmi", "twins", "steroids_on", "planned_birth", "hours_after_meal"),
     *("tests_per_day", "inpatient_until", "next_review"),
 )
-_PINS = {
+PINS = {
     "her test was in the range of overt diabetes": Pin.OVERT,
     "part of her test could not be read, and may be far higher": Pin.HALF_READ,
     "she has an abnormal test from after birth, but this pregnancy is open": (
@@ -50,32 +46,9 @@ _NUMBERS = {
     *("age", "bmi", "parity", "waist", "gestation_at_diagnosis"),
     *("fasting", "one_hour", "two_hour", "three_hour", "challenge", "hba1c"),
 }
-_READING = "time, timed, value, unit, censored, kind, tag, {}, slot_inferred, hours_after_meal"
 
 
-def convert(apps: Any, schema_editor: Any) -> None:
-    """Fill the ledger from format 1's tables. Raise, so that nothing changes, unless they agree."""
-    clinic = apps.get_model("clinic", "Clinic").objects.first()
-    if clinic is None:
-        return
-    ledger = _Ledger(apps, clinic)
-    ledger.verify()
-    ledger.save()
-    schema_editor.execute(
-        f"INSERT INTO clinic_sentreading (id, number, {_READING.format('slot')}, external_id) "
-        f"SELECT r.id, w.key, {_READING.format('slot_as_read').replace('hours', 'r.hours')}, '' "
-        "FROM clinic_reading r JOIN clinic_pregnancy p ON p.id = r.pregnancy_id "
-        "JOIN clinic_woman w ON w.id = p.woman_id"
-    )
-    predictions = list(apps.get_model("clinic", "Prediction").objects.only("inputs"))
-    for prediction in predictions:
-        prediction.inputs = msgspec.to_builtins(_values(prediction.inputs))
-    apps.get_model("clinic", "Prediction").objects.bulk_update(predictions, ["inputs"], 200)
-    # PostgreSQL will not alter a table whose foreign keys are still waiting to be checked.
-    schema_editor.connection.check_constraints()
-
-
-def _values(texts: dict[str, str]) -> dict[str, Value]:
+def values_of(texts: dict[str, str]) -> dict[str, Value]:
     """Return values from their text, in which a number's unit follows it or is left out."""
 
     def value(name: str, text: str) -> Value:
@@ -94,7 +67,7 @@ def _by_pregnancy(rows: Any) -> dict[int, list[Any]]:
     return grouped
 
 
-class _Ledger:
+class Ledger:
     """The submissions and entries for one database, made in memory."""
 
     def __init__(self, apps: Any, clinic: Any) -> None:
@@ -147,7 +120,7 @@ class _Ledger:
         """Return whether it is only what format 1 left behind of an import that was undone."""
         key = pregnancy.pk
         has_any = (
-            self._details(pregnancy)
+            self.details(pregnancy)
             or self.prescriptions[key]
             or any(not visit.withdrawn for visit in self.visits[key])
             or any(contact.by for contact in self.contacts[key])
@@ -197,18 +170,18 @@ class _Ledger:
             Entry(key, origin, pregnancy.woman.hospital_number, fact, pregnancy.pk, stamp)
         )
 
-    def _details(self, old: Any) -> dict[str, Any]:
+    def details(self, old: Any) -> dict[str, Any]:
         details = {name: getattr(old.woman, name) for name in _WOMANS}
         details |= {name: getattr(old, name) for name in (*_PREGNANCYS, "diagnosed_on")}
         details |= {f"{name}_target": Limit(*pair) for name, pair in old.own_targets.items()}
         details["team"] = old.team and old.team.name
-        details["pinned"] = "; ".join(pin for pin in old.pinned.split("; ") if pin not in _PINS)
+        details["pinned"] = "; ".join(pin for pin in old.pinned.split("; ") if pin not in PINS)
         if old.ceiling and old.ceiling_until:
             details["ceiling"] = Ceiling(Limit(*old.ceiling), old.ceiling_until)
         return {n: v for n, v in details.items() if v is not None and v != "" and v is not False}
 
     def _baseline(self, old: Any, first_reading: Any) -> None:
-        details = self._details(old)
+        details = self.details(old)
         standing = (visit for visit in self.visits[old.pk] if not visit.withdrawn)
         diagnosed = [visit.day for visit in standing if visit.result in ("gdm", "overt")]
         # What a test gave her goes on following from that test.
@@ -234,7 +207,7 @@ class _Ledger:
             facts.Ending(old.ending or "unrecorded") if old.ended_on else None,
             old.ended_on,
             old.ceiling_since,
-            tuple(_PINS[pin] for pin in old.pinned.split("; ") if pin in _PINS),
+            tuple(PINS[pin] for pin in old.pinned.split("; ") if pin in PINS),
             tuple(overruled),  # type: ignore[arg-type]
             tuple(endings),
             tuple(ends),
@@ -267,7 +240,7 @@ class _Ledger:
             stage, doubt, values = (
                 Stage(visit.stage),
                 visit.values.get("doubt"),
-                _values(visit.values),
+                values_of(visit.values),
             )
             corrected = [
                 earlier
@@ -275,13 +248,13 @@ class _Ledger:
                 if stage.happens_once and not later.source_id
             ]
             overruled = {
-                pair for v in corrected for pair in _values(v.values).items()
+                pair for v in corrected for pair in values_of(v.values).items()
             } - values.items()
             carried = facts.Carried(
                 visit.result,
                 visit.reasons or ("" if doubt in (None, _NO_DATE) else doubt),
                 old.ended_on,
-                not self._stands(visit),
+                not self.stands(visit),
                 tuple(sorted(overruled, key=str)),
                 tuple(v.day for v in corrected if v.day != visit.day),
             )
@@ -309,7 +282,7 @@ class _Ledger:
             )
             self._add(sequence, old, fact, stamp)
 
-    def _stands(self, visit: Any) -> bool:
+    def stands(self, visit: Any) -> bool:
         """Return whether it is neither withdrawn, nor an unread test that has been sent again."""
 
         def corrects(other: Any) -> bool:
@@ -317,7 +290,7 @@ class _Ledger:
             if other.withdrawn or not is_test or other.pk < visit.pk:
                 return False
             if "doubt" in visit.values:
-                return _values(other.values) == _values(visit.values)
+                return values_of(other.values) == values_of(visit.values)
             return bool(other.day == visit.day)
 
         is_corrected = visit.result == "unread" and any(
@@ -399,55 +372,6 @@ class _Ledger:
                     facts.RowUnread(row.place, fault, row.time),
                     row.arrived,
                 )
-
-    def verify(self) -> None:
-        """Raise InputError unless the fold gives every record as format 1 held it."""
-        standing = [e for e in self.entries if not self.submissions[e.origin.sequence].voided_at]
-        folded = {p.key: (woman, p) for woman in fold(standing).women for p in woman.pregnancies}
-        for key, old in self.old.items():
-            woman, new = folded.get(key, (None, None))
-            differing = (
-                list(self._differences(old, woman.details, new)) if woman and new else ["pregnancy"]
-            )
-            if differing:
-                raise InputError(
-                    f"The upgrade would alter the record of {old.woman.hospital_number} "
-                    f"({', '.join(differing)}), so nothing was changed. Go on with the Gravida "
-                    "that you had, and report this."
-                )
-
-    def _differences(self, old: Any, hers: dict[str, Any], new: PregnancyRecord) -> Iterator[str]:
-        held, given = self._details(old), hers | new.details
-        standing = [visit for visit in self.visits[old.pk] if self._stands(visit)]
-        # Format 1 could keep a caseload's age or BMI beside a booking's, which its scores used.
-        booked = {name for visit in standing if visit.stage == "booking" for name in visit.values}
-        if plan := given.get("ceiling"):
-            given["ceiling"] = Ceiling(plan.limit, plan.until)
-        yield from (name for name in held.keys() - booked if held[name] != given.get(name))
-        contacts = [contact for contact in self.contacts[old.pk] if not contact.undone_at]
-        doses = {(p.treatment, p.dose, p.stated_since) for p in new.prescriptions}
-        pairs = {
-            "diagnosis": (not old.awaiting_diagnosis or bool(old.diagnosed_on), new.has_gdm),
-            "ending": (old.ended_on, new.ended_on),
-            "treatment": (old.treatment, new.prescriptions[-1].treatment if old.treatment else ""),
-            "prescriptions": (
-                {(p.treatment, p.dose, p.since) for p in self.prescriptions[old.pk]} <= doses,
-                True,
-            ),
-            "pins": (
-                {_PINS[pin] for pin in old.pinned.split("; ") if pin in _PINS} <= {*new.pins},
-                True,
-            ),
-            "visits": (
-                sorted((v.stage, v.result) for v in standing),
-                sorted((v.stage, v.result) for v in new.visits),
-            ),
-            "contacts": (
-                sorted((c.at, c.note) for c in contacts),
-                sorted((c.at, c.note) for c in new.contacts),
-            ),
-        }
-        yield from (name for name, (before, after) in pairs.items() if before != after)
 
     def save(self) -> None:
         self.model("Submission").objects.bulk_create(self.submissions.values(), 500)

@@ -1,0 +1,208 @@
+"""Filing what files and programs say. Their dates tell which pregnancy they mean."""
+
+from datetime import date
+from typing import Any
+
+from gravida.clinical.inputs import NO, YES
+from gravida.clinical.pregnancies import Outcome
+from gravida.questions.visits import Stage
+from gravida.records import belonging, ending, facts
+from gravida.records.belonging import Misfit
+from gravida.records.drafts import Draft
+from gravida.records.entries import Entry
+from gravida.records.facts import WOMANS_FIELDS, Answer, Doubt, Ending, Query
+from gravida.records.filing import Filing
+from gravida.records.precedence import HeldBack, Why
+
+
+def file(filing: Filing, entry: Entry) -> None:
+    """File a row, or a program's readings."""
+    match fact := entry.fact:
+        case facts.CaseloadRow():
+            _row(filing, fact, entry)
+        case facts.VisitRecorded():
+            _visit(filing, fact, entry)
+        case facts.ReadingsSent() | facts.RowUnread():
+            _unanchored(filing, entry)
+
+
+def _row(filing: Filing, row: facts.CaseloadRow, entry: Entry) -> None:
+    draft = belonging.of_row(row, filing.hers) or _unmatched(filing, row, entry)
+    if draft is None:
+        return
+    filing.filed[entry.id] = filing.rows_in[entry.origin.sequence] = draft
+    draft.due_dates_in_files.add(row.details.get("due_date"))
+    if row.ended_on:
+        how = Ending.LOSS if row.is_loss else Ending.UNRECORDED
+        moves_day = filing.visits.only(Stage.BIRTH, draft) is None
+        _offer_ending(filing, how, row.ended_on, entry, draft, moves_day, row.taken)
+    # To be in a caseload is to have GDM.
+    _offer(filing, {**row.details, "has_gdm": True}, entry, draft, row.taken)
+    if row.treatment:
+        today, is_taken = min(entry.day, draft.ended_on or date.max), "treatment" in row.taken
+        prescriptions = draft.prescriptions
+        if why := prescriptions.offer(row.treatment, row.treatment_since, entry, today, is_taken):
+            filing.held_back.append(
+                HeldBack(entry, "treatment", row.treatment, prescriptions.present, why)
+            )
+    if (day := row.last_review) and day not in draft.review_days:
+        planned = row.details.get("next_review")
+        planned = planned if planned and planned > day else None
+        draft.add_contact(
+            facts.Contacted(Outcome.CONVERSATION, next_review=planned, day=day), entry
+        )
+
+
+def _offer(
+    filing: Filing, details: dict[str, Any], entry: Entry, draft: Draft, taken: tuple[str, ...]
+) -> None:
+    hers = {name: details.pop(name) for name in WOMANS_FIELDS if name in details}
+    if len(filing.drafts) > 1 and draft is not filing.hers[0]:
+        # The row of an earlier pregnancy has the name and phone that she had then.
+        hers = {name: value for name, value in hers.items() if name not in filing.fields.values}
+    old = draft.fields.values.copy()
+    if "team" in details and details["team"].casefold() == (old.get("team") or "").casefold():
+        details["team"] = old["team"]
+    for fields, offered in ((filing.fields, hers), (draft.fields, details)):
+        for name in fields.offer_all(offered, entry, taken):
+            kept = fields.values.get(name)
+            filing.held_back.append(HeldBack(entry, name, offered[name], kept, Why.CORRECTED))
+    draft.date_changes(old, entry)
+
+
+def _offer_ending(
+    filing: Filing,
+    how: Ending,
+    day: date,
+    entry: Entry,
+    draft: Draft,
+    moves_day: bool,
+    taken: tuple[str, ...],
+) -> None:
+    if why := ending.offer(draft.fields, how, day, entry, moves_day, "ending" in taken):
+        kept = (draft.ending, draft.ended_on) if draft.ending else None
+        filing.held_back.append(HeldBack(entry, "ending", (how, day), kept, why))
+
+
+def _unmatched(filing: Filing, row: facts.CaseloadRow, entry: Entry) -> Draft | None:
+    """Open a pregnancy for a row that describes none on record, unless a person must say."""
+    due, hers = row.details.get("due_date"), filing.hers
+    if row.ended_on or not hers or hers[0].ended_on:
+        return _open_from_file(filing, entry, due, row.taken)
+    if (answer := _ask(filing, Doubt.OTHER_DUE_DATE, due, entry)) is None:
+        return None
+    return hers[0] if answer is Answer.HERS else filing.open(entry)
+
+
+def _open_from_file(
+    filing: Filing, entry: Entry, due: date | None, taken: tuple[str, ...] = ()
+) -> Draft | None:
+    """Open a pregnancy, unless it may be one that a person has ended as entered in error."""
+    for draft in filing.drafts:
+        if draft.ending is not Ending.ERROR or belonging.are_far_apart(due, draft.due_date):
+            continue
+        if "pregnancy" in taken:
+            break
+        is_row = isinstance(entry.fact, facts.CaseloadRow | facts.VisitRecorded)
+        if is_row and due in draft.due_dates_in_files:
+            filing.held_back.append(HeldBack(entry, "pregnancy", due, None, Why.ENTERED_IN_ERROR))
+            return None
+        if not _ask(filing, Doubt.ENTERED_IN_ERROR, draft.ended_on, entry):
+            return None
+    return filing.open(entry)
+
+
+def _ask(filing: Filing, doubt: Doubt, day: date | None, entry: Entry) -> Answer | None:
+    query = Query(entry.number.casefold(), doubt, day.isoformat() if day else "")
+    asked = filing.inbox.ask(query, entry, [filing.patient.number])
+    return asked[1].answer if asked else None
+
+
+def _unanchored(filing: Filing, entry: Entry) -> None:
+    """File readings, or an unread row, under her latest pregnancy or the row's own."""
+    draft = filing.rows_in.get(entry.origin.sequence) or next(iter(filing.hers), None)
+    if draft is None and (draft := _open_from_file(filing, entry, None)):
+        draft.fields.offer("has_gdm", True, entry)
+    if draft:
+        filing.filed[entry.id] = draft
+        draft.deliver(entry)
+
+
+def _visit(filing: Filing, fact: facts.VisitRecorded, entry: Entry, is_retry: bool = False) -> None:
+    if not fact.stage.happens_once:
+        filing.held_back += filing.visits.from_file(fact, entry, None)
+        return
+    assert fact.day is not None
+    hers = filing.hers
+    fitting = belonging.of_visit(fact.stage, fact.day, hers)
+    # Only a due date can show that a birth which came first is this pregnancy's.
+    draft = next((draft for draft in fitting if draft.due_date or not is_retry), None)
+    is_after_all = all((draft.ended_on or date.max) < fact.day for draft in hers)
+    if draft is None and fact.stage is Stage.BOOKING and is_after_all:
+        filing.misfits.pop(entry.id, None)
+        draft = _open_from_file(filing, entry, fact.details.get("due_date"), fact.taken)
+        if draft is None:
+            return
+    if draft is None:
+        why = belonging.misfit(hers[0], fact.stage, fact.day) if hers else None
+        filing.misfits[entry.id] = why or Misfit.NO_WOMAN
+    elif why := _objection(filing, fact, entry, draft):
+        filing.misfits[entry.id] = why
+    else:
+        filing.misfits.pop(entry.id, None)
+        filing.filed[entry.id] = draft
+        (_birth if fact.stage is Stage.BIRTH else _booking)(filing, fact, entry, draft)
+
+
+def _objection(
+    filing: Filing, fact: facts.VisitRecorded, entry: Entry, draft: Draft
+) -> Misfit | None:
+    """Return why her other visits rule out a booking or birth, if they do."""
+    held = filing.visits.only(fact.stage, draft)
+    if held and held.last_in == entry.origin.sequence and held.differs_from(fact):
+        return Misfit.ANOTHER_IN_FILE
+    if fact.stage is Stage.BIRTH and fact.day and not draft.ended_on:
+        for test in filing.visits.standing(Stage.TOLERANCE_TEST):
+            day = test.latest.day
+            is_hers = not belonging.misfit(draft, Stage.TOLERANCE_TEST, day)
+            if is_hers and day > fact.day and not test.latest.is_undated:
+                return Misfit.WENT_ON_AFTER
+    return None
+
+
+def _birth(filing: Filing, fact: facts.VisitRecorded, entry: Entry, draft: Draft) -> None:
+    assert fact.day is not None
+    how = Ending.LOSS if fact.values.get("loss") == YES else Ending.BIRTH
+    _offer_ending(filing, how, fact.day, entry, draft, True, fact.taken)
+    if draft.ending is Ending.LOSS and fact.values.get("loss") == NO:
+        kept = draft.ending, draft.ended_on
+        filing.held_back.append(HeldBack(entry, "ending", (how, fact.day), kept, Why.LOSS_STANDS))
+    if draft.ending:
+        held_back = filing.visits.from_file(fact, entry, draft)
+        # The ending has the last word on a birth's day and outcome, and has been named.
+        filing.held_back += [held for held in held_back if held.field not in ("day", "loss")]
+
+
+def _booking(filing: Filing, fact: facts.VisitRecorded, entry: Entry, draft: Draft) -> None:
+    """Record a booking. It fills in what her record lacks, and corrects an earlier booking."""
+    filing.held_back += filing.visits.from_file(fact, entry, draft)
+    filing.note_booking(draft)
+    draft.due_dates_in_files.add(fact.details.get("due_date"))
+    offered = {}
+    for name, value in fact.details.items():
+        fields = filing.fields_with(name, draft)
+        source, old = fields.sources.get(name), fields.values.get(name)
+        is_bookings = source is None or isinstance(source.fact, facts.VisitRecorded)
+        if is_bookings or old in (None, value) or name in fact.taken:
+            offered[name] = value
+        else:
+            filing.held_back.append(HeldBack(entry, name, value, old, Why.RECORD_HAS_ANOTHER))
+    _offer(filing, offered, entry, draft, fact.taken)
+
+
+def retry_misfits(filing: Filing) -> None:
+    """File the bookings and births that came before the pregnancy or dates that they need."""
+    for entry in filing.patient.entries if filing.misfits else ():
+        is_misfit = filing.misfits.get(entry.id, Misfit.ANOTHER_IN_FILE) != Misfit.ANOTHER_IN_FILE
+        if is_misfit and isinstance(entry.fact, facts.VisitRecorded):
+            _visit(filing, entry.fact, entry, is_retry=True)
