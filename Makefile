@@ -44,6 +44,7 @@ bench: .venv/installed-dev
 	$(BIN)/python benchmarks/explanation_speed.py
 	$(BIN)/python benchmarks/forecast_speed.py --large
 	$(BIN)/python benchmarks/clinic_speed.py
+	$(BIN)/python benchmarks/ledger_speed.py
 	$(BIN)/python benchmarks/device_speed.py
 	$(BIN)/python benchmarks/clustering_memory.py
 	$(BIN)/python benchmarks/triage_speed.py --large

@@ -34,6 +34,11 @@ PEERS_UNDO = (
     "import sys; from gravida.api import clinics; clinics.open_clinic(sys.argv[1]); "
     "from gravida.clinic import undoing; undoing.undo(1, 'a benchmark')"
 )
+DAILY = (
+    "import sys; from gravida.api import clinics; clinics.open_clinic(sys.argv[1]); "
+    "from gravida.api import clinic_record; "
+    "[clinic_record.import_files([], sys.argv[2]) for _ in range(90)]"
+)
 
 
 def run(source, *arguments, **more):
@@ -178,6 +183,15 @@ def posting(home):
     return statistics.median(seconds)
 
 
+def daily_export(folder):
+    """Time one more import of a caseload that has come unchanged every day for a quarter."""
+    home = shutil.copytree(folder / "ours-filled", folder / "daily")
+    run(OURS, "-c", DAILY, home, folder / "caseload.csv")
+    seconds, _ = clinic(OURS, home, "import", "--pregnancies", folder / "caseload.csv")
+    undoing, _ = clinic(OURS, home, "undo", 1)
+    print(f"The same caseload after 90 daily imports: {seconds:.2f} s; an undo {undoing:.2f} s")
+
+
 def pages_during_writes(folder, home):
     readings(caseload(500)["id"], 1_000).assign(glucose=5.1).to_csv(
         folder / "more.csv", index=False
@@ -216,6 +230,7 @@ def main():
         subprocess.run(["tar", "xf", "peer.tar"], cwd=folder, check=True)
         write_files(folder)
         compare(folder, folder / "src")
+        daily_export(folder)
         homes = {women: new_clinic(folder, women) for women in (500, 50_000)}
         small, large = (posting(home) * 1_000 for home in homes.values())
         print(f"One posted reading: {small:.0f} ms among 500 women, {large:.0f} ms among 50,000")

@@ -46,7 +46,7 @@ def test_a_booking_gives_her_identity_too(ward):
     )
 
 
-@pytest.mark.parametrize("number", ["9434765918", "9999999999"])
+@pytest.mark.parametrize("number", ["9434765918", "9999999999", "943476591", "pending", "9.43E+09"])
 def test_a_national_number_that_fails_its_check_is_not_kept(ward, number):
     (problem,) = ward.register(national_number=number).problems
     assert (problem.fault.code, ward.record().woman.national_number) == ("bad_national_number", "")

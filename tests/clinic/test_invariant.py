@@ -8,6 +8,7 @@ GRAVIDA_HISTORIES sets how many histories are tried, for a long run.
 import os
 from contextlib import contextmanager
 from datetime import datetime, timedelta
+from unittest.mock import patch
 
 import pandas as pd
 import pytest
@@ -27,7 +28,7 @@ from pathways import FASTING, TWO_HOUR
 
 from gravida.api import clinic_record
 from gravida.clinic import export
-from gravida.clinic.ledger import checking, projections, writing
+from gravida.clinic.ledger import checking, projections, repeats, writing
 from gravida.clinic.models import (
     Channel,
     Clinic,
@@ -205,9 +206,10 @@ class History(RuleBasedStateMachine):
     def request(self, rows, external_id):
         self.send(lambda: self.ward.post(*(row | {"external_id": external_id} for row in rows)))
 
-    @rule(position=index)
-    def send_again(self, position):
-        self.send(pick(self.sends.values(), position))
+    @rule(positions=st.lists(index, min_size=1, max_size=3), days=some([1, 1, 6]))
+    def send_again(self, positions, days):
+        for function in [pick(self.sends.values(), position) for position in positions] * days:
+            self.send(function)
 
     @rule(position=index, form=FORMS)
     def form(self, position, form):
@@ -280,7 +282,9 @@ class History(RuleBasedStateMachine):
 
     @invariant()
     def the_projections_are_the_fold(self):
-        assert checking.check() == []
+        """With every copy of a row folded, though they were written from only a few."""
+        with patch.object(repeats, "FIRST_COPIES_FOLDED", 1_000):
+            assert checking.check() == []
 
     @invariant()
     def no_contact_is_lost_and_no_woman_is_pregnant_twice(self):

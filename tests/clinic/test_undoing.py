@@ -1,6 +1,7 @@
 """Imports that are undone in any order, with people's own changes in between."""
 
 import random
+from datetime import date, timedelta
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -8,8 +9,8 @@ from pages import form_on
 from pathways import FASTING, TWO_HOUR, book, listed, visit
 
 from gravida.clinic.imports import listing
-from gravida.clinic.ledger import writing
-from gravida.clinic.models import Clinic, Role
+from gravida.clinic.ledger import entries, writing
+from gravida.clinic.models import Clinic, Fact, Role
 from gravida.clinic.pathway import recall_lists
 from gravida.clinical.quantities import Quantity
 
@@ -255,3 +256,17 @@ def test_undoing_every_caseload_in_any_order_leaves_her_as_she_was(ward, seed):
     undo(*chance.sample(keys, len(keys)))
     record = ward.record()
     assert (record.for_rules(), record.ending, record.prescriptions.count()) == (before, "", 1)
+
+
+def test_a_daily_export_is_stored_once_and_stands_until_its_last_copy_is_undone(ward):
+    ward.register(**DIET)
+    keys = []
+    for _ in range(12):
+        keys.append(caseload(ward, treatment="insulin"))
+        book(bmi=33)
+        ward.now += timedelta(days=1)
+    assert (Fact.objects.exclude(body="").count(), len(entries.load(["007"]).entries)) == (4, 12)
+    for day, key in enumerate(keys):
+        assert ward.record().prescriptions.last().since == date(2025, 3, 11 + day)
+        undo(key)
+    assert ward.record().treatment == "diet"

@@ -27,7 +27,7 @@ from gravida.intake.readings.records import read_records
 from gravida.intake.tables.columns import quoted
 from gravida.intake.tables.table import Source
 from gravida.questions.visits import Stage
-from gravida.records.repeats import repeats
+from gravida.records.later_files import repeats
 
 if TYPE_CHECKING:
     from gravida.api.triage import Triage

@@ -111,7 +111,9 @@ WORDINGS = {
     # The clinic
     "loss_without_date": Wording("Her outcome is '{0}', with no date", "Add ended_on"),
     "unknown_outcome": Wording("'{0}' is not a known outcome", "Write live birth or loss"),
-    "bad_national_number": Wording("'{0}' fails its check digit", _CORRECT),
+    "bad_national_number": Wording(
+        "'{0}' is no national number, or fails its check digit", _CORRECT
+    ),
     "bad_date_of_birth": Wording("'{0}' is not a likely date of birth", "Write it as 1990-03-11"),
     "time_not_iso": Wording("'{0}' is not an ISO 8601 time", "Write it as 2025-03-11T07:30"),
     "withdrawal_without_id": Wording("A withdrawal lacks its id or external_id", _FILL_IN),

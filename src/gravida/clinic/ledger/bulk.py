@@ -24,9 +24,9 @@ def next_id(model: type[models.Model]) -> int:
 
 
 def columns_of(model: type[models.Model]) -> list["models.Field[Any, Any]"]:
-    """Return the fields that `insert` takes, in order: all but an id that the database gives."""
+    """Return the fields that `insert` takes, in order: all but an id that no model declares."""
     fields = model._meta.concrete_fields
-    return [field for field in fields if not isinstance(field, models.BigAutoField)]
+    return [field for field in fields if not field.auto_created]
 
 
 def insert(model: type[models.Model], rows: Sequence[Sequence[Any]]) -> None:

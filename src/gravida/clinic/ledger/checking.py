@@ -10,7 +10,7 @@ from gravida.clinic.models.service import FOLD_VERSION, new_epoch
 from gravida.intake.parsers.ids import bare_id
 from gravida.records.fold import Folded, fold
 
-_FOLDERS_AT_A_TIME = 5_000
+_FOLDERS_AT_A_TIME = 2_000
 
 
 @dataclass(frozen=True)

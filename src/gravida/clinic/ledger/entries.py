@@ -1,49 +1,73 @@
 """Loading and storing the ledger's entries."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from typing import Any
 
-from gravida.clinic.ledger import bulk
+from gravida.clinic.ledger import bulk, repeats
 from gravida.clinic.models import Channel, Fact, Link, PartialVoid, Submission
 from gravida.intake.parsers.ids import bare_id
 from gravida.records import facts
 from gravida.records.entries import Entry, Origin
 from gravida.records.identity import details_of
 
+_COLUMNS = ("submission", "pk", "number", "body", "repeats", "pregnancy", "stamp")
+
 
 @dataclass(frozen=True)
 class Loaded:
-    """Every entry in some folders, in sequence. `voided` has the ids of those that do not stand."""
+    """Some folders' entries, in sequence. `voided` has the ids of those that do not stand.
+
+    `original_of` has, for a row that repeats another, the id of the first copy.
+    """
 
     entries: list[Entry]
     voided: set[int]
     links: set[tuple[str, str]]
+    original_of: dict[int, int]
 
     @property
     def standing(self) -> list[Entry]:
         return [entry for entry in self.entries if entry.id not in self.voided]
 
 
-def load(numbers: Iterable[str], proposed: Sequence[Entry] = ()) -> Loaded:
-    """Load all that could be about the same women as these numbers, or as proposed entries."""
+def load(
+    numbers: Iterable[str], proposed: Sequence[Entry] = (), in_question: Collection[int] = ()
+) -> Loaded:
+    """Load all that could be about the same women as these numbers, or as proposed entries.
+
+    Copies of a row that can make no difference are left out. That is so whether or not the
+    submissions `in_question` stand.
+    """
     new_links = set(links_of(proposed))
     folders = {*map(bare_id, numbers), *(folder for folder, _ in new_links)}
     folders, links = _linked(folders, {token for _, token in new_links})
-    rows = sorted(
-        row
-        for batch in bulk.batches(folders)
-        for row in Fact.objects.filter(folder__in=batch).values_list(
-            "submission", "pk", "number", "body", "pregnancy", "stamp"
-        )
+    rows: list[tuple[Any, ...]] = []
+    copies = defaultdict(list)
+    for batch in bulk.batches(folders):
+        in_folders = Fact.objects.filter(folder__in=batch)
+        rows += in_folders.filter(repeats=None).values_list(*_COLUMNS)
+        repeating = in_folders.exclude(repeats=None).values_list("repeats", "pk", "submission")
+        for part in bulk.fetched(repeating, 100_000):
+            for original, *copy in part:
+                copies[original].append(copy)
+    origins, wholly_void, partly_void = _origins(
+        {row[0] for row in rows} | {sequence for own in copies.values() for _, sequence in own}
     )
-    origins, wholly_void, partly_void = _origins({row[0] for row in rows})
-    # A daily export repeats most of its rows.
-    decoded = cache(facts.decoded)
+    uncertain = {*wholly_void, *(sequence for sequence, _ in partly_void), *in_question}
+    wanted: list[int] = []
+    for own in copies.values():
+        wanted += repeats.worth_folding(sorted(id_ for id_, at in own if at not in uncertain))
+        wanted += (id_ for id_, at in own if at in uncertain) if uncertain else ()
+    for ids in bulk.batches(wanted):
+        rows += Fact.objects.filter(pk__in=ids).values_list(*_COLUMNS)
+    rows.sort()
+    said = {id_: facts.decoded(body) for _, id_, _, body, _, _, _ in rows if body}
     return Loaded(
         [
-            Entry(id_, origins[sequence], number, decoded(body), pregnancy, stamp)
-            for sequence, id_, number, body, pregnancy, stamp in rows
+            Entry(id_, origins[sequence], number, said[original or id_], pregnancy, stamp)
+            for sequence, id_, number, _, original, pregnancy, stamp in rows
         ],
         {
             id_
@@ -51,6 +75,7 @@ def load(numbers: Iterable[str], proposed: Sequence[Entry] = ()) -> Loaded:
             if sequence in wholly_void or (sequence, number.casefold()) in partly_void
         },
         links,
+        {id_: original for _, id_, _, _, original, _, _ in rows if original},
     )
 
 
@@ -112,6 +137,7 @@ def _origins(sequences: set[int]) -> tuple[dict[int, Origin], set[int], set[tupl
 
 def store(entries: Sequence[Entry], pregnancy_of: Mapping[int, int], loaded: Loaded) -> None:
     """Add a submission's entries, each with the key of the pregnancy that it went to."""
+    originals = repeats.originals(entries, loaded.entries, loaded.original_of)
     bulk.insert(
         Fact,
         [
@@ -120,7 +146,8 @@ def store(entries: Sequence[Entry], pregnancy_of: Mapping[int, int], loaded: Loa
                 entry.origin.sequence,
                 entry.number,
                 bare_id(entry.number),
-                facts.encoded(entry.fact),
+                "" if entry.id in originals else facts.encoded(entry.fact),
+                originals.get(entry.id),
                 pregnancy_of.get(entry.id),
                 None,
             )

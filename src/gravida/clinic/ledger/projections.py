@@ -25,7 +25,7 @@ from gravida.clinic.models.projections import packed
 from gravida.intake.pregnancies.pregnancy_columns import TARGETS
 from gravida.records import record
 from gravida.records.changes import WomanChanges
-from gravida.records.facts import WOMANS_FIELDS, ReadingsSent
+from gravida.records.facts import WOMANS_FIELDS, ReadingsSent, encoded
 from gravida.records.fold import Folded
 from gravida.records.inbox import Waiting
 from gravida.records.record import PregnancyRecord, WomanRecord
@@ -156,7 +156,7 @@ def _inbox_item(item: Waiting) -> Row:
         str(query.doubt),
         query.value,
         item.candidates,
-        len(item.entries),
+        len({encoded(entry.fact) for entry in item.entries}),
         first.origin.at,
         max(entry.origin.sequence for entry in item.entries),
         packed(record.Logbook(deliveries)),

@@ -205,7 +205,7 @@ def _switched(
         raise InputError("It came before the database was upgraded, so it cannot be undone.")
     sequences = {submission.pk for submission in submissions}
     named = Fact.objects.filter(submission__in=sequences).values_list("number", flat=True)
-    loaded = entries.load(set(named))
+    loaded = entries.load(set(named), in_question=sequences)
     own = [entry for entry in loaded.entries if entry.origin.sequence in sequences]
     switched = [
         entry

@@ -36,7 +36,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Submission",
             fields=[
-                ("id", models.BigIntegerField(primary_key=True, serialize=False)),
+                ("id", models.BigAutoField(primary_key=True, serialize=False)),
                 (
                     "channel",
                     models.CharField(
@@ -110,7 +110,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Fact",
             fields=[
-                ("id", models.BigIntegerField(primary_key=True, serialize=False)),
+                ("id", models.BigAutoField(primary_key=True, serialize=False)),
                 (
                     "submission",
                     models.ForeignKey(
@@ -122,11 +122,14 @@ class Migration(migrations.Migration):
                 ("number", models.CharField(max_length=64)),
                 ("folder", models.CharField(max_length=192)),
                 ("body", models.TextField()),
+                ("repeats", models.BigIntegerField(null=True)),
                 ("pregnancy", models.BigIntegerField(null=True)),
                 ("stamp", models.DateTimeField(null=True)),
             ],
             options={
-                "indexes": [models.Index(fields=["folder"], name="clinic_fact_folder_2915e9_idx")],
+                "indexes": [
+                    models.Index(fields=["folder", "repeats", "submission"], name="facts_by_folder")
+                ],
             },
         ),
         migrations.CreateModel(
@@ -164,7 +167,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="SentReading",
             fields=[
-                ("id", models.BigIntegerField(primary_key=True, serialize=False)),
+                ("id", models.BigAutoField(primary_key=True, serialize=False)),
                 ("number", models.CharField(max_length=192)),
                 ("time", models.DateTimeField()),
                 ("timed", models.BooleanField()),
@@ -219,7 +222,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Woman",
             fields=[
-                ("id", models.BigIntegerField(primary_key=True, serialize=False)),
+                ("id", models.BigAutoField(primary_key=True, serialize=False)),
                 ("hospital_number", models.CharField(max_length=64)),
                 ("key", models.CharField(db_index=True, max_length=192)),
                 ("retired_numbers", models.TextField(blank=True)),
@@ -238,7 +241,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Pregnancy",
             fields=[
-                ("id", models.BigIntegerField(primary_key=True, serialize=False)),
+                ("id", models.BigAutoField(primary_key=True, serialize=False)),
                 (
                     "woman",
                     models.ForeignKey(
@@ -293,7 +296,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Prescription",
             fields=[
-                ("id", models.BigIntegerField(primary_key=True, serialize=False)),
+                ("id", models.BigAutoField(primary_key=True, serialize=False)),
                 (
                     "pregnancy",
                     models.ForeignKey(
@@ -316,7 +319,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Visit",
             fields=[
-                ("id", models.BigIntegerField(primary_key=True, serialize=False)),
+                ("id", models.BigAutoField(primary_key=True, serialize=False)),
                 (
                     "pregnancy",
                     models.ForeignKey(
@@ -345,7 +348,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Contact",
             fields=[
-                ("id", models.BigIntegerField(primary_key=True, serialize=False)),
+                ("id", models.BigAutoField(primary_key=True, serialize=False)),
                 (
                     "pregnancy",
                     models.ForeignKey(
@@ -394,7 +397,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="UnreadRow",
             fields=[
-                ("id", models.BigIntegerField(primary_key=True, serialize=False)),
+                ("id", models.BigAutoField(primary_key=True, serialize=False)),
                 (
                     "pregnancy",
                     models.ForeignKey(
@@ -415,14 +418,14 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Logbook",
             fields=[
-                ("id", models.BigIntegerField(primary_key=True, serialize=False)),
+                ("id", models.BigAutoField(primary_key=True, serialize=False)),
                 ("packed", models.BinaryField()),
             ],
         ),
         migrations.CreateModel(
             name="InboxItem",
             fields=[
-                ("id", models.BigIntegerField(primary_key=True, serialize=False)),
+                ("id", models.BigAutoField(primary_key=True, serialize=False)),
                 ("number", models.CharField(max_length=64)),
                 ("doubt", models.CharField(max_length=30)),
                 ("value", models.TextField(blank=True)),

@@ -27,7 +27,7 @@ class Submission(models.Model):
     id.
     """
 
-    id = models.BigIntegerField(primary_key=True)
+    id = models.BigAutoField(primary_key=True)
     channel = models.CharField(max_length=10, choices=Channel.choices)
     name = models.CharField(max_length=255)
     by = models.CharField(max_length=150)
@@ -64,18 +64,20 @@ class Fact(models.Model):
     """An entry, as `gravida.records.entries.Entry` describes it. It is never changed.
 
     `folder` is its number with all that look like it, so that their facts are loaded together.
+    A row that `repeats` an earlier one has no `body` of its own.
     """
 
-    id = models.BigIntegerField(primary_key=True)
+    id = models.BigAutoField(primary_key=True)
     submission = models.ForeignKey(Submission, models.PROTECT, related_name="facts")
     number = models.CharField(max_length=64)
     folder = models.CharField(max_length=192)
     body = models.TextField()
+    repeats = models.BigIntegerField(null=True)
     pregnancy = models.BigIntegerField(null=True)
     stamp = models.DateTimeField(null=True)
 
     class Meta:
-        indexes = [models.Index(fields=["folder"])]
+        indexes = [models.Index(fields=["folder", "repeats", "submission"], name="facts_by_folder")]
 
 
 class Link(models.Model):
@@ -94,7 +96,7 @@ class Reading(models.Model):
     It counts while a standing fact lists its id. `external_id` is the sender's own id for it.
     """
 
-    id = models.BigIntegerField(primary_key=True)
+    id = models.BigAutoField(primary_key=True)
     number = models.CharField(max_length=192)
     time = models.DateTimeField()
     timed = models.BooleanField()

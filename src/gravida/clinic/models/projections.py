@@ -50,7 +50,7 @@ _LOGBOOK = msgspec.json.Decoder(record.Logbook)
 
 
 class Projection(models.Model):
-    id = models.BigIntegerField(primary_key=True)
+    id = models.BigAutoField(primary_key=True)
 
     class Meta:
         abstract = True

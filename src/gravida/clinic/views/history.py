@@ -16,7 +16,7 @@ from gravida.clinic.models import Channel, LogEntry, Role, Submission
 from gravida.clinic.views import saving
 from gravida.clinic.worklist import foresight
 from gravida.clinical.problems import Fault
-from gravida.records.repeats import repeats
+from gravida.records.later_files import repeats
 
 _ON_A_PAGE = 100
 

@@ -29,7 +29,7 @@ SPECS = (
 )
 # Each is a module of python-stdnum. Scotland's and Northern Ireland's numbers check as NHS ones do.
 NATIONAL_NUMBERS = {
-    "gb.nhs": "Ten digits are an NHS, CHI or H&C number",
+    "gb.nhs": "UK: NHS, CHI or H&C number",
     "be.nn": "Belgium: national number",
     "fi.hetu": "Finland: HETU",
     "ie.pps": "Ireland: PPS number",
@@ -46,12 +46,11 @@ _NOT_GIVEN = re.compile(
 
 def national_number(text: str, scheme: str) -> str | Fault:
     """Return a national number with no spaces or dashes, or why it cannot be right."""
-    compact = re.sub(r"[\s-]", "", text.removesuffix(".0")).upper()
-    is_checked = scheme and (scheme != "gb.nhs" or re.fullmatch(r"\d{10}", compact))
-    # Systems fill the field with one digit where it is not known, and that can pass the check.
-    if len(set(compact)) < 2 or (
-        is_checked and not import_module(f"stdnum.{scheme}").is_valid(compact)
-    ):
+    compact = re.sub(r"[\s.,-]", "", text.removesuffix(".0")).upper()
+    # A word, such as "pending", or one digit over and over, stands for a number that is not known.
+    is_number = compact.isalnum() and len(re.findall(r"\d", compact)) >= 4 and len(set(compact)) > 1
+    is_checked = scheme and (scheme != "gb.nhs" or re.fullmatch(r"\d{9,11}", compact))
+    if not is_number or (is_checked and not import_module(f"stdnum.{scheme}").is_valid(compact)):
         return cell_fault("bad_national_number", text)
     return compact
 

@@ -1,0 +1,77 @@
+"""Rows that a daily export gives again and again, stored once and folded only a few times.
+
+A *run* is a stretch of one woman's ledger in which each kind of file says just what it said last
+time, and no person changes her record. Within a run the fold settles after each file has been taken
+twice, so all but a row's first few copies and its last can be passed over. That stays true whatever
+is voided, as a run is defined by what was said and not by what it changed.
+"""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from itertools import groupby
+
+from gravida.records import facts
+from gravida.records.entries import Entry
+
+FIRST_COPIES_FOLDED = 3
+# These have no bearing on what a row does.
+_NEUTRAL = facts.ReadingsSent | facts.ReadingCorrected | facts.Contacted | facts.RowUnread
+
+
+def worth_folding(copies: Sequence[int]) -> Sequence[int]:
+    """Return those of a row's standing copies, in order, that can make a difference."""
+    is_few = len(copies) <= FIRST_COPIES_FOLDED + 1
+    return copies if is_few else [*copies[:FIRST_COPIES_FOLDED], copies[-1]]
+
+
+def originals(
+    new: Sequence[Entry], earlier: Iterable[Entry], original_of: Mapping[int, int]
+) -> dict[int, int]:
+    """Return, for each new row that continues a run, the id of the run's first copy of it.
+
+    `earlier` are the entries before them, voided ones too, and `original_of` has their originals.
+    """
+    rows: dict[str, list[Entry]] = defaultdict(list)
+    for entry in new:
+        if _kind(entry):
+            rows[entry.number.casefold()].append(entry)
+    ledgers: dict[str, list[Entry]] = defaultdict(list)
+    for entry in earlier if rows else ():
+        if isinstance(entry.fact, facts.Renumbered | facts.Merged):
+            # With two numbers, what is said under one bears on the other.
+            rows.pop(entry.fact.number.casefold(), None)
+            rows.pop(entry.number.casefold(), None)
+        elif not isinstance(entry.fact, _NEUTRAL):
+            ledgers[entry.number.casefold()].append(entry)
+    return {
+        entry.id: original_of.get(copy.id, copy.id)
+        for number, own in rows.items()
+        for entry, copy in zip(own, _last_copies(own, ledgers.get(number, ())), strict=False)
+    }
+
+
+def _kind(entry: Entry) -> Hashable:
+    """Return which kind of file an entry is a row of, or None if it is no file's row."""
+    if entry.is_persons:
+        return None
+    if isinstance(entry.fact, facts.VisitRecorded):
+        return entry.fact.stage
+    return "caseload" if isinstance(entry.fact, facts.CaseloadRow) else None
+
+
+def _last_copies(rows: Sequence[Entry], ledger: Sequence[Entry]) -> Sequence[Entry]:
+    """Return the last file's copies of these rows, if nothing else has been news since."""
+    said: dict[Hashable, object] = {}
+    in_run: dict[Hashable, list[Entry]] = {}
+    for _, group in groupby(ledger, lambda entry: entry.origin.sequence):
+        entries = list(group)
+        kind = _kind(entries[0])
+        if kind is None or said.get(kind) != _said(entries):
+            in_run.clear()
+        said[kind], in_run[kind] = _said(entries), entries
+    kind = _kind(rows[0])
+    return in_run.get(kind, ()) if said.get(kind) == _said(rows) else ()
+
+
+def _said(entries: Sequence[Entry]) -> object:
+    return [(entry.number, entry.fact) for entry in entries]
