@@ -9,14 +9,12 @@ a contact on every fifth. The peer is the sign-in page, which shows what the ser
 
 import random
 import re
-import sqlite3
 import subprocess
 import sys
 import tempfile
 import time
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 from datetime import date, timedelta
 from http.cookiejar import CookieJar
 from pathlib import Path
@@ -66,42 +64,21 @@ def fill(folder, home):
         "--pregnancies",
         folder / "women.csv",
     )
-    add_ended_pregnancies(home, STORED - len(trace) - len(made.readings))
+    add_ended_pregnancies(folder, home, STORED - len(trace) - len(made.readings))
     print(
         f"Importing 100,000 readings: {clinic(home, 'import', folder / 'first.csv'):.1f} s, as a "
         "whole command"
     )
 
 
-def add_ended_pregnancies(home, readings):
-    """Copies of the open ones, made in SQL since importing them would take minutes."""
-    with closing(sqlite3.connect(home / "clinic.sqlite3")) as database, database:
-
-        def copy(table, where, **changes):
-            names = [row[1] for row in database.execute(f"PRAGMA table_info({table})")]
-            changes = {"id": "NULL"} | changes
-            chosen = ", ".join(changes.get(name, f'"{name}"') for name in names)
-            return database.execute(
-                f"INSERT INTO {table} SELECT {chosen} FROM {table} WHERE {where}"
-            ).rowcount
-
-        shift = 0
-        while readings > 0:
-            shift += WOMEN
-            copy("clinic_woman", f"id <= {WOMEN}", id=f"id + {shift}", key=f"key || '-{shift}'")
-            ended = {"ended_on": "'2020-01-01'", "stamp": "'2020-01-01 00:00:00'"}
-            copy(
-                "clinic_pregnancy",
-                f"id <= {WOMEN}",
-                id=f"id + {shift}",
-                woman_id=f"woman_id + {shift}",
-                **ended,
-            )
-            readings -= copy(
-                "clinic_reading",
-                f"pregnancy_id <= {WOMEN} LIMIT {readings}",
-                pregnancy_id=f"pregnancy_id + {shift}",
-            )
+def add_ended_pregnancies(folder, home, readings):
+    """Import pregnancies that ended years ago, with a thousand readings each."""
+    ids = [f"SIM-OLD-{n}" for n in range(readings // 1_000)]
+    times = pd.date_range(end="2019-12-31", periods=1_000, freq="4h")
+    table = pd.MultiIndex.from_product([ids, times], names=["id", "time"]).to_frame()
+    table.assign(glucose=5.5, unit="mmol/L").to_csv(folder / "old.csv", index=False)
+    pd.DataFrame({"id": ids, "ended_on": "2020-01-01"}).to_csv(folder / "ended.csv", index=False)
+    clinic(home, "import", folder / "old.csv", "--pregnancies", folder / "ended.csv")
 
 
 class User:

@@ -92,3 +92,14 @@ def edit(page, section, button="Save", **fields):
     form.get_by_role("button", name=button).press("Enter")
     answered(page)
     expect(page.locator(f"#{section}[open]")).to_have_count(0)
+
+
+def upload(page, text, name, holds="Readings"):
+    page.get_by_role("link", name="Upload", exact=True).click()
+    page.get_by_label("File", exact=True).set_input_files(
+        {"name": name, "mimeType": "text/csv", "buffer": text.encode()}
+    )
+    page.get_by_label(holds).check()
+    check(page)
+    page.get_by_role("button", name="Check the file").click()
+    check(page)

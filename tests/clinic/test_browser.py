@@ -2,20 +2,9 @@
 
 import re
 
-from browsing import browser, check, day, edit, needs_chromium, press
+from browsing import browser, check, day, edit, needs_chromium, press, upload
 from playwright.sync_api import expect
 from serving import new_clinic, serving
-
-
-def upload(page, text, name, holds="Readings"):
-    page.get_by_role("link", name="Upload", exact=True).click()
-    page.get_by_label("File", exact=True).set_input_files(
-        {"name": name, "mimeType": "text/csv", "buffer": text.encode()}
-    )
-    page.get_by_label(holds).check()
-    check(page)
-    page.get_by_role("button", name="Check the file").click()
-    check(page)
 
 
 def monday(amy):

@@ -148,7 +148,7 @@ def test_readings_for_a_pregnancy_entered_in_error_wait(ward):
 def test_a_merge_joins_two_records_and_can_be_taken_back(ward):
     ward.register(name="Ada", due_date="2025-05-01")
     ward.send((3, 5.0))
-    ward.register("T1", treatment="insulin")
+    ward.register("T1", name="A.", treatment="insulin")
     ward.send((2, 3.6), id="T1")
     client = ward.staff()
     form_on(client, ward.page(), "contact")(outcome="conversation")
@@ -157,6 +157,7 @@ def test_a_merge_joins_two_records_and_can_be_taken_back(ward):
     assert Woman.objects.count() == 2
     merge(ward, client, "T1")
     assert (list(ward.entries()), len(ward.readings()), ward.group()) == (["007"], 2, "urgent")
+    assert ward.record().woman.name == "Ada"
     ward.undo()
     assert [ward.page(), ward.page("T1")] == pages
     assert (ward.record().treatment, len(ward.readings()), ward.group("T1")) == ("", 1, "urgent")

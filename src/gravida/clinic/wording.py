@@ -71,6 +71,7 @@ def sentence(text: str) -> str:
 
 
 def label(field: str) -> str:
+    """Return a field's name as a page shows it."""
     return _LABELS.get(field) or sentence(field.replace("_", " "))
 
 

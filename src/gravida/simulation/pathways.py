@@ -106,9 +106,11 @@ def _bookings(
         return rng.random(len(day)) < expit(offset + slope * severity)
 
     parity = rng.poisson(1, len(day))
+    age = correlated(rng, 32, 5, severity, 0.3).clip(17, 48).round()
     return people[["id", "name", "phone", "due_date"]].assign(
         date=day,
-        age=correlated(rng, 32, 5, severity, 0.3).clip(17, 48).round(),
+        age=age,
+        date_of_birth=day - _days((age + 0.5) * 365.25),
         bmi=np.where(
             likely(-3.5, 0), np.nan, np.exp(correlated(rng, 3.32, 0.19, severity, 0.55)).round(1)
         ),

@@ -164,7 +164,7 @@ class DeathForm(Form):
 
 
 class MergeForm(Form):
-    """Another record that is hers. Its number is retired, and hers stays."""
+    """Another record that is hers. Its number is retired, and her own details stay."""
 
     number = forms.CharField(label="The other record's hospital number", max_length=LONGEST_NUMBER)
 
@@ -181,4 +181,12 @@ class MergeForm(Form):
         return other.hospital_number
 
     def facts(self) -> list[facts.Fact]:
-        return [facts.Merged(self.cleaned_data["number"], about=self.pregnancy.anchor)]
+        hers, about = self.pregnancy.woman, self.pregnancy.anchor
+        # Else the later of the two would count, and a duplicate's is usually the later.
+        kept = {
+            name: own
+            for name in facts.WOMANS_FIELDS
+            if (own := getattr(hers, name)) and getattr(self.other, name) not in (None, "", own)
+        }
+        merged = facts.Merged(self.cleaned_data["number"], about=about)
+        return [merged, *([edit_of(kept, {}, about)] if kept else [])]

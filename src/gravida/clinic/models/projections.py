@@ -261,10 +261,12 @@ class Logbook(Projection):
 
 
 def packed(logbook: record.Logbook) -> bytes:
+    """Return a logbook as it is stored."""
     return zlib.compress(msgspec.json.encode(logbook), 1)
 
 
 def unpacked(stored: bytes | memoryview) -> record.Logbook:
+    """Return a stored logbook."""
     return _LOGBOOK.decode(zlib.decompress(stored))
 
 

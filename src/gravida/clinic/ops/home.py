@@ -97,6 +97,7 @@ class Home:
 
 
 def database(folder: Path, url: str) -> dict[str, Any]:
+    """Return Django's settings for a clinic's database: PostgreSQL's if there is an address."""
     lasting = {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
     if not url:
         return lasting | {

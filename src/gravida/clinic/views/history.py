@@ -23,6 +23,7 @@ _ON_A_PAGE = 100
 
 @require_safe
 def her_history(request: Request, key: int) -> HttpResponse:
+    """Show what has changed her record, newest first."""
     record = saving.pregnancy(key)
     LogEntry.write(request.user, "saw her history", record.number)
     events = history(record.woman, request.clinic.glucose_unit)

@@ -39,6 +39,7 @@ def _choices(item: InboxItem) -> dict[str, str]:
 
 @require_safe
 def inbox(request: Request) -> HttpResponse:
+    """Show each query, with the rows that wait on it and the women whose they may be."""
     page = Paginator(cache.current(request.clinic).waiting, _ON_A_PAGE).get_page(
         request.GET.get("page")
     )

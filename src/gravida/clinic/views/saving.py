@@ -21,6 +21,7 @@ _ANSWERS = {"stays": "She has GDM", "goes": "She does not have GDM"}
 
 
 def pregnancy(key: int) -> Pregnancy:
+    """Return a pregnancy with its woman, or raise Http404."""
     return get_object_or_404(Pregnancy.objects.select_related("woman"), pk=key)
 
 

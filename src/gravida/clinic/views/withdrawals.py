@@ -17,6 +17,7 @@ from gravida.records import facts
 @require_POST
 @saving.saves_once("woman")
 def undo_contact(request: Request, key: int) -> HttpResponse:
+    """Void a person's contact, or withdraw a caseload's review."""
     if (contact := Contact.objects.filter(pk=key).first()) is None:
         messages.success(request, "That contact has been undone already.")
         return redirect("worklist")
@@ -34,6 +35,7 @@ def undo_contact(request: Request, key: int) -> HttpResponse:
 @require_POST
 @saving.saves_once("woman")
 def withdraw_prescription(request: Request, key: int) -> HttpResponse:
+    """Remove a prescription, whether a person or a caseload gave it."""
     if (own := Prescription.objects.filter(pk=key).first()) is None:
         return saving.has_gone(request)
     record = own.pregnancy
@@ -51,6 +53,7 @@ def withdraw_prescription(request: Request, key: int) -> HttpResponse:
 @require_POST
 @saving.saves_once("pathway")
 def withdraw_visit(request: Request, key: int) -> HttpResponse:
+    """Withdraw a visit. Withdrawing the birth opens the pregnancy again."""
     if (visit := Visit.objects.filter(pk=key).first()) is None:
         return saving.has_gone(request)
     record, stage = visit.pregnancy, Stage(visit.stage)
@@ -74,6 +77,7 @@ def _may_reopen(request: Request, record: Pregnancy) -> bool:
 @require_POST
 @saving.saves_once("woman")
 def reopen(request: Request, key: int) -> HttpResponse:
+    """Open an ended pregnancy again, and withdraw its birth."""
     record = saving.pregnancy(key)
     if _may_reopen(request, record):
         said = [facts.Ended(about=record.anchor)]

@@ -23,6 +23,7 @@ def start_ringing(record: Pregnancy, user: User, now: datetime, take_over: bool 
 
 
 def stop_ringing(key: int, user: User) -> None:
+    """Tell everyone that this user is no longer ringing her."""
     Call.objects.filter(pregnancy=key, by=user).delete()
 
 
