@@ -6,6 +6,7 @@ from html import unescape
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from entering import prescribe
 from pages import form_on
 from pathways import FASTING, HBA1C, TWO_HOUR, book, listed, visit
 
@@ -15,10 +16,6 @@ from gravida.clinic.registry import performance
 from gravida.clinical.quantities import Quantity
 
 RUN = [(hours, 5.9, "fasting") for hours in (2, 26, 50)]
-
-
-def prescribe(ward, client, treatment, since, dose=""):
-    return form_on(client, ward.page(), "treatment")(treatment=treatment, since=since, dose=dose)
 
 
 def tolerance_test(fasting, two_hour, day="2025-03-10"):

@@ -1,11 +1,10 @@
 """Who a row is about: numbers, dates of birth, merges, deaths and the inbox."""
 
-import re
 from datetime import date
-from html import unescape
 
 import pandas as pd
 import pytest
+from entering import answer, merge
 from pages import form_on
 from pathways import FASTING, book, listed, visit
 
@@ -15,17 +14,6 @@ from gravida.clinic.pathway import recall_lists
 
 # Invented numbers that pass the modulus 11 check.
 NHS, OTHER_NHS = "9434765919", "9434765870"
-
-
-def answer(ward, client, words):
-    page = client.get("/inbox/").text
-    value = unescape(re.search(rf'name="answer" value="([^"]+)">{words}', page)[1])
-    item = InboxItem.objects.first()
-    client.post(f"/inbox/{item.pk}/", {"answer": value, "up_to": item.up_to})
-
-
-def merge(ward, client, other, into="007"):
-    client.post(ward.page(into), {"form": "merge", "merge-number": other, "confirmed": ""})
 
 
 def test_her_identity_is_on_her_banner_sheet_and_letters(ward):

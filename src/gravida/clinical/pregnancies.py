@@ -20,6 +20,10 @@ class Treatment(StrEnum):
     SULFONYLUREA = "sulfonylurea"
     INSULIN = "insulin"
 
+    @property
+    def causes_lows(self) -> bool:
+        return self in (Treatment.SULFONYLUREA, Treatment.INSULIN)
+
     def is_stronger_than(self, other: str) -> bool:
         """Any is stronger than none."""
         order = ["", *Treatment]

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gravida.clinical.pregnancies import Pregnancy, Treatment
+from gravida.clinical.pregnancies import Pregnancy
 from gravida.clinical.readings import Kind, codes, comparable_values
 from gravida.clinical.slots import AFTER_MEALS, BEFORE_MEALS, MORNING_HOURS, SLOTS, Slot
 from gravida.clinical.targets import TargetSet
@@ -19,7 +19,6 @@ KINDS = tuple(Kind)
 LIMIT_NAMES = ("fasting", "before_meal", "one_hour", "two_hour", "other")
 _FASTING_LIMIT, _TWO_HOUR_LIMIT = LIMIT_NAMES.index("fasting"), LIMIT_NAMES.index("two_hour")
 FASTING, OTHER = SLOTS.index(Slot.FASTING), SLOTS.index(Slot.OTHER)
-_CAUSING_NO_LOWS = (Treatment.DIET, Treatment.METFORMIN)
 
 Rows = NDArray[np.void]
 
@@ -194,7 +193,7 @@ def _at_risk_of_lows(rows: Rows, pregnancies: Sequence[Pregnancy]) -> NDArray[np
     # One pass for everyone's first treatment, one for everyone's second, and so on.
     for courses in zip_longest(*(p.treatments for p in pregnancies), fillvalue=(date.max, None)):
         starts = np.array([since for since, _ in courses], "datetime64[s]")
-        causes_lows = np.array([name not in _CAUSING_NO_LOWS for _, name in courses])
+        causes_lows = np.array([not name or name.causes_lows for _, name in courses])
         has_begun = rows["time"] >= starts[rows["woman"]]
         at_risk = np.where(has_begun, causes_lows[rows["woman"]], at_risk)
     return at_risk

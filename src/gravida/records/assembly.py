@@ -29,7 +29,7 @@ from gravida.records.record import (
     VisitRecord,
     WomanRecord,
 )
-from gravida.records.treatment import Prescription
+from gravida.records.treatment import Prescription, courses
 from gravida.records.visits import Visit
 
 _Span = tuple[datetime, datetime]
@@ -39,11 +39,23 @@ _KEPT_APART = ("has_gdm", "ending", "ended_on")
 
 def close_earlier(filing: Filing) -> None:
     """End any open pregnancy but her latest. An undo, a merge or an answer can leave two."""
-    for later, draft in pairwise(filing.hers):
-        if not draft.ended_on:
+    hers = filing.hers
+    for draft in (draft for draft in reversed(hers) if len(hers) > 1 and not draft.ended_on):
+        if later := next((other for other in hers if _follows(other, draft, hers)), None):
             latest = later.known_since - timedelta(days=1)
             day = max(min(draft.due_date or latest, latest), draft.diagnosed_on or date.min)
             draft.fields.values |= {"ended_on": day, "ending": Ending.UNRECORDED}
+
+
+def _follows(other: Draft, draft: Draft, hers: Sequence[Draft]) -> bool:
+    """Return whether another pregnancy came after an open one, and has been open beside it."""
+    if not other.ended_on:
+        return hers.index(other) < hers.index(draft)
+    came_ended = isinstance(row := other.opened.fact, facts.CaseloadRow) and row.ended_on
+    is_later = draft.due_date and draft.due_date < other.ended_on
+    return bool(
+        is_later and not came_ended and belonging.are_far_apart(draft.due_date, other.ended_on)
+    )
 
 
 def file_tests(filing: Filing) -> list[Filed]:
@@ -226,7 +238,18 @@ def _contact(
         changed &= fact.day != diagnosed_on
     elif prescriptions and (origin := prescriptions[-1].entry.origin).by_person:
         changed |= origin.at.date() == at.date()
-    return ContactRecord(entry, at, fact.outcome, fact.note, fact.next_review, changed, fact.seen)
+    starts = {since for since, treatment in courses(prescriptions) if treatment.causes_lows}
+    backdated = [
+        p.since or date.min
+        for p in prescriptions
+        if p.since in starts
+        and p.entry.position > entry.position
+        and (p.since or date.min) <= at.date()
+    ]
+    lows_unseen_from = min(backdated, default=None)
+    return ContactRecord(
+        entry, at, fact.outcome, fact.note, fact.next_review, changed, fact.seen, lows_unseen_from
+    )
 
 
 def _unread(draft: Draft, sharing: Sequence[Draft], span: _Span) -> Iterator[UnreadRecord]:
@@ -253,7 +276,9 @@ def _logbook(
         if sent.withdrawn or (sent.first and sent.last and sent.first < end and sent.last >= start):
             number, is_typed = entry.number.casefold(), entry.origin.by_person
             deliveries.append(
-                Delivery(entry.arrival, number, sent.readings, sent.withdrawn, is_typed)
+                Delivery(
+                    entry.arrival, entry.sent_at, number, sent.readings, sent.withdrawn, is_typed
+                )
             )
             lasts += [min(sent.last, end)] if sent.last else []
     if not deliveries:

@@ -6,7 +6,7 @@ them times that are in the same order, whatever the server's clock said.
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 
 import numpy as np
 
@@ -78,3 +78,15 @@ def with_unseen_flags(history: History, reviews: Sequence[tuple[datetime, Seen]]
                     break
                 rows["known_at"][row] = until
     return replace(history, rows=rows)
+
+
+def with_unseen_lows(history: History, reviews: Sequence[tuple[datetime, date]]) -> History:
+    """Do the same for reviews that do not say what they saw: a caseload's, or format 1's.
+
+    Each is the moment up to which it covers, and the start of a drug that was recorded after it.
+    """
+    rows = history.rows.copy() if reviews else history.rows
+    for until, since in reviews:
+        is_unseen = rows["low"] & ~rows["severe_low"] & (rows["time"] >= np.datetime64(since))
+        rows["known_at"][is_unseen & (rows["known_at"] < np.datetime64(until))] = until
+    return replace(history, rows=rows) if reviews else history

@@ -84,7 +84,7 @@ def diagnosed(draft: Draft, visits: Sequence[Filed], prescribed_at: Sequence[int
             elif version.entry.position > counts_after and successor:
                 lost.append((successor.position, version.day))
     day = draft.diagnosed_on or min(standing, default=None)
-    if day or any(position > counts_after for position in prescribed_at):
+    if day or any(position > counts_after for position in (*prescribed_at, draft.vouched_at)):
         return Diagnosed(True, day)
     day = min((day for _, day in lost), default=None)
     if word:
@@ -97,8 +97,7 @@ def diagnosed(draft: Draft, visits: Sequence[Filed], prescribed_at: Sequence[int
 def pins(draft: Draft, visits: Sequence[Filed], diagnosis: Diagnosed) -> tuple[Pin, ...]:
     """Return the pins that her results have raised, and that nobody has cleared since."""
     raised = [pair for filed in visits for pair in _raised(filed)]
-    if draft.baseline:
-        raised += [(pin, 1) for pin in draft.baseline.pins]
+    raised += [(pin, 1) for pin in draft.carried_pins]
     live = {pin for pin, position in raised if position > draft.cleared_at.get(pin, BEFORE_ALL)}
     if diagnosis.is_unsupported:
         live.add(Pin.DIAGNOSIS_UNSUPPORTED)

@@ -18,6 +18,7 @@ class Draft:
 
     `decided_at` is the position at which a person last said whether she has GDM, and `cleared_at`
     at which each pin was last cleared. `earlier_hours` has her hours after meals until each change.
+    `vouched_at` is when an answer or a merge last brought word that she has GDM.
     `due_dates_in_files` has the due date, or None, of each row that a file has given for it.
     """
 
@@ -33,6 +34,8 @@ class Draft:
     earlier_hours: list[tuple[datetime, int | None]] = field(default_factory=list)
     cleared_at: dict[Pin, int] = field(default_factory=dict)
     decided_at: int = BEFORE_ALL
+    vouched_at: int = BEFORE_ALL
+    carried_pins: set[Pin] = field(default_factory=set)
     ceiling_since: date = date.min
     booked_on: date | None = None
     last_reading: datetime | None = None

@@ -33,7 +33,8 @@ class Entry(Struct, frozen=True):
 
     `pregnancy` is the key of the pregnancy that the fact went to when it came. It only names a
     pregnancy that this fact comes to open, so that addresses outlast an undo. `stamp` is the time
-    by which a format 1 database ordered it.
+    by which a format 1 database ordered it. `joined` is the answer or the merge that made
+    it hers, if that came later.
     """
 
     id: int
@@ -42,6 +43,7 @@ class Entry(Struct, frozen=True):
     fact: Fact
     pregnancy: int | None = None
     stamp: datetime | None = None
+    joined: Arrival | None = None
 
     @property
     def is_persons(self) -> bool:
@@ -50,11 +52,17 @@ class Entry(Struct, frozen=True):
 
     @property
     def position(self) -> int:
+        """From when anyone who looked at her record could see it."""
+        return self.joined.position if self.joined else self.sent_at
+
+    @property
+    def sent_at(self) -> int:
+        """Its position among the things that its sender said."""
         return position_of(self.stamp) if self.stamp else self.origin.sequence
 
     @property
     def arrival(self) -> Arrival:
-        return Arrival(self.position, self.stamp or self.origin.at)
+        return self.joined or Arrival(self.position, self.stamp or self.origin.at)
 
     @property
     def day(self) -> date:

@@ -255,9 +255,13 @@ class Renumbered(_Fact, frozen=True):
 
 
 class Merged(_Fact, frozen=True):
-    """The record that has this number is hers too. Its number is retired."""
+    """The record that has this number is hers too. Its number is retired.
+
+    It `revives` the pregnancies, by key, that were ended as entered in error for being duplicates.
+    """
 
     number: str
+    revives: tuple[int, ...] = ()
 
 
 class Doubt(StrEnum):

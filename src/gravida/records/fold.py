@@ -7,13 +7,14 @@ from gravida.records import assembly, diagnosis, from_files, from_people, identi
 from gravida.records.belonging import Misfit
 from gravida.records.drafts import Draft
 from gravida.records.entries import Entry
+from gravida.records.facts import CaseloadRow, Fact
 from gravida.records.filing import Filing
 from gravida.records.inbox import Inbox, Waiting
 from gravida.records.precedence import HeldBack
 from gravida.records.record import WomanRecord
 
 # Far above any entry's id.
-_SPARE_KEYS = 2**40
+SPARE_KEYS = 2**40
 
 
 @dataclass(frozen=True)
@@ -60,9 +61,15 @@ def _filed(patient: identity.Patient, inbox: Inbox) -> Filing:
     filing = Filing(patient, inbox)
     for entry in patient.entries:
         (from_people if entry.is_persons else from_files).file(filing, entry)
+        if entry.joined and (draft := filing.filed.get(entry.id)) and _says_gdm(entry.fact):
+            draft.vouched_at = max(draft.vouched_at, entry.position)
     from_files.retry_misfits(filing)
     assembly.close_earlier(filing)
     return filing
+
+
+def _says_gdm(fact: Fact) -> bool:
+    return isinstance(fact, CaseloadRow) or identity.details_of(fact).get("has_gdm", False)
 
 
 def _give_keys(drafts: Iterable[Draft]) -> None:
@@ -71,5 +78,5 @@ def _give_keys(drafts: Iterable[Draft]) -> None:
     for draft in sorted(drafts, key=lambda draft: draft.opened.id):
         key = draft.opened.pregnancy or draft.opened.id
         key = draft.opened.id if key in used else key
-        draft.key = key + _SPARE_KEYS if key in used else key
+        draft.key = key + SPARE_KEYS if key in used else key
         used.add(draft.key)

@@ -102,13 +102,24 @@ def _visit_by_hand(
 
 
 def _baseline(filing: Filing, fact: facts.Baseline, entry: Entry) -> None:
-    draft = filing.filed[entry.id] = filing.open(entry)
-    draft.baseline, draft.ceiling_since = fact, fact.ceiling_since or date.min
-    draft.cleared_at, draft.decided_at = dict.fromkeys(Pin, _UPGRADE), _UPGRADE
-    draft.due_dates_in_files = {None, fact.details.get("due_date")}
     held: dict[str, Any] = {**fact.details, "ending": fact.ending, "ended_on": fact.ended_on}
+    # Only a merge gives a woman a second open baseline, and that is her pregnancy again.
+    still_open = [draft for draft in filing.hers if not (draft.ended_on or fact.ended_on)]
+    draft = belonging.of_anchor(facts.Anchor(entry.id, fact.details.get("due_date")), still_open)
+    if draft and draft.baseline and draft.baseline.woman != fact.woman:
+        had_gdm = draft.fields.values.pop("has_gdm", None) or held.pop("has_gdm", None)
+        held["has_gdm"] = had_gdm or None
+    else:
+        draft = filing.open(entry)
+        draft.baseline = fact
+    filing.filed[entry.id] = draft
+    draft.cleared_at, draft.decided_at = dict.fromkeys(Pin, _UPGRADE), _UPGRADE
+    draft.carried_pins.update(fact.pins)
+    draft.due_dates_in_files |= {None, fact.details.get("due_date")}
     for name, value in held.items():
         filing.fields_with(name, draft).offer(name, value, entry)
+    if "ceiling" in fact.details:
+        draft.ceiling_since = fact.ceiling_since or date.min
     for replaced in fact.overruled:
         for name, value in dict[str, Any](replaced).items():
             filing.fields_with(name, draft).overrule(name, [value])

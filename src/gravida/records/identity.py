@@ -14,13 +14,17 @@ from gravida.records.entries import Entry
 from gravida.records.facts import (
     Answer,
     Answered,
+    Baseline,
     CaseloadRow,
     Details,
     Doubt,
+    Edited,
     Ended,
     Ending,
     Fact,
     Merged,
+    PregnancyAdded,
+    Prescribed,
     Query,
     ReadingsSent,
     Renumbered,
@@ -30,6 +34,9 @@ from gravida.records.facts import (
 from gravida.records.inbox import Inbox
 
 _NOTHING: Details = {}
+_EVIDENCE = (
+    CaseloadRow | VisitRecorded | Prescribed | ReadingsSent | RowUnread | PregnancyAdded | Baseline
+)
 
 
 @dataclass(eq=False, slots=True)
@@ -99,7 +106,7 @@ class _Index:
         return True
 
     def _find(self, number: str, entry_id: int | None) -> Patient | None:
-        known = self.by_entry.get(entry_id or 0) or self.by_number.get(number.casefold())
+        known = self.by_number.get(number.casefold()) or self.by_entry.get(entry_id or 0)
         return known and known.survivor
 
     def _file_form(self, entry: Entry) -> None:
@@ -111,7 +118,7 @@ class _Index:
             self.by_entry.setdefault(fact.about.key, patient)
         self._give(entry, patient)
         if isinstance(fact, Merged):
-            self._merge(fact.number, patient)
+            self._merge(fact, entry, patient)
         elif isinstance(fact, Renumbered) and self._find(fact.number, None) in (None, patient):
             self._retire([patient.number], patient)
             self._number(patient, fact.number)
@@ -198,16 +205,34 @@ class _Index:
             self.by_retired_number[number.casefold()] = patient
             patient.retired.append(number)
 
-    def _merge(self, number: str, patient: Patient) -> None:
-        other = self._find(number, None)
+    def _merge(self, merge: Merged, entry: Entry, patient: Patient) -> None:
+        other = self._find(merge.number, None)
         if other is None or other is patient:
             return
         other.merged_into = patient
         self._retire([*other.retired, other.number], patient)
-        # A duplicate is often ended as entered in error, which must not end the real pregnancy.
-        both = (*patient.entries, *other.entries)
-        patient.entries = [
-            e for e in both if not (isinstance(e.fact, Ended) and e.fact.ending is Ending.ERROR)
-        ]
+        both = (*patient.entries, *(_joined(own, entry) for own in other.entries))
+        patient.entries = [own for own in both if not _is_revived(own.fact, merge)]
         patient.births |= other.births
         patient.national_numbers |= other.national_numbers
+
+
+def _is_revived(fact: Fact, merge: Merged) -> bool:
+    is_error = isinstance(fact, Ended) and fact.ending is Ending.ERROR
+    return is_error and fact.about is not None and fact.about.key in merge.revives
+
+
+def _joined(entry: Entry, merge: Entry) -> Entry:
+    """Return the other record's entry as hers.
+
+    Its evidence is news to whoever has reviewed her. What reassured there was said without seeing
+    her own record, so it does not carry over.
+    """
+    fact = entry.fact
+    if isinstance(fact, Edited):
+        kept = {name: v for name, v in fact.details.items() if (name, v) != ("has_gdm", False)}
+        fact = replace(fact, details=cast(Details, kept), cleared_pins=())
+        return replace(entry, fact=fact, joined=merge.arrival if kept.get("has_gdm") else None)
+    is_action = isinstance(fact, VisitRecorded) and fact.stage is Stage.ACTION
+    is_evidence = isinstance(fact, _EVIDENCE) and not is_action
+    return replace(entry, joined=merge.arrival) if is_evidence else entry

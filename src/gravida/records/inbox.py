@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from gravida.records.entries import Entry
-from gravida.records.facts import Answer, Answered, Fact, Query, ReadingsSent, RowUnread
+from gravida.records.facts import Answer, Answered, Fact, Query
 
 
 class Waiting(Struct):
@@ -41,10 +41,7 @@ class Inbox:
             if answered.answer is Answer.SET_ASIDE:
                 self._set_aside[query].append(entry.fact)
                 return None
-            # Nobody could review it while it waited, so it arrives with the answer.
-            is_news = isinstance(entry.fact, ReadingsSent | RowUnread)
-            arrived = replace(entry.origin, sequence=given.origin.sequence, at=given.origin.at)
-            return (replace(entry, origin=arrived) if is_news else entry), answered
+            return replace(entry, joined=given.arrival), answered
         if answers and answers[-1][1].answer is not Answer.SET_ASIDE:
             return entry, answers[-1][1]
         if entry.fact not in self._set_aside[query]:

@@ -52,20 +52,20 @@ def standing(stored: pd.DataFrame, logbooks: Mapping[int, Logbook]) -> pd.DataFr
     if is_out.any():
         counted = pd.concat([counted, merged([table[is_out]])], ignore_index=True)
         counted = counted.sort_values(["pregnancy", "time"], kind="stable", ignore_index=True)
-    return counted.drop(columns=["arrived", "is_typed", "external_id", "id"])
+    return counted.drop(columns=["arrived", "is_typed", "sent_at", "external_id", "id"])
 
 
 def _holdings(stored: pd.DataFrame, logbooks: Mapping[int, Logbook]) -> pd.DataFrame:
     """Return a row for the first delivery of each reading, or for each where that could matter."""
     spans = np.array(
         [
-            (key, delivery.arrival.position, delivery.is_typed, start, stop)
+            (key, delivery.arrival.position, delivery.is_typed, start, stop, delivery.sent_at)
             for key, logbook in logbooks.items()
             for delivery in logbook.deliveries
             for start, stop in delivery.readings
         ],
         np.int64,
-    ).reshape(-1, 5)
+    ).reshape(-1, 6)
     stored = stored.sort_values("key")
     # As rows of `stored`, which may hold only some days' readings.
     first, stop = (stored["key"].to_numpy().searchsorted(spans[:, i]) for i in (3, 4))
@@ -97,6 +97,7 @@ def _holdings(stored: pd.DataFrame, logbooks: Mapping[int, Logbook]) -> pd.DataF
         .assign(
             pregnancy=pregnancy[kept],
             position=spans[span[kept], 1],
+            sent_at=spans[span[kept], 5],
             is_typed=spans[span[kept], 2].astype(bool),
         )
     )
@@ -104,16 +105,18 @@ def _holdings(stored: pd.DataFrame, logbooks: Mapping[int, Logbook]) -> pd.DataF
 
 def _without_replaced(hers: pd.DataFrame, logbook: Logbook) -> pd.DataFrame:
     """Leave out each reading whose sender has since replaced or withdrawn its own id for it."""
-    named = hers[hers["external_id"] != ""].sort_values("position", kind="stable")
-    latest = named.groupby("external_id")[["key", "position"]].transform("last")
+    named = hers[hers["external_id"] != ""]
+    # A sender may count each woman's readings from 1, so an id holds only under its own number.
+    name = named["id"].astype(str) + " " + named["external_id"]
+    latest = named["sent_at"].groupby(name).transform("max")
     withdrawn_at = {
-        name: delivery.arrival.position
-        for delivery in logbook.deliveries
-        for name in delivery.withdrawn
+        f"{delivery.number} {own}": delivery.sent_at
+        for delivery in sorted(logbook.deliveries, key=lambda delivery: delivery.sent_at)
+        for own in delivery.withdrawn
     }
-    is_withdrawn = named["external_id"].map(withdrawn_at).astype(float) >= latest["position"]
+    is_withdrawn = name.map(withdrawn_at).astype(float) >= latest
     # Two that came together under one id cannot be ordered, so both count.
-    is_latest = (named["position"] == latest["position"]).groupby(named["key"]).transform("any")
+    is_latest = (named["sent_at"] == latest).groupby(named["key"]).transform("any")
     hers = hers.copy()
     hers.loc[named.index[is_withdrawn | ~is_latest], "excluded"] = REPLACED
     return hers
@@ -156,7 +159,7 @@ def _is_another(hers: pd.DataFrame, correction: Correction) -> NDArray[np.bool_]
         shown.kind,
         changes.get("slot", shown.slot),
     )
-    position = hers["position"].to_numpy()
+    position = hers["sent_at"].to_numpy()
     came_with_it = np.isin(position, position[_is(hers, moved, "sent_time", "sent_slot")])
     is_later = position > correction.arrival.position
     return np.asarray(is_later & (hers["is_typed"].to_numpy() | came_with_it))

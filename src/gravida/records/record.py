@@ -35,7 +35,10 @@ class VisitRecord(Struct, frozen=True):
 
 
 class ContactRecord(Struct, frozen=True):
-    """A contact. One that came in a caseload has nothing `seen`, and is `at` midnight."""
+    """A contact. One that came in a caseload has nothing `seen`, and is `at` midnight.
+
+    `lows_unseen_from` is the start of a drug that causes lows, and that was recorded only later.
+    """
 
     entry: Entry
     at: datetime
@@ -44,12 +47,17 @@ class ContactRecord(Struct, frozen=True):
     next_review: date | None
     changed_treatment: bool
     seen: Seen | None
+    lows_unseen_from: date | None
 
 
 class Delivery(Struct, frozen=True):
-    """The readings that one submission held for her, under one hospital number."""
+    """The readings that one submission held for her, under one hospital number.
+
+    Their `arrival` is after `sent_at` if they became hers by an answer or a merge.
+    """
 
     arrival: Arrival
+    sent_at: int
     number: str
     readings: tuple[tuple[int, int], ...]
     withdrawn: tuple[str, ...] = ()

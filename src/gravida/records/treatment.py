@@ -69,7 +69,10 @@ class Prescriptions:
         if self.present is treatment:
             return None
         if is_taken:
-            latest = max([today, *(p.since or today for p in self._received)])
+            # A stronger one that began earlier has been hers all along.
+            is_earlier = since and treatment.is_stronger_than(self.present or "")
+            starts = [p.since or today for p in self._received]
+            latest = max(starts if is_earlier and starts else [today, *starts])
             self._received.append(Prescription(entry, treatment, "", latest, is_dated=False))
             return None
         # A weaker one that has been added is her past treatment, and nothing is held back.
@@ -89,7 +92,7 @@ class Prescriptions:
         latest = self.in_order()[-1]
         if latest.treatment is treatment:
             # A later date for the same drug must not hide the dose that a person recorded.
-            is_news = since and not latest.dose
+            is_news = since and (not latest.dose or since < (latest.since or since))
             return None if is_news else Why.STARTS_EARLIER
         # An undated one was hers on the day that it was heard of, and nobody knows since when.
         is_no_later = since is None or any(

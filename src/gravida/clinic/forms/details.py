@@ -18,6 +18,7 @@ from gravida.clinical.problems import Fault
 from gravida.intake.parsers.ids import bare_id
 from gravida.intake.pregnancies import identity
 from gravida.records import facts
+from gravida.records.belonging import are_far_apart
 
 _WOMANS = ("hospital_number", *(name for name in facts.WOMANS_FIELDS if name != "died_on"))
 _DATES = ("team", "due_date", "diagnosed_on", "twins", "steroids_on", "planned_birth")
@@ -153,6 +154,17 @@ def _named(woman: Woman) -> str:
     return f"{woman.name} ({woman.hospital_number})" if woman.name else woman.hospital_number
 
 
+def _duplicates(woman: Woman, other: Woman) -> list[int]:
+    """Return her pregnancy that was ended in error, if it may be the other record's real one."""
+    real = other.pregnancies.exclude(ending=Ending.ERROR)
+    return [
+        own.pk
+        for own in woman.pregnancies.filter(ending=Ending.ERROR).order_by("-pk")[:1]
+        if not woman.pregnancies.filter(ended_on=None).exists()
+        and any(not are_far_apart(own.due_date, its.due_date or its.ended_on) for its in real)
+    ]
+
+
 class DeathForm(Form):
     def __init__(self, data: QueryDict | None, clinic: Clinic, pregnancy: Pregnancy) -> None:
         super().__init__(data, prefix="death")
@@ -188,5 +200,9 @@ class MergeForm(Form):
             for name in facts.WOMANS_FIELDS
             if (own := getattr(hers, name)) and getattr(self.other, name) not in (None, "", own)
         }
-        merged = facts.Merged(self.cleaned_data["number"], about=about)
+        merged = facts.Merged(
+            self.cleaned_data["number"],
+            (*_duplicates(hers, self.other), *_duplicates(self.other, hers)),
+            about=about,
+        )
         return [merged, *([edit_of(kept, {}, about)] if kept else [])]

@@ -86,6 +86,8 @@ def _changes(
     for pair in differences(fold(before), fold([*before, *new])):
         is_answer = isinstance(own[0].fact, facts.Answered)
         if pair.after and (
-            pair.after.number.casefold() in numbers if is_answer else own[0] in pair.after.entries
+            pair.after.number.casefold() in numbers
+            if is_answer
+            else own[0].id in {e.id for e in pair.after.entries}
         ):
             yield from wording.changes(pair.changes, unit)

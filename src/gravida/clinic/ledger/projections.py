@@ -26,7 +26,7 @@ from gravida.intake.pregnancies.pregnancy_columns import TARGETS
 from gravida.records import record
 from gravida.records.changes import WomanChanges
 from gravida.records.facts import WOMANS_FIELDS, ReadingsSent, encoded
-from gravida.records.fold import Folded
+from gravida.records.fold import SPARE_KEYS, Folded
 from gravida.records.inbox import Waiting
 from gravida.records.record import PregnancyRecord, WomanRecord
 from gravida.records.treatment import courses
@@ -126,7 +126,10 @@ def _parts(own: PregnancyRecord) -> Iterator[tuple[type[Model], Row]]:
     if own.logbook.deliveries:
         yield Logbook, (key, packed(own.logbook))
     for order, p in enumerate(own.prescriptions):
-        yield Prescription, (p.entry.id, key, order, str(p.treatment), p.dose, p.since, p.is_dated)
+        # A row whose earlier start was taken by a tick gives two.
+        is_second = any(other.entry is p.entry for other in own.prescriptions[:order])
+        id_ = p.entry.id + SPARE_KEYS * is_second
+        yield Prescription, (id_, key, order, str(p.treatment), p.dose, p.since, p.is_dated)
     for v in own.visits:
         where = v.entry.id, key, v.order, v.entry.position, v.entry.arrival.at
         doubts = v.is_undated, str(v.misfit or ""), v.is_in_conflict
@@ -134,7 +137,14 @@ def _parts(own: PregnancyRecord) -> Iterator[tuple[type[Model], Row]]:
     for c in own.contacts:
         origin = c.entry.origin
         where = c.entry.id, key, origin.sequence, c.entry.position, c.entry.arrival.at
-        said = str(c.outcome), c.note, c.next_review, c.changed_treatment, c.seen
+        said = (
+            str(c.outcome),
+            c.note,
+            c.next_review,
+            c.changed_treatment,
+            c.seen,
+            c.lows_unseen_from,
+        )
         yield Contact, (*where, origin.user if c.seen else None, c.at, *said)
     for u in own.unread:
         arrival = u.entry.position, u.entry.arrival.at
@@ -145,7 +155,11 @@ def _inbox_item(item: Waiting) -> Row:
     first, query = item.entries[0], item.query
     deliveries = tuple(
         record.Delivery(
-            entry.arrival, entry.number.casefold(), entry.fact.readings, entry.fact.withdrawn
+            entry.arrival,
+            entry.sent_at,
+            entry.number.casefold(),
+            entry.fact.readings,
+            entry.fact.withdrawn,
         )
         for entry in item.entries
         if isinstance(entry.fact, ReadingsSent)

@@ -389,6 +389,7 @@ class Migration(migrations.Migration):
                 ("next_review", models.DateField(null=True)),
                 ("changed_treatment", models.BooleanField()),
                 ("seen", models.JSONField(null=True)),
+                ("lows_unseen_from", models.DateField(null=True)),
             ],
             options={
                 "ordering": ["-at", "-pk"],

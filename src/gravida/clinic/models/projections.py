@@ -229,6 +229,7 @@ class Contact(Projection):
     next_review = models.DateField(null=True)
     changed_treatment = models.BooleanField()
     seen = models.JSONField(null=True)
+    lows_unseen_from = models.DateField(null=True)
 
     class Meta:
         ordering = ["-at", "-pk"]

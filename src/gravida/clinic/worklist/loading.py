@@ -4,7 +4,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import date, datetime
 from functools import cached_property
 from typing import Any
 
@@ -65,6 +65,7 @@ class _Timed:
     arrived: Moments
     reviews: list[Review]
     seen: list[tuple[datetime, Seen]]
+    blind_to_lows: list[tuple[datetime, date]]
     problems: list[Problem]
     position: int
     latest: datetime
@@ -133,15 +134,20 @@ def judged(
             record,
             own.reviews,
             own.problems,
-            coverage.with_unseen_flags(
-                replace(history, pregnancy=replace(history.pregnancy, id=record.number)), own.seen
-            ),
+            _as_reviewed(history, record.number, own),
             own.position,
             record.pk in traced,
             now,
         )
         for record, own, history in zip(records, timed, made, strict=True)
     ]
+
+
+def _as_reviewed(history: History, number: str, own: _Timed) -> History:
+    history = replace(history, pregnancy=replace(history.pregnancy, id=number))
+    return coverage.with_unseen_flags(
+        coverage.with_unseen_lows(history, own.blind_to_lows), own.seen
+    )
 
 
 def _by_pregnancy(rows: Iterable[Any]) -> Mapping[int, list[Any]]:
@@ -168,13 +174,15 @@ def _timed(
     by_hand = {c.position: c.arrived for c in contacts if not c.is_from_caseload}
     stamps = coverage.timeline(arrivals | by_hand, now)
 
-    reviews, seen = [], []
+    reviews, seen, blind = [], [], []
     for contact in sorted(contacts, key=lambda contact: (contact.position, contact.pk)):
         until = contact.at
         if not contact.is_from_caseload:
             shown = msgspec.convert(contact.seen, Seen)
             until = stamps[coverage.covered_until(shown, contact.position, list(arrivals))]
             seen += [(until, shown)] if contact.outcome in REVIEWED else []
+        if contact.lows_unseen_from and "flagged" not in (contact.seen or ()):
+            blind.append((until, contact.lows_unseen_from))
         outcome = Outcome(contact.outcome)
         reviews.append(
             Review(number, until, outcome, contact.next_review, contact.changed_treatment)
@@ -183,7 +191,8 @@ def _timed(
     timed_rows = {
         row.position: row.arrived for row in unread if isinstance(row, UnreadRow) and row.time
     }
-    first = logbook.first or min([*of_readings, *timed_rows], default=BEFORE_ALL)
+    on_time = [own.sent_at for own in logbook.deliveries if own.arrival.position == own.sent_at]
+    first = logbook.first or min([*on_time, *timed_rows], default=BEFORE_ALL)
     # A caseload's review saw the earlier rows that she came with, but none that came after its day.
     came_on = (of_readings | timed_rows).get(first, datetime.min).date()
     from_caseloads = (c.at for c in contacts if c.is_from_caseload and came_on <= c.arrived.date())
@@ -197,7 +206,9 @@ def _timed(
         problems.append(replace(problem, arrived=problem.time) if was_seen else problem)
     seen.sort(key=lambda pair: pair[0])
     latest = max([now, *stamps.values()])
-    return _Timed(arrived, reviews, seen, problems, max(arrivals, default=BEFORE_ALL), latest)
+    return _Timed(
+        arrived, reviews, seen, blind, problems, max(arrivals, default=BEFORE_ALL), latest
+    )
 
 
 def _problem(row: UnreadRow | Visit, number: str, arrived: datetime) -> Problem:
