@@ -16,7 +16,8 @@ DAY = date(2025, 3, 10)
 
 
 def rows_of(stage, table):
-    return read_visits(pd.DataFrame(table), stage, ReadOptions.checked(timezone="UTC"), DAY).rows
+    options = ReadOptions.checked(timezone="UTC")
+    return read_visits(pd.DataFrame(table), stage, options, DAY, "gb.nhs").rows
 
 
 def test_a_number_carries_its_unit_and_a_choice_has_its_usual_spelling():
