@@ -3,13 +3,16 @@
 import re
 from datetime import date, datetime, timedelta
 
+import pytest
 from django.test import Client
 from entering import answer, merge, prescribe
 from pages import form_on
 from pathways import FASTING, TWO_HOUR, book, visit
 
-from gravida.clinic.models import Pregnancy, Token, Visit
+from gravida.clinic.models import Clinic, Pregnancy, Token, Visit
+from gravida.clinic.pathway import recall_lists
 from gravida.clinical.pregnancies import Treatment
+from gravida.questions.recall import Status
 from gravida.records import facts
 from gravida.records.entries import Entry, Origin
 from gravida.records.fold import fold
@@ -128,6 +131,8 @@ def test_a_tick_takes_a_stronger_treatment_that_began_earlier(ward):
     ward.undo()
     ward.upload(row, "caseload", take=re.search(r'name="take" value="([^"]+)"', preview)[1])
     assert ward.record().treatment == "insulin"
+    ward.register(treatment="insulin", treatment_since="2025-02-28")
+    assert ward.record().treatment == "insulin"
 
 
 def test_closed_pregnancy_stays_closed_after_the_next_birth(ward):
@@ -195,3 +200,79 @@ def test_no_gdm_does_not_dismiss_a_merged_caseloads_row(ward):
     client.post(f"{ward.page()}pins/", {"pin": "goes"})
     merge(ward, client, "111")
     assert list(ward.entries()) == ["007"]
+
+
+def test_the_other_records_caseload_review_does_not_cover_her_low(ward):
+    ward.register(treatment="insulin", treatment_since="2025-02-01")
+    ward.send((2, 2.4, "fasting"))
+    ward.now += timedelta(days=2)
+    ward.send((1, 5.0))
+    ward.register("111", last_review="2025-03-12")
+    merge(ward, ward.staff(), "111")
+    assert ward.group() == "urgent", ward.reasons()
+
+
+def test_a_caseloads_earlier_start_does_not_cut_short_her_insulin(ward):
+    ward.register(treatment="insulin", treatment_since="2025-02-01")
+    ward.send((30, 3.7, "fasting"), (1, 5.0))
+    prescribe(ward, ward.staff(), "metformin", "2025-03-11", "500 mg")
+    ward.register(treatment="metformin", treatment_since="2025-02-15")
+    assert "low" in ward.reasons()
+
+
+@pytest.mark.parametrize("is_added_again", [True, False])
+def test_the_other_records_error_does_not_end_her_pregnancy(ward, is_added_again):
+    client = ward.staff()
+    ward.register(due_date="2025-05-01", treatment="insulin", treatment_since="2025-02-01")
+    ward.send((2, 2.4, "fasting"))
+    ward.send((3, 5.0), id="111")
+    ward.register("111", due_date="2025-05-01" if is_added_again else "2025-10-20")
+    form_on(client, ward.page("111"), "ending")(ending="error")
+    if is_added_again:
+        ward.register("111", due_date="2025-05-03")
+        answer(ward, client, "")
+    merge(ward, client, "111")
+    assert (ward.record().treatment, ward.group()) == ("insulin", "urgent")
+
+
+@pytest.mark.parametrize("undone", [1, 2])
+def test_her_prescription_stays_hers_when_a_number_goes_back_to_another_woman(ward, undone):
+    client = ward.staff()
+    ward.register("007", due_date="2025-05-01")
+    ward.register("555", due_date="2025-05-01")
+    hers, renumberings = ward.record("555").pk, []
+    for old, new in (("007", "888"), ("555", "007")):
+        form_on(client, ward.page(old), "details")(hospital_number=new)
+        renumberings.append(ward.last())
+    prescribe(ward, client, "insulin", "2025-03-10", "10 units")
+    for renumbering in renumberings[:undone]:
+        ward.undo(renumbering)
+    assert [own.pk for own in Pregnancy.objects.filter(treatment="insulin")] == [hers]
+
+
+def test_no_gdm_does_not_dismiss_a_row_that_waited_for_its_due_date(ward):
+    client = ward.staff()
+    ward.register(due_date="2025-10-20")
+    ward.register(due_date="2025-04-01", treatment="insulin", treatment_since="2025-03-01")
+    client.post(f"{ward.page()}pins/", {"pin": "goes"})
+    assert list(ward.entries()) == []
+    answer(ward, client, "[^<]*same")
+    assert list(ward.entries()) == ["007"]
+
+
+def test_an_unread_row_does_not_make_a_merged_low_count_as_reviewed(ward):
+    ward.register(treatment="insulin", treatment_since="2025-02-01", last_review="2025-03-11")
+    rows = ["111,2025-03-10 07:00,2.4", "111,2025-03-10 09:00,abc", "111,2025-03-11 07:00,5.0"]
+    ward.upload("\n".join(["id,time,glucose (mmol/L)", *rows]))
+    merge(ward, ward.staff(), "111")
+    assert ward.group() == "urgent", ward.reasons()
+
+
+def test_an_action_from_the_inbox_settles_no_result_that_came_after_it(ward):
+    ward.register(due_date="2024-12-01")
+    visit("birth", "2024-12-01")
+    visit("action", "2025-03-01", "7", action="result acted on")
+    visit("postnatal-test", "2025-03-01", **{FASTING: 7.8})
+    answer(ward, ward.staff(), "It is 007")
+    (line,) = recall_lists.recalls(Clinic.objects.get())
+    assert line.owed.status is Status.ABNORMAL

@@ -184,11 +184,12 @@ def _pregnancy(
 
 def _visits(draft: Draft, filed: Sequence[Filed]) -> list[VisitRecord]:
     def place(one: Filed) -> tuple[int, int]:
-        # An action whose date is corrected settles no result that came after it.
-        versions = one.visit.versions
-        same = (version for version in versions if version.values == versions[-1].values)
-        entry = next(same).entry if one.visit.stage is Stage.ACTION else versions[-1].entry
-        return entry.position, entry.id
+        *_, last = versions = one.visit.versions
+        if one.visit.stage is not Stage.ACTION:
+            return last.entry.position, last.entry.id
+        # An action settles no result that came after it was first sent.
+        entry = next(version.entry for version in versions if version.values == last.values)
+        return entry.sent_at, entry.id
 
     standing = sorted((one for one in filed if not one.visit.withdrawal), key=place)
     records = []

@@ -70,6 +70,11 @@ class Draft:
             self.contacts.append((entry, fact))
         self.review_days.add(fact.day or entry.origin.at.date())
 
+    def vouch(self, entry: Entry) -> None:
+        """Note that an entry says she has GDM, if an answer or a merge brought it."""
+        if entry.joined:
+            self.vouched_at = max(self.vouched_at, entry.position)
+
     def deliver(self, entry: Entry) -> None:
         """Add readings, or an unread row."""
         if not isinstance(entry.fact, ReadingsSent):

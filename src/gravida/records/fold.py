@@ -7,7 +7,6 @@ from gravida.records import assembly, diagnosis, from_files, from_people, identi
 from gravida.records.belonging import Misfit
 from gravida.records.drafts import Draft
 from gravida.records.entries import Entry
-from gravida.records.facts import CaseloadRow, Fact
 from gravida.records.filing import Filing
 from gravida.records.inbox import Inbox, Waiting
 from gravida.records.precedence import HeldBack
@@ -42,7 +41,7 @@ def fold(entries: Sequence[Entry]) -> Folded:
     filings = [_filed(patient, inbox) for patient in patients]
     visits = [assembly.file_tests(filing) for filing in filings]
     diagnosis.judge(filed for hers in visits for filed in hers)
-    _give_keys(draft for filing in filings for draft in filing.drafts)
+    _give_keys(filings)
     return Folded(
         [
             assembly.woman_record(filing, hers)
@@ -61,22 +60,29 @@ def _filed(patient: identity.Patient, inbox: Inbox) -> Filing:
     filing = Filing(patient, inbox)
     for entry in patient.entries:
         (from_people if entry.is_persons else from_files).file(filing, entry)
-        if entry.joined and (draft := filing.filed.get(entry.id)) and _says_gdm(entry.fact):
-            draft.vouched_at = max(draft.vouched_at, entry.position)
+        says_gdm = entry.joined and identity.details_of(entry.fact).get("has_gdm")
+        if says_gdm and (draft := filing.filed.get(entry.id)):
+            draft.vouch(entry)
     from_files.retry_misfits(filing)
     assembly.close_earlier(filing)
     return filing
 
 
-def _says_gdm(fact: Fact) -> bool:
-    return isinstance(fact, CaseloadRow) or identity.details_of(fact).get("has_gdm", False)
-
-
-def _give_keys(drafts: Iterable[Draft]) -> None:
+def _give_keys(filings: Iterable[Filing]) -> None:
     """Give each pregnancy the key that it has had before, or else its first entry's id."""
+    firsts = [(_first_own(filing, draft), draft) for filing in filings for draft in filing.drafts]
     used = set()
-    for draft in sorted(drafts, key=lambda draft: draft.opened.id):
-        key = draft.opened.pregnancy or draft.opened.id
-        key = draft.opened.id if key in used else key
+    for first, draft in sorted(firsts, key=lambda pair: pair[1].opened.id):
+        key = first.pregnancy or first.id
+        key = first.id if key in used else key
         draft.key = key + SPARE_KEYS if key in used else key
         used.add(draft.key)
+
+
+def _first_own(filing: Filing, draft: Draft) -> Entry:
+    """Return its first entry in the record that a merge kept, which keeps later forms if undone."""
+    brought = filing.patient.brought
+    if draft.opened.id not in brought:
+        return draft.opened
+    own = (entry for entry in filing.patient.entries if entry.pregnancy and entry.id not in brought)
+    return next((entry for entry in own if filing.filed.get(entry.id) is draft), draft.opened)

@@ -27,7 +27,8 @@ def file(filing: Filing, entry: Entry) -> None:
 
 
 def _row(filing: Filing, row: facts.CaseloadRow, entry: Entry) -> None:
-    draft = belonging.of_row(row, filing.hers) or _unmatched(filing, row, entry)
+    if (draft := belonging.of_row(row, filing.hers)) is None:
+        draft, entry = _unmatched(filing, row, entry)
     if draft is None:
         return
     filing.filed[entry.id] = filing.rows_in[entry.origin.sequence] = draft
@@ -38,6 +39,7 @@ def _row(filing: Filing, row: facts.CaseloadRow, entry: Entry) -> None:
         _offer_ending(filing, how, row.ended_on, entry, draft, moves_day, row.taken)
     # To be in a caseload is to have GDM.
     _offer(filing, {**row.details, "has_gdm": True}, entry, draft, row.taken)
+    draft.vouch(entry)
     if row.treatment:
         today, is_taken = min(entry.day, draft.ended_on or date.max), "treatment" in row.taken
         prescriptions = draft.prescriptions
@@ -84,14 +86,18 @@ def _offer_ending(
         filing.held_back.append(HeldBack(entry, "ending", (how, day), kept, why))
 
 
-def _unmatched(filing: Filing, row: facts.CaseloadRow, entry: Entry) -> Draft | None:
-    """Open a pregnancy for a row that describes none on record, unless a person must say."""
+def _unmatched(filing: Filing, row: facts.CaseloadRow, entry: Entry) -> tuple[Draft | None, Entry]:
+    """Open a pregnancy for a row that describes none on record, unless a person must say.
+
+    Return the entry too, since an answer changes when it became hers.
+    """
     due, hers = row.details.get("due_date"), filing.hers
     if row.ended_on or not hers or hers[0].ended_on:
-        return _open_from_file(filing, entry, due, row.taken)
-    if (answer := _ask(filing, Doubt.OTHER_DUE_DATE, due, entry)) is None:
-        return None
-    return hers[0] if answer is Answer.HERS else filing.open(entry)
+        return _open_from_file(filing, entry, due, row.taken), entry
+    if (asked := _ask(filing, Doubt.OTHER_DUE_DATE, due, entry)) is None:
+        return None, entry
+    entry, answered = asked
+    return hers[0] if answered.answer is Answer.HERS else filing.open(entry), entry
 
 
 def _open_from_file(
@@ -112,10 +118,11 @@ def _open_from_file(
     return filing.open(entry)
 
 
-def _ask(filing: Filing, doubt: Doubt, day: date | None, entry: Entry) -> Answer | None:
+def _ask(
+    filing: Filing, doubt: Doubt, day: date | None, entry: Entry
+) -> tuple[Entry, facts.Answered] | None:
     query = Query(entry.number.casefold(), doubt, day.isoformat() if day else "")
-    asked = filing.inbox.ask(query, entry, [filing.patient.number])
-    return asked[1].answer if asked else None
+    return filing.inbox.ask(query, entry, [filing.patient.number])
 
 
 def _unanchored(filing: Filing, entry: Entry) -> None:

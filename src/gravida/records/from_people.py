@@ -50,7 +50,10 @@ def _form(filing: Filing, entry: Entry, draft: Draft) -> None:
         case facts.VisitRecorded() | facts.VisitWithdrawn():
             _visit_by_hand(filing, fact, entry, draft)
         case facts.Ended():
-            _end(filing, fact.ending, fact.day, entry, draft)
+            # To call one record's pregnancy an error said nothing of what a merge has added to it.
+            others = filing.patient.apart_from.get(entry.id, ())
+            if all(filing.filed.get(id_) is not draft for id_ in others):
+                _end(filing, fact.ending, fact.day, entry, draft)
         case facts.Prescribed():
             draft.prescriptions.prescribe(fact, entry)
         case facts.PrescriptionWithdrawn():

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import date
+from itertools import permutations
 from typing import cast
 
 from msgspec.structs import replace
@@ -41,7 +42,11 @@ _EVIDENCE = (
 
 @dataclass(eq=False, slots=True)
 class Patient:
-    """One woman's entries, with every date of birth and national number accepted for her."""
+    """One woman's entries, with every date of birth and national number accepted for her.
+
+    `brought` has the ids of the entries that merges brought. `apart_from` has, for each ending in
+    error from before a merge, the ids of the entries that were then in the other record.
+    """
 
     number: str
     entries: list[Entry] = field(default_factory=list)
@@ -49,6 +54,8 @@ class Patient:
     births: set[date] = field(default_factory=set)
     national_numbers: set[str] = field(default_factory=set)
     merged_into: "Patient | None" = None
+    brought: set[int] = field(default_factory=set)
+    apart_from: dict[int, set[int]] = field(default_factory=dict)
 
     @property
     def survivor(self) -> "Patient":
@@ -106,7 +113,7 @@ class _Index:
         return True
 
     def _find(self, number: str, entry_id: int | None) -> Patient | None:
-        known = self.by_number.get(number.casefold()) or self.by_entry.get(entry_id or 0)
+        known = self.by_entry.get(entry_id or 0) or self.by_number.get(number.casefold())
         return known and known.survivor
 
     def _file_form(self, entry: Entry) -> None:
@@ -211,15 +218,23 @@ class _Index:
             return
         other.merged_into = patient
         self._retire([*other.retired, other.number], patient)
+        patient.brought.update(own.id for own in other.entries)
+        patient.apart_from |= other.apart_from
+        for hers, others in permutations((patient.entries, other.entries)):
+            for error in (own for own in hers if _is_error(own.fact)):
+                patient.apart_from.setdefault(error.id, set()).update(own.id for own in others)
         both = (*patient.entries, *(_joined(own, entry) for own in other.entries))
         patient.entries = [own for own in both if not _is_revived(own.fact, merge)]
         patient.births |= other.births
         patient.national_numbers |= other.national_numbers
 
 
+def _is_error(fact: Fact) -> bool:
+    return isinstance(fact, Ended) and fact.ending is Ending.ERROR
+
+
 def _is_revived(fact: Fact, merge: Merged) -> bool:
-    is_error = isinstance(fact, Ended) and fact.ending is Ending.ERROR
-    return is_error and fact.about is not None and fact.about.key in merge.revives
+    return _is_error(fact) and fact.about is not None and fact.about.key in merge.revives
 
 
 def _joined(entry: Entry, merge: Entry) -> Entry:
@@ -233,6 +248,9 @@ def _joined(entry: Entry, merge: Entry) -> Entry:
         kept = {name: v for name, v in fact.details.items() if (name, v) != ("has_gdm", False)}
         fact = replace(fact, details=cast(Details, kept), cleared_pins=())
         return replace(entry, fact=fact, joined=merge.arrival if kept.get("has_gdm") else None)
+    if isinstance(fact, CaseloadRow):
+        kept = {name: value for name, value in fact.details.items() if name != "next_review"}
+        entry = replace(entry, fact=replace(fact, details=cast(Details, kept), last_review=None))
     is_action = isinstance(fact, VisitRecorded) and fact.stage is Stage.ACTION
     is_evidence = isinstance(fact, _EVIDENCE) and not is_action
     return replace(entry, joined=merge.arrival) if is_evidence else entry

@@ -41,7 +41,7 @@ class Inbox:
             if answered.answer is Answer.SET_ASIDE:
                 self._set_aside[query].append(entry.fact)
                 return None
-            return replace(entry, joined=given.arrival), answered
+            return replace(entry, joined=max(entry.arrival, given.arrival)), answered
         if answers and answers[-1][1].answer is not Answer.SET_ASIDE:
             return entry, answers[-1][1]
         if entry.fact not in self._set_aside[query]:

@@ -93,7 +93,9 @@ class Prescriptions:
         if latest.treatment is treatment:
             # A later date for the same drug must not hide the dose that a person recorded.
             is_news = since and (not latest.dose or since < (latest.since or since))
-            return None if is_news else Why.STARTS_EARLIER
+            # Nor does an earlier date cut short a stronger drug that a person has ended.
+            is_ended = since and latest.entry.origin.by_person and self._cuts_short(latest, since)
+            return None if is_news and not is_ended else Why.STARTS_EARLIER
         # An undated one was hers on the day that it was heard of, and nobody knows since when.
         is_no_later = since is None or any(
             since == own.since if own.is_dated else since < (own.since or since)
@@ -102,6 +104,11 @@ class Prescriptions:
         )
         is_stronger = treatment.is_stronger_than(latest.treatment)
         return Why.WEAKER_WITHOUT_LATER_DATE if is_no_later and not is_stronger else None
+
+    def _cuts_short(self, own: Prescription, since: date) -> bool:
+        """Return whether starting on this day would take days from a stronger treatment."""
+        begun = [p for p in self.in_order() if (p.since or date.min) <= since]
+        return bool(begun) and begun[-1].treatment.is_stronger_than(own.treatment)
 
     @property
     def present(self) -> Treatment | None:
@@ -114,7 +121,7 @@ class Prescriptions:
         placed = []
         for i, own in enumerate(self._received):
             newer = () if own.is_dated else self._received[i + 1 :]
-            dating = [other for other in newer if _began_by(other, own)]
+            dating = [other for other in newer if _began_by(other, own, self._received[:i])]
             if not dating:
                 placed.append(own)
             elif i == 0 and all(other.treatment is not own.treatment for other in dating):
@@ -125,10 +132,12 @@ class Prescriptions:
         return placed
 
 
-def _began_by(dated: Prescription, undated: Prescription) -> bool:
-    """Return whether one that is no weaker had begun before an undated one was heard of."""
-    is_earlier = dated.is_dated and (dated.since or date.min) < (undated.since or date.min)
-    return is_earlier and not undated.treatment.is_stronger_than(dated.treatment)
+def _began_by(dated: Prescription, undated: Prescription, older: Sequence[Prescription]) -> bool:
+    """Return whether one that is no weaker had begun, and gone on, until an undated one came."""
+    start, heard = dated.since or date.min, undated.since or date.min
+    between = [own for own in older if own.is_dated and start < (own.since or date.min) <= heard]
+    is_weaker = any(undated.treatment.is_stronger_than(own.treatment) for own in (dated, *between))
+    return dated.is_dated and start < heard and not is_weaker
 
 
 def courses(prescriptions: Sequence[Prescription]) -> list[tuple[date | None, Treatment]]:

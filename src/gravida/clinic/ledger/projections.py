@@ -147,7 +147,7 @@ def _parts(own: PregnancyRecord) -> Iterator[tuple[type[Model], Row]]:
         )
         yield Contact, (*where, origin.user if c.seen else None, c.at, *said)
     for u in own.unread:
-        arrival = u.entry.position, u.entry.arrival.at
+        arrival = u.entry.sent_at, u.entry.position, u.entry.arrival.at
         yield UnreadRow, (u.entry.id, key, *arrival, u.place, u.fault.code, u.fault.details, u.time)
 
 

@@ -408,6 +408,7 @@ class Migration(migrations.Migration):
                         to="clinic.pregnancy",
                     ),
                 ),
+                ("sent_at", models.BigIntegerField()),
                 ("position", models.BigIntegerField()),
                 ("arrived", models.DateTimeField()),
                 ("place", models.TextField()),

@@ -243,6 +243,7 @@ class UnreadRow(Projection):
     """A row of hers that could not be read, and may hide a risk."""
 
     pregnancy = _of_pregnancy("unread")
+    sent_at = models.BigIntegerField()
     position = models.BigIntegerField()
     arrived = models.DateTimeField()
     place = models.TextField()

@@ -189,7 +189,9 @@ def _timed(
         )
 
     timed_rows = {
-        row.position: row.arrived for row in unread if isinstance(row, UnreadRow) and row.time
+        row.position: row.arrived
+        for row in unread
+        if isinstance(row, UnreadRow) and row.time and row.position == row.sent_at
     }
     on_time = [own.sent_at for own in logbook.deliveries if own.arrival.position == own.sent_at]
     first = logbook.first or min([*on_time, *timed_rows], default=BEFORE_ALL)
