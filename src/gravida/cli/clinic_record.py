@@ -1,6 +1,7 @@
 """The `gravida clinic` commands that change or read the record."""
 
 import gc
+from collections.abc import Callable
 from dataclasses import asdict
 from datetime import datetime
 from pathlib import Path
@@ -84,9 +85,8 @@ def imports(
             + own["summary"]
             for own in listed["imports"]
         ] or ["Nothing has been imported."]
-        lines += ["", "Programs' requests. --requests DAY lists a day's."] * bool(
-            listed["programs"]
-        )
+        if listed["programs"]:
+            lines += ["", "Programs' requests. --requests DAY lists a day's."]
         lines += [
             f"{day['day']}  {day['program']}: requests {day['requests']:,}, "
             f"new readings {day['new_readings']:,}"
@@ -94,9 +94,7 @@ def imports(
         ]
         return "\n".join([*lines, ""])
 
-    output.deliver(
-        {Format.TABLE: text, Format.JSON: lambda: output.as_json(listed)}, output_format, None
-    )
+    _print(text, listed, output_format)
 
 
 @app.command()
@@ -116,13 +114,9 @@ def undo(
     done = clinic_record.undo(key, preview)
 
     def text() -> str:
-        state = (
-            "was undone already"
-            if done["was_undone"]
-            else "would be undone"
-            if preview
-            else "is undone"
-        )
+        state = "would be undone" if preview else "is undone"
+        if done["was_undone"]:
+            state = "was undone already"
         lines = [f"Import {key}, {done['name']}, {state}. Women changed: {len(done['women']):,}."]
         for woman in done["women"]:
             who = " ".join(filter(None, (woman["id"], woman["name"])))
@@ -136,9 +130,12 @@ def undo(
         ]
         return "\n".join([*lines, ""])
 
-    output.deliver(
-        {Format.TABLE: text, Format.JSON: lambda: output.as_json(done)}, output_format, None
-    )
+    _print(text, done, output_format)
+
+
+def _print(text: Callable[[], str], result: dict[str, Any], chosen: Format | None) -> None:
+    """Print a result as text or as JSON."""
+    output.deliver({Format.TABLE: text, Format.JSON: lambda: output.as_json(result)}, chosen, None)
 
 
 def _refuse_other_formats(chosen: Format | None) -> None:
@@ -208,8 +205,6 @@ def check(
         "repaired": repair,
         "differences": list(map(asdict, differing)),
     }
-    output.deliver(
-        {Format.TABLE: text, Format.JSON: lambda: output.as_json(result)}, output_format, None
-    )
+    _print(text, result, output_format)
     if differing and not repair:
         raise Exit(1)
