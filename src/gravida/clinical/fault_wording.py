@@ -57,6 +57,10 @@ WORDINGS = {
     "reading_inexact": Wording("'{0}' is not an exact value", _CHECK_METER),
     "reading_out_of_range": Wording("{0} is outside {1}", _CHECK_METER),
     "reading_fits_other_unit": Wording("{0} is outside {1}, and may be in {2}", _CHECK_METER),
+    "unknown_test": Wording(
+        "It is not clear whether '{0}' is blood glucose, for the value '{1}'",
+        "If it is, write 'Glucose'",
+    ),
     # Devices' exports
     "device_error_code": Wording("The value is one of the device's error codes", _NOTHING),
     "export_has_more_pages": Wording(
@@ -98,6 +102,10 @@ WORDINGS = {
         "Correct it, or use --missing",
         page_remedy=_CORRECT,
         options=("missing",),
+    ),
+    "unknown_sample": Wording(
+        "It is not clear which sample '{0}' is, for the result '{1}'",
+        "Name it as 'Glucose fasting', 'Glucose 2h' or 'HbA1c'",
     ),
     "bad_hours_after_meal": Wording("'{0}' is not 1 or 2", _CORRECT),
     "visit_bad_date": Wording("The date is unreadable or in the future", _WRITE_DATE),

@@ -15,6 +15,7 @@ from msgspec import Struct
 from gravida.clinical.pregnancies import Ceiling, Pin, Treatment
 from gravida.clinical.problems import Fault
 from gravida.clinical.quantities import Value
+from gravida.clinical.remarks import Remark
 from gravida.clinical.units import Limit
 from gravida.questions.visits import Stage
 
@@ -157,7 +158,8 @@ class PrescriptionWithdrawn(_Fact, frozen=True):
 class ReadingsSent(_Fact, frozen=True):
     """All the readings that a submission held for her, news or not, as ranges of their ids.
 
-    `withdrawn` has the sender's own ids of readings that it takes back.
+    `withdrawn` has the sender's own ids of readings that it takes back. `remarks` are the ketones,
+    doses and notes that came with them.
     """
 
     readings: tuple[tuple[int, int], ...]
@@ -165,6 +167,7 @@ class ReadingsSent(_Fact, frozen=True):
     last: datetime | None
     withdrawn: tuple[str, ...] = ()
     adds_woman: bool = True
+    remarks: tuple[Remark, ...] = ()
 
 
 class ReadingShown(_Part, frozen=True):

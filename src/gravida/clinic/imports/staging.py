@@ -70,7 +70,8 @@ def options_for(clinic: Clinic, **answers: Any) -> ReadOptions:
 def readings_in(path: Path, whose: str, options: ReadOptions, now: datetime) -> Records:
     """Read a file. One with no ids needs `whose`, unless it is named after a known number."""
     records = read_records([path], None, replace(options, id=_NOBODY), now)
-    ids = sorted({*records.readings["id"].unique(), *(p.id for p in records.problems if p.id)})
+    others = {*(p.id for p in records.problems if p.id), *(id_ for id_, _ in records.remarks)}
+    ids = sorted({*records.readings["id"].unique(), *others})
     if ids == [_NOBODY] and not whose:
         if not _is_known(path.stem):
             raise _asking_whose("The file does not say whose readings these are.")
@@ -89,6 +90,7 @@ def readings_in(path: Path, whose: str, options: ReadOptions, now: datetime) -> 
         records,
         readings=records.readings.assign(id=whose).astype({"id": "category"}),
         problems=problems,
+        remarks=tuple((whose, remark) for _, remark in records.remarks),
         notes=(*notes, *records.notes),
     )
 

@@ -152,6 +152,25 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="RememberedColumns",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("kind", models.CharField(max_length=20)),
+                ("headings", models.CharField(max_length=64)),
+                ("roles", models.JSONField()),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("kind", "headings"), name="one_answer")
+                ],
+            },
+        ),
+        migrations.CreateModel(
             name="Call",
             fields=[
                 ("pregnancy", models.BigIntegerField(primary_key=True, serialize=False)),

@@ -14,7 +14,7 @@ from gravida.clinic.models.projections import (
     Visit,
     Woman,
 )
-from gravida.clinic.models.service import Clinic, Team
+from gravida.clinic.models.service import Clinic, RememberedColumns, Team
 from gravida.records.facts import Ending
 
 __all__ = [
@@ -35,6 +35,7 @@ __all__ = [
     "Pregnancy",
     "Prescription",
     "Reading",
+    "RememberedColumns",
     "Role",
     "Submission",
     "Team",

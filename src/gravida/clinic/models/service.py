@@ -80,6 +80,20 @@ def targets_of(name: str, own: str, hours_after_meal: int) -> TargetSet:
     return targets.model_copy(update={"plan": plan})
 
 
+class RememberedColumns(models.Model):
+    """What someone said that a table's columns hold, for later files with the same headings.
+
+    `headings` is a digest of those, and `roles` has a role for each heading that she answered for.
+    """
+
+    kind = models.CharField(max_length=20)
+    headings = models.CharField(max_length=64)
+    roles = models.JSONField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["kind", "headings"], name="one_answer")]
+
+
 class Team(models.Model):
     """A team that an administrator added. A caseload can name others."""
 

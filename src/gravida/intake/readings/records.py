@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 
@@ -12,6 +12,7 @@ import pandas as pd
 from gravida.clinical.pregnancies import Pregnancy
 from gravida.clinical.problems import Fault, Problem
 from gravida.clinical.readings import codes, merged
+from gravida.clinical.remarks import Remark
 from gravida.errors import InputError
 from gravida.intake.devices import glooko
 from gravida.intake.formats.grid import NoRowsError
@@ -35,7 +36,8 @@ class Records:
 
     Each row of a long table is one of `readings`, one of `duplicates` or one of `problems`.
 
-    `notes` say what was assumed, such as an inferred unit.
+    `notes` say what was assumed, such as an inferred unit. `remarks` are ketones, doses and a
+    woman's own notes, each under her id. Only the clinic keeps them, and nothing prints them.
     """
 
     readings: pd.DataFrame
@@ -43,6 +45,7 @@ class Records:
     problems: tuple[Problem, ...]
     notes: tuple[str, ...]
     pregnancies: tuple[Pregnancy, ...] | None = None
+    remarks: tuple[tuple[str, Remark], ...] = field(default=(), repr=False)
 
 
 def read_records(
@@ -70,6 +73,8 @@ def read_records(
     options.check_all_found(found)
 
     ids = {id_ for part in parts for id_ in part.readings["id"].cat.categories}
+    remarks = [remark for part in parts for remark in part.remarks]
+    ids |= {id_ for id_, _ in remarks}
     registered = [pregnancy.id for pregnancy in listed or ()]
     spelling = one_spelling(ids | {problem.id for problem in problems if problem.id}, registered)
     notes += _check_look_alikes(set(spelling.values()), set(registered))
@@ -85,6 +90,7 @@ def read_records(
         problems=tuple(dict.fromkeys(replace(p, id=p.id and spelling[p.id]) for p in problems)),
         notes=tuple(dict.fromkeys(notes)),
         pregnancies=listed,
+        remarks=tuple(dict.fromkeys((spelling[id_], remark) for id_, remark in remarks)),
     )
 
 

@@ -1,7 +1,7 @@
 """Read one table's rows. Every row that holds anything becomes a reading or a problem."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from gravida.clinical.inputs import GLUCOSE, InputSpec
 from gravida.clinical.problems import Fault, Problem
 from gravida.clinical.readings import DTYPES, Censored, Kind, readings_table
+from gravida.clinical.remarks import Remark
 from gravida.clinical.slots import AFTER_MEALS, SLOTS, Slot
 from gravida.clinical.units import UNITS
 from gravida.errors import InputError
@@ -47,15 +48,18 @@ _AFTER_MEAL_CODES = [SLOTS.index(slot) for slot in AFTER_MEALS]
 class TableOfReadings:
     """One table's readings, problems and notes.
 
-    `meals` has the id and time of each logged meal. `found` is the table's `Table.found`.
+    `rows` has each reading's row in the file. `meals` has the id and time of each logged meal, and
+    `remarks` each remark under its woman's id. `found` is the table's `Table.found`.
     """
 
     readings: pd.DataFrame
+    rows: Positions
     problems: list[Problem]
     notes: list[str]
     has_ids: bool
     found: frozenset[str]
     meals: pd.DataFrame | None = None
+    remarks: Sequence[tuple[str, Remark]] = ()
 
 
 @dataclass(frozen=True)
@@ -132,7 +136,8 @@ def read_columns(
     if unread := [column for column in columns.unread if column.header and not columns.own]:
         notes.append(f"columns not read: {listed(unread)}")
     notes = [*table.notes, *(f"{table.name}: {note}." for note in notes)]
-    return TableOfReadings(readings, problems, notes, columns.id is not None, table.found)
+    rows = table.rows[entries.position[~set_aside]]
+    return TableOfReadings(readings, rows, problems, notes, columns.id is not None, table.found)
 
 
 def _entries(table: Table, columns: ReadingColumns, times: Times, whose: str) -> _Entries:

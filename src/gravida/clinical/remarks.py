@@ -1,0 +1,28 @@
+"""What a woman logs beside her glucose: ketones, insulin doses and her own notes."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+
+from gravida.clinical.quantities import Value
+
+
+class RemarkKind(StrEnum):
+    KETONES = "ketones"
+    INSULIN = "insulin"
+    NOTE = "note"
+
+
+@dataclass(frozen=True, slots=True)
+class Remark:
+    """One such entry. Unless `timed`, only its day is known.
+
+    `value` is a quantity, or her words where it is no number, as "++" is not. `label` says more of
+    what it is, such as "long-acting".
+    """
+
+    time: datetime
+    timed: bool
+    kind: RemarkKind
+    value: Value
+    label: str = ""
