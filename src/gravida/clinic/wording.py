@@ -160,16 +160,14 @@ def _readings(change: Change, unit: Unit) -> str:
         " to ".join(dict.fromkeys(ends))
         for ends in [
             (dated(own.first), dated(own.last)),
-            (_level(own.lowest, unit), _level(own.highest, unit)),
+            (
+                wording.glucose(round(own.lowest, 2), Unit.MMOL_L, unit, own.lowest_is_bound),
+                wording.glucose(round(own.highest, 2), Unit.MMOL_L, unit, own.highest_is_bound),
+            ),
         ]
     )
     count = wording.counted(own.count, "reading")
     return f"{'Added' if change.after else 'Taken away'}: {count}, {days} ({levels} {unit})"
-
-
-def _level(mmol_l: float, unit: Unit) -> str:
-    off_scale = {float("inf"): "HI", float("-inf"): "LO"}
-    return off_scale.get(mmol_l) or format_glucose(round(mmol_l, 2), Unit.MMOL_L, unit)
 
 
 _WORDERS: dict[str, Callable[[Change, Unit], str]] = {
@@ -241,7 +239,7 @@ def fact(said: facts.Fact, unit: Unit) -> str:
 def level(reading: facts.ReadingShown) -> str:
     """Write a reading's value with its unit, or HI or LO."""
     off_scale = {"high": "HI", "low": "LO"}
-    return off_scale.get(reading.level) or f"{float(reading.level):g} {reading.unit}"
+    return off_scale.get(reading.level) or f"{reading.level.removesuffix('.0')} {reading.unit}"
 
 
 def _correction(said: facts.ReadingCorrected) -> str:

@@ -3,9 +3,9 @@
 id                text: the pregnancy
 time              local wall clock; midnight where the source gives only a date
 timed             whether the source gave a time of day
-value, unit       as measured; the value is NaN where the reading is off the meter's scale
-mmol_l            the value converted, for means; rules never judge by it
-censored          "high" or "low" where the reading is off the scale
+value, unit       as measured. The value is NaN for HI and LO, and is the bound of a low such as <4
+mmol_l            the value converted, for means, and NaN if it is censored; rules never judge by it
+censored          "high" or "low" where the reading is off the scale or is only a bound
 kind              meter, scan or sensor
 tag               as the source has it
 slot              see `Slot`
@@ -23,7 +23,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gravida.clinical.slots import AFTER_MEALS, BEFORE_MEALS, SLOTS, Slot
-from gravida.clinical.units import MG_DL_PER_MMOL_L, Unit
+from gravida.clinical.units import MG_DL_PER_MMOL_L, Limit, Unit
+
+# A sensor's scale ends here and a meter's lower, so a bound up to this is another way to write LO.
+LO_BELOW = Limit(2.2, 40)
 
 
 class Kind(StrEnum):
@@ -75,7 +78,8 @@ def codes(column: "pd.Series[Any]") -> NDArray[np.signedinteger[Any]]:
 def readings_table(columns: pd.DataFrame) -> pd.DataFrame:
     """Complete a frame that has at least id, time, value, unit and slot."""
     table = columns.assign(**{k: v for k, v in _DEFAULTS.items() if k not in columns})
-    table["mmol_l"] = table["value"] / np.where(table["unit"] == Unit.MG_DL, MG_DL_PER_MMOL_L, 1)
+    per_mmol_l = np.where(table["unit"] == Unit.MG_DL, MG_DL_PER_MMOL_L, 1)
+    table["mmol_l"] = table["value"].where(table["censored"].isna()) / per_mmol_l
     dtypes = DTYPES | ({"arrived": DTYPES["time"]} if "arrived" in table else {})
     table = table[list(dtypes)].astype(dtypes)
     # Equal sets of categories pass `astype` in any order, but rules rely on the codes.
@@ -84,10 +88,18 @@ def readings_table(columns: pd.DataFrame) -> pd.DataFrame:
     return table
 
 
+def are_bounds(readings: pd.DataFrame) -> NDArray[np.bool_]:
+    """Mark the lows that are known only to be under their value, such as <4."""
+    return np.asarray((readings["censored"] == Censored.LOW) & readings["value"].notna())
+
+
 def comparable_values(readings: pd.DataFrame) -> NDArray[np.float64]:
-    """Values with HI above and LO below every limit."""
+    """Return values with HI above and LO below every limit, and <4 just under 4."""
     off_scale = [readings["censored"] == Censored.HIGH, readings["censored"] == Censored.LOW]
-    return np.select(off_scale, [np.inf, -np.inf], readings["value"].to_numpy())
+    given, is_bound = readings["value"].to_numpy(), are_bounds(readings)
+    values = np.select(off_scale, [np.inf, -np.inf], given)
+    values[is_bound] = np.nextafter(given[is_bound], 0)
+    return values
 
 
 def merged(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:

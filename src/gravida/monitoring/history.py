@@ -107,8 +107,8 @@ def _days(newest_first: Iterable[Judged]) -> Iterator[Judged]:
 
 
 def mean_mmol_l(readings: Sequence[Judged]) -> float | None:
-    """Off-scale readings have no value, so they stay out."""
-    values = [reading.mmol_l for reading in readings if math.isfinite(reading.value)]
+    """Return the mean of the measured readings, which leaves out HI, LO and bounds."""
+    values = [reading.mmol_l for reading in readings if reading.is_measured]
     return math.fsum(values) / len(values) if values else None
 
 

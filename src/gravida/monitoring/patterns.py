@@ -119,9 +119,12 @@ def has_slot_far_over(history: History, targets: TargetSet) -> bool:
     """Whether a slot's mean this week is far enough over target to put her first in her group."""
     for readings in history.week_by_slot.values():
         if any(reading.high for reading in readings):
-            margins = [r.margins_over(r.target, targets.order.slot_mean_over) for r in readings]
             # A HI lifts the mean beyond any limit; a LO must not hide the highs beside it.
-            margins = [margin for margin in margins if margin != float("-inf")]
+            margins = [
+                reading.margins_over(reading.target, targets.order.slot_mean_over)
+                for reading in readings
+                if reading.is_measured or reading.high
+            ]
             if round(sum(margins) / len(margins), 4) >= 1:
                 return True
     return False

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from gravida.clinical.slots import SLOTS, Slot
 from gravida.clinical.targets import TargetSet
-from gravida.monitoring.verdicts import FASTING, OTHER, Rows, in_own_unit, mmol_l
+from gravida.monitoring.verdicts import FASTING, OTHER, Rows, in_own_unit, may_be_under, mmol_l
 
 # Sensors give a value every five minutes, or every fifteen.
 _PACE_SECONDS, _SLOW_PACE_MINUTES = 300, 15
@@ -50,7 +50,7 @@ def meal_readings(marked: Rows, others: Rows, usual_hours: Sequence[int]) -> Row
 
 def episodes(trace: Rows, targets: TargetSet) -> Rows:
     """The most extreme value of each low or very high spell. The trace is judged and in order."""
-    trace["low"] = trace["value"] < in_own_unit(targets.sensor.low, trace)
+    trace["low"] = may_be_under(targets.sensor.low, trace)
     lows = _extremes(trace, trace["low"], mmol_l(trace), targets)
     return np.concatenate([lows, _extremes(trace, trace["very_high"], -mmol_l(trace), targets)])
 
@@ -77,7 +77,8 @@ def _extremes(
     # Sensors' clocks slip by seconds, so 14:58 is fifteen minutes.
     span = rows["time"][last] - rows["time"][first] + np.timedelta64(30, "s")
     lasting = span >= np.timedelta64(targets.sensor.episode_minutes, "m")
-    return np.asarray(extremes[lasting | np.isinf(extremes["value"])])
+    is_off_scale = np.logical_or.reduceat(np.isinf(rows["value"]) | rows["is_bound"], first)
+    return np.asarray(extremes[lasting | is_off_scale])
 
 
 def slot_readings(trace: Rows, others: Rows, as_of: datetime) -> Rows:
@@ -152,8 +153,8 @@ def weeks(trace: Rows, women: int, targets: TargetSet, as_of: datetime) -> list[
         is_first | (step > 60 * targets.sensor.longest_gap_minutes), _PACE_SECONDS, step
     )
     step = step * (seconds > now - _WEEK_SECONDS)
-    bottom, top = (in_own_unit(x, trace) for x in (targets.sensor.low, targets.sensor.range_top))
-    below = trace["value"] < bottom
+    top = in_own_unit(targets.sensor.range_top, trace)
+    below = may_be_under(targets.sensor.low, trace)
     worn, low, inside = (
         np.bincount(trace["woman"], step * among, women)
         for among in (1, below, ~below & (trace["value"] <= top))

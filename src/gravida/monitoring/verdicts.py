@@ -1,5 +1,6 @@
 """Judge every reading against its own woman's limits, in the unit that it was measured in."""
 
+import math
 from collections.abc import Sequence
 from datetime import date, datetime
 from itertools import zip_longest
@@ -10,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gravida.clinical.pregnancies import Pregnancy
-from gravida.clinical.readings import Kind, codes, comparable_values
+from gravida.clinical.readings import Kind, are_bounds, codes, comparable_values
 from gravida.clinical.slots import AFTER_MEALS, BEFORE_MEALS, MORNING_HOURS, SLOTS, Slot
 from gravida.clinical.targets import TargetSet
 from gravida.clinical.units import PER_MMOL_L, UNITS, Limit, Unit
@@ -26,7 +27,8 @@ Rows = NDArray[np.void]
 class Judged(NamedTuple):
     """One reading, with its target and its verdicts.
 
-    `value` and `target` are in its own unit; HI is +inf and LO is -inf.
+    `value` and `target` are in its own unit; HI is +inf and LO is -inf. A reading such as <4
+    `is_bound`, and its value is just under 4.
     """
 
     woman: int
@@ -38,6 +40,7 @@ class Judged(NamedTuple):
     unit_code: int
     kind_code: int
     slot_code: int
+    is_bound: bool
     inferred: bool
     hours_after_meal: int
     in_patterns: bool
@@ -62,6 +65,11 @@ class Judged(NamedTuple):
     @property
     def day(self) -> date:
         return self.time.date()
+
+    @property
+    def is_measured(self) -> bool:
+        """Whether it has a value that can enter a mean."""
+        return math.isfinite(self.value) and not self.is_bound
 
     @property
     def mmol_l(self) -> float:
@@ -103,6 +111,7 @@ def unjudged_rows(readings: pd.DataFrame, ids: Sequence[str], as_of: datetime) -
         "unit_code": codes(readings["unit"]),
         "kind_code": codes(readings["kind"]),
         "slot_code": codes(readings["slot"]),
+        "is_bound": are_bounds(readings),
         "inferred": readings["slot_inferred"].to_numpy(),
         "hours_after_meal": readings["hours_after_meal"].to_numpy(),
     }.items():
@@ -119,6 +128,11 @@ def is_kind(rows: Rows, kind: Kind) -> NDArray[np.bool_]:
 def in_own_unit(limit: Limit, rows: Rows) -> NDArray[np.float64]:
     """Return the limit for each row, in that row's unit."""
     return np.take(np.array([limit[unit] for unit in UNITS], float), rows["unit_code"])
+
+
+def may_be_under(limit: Limit, rows: Rows) -> NDArray[np.bool_]:
+    """Mark the rows under a low limit, and bounds such as <4, which could be under any."""
+    return np.asarray((rows["value"] < in_own_unit(limit, rows)) | rows["is_bound"])
 
 
 def mmol_l(rows: Rows) -> NDArray[np.float64]:
@@ -160,7 +174,7 @@ def judge(rows: Rows, pregnancies: Sequence[Pregnancy], targets: TargetSet) -> N
         value >= in_own_unit(targets.urgent.very_high_fasting, rows)
     )
     at_risk = _at_risk_of_lows(rows, pregnancies)
-    rows["low"] = value < in_own_unit(targets.low.otherwise, rows)
+    rows["low"] = may_be_under(targets.low.otherwise, rows)
     rows["low"] |= at_risk & (value < in_own_unit(targets.low.at_risk, rows))
     rows["severe_low"] = value < in_own_unit(targets.low.severe, rows)
 

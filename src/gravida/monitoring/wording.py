@@ -55,9 +55,16 @@ def percent(share: float) -> str:
 
 
 def value(reading: Judged, shown_in: Unit | None) -> str:
-    if math.isinf(reading.value):
-        return "HI" if reading.value > 0 else "LO"
-    return format_glucose(reading.value, reading.unit, shown_in)
+    return glucose(reading.value, reading.unit, shown_in, reading.is_bound)
+
+
+def glucose(level: float, unit: Unit, shown_in: Unit | None, is_bound: bool) -> str:
+    """Write a level as a meter or a diary would, with no unit name: "5.3", "<4", "HI" or "LO"."""
+    if math.isinf(level):
+        return "HI" if level > 0 else "LO"
+    if is_bound:
+        return f"<{float(format_glucose(level, unit, shown_in)):g}"
+    return format_glucose(level, unit, shown_in)
 
 
 def slot(reading: Judged) -> str:

@@ -1,6 +1,5 @@
 """Her last three days, for a person to read. HI and LO count as readings, but enter no mean."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
@@ -50,7 +49,7 @@ def latest_window(history: History, targets: TargetSet) -> Window:
 
 
 def _summary(readings: Sequence[Judged]) -> SlotSummary:
-    measured = [reading for reading in readings if math.isfinite(reading.value)]
+    measured = [reading for reading in readings if reading.is_measured]
     days = [reading.day.toordinal() for reading in measured]
     values = [reading.mmol_l for reading in measured]
     slope = linear_regression(days, values).slope if len(set(days)) > 1 else None

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from gravida.clinical.readings import Censored
+from gravida.clinical.readings import Censored, are_bounds
 from gravida.intake.readings.records import Records
 from gravida.reports.problems import problem_as_dict
 from gravida.reports.spreadsheets import as_csv as frame_as_csv
@@ -70,5 +70,6 @@ def _with_text_times(readings: pd.DataFrame) -> pd.DataFrame:
 
 def _glucose(table: pd.DataFrame) -> "pd.Series[str]":
     numbers = table["value"].astype(str).str.removesuffix(".0")
-    numbers = numbers.mask(table["censored"] == Censored.HIGH, "HI")
-    return numbers.mask(table["censored"] == Censored.LOW, "LO")
+    texts = numbers.mask(table["censored"] == Censored.HIGH, "HI")
+    texts = texts.mask(table["censored"] == Censored.LOW, "LO")
+    return texts.mask(are_bounds(table), "<" + numbers)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from gravida.clinic.ledger import readings
-from gravida.clinical.readings import comparable_values
+from gravida.clinical.readings import are_bounds, comparable_values
 from gravida.clinical.units import PER_MMOL_L, UNITS
 from gravida.records.changes import Change, WomanChanges, differences
 from gravida.records.entries import Entry
@@ -21,13 +21,18 @@ from gravida.records.record import Logbook, WomanRecord
 
 @dataclass(frozen=True)
 class Readings:
-    """Some readings of one pregnancy, in brief. `lowest` and `highest` are in mmol/L."""
+    """Some readings of one pregnancy, in brief. `lowest` and `highest` are in mmol/L.
+
+    Either may be only a bound, as <4 is.
+    """
 
     count: int
     first: datetime
     last: datetime
     lowest: float
     highest: float
+    lowest_is_bound: bool
+    highest_is_bound: bool
 
 
 @dataclass(frozen=True)
@@ -149,7 +154,7 @@ def _identified(table: pd.DataFrame) -> pd.DataFrame:
     )
     per_mmol_l = np.array([PER_MMOL_L[unit] for unit in UNITS])[table["unit"].cat.codes]
     table = table[["pregnancy", "time", "slot", "hours_after_meal"]].assign(
-        level=level / per_mmol_l
+        level=level / per_mmol_l, bound=np.where(are_bounds(table), level / per_mmol_l, np.nan)
     )
     return table.set_index(pd.util.hash_pandas_object(identity, index=False).to_numpy())
 
@@ -159,5 +164,7 @@ def _in_brief(table: pd.DataFrame) -> dict[int, Readings]:
         return {}
     groups = table.groupby("pregnancy")
     counts, times, levels = groups.size(), groups["time"], groups["level"]
-    columns = counts, times.min(), times.max(), levels.min(), levels.max()
+    lowest, highest = levels.min(), levels.max()
+    are_inexact = groups["bound"].min() == lowest, groups["bound"].max() == highest
+    columns = counts, times.min(), times.max(), lowest, highest, *are_inexact
     return dict(zip(counts.index, map(Readings, *(c.tolist() for c in columns)), strict=True))

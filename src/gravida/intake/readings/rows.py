@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from gravida.clinical.inputs import GLUCOSE, InputSpec
 from gravida.clinical.problems import Fault, Problem
-from gravida.clinical.readings import DTYPES, Censored, Kind, readings_table
+from gravida.clinical.readings import DTYPES, LO_BELOW, Censored, Kind, readings_table
 from gravida.clinical.remarks import Remark
 from gravida.clinical.slots import AFTER_MEALS, SLOTS, Slot
 from gravida.clinical.units import UNITS
@@ -285,13 +285,15 @@ def _readings(
     hours = np.where(missing_cells(stated), 0, stated.map(_nearest_hour, np.int8))[kept]
     hours = np.maximum(hours, slots.hours_after_meal) * np.isin(slots.codes, _AFTER_MEAL_CODES)
     censored = np.select([holds == Holds.HIGH, holds == Holds.LOW], [np.int8(0), np.int8(1)], -1)
+    number, lo_below = entries.glucose.number[kept], np.array([LO_BELOW[name] for name in UNITS])
+    has_value = (holds == Holds.NUMBER) | ((holds == Holds.LOW) & (number > lo_below[unit[kept]]))
     coded = {"unit": unit[kept], "censored": censored, "kind": kind, "slot": slots.codes}
     frame = pd.DataFrame(
         {
             "id": _categorical(ids),
             "time": at,
             "timed": timed,
-            "value": np.where(holds == Holds.NUMBER, entries.glucose.number[kept], np.nan),
+            "value": np.where(has_value, number, np.nan),
             "tag": _categorical(tag),
             "slot_inferred": inferred,
             "hours_after_meal": hours,
