@@ -12,6 +12,7 @@ class InputError(ValueError):
     | `str(error)`    | The terminal's message: the cause, then `option_hint`              |
     | `error.cause`   | A page's whole message: the cause, then `page_hint`                |
     | `error.options` | The options that would settle the doubt, such as `("dates",)`      |
+    | `error.choices` | The answers that would, where they depend on the file: its sheets  |
     """
 
     def __init__(
@@ -21,7 +22,8 @@ class InputError(ValueError):
         option_hint: str = "",
         page_hint: str = "",
         options: tuple[str, ...] = (),
+        choices: tuple[str, ...] = (),
     ) -> None:
         super().__init__(" ".join(filter(None, (cause, option_hint))))
         self.cause = " ".join(filter(None, (cause, page_hint)))
-        self.options = options
+        self.options, self.choices = options, choices

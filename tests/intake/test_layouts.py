@@ -64,7 +64,7 @@ def test_other_layouts(text, save):
     [
         ("id,patient_id,date,bg\n1,7,2025-03-01,5.5", "could each be the id", {"id": "patient_id"}),
         ("Mother,date,bg\n7,2025-03-01,5.5\n8,2025-03-01,5.5", "apart", {"id": "mother"}),
-        ("id,date,Zucker\n7,2025-03-01,5.5", "no glucose column", {"glucose": "Zucker"}),
+        ("id,date,Arvo\n7,2025-03-01,5.5", "no glucose column", {"glucose": "Arvo"}),
         ("id,date,Lunch,3am\n7,2025-03-01,,5.5", "may hold readings", {"other": "3am"}),
         (
             "id,date,Lunch,After lunch\n7,2025-03-01,5.5,",

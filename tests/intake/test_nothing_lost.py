@@ -34,7 +34,7 @@ def seen(path, *columns):
                 ("Hypo", "2.4 at 3am"),
             ]
         ],
-        ("Date,Fasting,\n13/03/2025,4.6,\n14/03/2025,4.6,2.7", "row 3: a column with no header"),
+        ("Date,Fasting,\n13/03/2025,4.6,\n14/03/2025,4.6,2.7", "column 3 .no heading. may hold"),
         (f"Patient: Ann\n{DIARY}Patient: Bea\n14/03/2025,5.9,6.0", "row 4: another woman's"),
         (f"Ann Lee\n{DIARY}Bea Cox\n{DIARY}", "row 4: another woman's"),
         *[

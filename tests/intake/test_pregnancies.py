@@ -39,7 +39,7 @@ def test_treatments(text, treatment):
 @pytest.mark.parametrize(
     "cell",
     [
-        {"treatment": "metformin and Abasaglar"},
+        {"treatment": "metformin and Newbrand"},
         {"treatment": "no insulin"},
         {"ended_on": "yes"},
         {"ended_on": "2150-01-01"},

@@ -5,7 +5,7 @@ Django's models can be imported only once a clinic is open, so import this modul
 
 import os
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
@@ -16,6 +16,7 @@ from gravida.clinic import export as exporting
 from gravida.clinic import wording
 from gravida.clinic.imports import caseload, listing, staging, visits
 from gravida.clinic.imports import readings as readings_import
+from gravida.clinic.imports.columns import ColumnMemory
 from gravida.clinic.imports.parsed import Choices, Parsed
 from gravida.clinic.ledger import checking, writing
 from gravida.clinic.ledger.checking import Disagreement
@@ -52,15 +53,21 @@ def import_files(
     """Import a caseload, readings or both: all of them or none."""
     if not readings and pregnancies is None:
         raise InputError("Name files of readings, or --pregnancies.")
-    clinic, files = Clinic.objects.get(), []
-    options = staging.options_for(clinic, **reader)
+    clinic, memory, files = Clinic.objects.get(), ColumnMemory(), []
+    options = staging.options_for(clinic, memory, **reader)
     if pregnancies is not None:
-        options = options.for_another_file() if readings else options
-        files.append(caseload.read(pregnancies, _name([pregnancies]), options, clinic))
+        own = options.for_another_file() if readings else options
+        files.append(caseload.read(pregnancies, _name([pregnancies]), own, clinic))
+        # A header that the user named must be in one of the files, and need not be in both.
+        headers = {column.header.casefold() for column in memory.placements[0].columns}
+        found = {header for _, header in options.columns if header.casefold() in headers}
+        options = replace(
+            options, may_be_absent=options.may_be_absent | found | {options.sheet or ""}
+        )
     if readings:
         records = read_records(readings, None, options, clinic.now())
         files.append(readings_import.parsed(records, _name(readings)))
-    return _submit(files, Choices(adds_women=add_unknown))
+    return _submit(files, memory, Choices(adds_women=add_unknown))
 
 
 def import_visits(
@@ -69,10 +76,10 @@ def import_visits(
     """Import tables of one stage's visits: all of them or none."""
     if stage.lower() not in list(Stage) or not sources:
         raise InputError(f"Name a file, and as its --stage one of {', '.join(Stage)}.")
-    clinic = Clinic.objects.get()
-    options = staging.options_for(clinic, **reader)
+    clinic, memory = Clinic.objects.get(), ColumnMemory()
+    options = staging.options_for(clinic, memory, **reader)
     files = [visits.read(s, _name([s]), options, clinic, Stage(stage.lower())) for s in sources]
-    return _submit(files, Choices())
+    return _submit(files, memory, Choices())
 
 
 def _name(sources: Sequence[Source]) -> str:
@@ -80,9 +87,10 @@ def _name(sources: Sequence[Source]) -> str:
     return ", ".join(names)
 
 
-def _submit(files: Sequence[Parsed], choices: Choices) -> Imported:
+def _submit(files: Sequence[Parsed], memory: ColumnMemory, choices: Choices) -> Imported:
     with writing.locked() as clinic:
         receipts = [writing.submit(file.propose(choices), COMMAND_LINE) for file in files]
+        memory.remember()
     remarks = []
     for effect in (receipt.effect for receipt in receipts):
         remarks += [

@@ -9,9 +9,10 @@ from typing import Any, Unpack
 import pandas as pd
 
 from gravida.api.read import CohortArguments
-from gravida.clinical.diagnosis import Criteria, Diagnosis, diagnoses, load_criteria
+from gravida.clinical.diagnosis import WEEKS, Criteria, Diagnosis, diagnoses, load_criteria
 from gravida.clinical.problems import Problem
-from gravida.intake.cohorts.cohort import Cohort
+from gravida.intake.cohorts import samples
+from gravida.intake.cohorts.cohort import Cohort, open_cohort
 from gravida.intake.cohorts.lab_results import account_for_unread, read_results, result_specs
 from gravida.intake.options import ReadOptions
 from gravida.intake.tables.table import Source
@@ -63,12 +64,19 @@ class Diagnoses:
 def diagnose(
     source: Source, *, criteria: str | os.PathLike[str], **reader: Unpack[CohortArguments]
 ) -> Diagnoses:
-    """Diagnose each row of OGTT or postnatal results by the given criteria. A row is one test.
+    """Diagnose each row of OGTT or postnatal results by the given criteria.
 
+    A row is one test or, where a column says what was measured, one sample of a test.
     Raises `InputError` where the input cannot be used.
     """
     rules = load_criteria(criteria)
-    cohort = Cohort(source, ReadOptions.checked(**reader), result_specs(rules))
+    options, specs = ReadOptions.checked(**reader), result_specs(rules)
+    of_samples = [role.spec for role in (samples.DATE, *samples.ROLES)]
+    opened = open_cohort(source, options, [*specs, *of_samples])
+    is_wide = any(map(opened.all_named, (spec for spec in specs if spec.name != WEEKS)))
+    tests = samples.Tests(opened) if is_wide else samples.as_tests(opened, options)
+    cohort = Cohort(tests.table, options, specs)
+    cohort.problems += tests.problems
     found = diagnoses(rules, read_results(cohort, rules))
     account_for_unread(cohort, rules)
     return Diagnoses(
@@ -77,5 +85,7 @@ def diagnose(
         tuple(found),
         cohort.sorted_problems(),
         tuple(cohort.notes),
-        cohort.index,
+        source.index[cohort.table.rows - 1]
+        if isinstance(source, pd.DataFrame) and tests.table is opened
+        else cohort.index,
     )

@@ -2,11 +2,11 @@
 
 import codecs
 import os
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
-from typing import Self
+from typing import Protocol, Self
 from zoneinfo import ZoneInfo
 
 from tzlocal import get_localzone
@@ -15,8 +15,7 @@ from gravida.clinical.quantities import split_unit
 from gravida.clinical.units import Unit, unit_named
 from gravida.errors import InputError
 from gravida.intake.mappings import load_mapping
-
-IGNORE = "ignore"
+from gravida.intake.placing.placement import IGNORE, Placement
 
 
 class DateOrder(StrEnum):
@@ -27,6 +26,19 @@ class DateOrder(StrEnum):
     YMD = "ymd"
 
 
+class ClinicKnowledge(Protocol):
+    """What a clinic knows that helps to place a file's columns."""
+
+    def recall(self, kind: str, headings: frozenset[str]) -> Mapping[str, str]:
+        """Return the role that each of these headings was given in an earlier file of this kind."""
+
+    def count_known(self, numbers: Collection[str]) -> int:
+        """Count those of these hospital numbers that are on record."""
+
+    def review(self, placement: Placement) -> None:
+        """Take note of a table's placement before its rows are read, or raise `InputError`."""
+
+
 @dataclass(frozen=True)
 class ReadOptions:
     """The user's options for reading a file, checked.
@@ -34,7 +46,8 @@ class ReadOptions:
     `columns` pairs the name of an input with the header that holds it.
 
     Each of `units` is for the inputs that can be in it and state none. `missing` are codes, such as
-    999, that stand for no value. `id` is whose the files with no ids are.
+    999, that stand for no value. `id` is whose the files with no ids are. `clinic` is given when
+    the file is to go on a clinic's record.
     """
 
     timezone: ZoneInfo
@@ -46,6 +59,7 @@ class ReadOptions:
     missing: tuple[str, ...] = ()
     id: str | None = None
     may_be_absent: frozenset[str] = frozenset()
+    clinic: ClinicKnowledge | None = None
 
     @classmethod
     def checked(

@@ -14,12 +14,13 @@ from gravida.clinical.problems import Fault
 from gravida.clinical.units import find_unit
 from gravida.errors import InputError
 from gravida.intake.cohorts.cohort import Cohort
-from gravida.intake.options import IGNORE
 from gravida.intake.parsers.ids import one_spelling
 from gravida.intake.parsers.numbers import missing_cells
 from gravida.intake.parsers.times import read_days
+from gravida.intake.parsers.treatments import treatment_named
+from gravida.intake.placing.placement import IGNORE
 from gravida.intake.pregnancies import pregnancy_columns
-from gravida.intake.pregnancies.rows import hours_after_meal, treatment_named
+from gravida.intake.pregnancies.rows import hours_after_meal
 from gravida.intake.readings import layouts
 from gravida.intake.readings.records import read_records
 from gravida.intake.tables.columns import cell_fault, quoted

@@ -14,6 +14,8 @@ from gravida.clinical.diagnosis import WEEKS, Criteria, Diagnosis, Test, diagnos
 from gravida.clinical.inputs import NO, YES, InputSpec
 from gravida.clinical.measured import Measured
 from gravida.clinical.quantities import Quantity, Value
+from gravida.intake.parsers.births import LOSS
+from gravida.intake.parsers.values import YES_OR_NO
 
 
 class Stage(StrEnum):
@@ -66,23 +68,6 @@ _ETHNICITIES = {
     ),
     "Other": (),
 }
-_LOSSES = (
-    *("loss", "stillbirth", "stillborn", "sb", "miscarriage", "abortion", "ectopic", "termination"),
-    *("termination of pregnancy", "top", "death", "demise", "died", "nnd", "iud", "iufd"),
-)
-_KINDS_OF_LOSS = (
-    *("", "antepartum", "intrapartum", "antenatal", "intrauterine", "fetal", "foetal", "pregnancy"),
-    *("early", "late", "missed", "neonatal", "early neonatal", "late neonatal", "late fetal"),
-)
-LOSS = InputSpec(
-    "loss",
-    ("ending", "outcome", "birth outcome", "pregnancy outcome", "outcome of pregnancy"),
-    label="a loss, such as a stillbirth",
-    choices={
-        NO: ("birth", "live birth", "livebirth", "live", "liveborn", "alive"),
-        YES: tuple(f"{kind} {loss}".strip() for kind in _KINDS_OF_LOSS for loss in _LOSSES),
-    },
-)
 _RELATIVES = _KNOWN["relative_with_diabetes"]
 _OWN = {
     "ethnicity": InputSpec(
@@ -95,8 +80,10 @@ _OWN = {
         name="family_history",
         synonyms=(_RELATIVES.name, *_RELATIVES.synonyms),
         choices={
-            "no": ("none", "0"),
-            **{k: v for k, v in _RELATIVES.choices.items() if k != "none"},
+            "no": ("none", *YES_OR_NO[NO]),
+            "second degree": _RELATIVES.choices["second degree"],
+            # A bare yes is taken at its gravest, so that she is not denied an OGTT.
+            "first degree": (*_RELATIVES.choices["first degree"], *YES_OR_NO[YES]),
         },
     ),
     "loss": LOSS,

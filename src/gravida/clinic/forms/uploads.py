@@ -1,14 +1,17 @@
 """A file, and the answers to whatever it leaves in doubt."""
 
-from collections.abc import Collection
+import re
 from typing import Any
 
 from django import forms
+from django.http import QueryDict
 
-from gravida.clinical.units import Unit
+from gravida.errors import InputError
+from gravida.intake.placing.placement import IGNORE, Basis, PlacedColumn, Placement
+from gravida.intake.pregnancies.pregnancy_columns import CASELOAD
+from gravida.intake.readings.roles import READINGS
 from gravida.questions.visits import Stage
 
-READINGS, CASELOAD = "readings", "caseload"
 HOLDS = {
     READINGS: "Readings: an export, a meter's file or a diary",
     CASELOAD: "The caseload: a row for each woman",
@@ -17,12 +20,12 @@ HOLDS = {
         for stage in Stage
     },
 }
-_COLUMNS = {
-    "id": "her hospital number",
-    "time": "the date and time",
-    "glucose": "the glucose",
-    "ignore": "something to pass over",
+_DATE_ORDERS = {
+    "dmy": "Day first: 03/04 is 3 April",
+    "mdy": "Month first: 03/04 is 4 March",
+    "ymd": "Year first",
 }
+_COLUMN = re.compile(r"column_(\d{1,4})")
 
 
 class FileForm(forms.Form):
@@ -39,48 +42,66 @@ class FileForm(forms.Form):
 
 
 class AnswersForm(forms.Form):
-    """Each is named after the option that settles the same doubt on the command line."""
+    """The answers about one file, which its preview carries in its address.
 
-    holds = forms.ChoiceField(choices=HOLDS, widget=forms.HiddenInput)
+    Each is named after the option that settles the same doubt on the command line, and a column's
+    after its position. `read_as` is the kind of file that the columns were listed for, and
+    `sure_of` one that she kept after being asked.
+    """
+
+    holds = forms.ChoiceField(label="The file holds", choices=HOLDS)
+    read_as = forms.CharField(required=False, widget=forms.HiddenInput)
+    sure_of = forms.CharField(required=False, widget=forms.HiddenInput)
     id = forms.CharField(label="Whose readings are these? Give her hospital number", required=False)
     dates = forms.ChoiceField(
         label="How are its dates written?",
-        choices={
-            "dmy": "Day first: 03/04 is 3 April",
-            "mdy": "Month first: 03/04 is 4 March",
-            "ymd": "Year first",
-        },
+        choices=_DATE_ORDERS,
         required=False,
         widget=forms.RadioSelect,
     )
-    unit = forms.ChoiceField(
-        label="Which units are its readings in?",
-        choices={unit.value: unit.value for unit in Unit},
-        required=False,
-        widget=forms.RadioSelect,
-    )
+    unit = forms.CharField(label="Which unit is that in?", required=False)
     sheet = forms.CharField(label="Which sheet should be read?", required=False)
     encoding = forms.CharField(label="Which text encoding does it have?", required=False)
 
-    def __init__(self, data: Any) -> None:
+    def __init__(self, data: QueryDict) -> None:
         super().__init__(data)
-        for name, what in _COLUMNS.items():
-            self.fields[f"column_{name}"] = forms.CharField(
-                label=f"Which heading is over {what}?", required=False
-            )
-
-    def asked(self, options: Collection[str]) -> list[forms.BoundField]:
-        """Return the fields for these options, and those already answered."""
-        return [
-            field
-            for field in self.visible_fields()
-            if field.data or field.name.partition("_")[0] in options
-        ]
+        # A table of results can need two: one for its glucose and one for its HbA1c.
+        self.units = list(dict.fromkeys(filter(None, data.getlist("unit"))))
 
     @property
     def options(self) -> dict[str, Any]:
-        given = self.cleaned_data
-        columns = {name: given[f"column_{name}"] for name in _COLUMNS if given[f"column_{name}"]}
-        return {name: given[name] for name in ("dates", "unit", "sheet", "encoding")} | {
-            "columns": columns
-        }
+        """The answers as a reader takes them."""
+        given, columns = self.cleaned_data, dict[str, list[str]]()
+        is_same_kind = given["read_as"] in ("", given["holds"])
+        for name in self.data if is_same_kind else ():
+            if (column := _COLUMN.fullmatch(name)) and self.data[name]:
+                columns.setdefault(self.data[name], []).append(f"#{column[1]}")
+        own = {name: given[name] for name in ("dates", "sheet", "encoding")}
+        return own | {"unit": self.units * is_same_kind, "columns": columns}
+
+    def asked(self, doubt: InputError | None) -> list[forms.BoundField]:
+        """Return the questions that would settle a doubt, and those already answered."""
+        options = doubt.options if doubt else ()
+        for name in {"unit", "sheet"} & {*options} if doubt and doubt.choices else ():
+            assert doubt is not None
+            self.fields[name].widget = forms.RadioSelect(choices=[(c, c) for c in doubt.choices])
+        return [
+            self[name]
+            for name in ("id", "dates", "unit", "sheet", "encoding")
+            if name in options or (self[name].data and name != "unit")
+        ]
+
+
+def choices_for(column: PlacedColumn, placement: Placement) -> list[tuple[str, str]]:
+    """List what a column could be said to hold, as values and labels. The first is what it is now.
+
+    That has no value unless she chose it, so that only her own answers are sent and remembered.
+    """
+    labels = {**placement.roles, IGNORE: "Set aside: do not read it"}
+    if column.doubt:
+        return [("", "Please choose"), *labels.items()]
+    if column.role is None:
+        return [("", "Not read"), *placement.roles.items()]
+    value = column.role if column.basis is Basis.ANSWERED else ""
+    others = [(role, label) for role, label in labels.items() if role != column.role]
+    return [(value, labels.get(column.role, "Read as Gravida wrote it")), *others]

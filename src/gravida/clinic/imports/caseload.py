@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any, cast
 
@@ -10,47 +9,37 @@ from gravida.clinic.imports.parsed import Choices, Parsed, left_over, unread_row
 from gravida.clinic.ledger.effects import Effect
 from gravida.clinic.ledger.writing import Proposal, Report
 from gravida.clinic.models import Channel, Clinic
-from gravida.clinical.inputs import ID, YES, InputSpec
+from gravida.clinical.inputs import ID, YES
 from gravida.clinical.pregnancies import Pregnancy
 from gravida.clinical.problems import Fault, Problem
 from gravida.intake.options import ReadOptions
-from gravida.intake.parsers.values import read_choices
+from gravida.intake.parsers.births import LOSS, read_losses
 from gravida.intake.pregnancies import pregnancy_columns
 from gravida.intake.pregnancies.identity import read_identities
 from gravida.intake.pregnancies.rows import read_pregnancies
+from gravida.intake.readings import layouts
 from gravida.intake.tables.columns import cell_fault
 from gravida.intake.tables.table import Source, Table, open_table
-from gravida.questions.visits import LOSS
 from gravida.records.facts import CaseloadRow, Details, Fact
 
-_MORE_COLUMNS = (
-    InputSpec("team", ("midwifery team",)),
-    InputSpec("interpreter", ("interpreter language", "needs interpreter", "interpreter needed")),
-)
-_SAYS_NO = ("", "no", "n", "none", "false", "0", "-")
 _AS_READ = [name for name in Details.__annotations__ if name in Pregnancy.__annotations__]
-_LONGEST = {"name": 200, "phone": 100, "interpreter": 60, "team": 60, "pinned": 200}
+_LONGEST = {"name": 200, "phone": 100, "pinned": 200}
 _Row = tuple[str, CaseloadRow, list[Problem]]
 
 
 def read(source: Source, name: str, options: ReadOptions, clinic: Clinic) -> Parsed:
     """Read a caseload. A woman's earlier pregnancies come before her latest."""
+    options.check_column_names([ID.name, *pregnancy_columns.NAMES, *layouts.NAMES])
     table, today = open_table(source, pregnancy_columns.LAYOUT, options), clinic.now().date()
-    dates = {
-        spec.name: column
-        for spec in pregnancy_columns.SPECS
-        if spec.name in pregnancy_columns.DATES and (column := table.column(spec)) is not None
-    }
-    identities = read_identities(table, dates, options, today, clinic.national_numbers)
-    more = {s.name: column for s in _MORE_COLUMNS if (column := table.column(s)) is not None}
-    own = {*more.values(), *table.all_named(LOSS), *identities.columns} - {*table.all_named(ID)}
-    rest = replace(table, columns=tuple(column for column in table.columns if column not in own))
-    pregnancies = read_pregnancies(rest, options, today)
+    options.check_all_found(table.found)
+    table = pregnancy_columns.placed(table, options)
+    dates = {name: column for name, column in table.assigned if name in pregnancy_columns.DATES}
+    identities = read_identities(
+        table, pregnancy_columns.ABOUT_HER, dates, options, today, clinic.national_numbers
+    )
+    pregnancies = read_pregnancies(table, options, today)
 
     cells: list[dict[str, Any]] = identities.values
-    for field, column in more.items():
-        for given, text in zip(cells, column.map(str).tolist(), strict=True):
-            given |= {} if text.casefold() in _SAYS_NO else {field: text}
     numbers, outcomes = table.rows.tolist(), list(_outcomes(table))
     position = {number: i for i, number in enumerate(numbers) if not table.shifted[i]}
     by_row: dict[int, list[Problem]] = defaultdict(list)
@@ -76,9 +65,9 @@ def read(source: Source, name: str, options: ReadOptions, clinic: Clinic) -> Par
             )
         problems = [problem for number in own_rows for problem in by_row.get(number, ())]
         rows.append((pregnancy.id, _fact(pregnancy, extra, is_loss), problems))
-    for i, column, fault in identities.faults:
+    for i, column, fault in (own for own in identities.faults if own[0] in owners):
         problem = Problem(
-            table.name, numbers[i], column.header, fault, owners.get(i), may_hide_risk=False
+            table.name, numbers[i], column.header, fault, owners[i], may_hide_risk=False
         )
         by_row[numbers[i]].append(problem)
     everyones = [problem for number in sorted(by_row) for problem in by_row[number]]
@@ -95,8 +84,7 @@ def _disputed(rows: Sequence[dict[str, Any]]) -> list[str]:
 
 def _outcomes(table: Table) -> Iterator[tuple[str, list[str], list[bool], list[bool]]]:
     """Yield each outcome column's header and cells, which are losses, and which are not known."""
-    for column in table.all_named(LOSS):
-        read = read_choices(column, LOSS, ())
+    for column, read in read_losses(table, ()):
         is_loss = read.given == list(LOSS.choices).index(YES)
         yield column.header, column.map(str).tolist(), is_loss.tolist(), read.unusable.tolist()
 

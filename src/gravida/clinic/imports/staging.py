@@ -13,6 +13,7 @@ from typing import Any
 
 from django.conf import settings
 
+from gravida.clinic.imports.columns import ColumnMemory
 from gravida.clinic.models import Clinic, Woman
 from gravida.errors import InputError
 from gravida.intake.options import ReadOptions
@@ -60,11 +61,11 @@ def sweep() -> None:
                 shutil.rmtree(folder)
 
 
-def options_for(clinic: Clinic, **answers: Any) -> ReadOptions:
-    """Return the options for reading a file: those given, and the clinic's time zone."""
+def options_for(clinic: Clinic, memory: ColumnMemory | None = None, **answers: Any) -> ReadOptions:
+    """Return the options for reading a file: those given, and what the clinic knows."""
     given = {name: answer for name, answer in answers.items() if answer}
     given.setdefault("timezone", clinic.timezone)
-    return ReadOptions.checked(**given)
+    return replace(ReadOptions.checked(**given), clinic=memory)
 
 
 def readings_in(path: Path, whose: str, options: ReadOptions, now: datetime) -> Records:

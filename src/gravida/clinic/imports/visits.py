@@ -3,7 +3,7 @@
 from functools import partial
 from typing import cast
 
-from gravida.clinic.imports.parsed import Choices, Parsed, left_over
+from gravida.clinic.imports.parsed import Choices, Parsed, left_over, unread_rows
 from gravida.clinic.ledger.effects import Effect
 from gravida.clinic.ledger.writing import Proposal, Report
 from gravida.clinic.models import Channel, Clinic
@@ -28,6 +28,9 @@ def _proposal(name: str, table: VisitTable, criteria: str, choices: Choices) -> 
     rows.sort(key=lambda row: row.values.get("loss") != YES)
     facts = [(row.id, choices.applied_to(row.id, _fact(row, criteria))) for row in rows]
     problems = [problem for problem in table.problems if choices.has(problem.id)]
+    # A glucose that is no part of a test must still reach her row.
+    unnamed = [problem for problem in problems if problem.fault.code == "unknown_sample"]
+    facts += unread_rows(unnamed, adds_woman=False)
     return Proposal(Channel.FILE, name, facts, report=partial(_report, table, rows, problems))
 
 
@@ -37,10 +40,10 @@ def _fact(row: VisitRow, criteria: str) -> VisitRecorded:
 
 
 def _report(table: VisitTable, rows: list[VisitRow], read: list[Problem], effect: Effect) -> Report:
-    misfits, own = effect.after.misfits, {entry.id for entry in effect.entries}
+    misfits, own = effect.after.misfits, {entry.id for entry in effect.entries[: len(rows)]}
     problems = read + [
         Problem(table.file, row.row, None, Fault(f"visit_{misfits[entry.id]}"), row.id)
-        for row, entry in zip(rows, effect.entries, strict=True)
+        for row, entry in zip(rows, effect.entries, strict=False)
         if entry.id in misfits
     ]
     new = {c.after.entry.id for c in effect.all_of("visit") if c.after} & own

@@ -18,7 +18,7 @@ from gravida.clinical.problems import Fault, Problem
 from gravida.clinical.readings import merged, readings_table
 from gravida.intake.readings import layouts
 from gravida.intake.readings.records import Records
-from gravida.intake.readings.rows import read_readings
+from gravida.intake.readings.tables import read_readings
 from gravida.intake.tables.columns import Column, cell_fault
 from gravida.intake.tables.table import open_table
 

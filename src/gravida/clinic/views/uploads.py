@@ -14,14 +14,17 @@ from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from gravida.clinic.access import Request, needs
-from gravida.clinic.forms.uploads import CASELOAD, READINGS, AnswersForm, FileForm
+from gravida.clinic.forms.uploads import AnswersForm, FileForm, choices_for
 from gravida.clinic.imports import caseload, listing, readings, staging, visits
+from gravida.clinic.imports.columns import ColumnMemory
 from gravida.clinic.imports.parsed import Choices, Parsed, tick_for
 from gravida.clinic.ledger import writing
 from gravida.clinic.models import LogEntry, Role
 from gravida.clinic.views import saving
 from gravida.clinic.worklist import foresight
 from gravida.errors import InputError
+from gravida.intake.pregnancies.pregnancy_columns import CASELOAD
+from gravida.intake.readings.roles import READINGS
 from gravida.questions.visits import Stage
 
 _PROGRAM_DAYS_SHOWN = timedelta(days=14)
@@ -68,28 +71,32 @@ def preview(request: Request, token: str) -> HttpResponse:
         messages.info(request, "That upload is closed. The list below shows what was added.")
         return redirect("upload")
     context: dict[str, Any] = {"name": path.name, "doubt": None, "receipt": None, "notes": ()}
+    holds, memory = answers.cleaned_data["holds"], ColumnMemory(answers.cleaned_data["sure_of"])
     try:
-        parsed = _read(request, path, answers)
+        parsed = _read(request, path, answers, memory)
         if request.method == "POST":
-            return _add(request, parsed, token)
+            return _add(request, parsed, memory, token)
         receipt = writing.preview(parsed.proposal(), request.user)
         context["previewed"] = saving.digest(receipt.effect, request)
         foresight.add_lost_urgency(receipt.effect, request.clinic)
-        is_readings = answers.cleaned_data["holds"] == READINGS
-        tally = readings.Tally.of(receipt.effect) if is_readings else None
+        tally = readings.Tally.of(receipt.effect) if holds == READINGS else None
         context |= {"receipt": receipt, "notes": parsed.notes, "tally": tally, "tick_for": tick_for}
     except InputError as error:
         context["doubt"] = error
     LogEntry.write(request.user, "previewed a file")
-    questions = answers.asked(context["doubt"].options if context["doubt"] else ())
-    return render(
-        request, "clinic/preview.html", context | {"answers": answers, "questions": questions}
-    )
+    context |= {
+        "answers": answers,
+        "holds": holds,
+        "questions": answers.asked(context["doubt"]),
+        "placement": next(iter(memory.placements), None),
+        "choices_for": choices_for,
+    }
+    return render(request, "clinic/preview.html", context)
 
 
-def _read(request: Request, path: Path, answers: AnswersForm) -> Parsed:
+def _read(request: Request, path: Path, answers: AnswersForm, memory: ColumnMemory) -> Parsed:
     clinic, holds = request.clinic, answers.cleaned_data["holds"]
-    options = staging.options_for(clinic, **answers.options)
+    options = staging.options_for(clinic, memory, **answers.options)
     if holds == READINGS:
         records = staging.readings_in(path, answers.cleaned_data["id"], options, clinic.now())
         return readings.parsed(records, path.name)
@@ -98,7 +105,7 @@ def _read(request: Request, path: Path, answers: AnswersForm) -> Parsed:
     return visits.read(path, path.name, options, clinic, Stage(holds))
 
 
-def _add(request: Request, parsed: Parsed, token: str) -> HttpResponse:
+def _add(request: Request, parsed: Parsed, memory: ColumnMemory, token: str) -> HttpResponse:
     sent = request.POST
     choices = Choices(set(sent.getlist("leave_out")), sent.getlist("take"), "add_unknown" in sent)
     with writing.locked():
@@ -108,6 +115,7 @@ def _add(request: Request, parsed: Parsed, token: str) -> HttpResponse:
             ):
                 return redirect(request.get_full_path())
             receipt = writing.submit(parsed.propose(choices), request.user, token)
+            memory.remember()
             messages.success(request, f"{receipt.report.summary}.")
     staging.discard(token, request.user.pk)
     return redirect("worklist")

@@ -17,15 +17,16 @@ from gravida.errors import InputError
 from gravida.intake import limits
 from gravida.intake.cohorts.outcomes import read_outcomes
 from gravida.intake.formats.grid import NoHeaderError
-from gravida.intake.options import IGNORE, ReadOptions
+from gravida.intake.options import ReadOptions
 from gravida.intake.parsers.ids import refuse_rounded_ids
 from gravida.intake.parsers.values import YES_OR_NO, read_amounts, read_choices
+from gravida.intake.placing.placement import IGNORE
 from gravida.intake.readings import layouts
 from gravida.intake.tables.columns import Column, Mask, quoted
+from gravida.intake.tables.footers import NO_ID
 from gravida.intake.tables.headers import key, names_input, same_header, says
 from gravida.intake.tables.table import SHIFTED, Layout, Source, Table, listed, open_table
 
-_NO_ID = r"^(?:[-?]+|n/a|unknown|missing|null|nan)$"
 _UNIT = ("unit", "units")
 
 
@@ -38,23 +39,20 @@ class Cohort:
 
     def __init__(
         self,
-        source: Source,
+        source: Source | Table,
         options: ReadOptions,
         specs: Sequence[InputSpec] = (),
         headers: Sequence[str] = (),
         with_readings: bool = False,
     ) -> None:
-        names = [spec.name for spec in (ID, *specs)]
-        options.check_column_names([*names, *layouts.NAMES] if with_readings else names)
         options = options.for_another_file() if with_readings else options
         self.derived: dict[str, Measured] = {}
-        try:
-            table = open_table(source, _layout(specs, headers), options)
-        except NoHeaderError:
-            # Any row of words will do, so that a message can say which columns there are.
-            any_words = Layout("a header row", lambda text: text[:1].isalpha(), lambda _: True)
-            table = open_table(source, any_words, options)
-        options.check_all_found(table.found)
+        more = layouts.NAMES if with_readings else ()
+        table = (
+            source
+            if isinstance(source, Table)
+            else open_cohort(source, options, specs, headers, more)
+        )
         self.name, self.options, self.notes = table.name, options, list(table.notes)
         if not table.every_column:
             raise InputError(f"{self.name} has no columns. Export it again.")
@@ -215,6 +213,8 @@ class Cohort:
 
     def _unit_cells(self, column: Column, spec: InputSpec) -> Column | None:
         own = tuple(f"{name} {word}" for name in (column.header, spec.name) for word in _UNIT)
+        if spec.quantity == "glucose" and (placed := self.table.assigned_to("unit")):
+            return placed[0]
         for names in (own, (*_UNIT, "glucose unit") if spec.quantity == "glucose" else ()):
             for other in self.table.columns:
                 # "Unit" may as well be the maternity unit.
@@ -231,8 +231,27 @@ class Cohort:
         if self.id_column is None:
             return [f"row {row}" for row in rows]
         refuse_rounded_ids(self.id_column, self.name)
-        ids = np.where(self.id_column.matches(_NO_ID), "", self.id_column.map(str)).tolist()
+        ids = np.where(self.id_column.matches(NO_ID), "", self.id_column.map(str)).tolist()
         return [id_ or f"row {row}" for id_, row in zip(ids, rows, strict=True)]
+
+
+def open_cohort(
+    source: Source,
+    options: ReadOptions,
+    specs: Sequence[InputSpec],
+    headers: Sequence[str] = (),
+    other_names: Sequence[str] = (),
+) -> Table:
+    """Open a table with a row for each woman, and check the columns that the user named."""
+    options.check_column_names([*(spec.name for spec in (ID, *specs)), *other_names])
+    try:
+        table = open_table(source, _layout(specs, headers), options)
+    except NoHeaderError:
+        # Any row of words will do, so that a message can say which columns there are.
+        any_words = Layout("a header row", lambda text: text[:1].isalpha(), lambda _: True)
+        table = open_table(source, any_words, options)
+    options.check_all_found(table.found)
+    return table
 
 
 def _names(header: str, wanted: str) -> bool:
@@ -255,12 +274,13 @@ def _layout(specs: Sequence[InputSpec], headers: Sequence[str]) -> Layout:
             sum(map(is_wanted, found)) >= min(len(specs) + len(headers), 2)
             or (any(map(is_wanted, found)) and any(names_input(header, ID) for header in found))
         ),
+        is_asked_about=True,
     )
 
 
 def _footers(table: Table) -> Mask:
     """A sentence alone in the first column, such as "Printed by ward 4"."""
-    columns = [*table.columns, *(column for _, column in table.assigned)]
+    columns = table.every_column
     alone = np.sum([~column.blank for column in columns], axis=0) == 1
     return np.asarray(alone & columns[0].matches(r"\pL.* .* ") & (len(columns) > 1))
 

@@ -124,31 +124,46 @@ def settle_units(
     if fallback is None and (known & unstated).any():
         fitting = spec.units_that_fit(numbers[known & unstated])
         if len(fitting) != 1:
+            possible = [u for u in UNITS if not _contradicts(numbers[known & unstated], u, spec)]
             raise InputError(
                 f"{where} states no unit, and the values fit {'both' if fitting else 'neither'} "
                 f"mmol/L {'and' if fitting else 'nor'} mg/dL.",
-                option_hint="Set --unit, or add a unit column.",
-                page_hint="Choose the unit, or add a unit column.",
+                option_hint=f"Set {' or '.join(f'--unit {unit}' for unit in possible)}.",
+                page_hint="Choose the unit.",
                 options=("unit",),
+                choices=tuple(possible),
             )
         fallback = inferred = Unit(fitting[0])
     units[unstated] = UNITS.index(fallback or Unit.MMOL_L)
     for code, unit in enumerate(UNITS):
-        _refuse_contradiction(numbers[known & (units == code)], unit, where, spec)
+        if _contradicts(values := numbers[known & (units == code)], unit, spec):
+            is_chosen = unit is chosen and bool((known & unstated).any()) and unit not in in_file
+            raise _contradiction(values, unit, where, spec, is_chosen)
     return units, inferred
 
 
-def _refuse_contradiction(
-    values: NDArray[np.float64], unit: Unit, where: str, spec: InputSpec
-) -> None:
+def _contradicts(values: NDArray[np.float64], unit: Unit, spec: InputSpec) -> bool:
+    """Return whether values look more like the other unit's than like this one's."""
     (other,) = set(UNITS) - {unit}
-    fitting = spec.fits(values, unit).sum()
-    if fitting < min(SHARE_NEEDED_TO_INFER_UNIT * len(values), spec.fits(values, other).sum()):
-        raise InputError(
-            f"{where}: the unit is given as {unit}, but values such as "
-            f"{values[~spec.fits(values, unit) & spec.fits(values, other)][0]:g} look like "
-            f"{other}.",
-            option_hint="Correct the unit in the file or in --unit.",
-            page_hint="Correct the unit in the file, or the one that you chose.",
-            options=("unit",),
-        )
+    enough = min(SHARE_NEEDED_TO_INFER_UNIT * len(values), spec.fits(values, other).sum())
+    return bool(spec.fits(values, unit).sum() < enough)
+
+
+def _contradiction(
+    values: NDArray[np.float64], unit: Unit, where: str, spec: InputSpec, is_chosen: bool
+) -> InputError:
+    """Return the error for a wrong unit. No option overrides one that the file itself states."""
+    (other,) = set(UNITS) - {unit}
+    example = values[~spec.fits(values, unit) & spec.fits(values, other)][0]
+    cause = (
+        f"{where}: the unit is given as {unit}, but values such as {example:g} look like {other}."
+    )
+    if not is_chosen:
+        return InputError(f"{cause} Correct the unit in the file.")
+    return InputError(
+        cause,
+        option_hint=f"Set --unit {other}.",
+        page_hint="Choose the unit again.",
+        options=("unit",),
+        choices=UNITS,
+    )

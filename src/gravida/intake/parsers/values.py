@@ -102,8 +102,9 @@ def read_amounts(
         raise InputError(
             f"{where} says percent, but no value is over 1.",
             option_hint="Correct the header, or set --unit %.",
-            page_hint="Correct the header.",
+            page_hint="Correct the header, or confirm the unit.",
             options=("unit",),
+            choices=("%",),
         )
     fallback = fallback or next((unit for unit in chosen_units if unit in units), None)
     telling = bare if len(bare) else floors.value[is_floor & (unit == _UNSTATED)]
@@ -162,6 +163,7 @@ def _inferred(values: NDArray[np.float64], spec: InputSpec, where: str) -> str:
             option_hint="Put the unit in the header, or set --unit.",
             page_hint="Put the unit in the header, or choose it.",
             options=("unit",),
+            choices=tuple(spec.ranges),
         )
     return fitting[0]
 

@@ -24,27 +24,19 @@ from gravida.intake.options import ReadOptions
 from gravida.intake.parsers.glucose import NO_UNIT, Holds, read_glucose, settle_units
 from gravida.intake.parsers.ids import one_spelling, refuse_rounded_ids
 from gravida.intake.parsers.times import read_days
+from gravida.intake.parsers.treatments import read_treatments
 from gravida.intake.parsers.values import read_amounts
+from gravida.intake.placing.care import TREATMENT
 from gravida.intake.pregnancies import pregnancy_columns as names
-from gravida.intake.readings.layouts import looks_like_readings
+from gravida.intake.pregnancies.identity import joined
 from gravida.intake.tables.columns import Column, cell_fault, quoted
-from gravida.intake.tables.table import SHIFTED, Table, listed
+from gravida.intake.tables.footers import NO_ID
+from gravida.intake.tables.table import SHIFTED, Table
 
 # Not "declined" or "DNA", which are missing results elsewhere but here may be why she is pinned.
 _EMPTY = re.compile(
     r"[-\N{EN DASH}?]*|#?n/?a|nan|nat|null|unknown|not (?:known|recorded)|tbc", re.IGNORECASE
 )
-_NO = re.compile(rf"{_EMPTY.pattern}|no?|none|nil|false|0(?:\.0+)?", re.IGNORECASE)
-_ABOUT_INSULIN = re.compile(r"(?!.*(?:prev|past|declin|allerg|stop)).*insulin.*", re.IGNORECASE)
-_TREATMENT_WORDS = {
-    Treatment.DIET: "diet dietary lifestyle exercise mnt none nil",
-    Treatment.METFORMIN: "metformin glucophage mf",
-    Treatment.SULFONYLUREA: "sulfonylurea sulphonylurea glibenclamide glyburide gliclazide su",
-    Treatment.INSULIN: "insulin nph isophane insulatard humulin levemir detemir lantus glargine "
-    "tresiba degludec novorapid novolog aspart humalog lispro fiasp",
-}
-_TREATMENTS = {word: name for name, words in _TREATMENT_WORDS.items() for word in words.split()}
-_HARMLESS_WORDS = "and with plus only alone on controlled managed mg g od bd bid tds mr sr xr"
 
 
 @dataclass(frozen=True)
@@ -71,26 +63,22 @@ class _Record:
 
 
 def read_pregnancies(table: Table, options: ReadOptions, today: date) -> TableOfPregnancies:
-    """Read a table as pregnancies, merging the rows that describe the same one."""
-    ids, columns, unread = _columns(table)
-    insulin = [column for column in unread if _ABOUT_INSULIN.fullmatch(column.header)]
-    unread = [column for column in unread if not _ABOUT_INSULIN.fullmatch(column.header)]
-    notes = [f"{table.name}: columns not read: {listed(unread)}."] if unread else []
+    """Read a placed table as pregnancies, merging the rows that describe the same one."""
+    (ids,) = table.assigned_to(ID.name)
+    refuse_rounded_ids(ids, table.name)
+    columns = {name: column for name in names.BY_NAME if (column := joined(table, name))}
+    notes = list(table.notes)
     cells = _cells(table.name, columns, options, today, notes)
-    for column in insulin:
-        notes.append(f"{table.name}: an entry under {quoted(column.header)} means she is on it.")
-        stated = cells.get("treatment", [None] * len(table))
-        cells["treatment"] = [
-            given if _NO.fullmatch(column[i]) else Treatment.INSULIN
-            for i, given in enumerate(stated)
-        ]
+    if treatments := table.assigned_to(TREATMENT.name):
+        cells[TREATMENT.name] = list(map(_riskiest, *map(_treatments, treatments)))
+    ids = ids.where(~ids.matches(NO_ID), Column.repeating("", len(ids)))
     spelling, not_record = one_spelling(ids.texts), table.not_records()
     records: dict[str, list[_Record]] = defaultdict(list)
     problems = []
     for i, row in enumerate(table.rows.tolist()):
         if not_record[i] or not ids[i]:
             fault = Fault("not_a_pregnancy" if not_record[i] else "row_without_id")
-            problems.append(Problem(table.name, row, None, fault, may_hide_risk=not ids[i]))
+            problems.append(Problem(table.name, row, None, fault, may_hide_risk=not not_record[i]))
             continue
         id_, record = spelling[ids[i]], _Record(row)
         records[id_].append(record)
@@ -127,33 +115,19 @@ def _by_pregnancy(hers: list[_Record]) -> list[list[_Record]]:
     return [found[day] for day in sorted(found)]
 
 
-def _columns(table: Table) -> tuple[Column, dict[str, Column], list[Column]]:
-    ids = table.column(ID)
-    if ids is None:
-        raise InputError(
-            f"{table.name} has no id column among {listed(table.columns)}.",
-            option_hint="Name it with --column id=HEADER.",
-            options=("column",),
-        )
-    if looks_like_readings([column.header for column in table.columns]):
-        raise InputError(
-            f"{table.name} holds readings.",
-            option_hint="--pregnancies takes one row a pregnancy.",
-            page_hint="The caseload has one row for each pregnancy.",
-        )
-    refuse_rounded_ids(ids, table.name)
-    columns = {s.name: column for s in names.SPECS if (column := table.column(s)) is not None}
-    unread = [column for column in table.unread([ids, *columns.values()]) if column.header]
-    for column in unread:
-        if re.search(r"target|limit", column.header, re.IGNORECASE):
-            targets = ", ".join(names.TARGETS)
-            raise InputError(
-                f"{table.name}: it is not clear which target {quoted(column.header)} is.",
-                option_hint=f"Use --column NAME=HEADER with one of {targets}, or ignore.",
-                page_hint=f"Head it with one of {targets}, or have it passed over.",
-                options=("column",),
-            )
-    return ids, columns, unread
+def _treatments(column: Column) -> list[Treatment | Fault | None]:
+    is_empty = column.map(_EMPTY.fullmatch, bool)
+    return [
+        None if empty else own for empty, own in zip(is_empty, read_treatments(column), strict=True)
+    ]
+
+
+def _riskiest(*given: Treatment | Fault | None) -> Treatment | Fault | None:
+    """Join one row's treatments. A cell that cannot be read may name insulin."""
+    fault = next((own for own in given if isinstance(own, Fault)), None)
+    named = [own for own in given if isinstance(own, Treatment)]
+    riskiest = max(named, key=list(Treatment).index, default=None)
+    return riskiest if riskiest is Treatment.INSULIN else fault or riskiest
 
 
 def _cells(
@@ -209,17 +183,6 @@ def _limits(column: Column, spec: InputSpec, where: str, notes: list[str]) -> li
     return limits
 
 
-def treatment_named(text: str) -> Treatment | Fault:
-    """Return the treatment that a cell names, or a fault. Of several, the riskiest counts."""
-    words = set(re.findall(r"[^\W\d_]+", text.casefold())) - set(_HARMLESS_WORDS.split())
-    named = [_TREATMENTS[word] for word in words if word in _TREATMENTS]
-    negated = words & {"no", "not", "off", "stopped", "declined"}
-    # An unknown word may be an insulin, so only the highest risk is safe to take beside one.
-    if named and not negated and (len(named) == len(words) or Treatment.INSULIN in named):
-        return max(named, key=list(Treatment).index)
-    return cell_fault("unknown_treatment", text)
-
-
 def _whole_number(lowest: int, highest: int) -> Callable[[str], int | Fault]:
     def parse(text: str) -> int | Fault:
         match = re.fullmatch(r"(\d\d?)(?:[.,]0+)? ?(?:h|hrs?|hours?|x)?", text, re.IGNORECASE)
@@ -235,7 +198,6 @@ _PARSERS: dict[str, Callable[[str], Any]] = {
     "name": str,
     "phone": str,
     "pinned": lambda text: None if text.casefold() in {"no", "n", "false", "0"} else text,
-    "treatment": treatment_named,
     "hours_after_meal": hours_after_meal,
     "tests_per_day": _whole_number(0, 12),
 }

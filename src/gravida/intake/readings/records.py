@@ -66,7 +66,7 @@ def read_records(
     if pregnancies is not None:
         table = open_table(pregnancies, pregnancy_columns.LAYOUT, options)
         found |= table.found
-        register = read_pregnancies(table, options, now.date())
+        register = read_pregnancies(pregnancy_columns.placed(table, options), options, now.date())
         listed = tuple(register.pregnancies)
         problems += register.problems
         notes += register.notes

@@ -15,7 +15,6 @@ from gravida.clinical.readings import DTYPES, LO_BELOW, Censored, Kind, readings
 from gravida.clinical.remarks import Remark
 from gravida.clinical.slots import AFTER_MEALS, SLOTS, Slot
 from gravida.clinical.units import UNITS
-from gravida.errors import InputError
 from gravida.intake import limits
 from gravida.intake.options import ReadOptions
 from gravida.intake.parsers.glucose import (
@@ -29,11 +28,11 @@ from gravida.intake.parsers.glucose import (
 from gravida.intake.parsers.ids import refuse_rounded_ids
 from gravida.intake.parsers.meal_tags import read_slots
 from gravida.intake.parsers.numbers import missing_cells
-from gravida.intake.parsers.times import Times, read_times
+from gravida.intake.parsers.times import Times
 from gravida.intake.readings import layouts, traces
 from gravida.intake.readings.layouts import ReadingColumns
 from gravida.intake.tables.columns import Column, Mask, Positions, cell_fault
-from gravida.intake.tables.table import SHIFTED, Table, listed
+from gravida.intake.tables.table import SHIFTED, Table
 
 _FEWEST_MINUTES = 15
 _HOURS_AND_MINUTES = re.compile(r"(\d\d?) ?(?::|h[a-z]*) ?(\d\d?)(?::00| ?min[a-z]*)?")
@@ -73,6 +72,8 @@ class _Entries:
     text: Column
     header: Column
     tag: Column
+    clock: Column
+    kind: Column
     times: Times
     glucose: GlucoseCells
 
@@ -96,15 +97,6 @@ class _Check:
     may_hide_risk: bool = True
 
 
-def read_readings(table: Table, whose: str, options: ReadOptions, now: datetime) -> TableOfReadings:
-    """Find a table's columns and read its rows. `whose` is the id, if the table has none."""
-    if not len(table):
-        raise InputError(f"{table.name} has no rows. Export it again.")
-    columns = layouts.reading_columns(table)
-    times = read_times(columns.date, columns.time, options, table.name)
-    return read_columns(table, columns, times, whose, options, now)
-
-
 def read_columns(
     table: Table,
     columns: ReadingColumns,
@@ -113,7 +105,10 @@ def read_columns(
     options: ReadOptions,
     now: datetime,
 ) -> TableOfReadings:
-    """Turn columns whose meaning is known into readings, problems and notes."""
+    """Turn columns whose meaning is known into readings, problems and notes.
+
+    `times` has one for each row or, if the values have clocks of their own, for each value.
+    """
     entries = _entries(table, columns, times, whose)
     not_record = _not_records(entries)
 
@@ -133,8 +128,6 @@ def read_columns(
     readings, notes = _readings(entries, unit, np.flatnonzero(~set_aside))
     if inferred:
         notes.insert(0, f"no unit is stated; {inferred} was inferred from the values")
-    if unread := [column for column in columns.unread if column.header and not columns.own]:
-        notes.append(f"columns not read: {listed(unread)}")
     notes = [*table.notes, *(f"{table.name}: {note}." for note in notes)]
     rows = table.rows[entries.position[~set_aside]]
     return TableOfReadings(readings, rows, problems, notes, columns.id is not None, table.found)
@@ -148,18 +141,25 @@ def _entries(table: Table, columns: ReadingColumns, times: Times, whose: str) ->
     which, position = np.divmod(kept, height or 1)
     text = text.take(kept)
 
-    # One clock time cannot belong to each of a day's tests.
-    timed = times.timed & (np.bincount(position, minlength=height) <= 1)
-    at = np.where(timed, times.at, times.at.astype("datetime64[D]"))
+    when = kept if columns.clocks else position
+    at, timed = times.at[when], times.timed[when]
+    if columns.diary_tags and not columns.clocks:
+        # One clock time cannot belong to each of a day's tests.
+        timed &= np.bincount(position, minlength=height)[position] <= 1
+    at = np.where(timed, at, at.astype("datetime64[D]"))
     if (marked := columns.own.get(layouts.TIMED)) is not None:
-        timed = marked.matches(layouts.YES)
+        timed = marked.matches(layouts.YES)[position]
 
     ids = columns.id or Column.repeating(whose, height).cleaned()
     refuse_rounded_ids(ids, table.name)
+    blank = Column.repeating("", height)
+    tag, kind = ((own or blank).take(position) for own in (columns.tag, columns.kind))
     if columns.diary_tags:
-        tag = Column.from_texts(columns.diary_tags).take(which)
-    else:
-        tag = (columns.tag or Column.repeating("", height)).take(position)
+        in_header = Column.from_texts(columns.diary_tags).take(which)
+        tag = in_header.where(~in_header.blank, tag)
+    if columns.kinds:
+        kind = Column.from_texts(columns.kinds).take(which)
+    clock = Column.stacked(columns.clocks) if columns.clocks else columns.time or columns.date
     return _Entries(
         table,
         columns,
@@ -168,7 +168,9 @@ def _entries(table: Table, columns: ReadingColumns, times: Times, whose: str) ->
         text,
         Column.from_texts(column.header for column in columns.values).take(which),
         tag,
-        Times(at[position], timed[position], times.bad_clock[position]),
+        (clock or blank).take(when),
+        kind,
+        Times(at, timed, times.bad_clock[when]),
         _with_censored_column(read_glucose(text), columns, position),
     )
 
@@ -198,7 +200,7 @@ def _checks(
 ) -> Iterator[_Check]:
     """Yield the checks in order. An entry is reported once, for the first that it fails."""
     columns, text, holds = entries.columns, entries.text, entries.glucose.holds
-    day_column, clock_column = columns.date or columns.time, columns.time or columns.date
+    day_column, unknown_test = columns.date or columns.time, entries.optional(columns.unknown_test)
     value_column = None if columns.diary_tags else columns.values[0]
     carried = entries.own(layouts.PROBLEM)
 
@@ -224,9 +226,14 @@ def _checks(
     yield _Check(holds == Holds.BLANK, value_column, lambda _: Fault("reading_empty"))
     yield _Check(holds == Holds.UNREADABLE, value_column, in_value("reading_unreadable"))
     yield _Check(entries.id.blank, columns.id, in_value("reading_without_id"))
+    yield _Check(np.isnat(at), day_column, beside_value("reading_bad_date", day_column))
+    yield _Check(
+        entries.times.bad_clock,
+        entries.clock,
+        lambda i: cell_fault("reading_bad_time", entries.clock[i], text[i]),
+    )
     for where, column, code in [
-        (np.isnat(at), day_column, "reading_bad_date"),
-        (entries.times.bad_clock, clock_column, "reading_bad_time"),
+        (~unknown_test.blank, columns.unknown_test, "unknown_test"),
         (at > np.datetime64(now), day_column, "reading_in_future"),
         (unknown_unit, columns.unit, "reading_bad_unit"),
     ]:
@@ -268,9 +275,7 @@ def _readings(
     tag = entries.own(layouts.OWN_TAG).take(kept) if columns.own else tag
     ids, slots = entries.id.take(kept), read_slots(meaning, at, timed)
     kinds = {kind.value: code for code, kind in enumerate(Kind)}
-    kind = entries.optional(columns.kind).map(lambda text: kinds.get(text.lower(), -1), np.int8)[
-        kept
-    ]
+    kind = entries.kind.map(lambda text: kinds.get(text.lower(), -1), np.int8)[kept]
     devices = ids.joined(entries.optional(columns.device).take(kept)) if columns.device else ids
     if (
         in_trace := traces.by_their_pace(

@@ -17,7 +17,8 @@ from gravida.intake.devices.formats import TableFormat
 from gravida.intake.formats.grid import NoRowsError
 from gravida.intake.options import ReadOptions
 from gravida.intake.readings import layouts
-from gravida.intake.readings.rows import TableOfReadings, read_readings
+from gravida.intake.readings.rows import TableOfReadings
+from gravida.intake.readings.tables import read_readings
 from gravida.intake.tables.table import FRAME_NAME, Layout, Source, Table, open_tables, zipped_table
 
 _JSON = re.compile(rb'\s*(?:\[\s*[\[{\]]|\{\s*["}])')
@@ -37,6 +38,7 @@ _LAYOUT = Layout(
     ),
     lambda headers: layouts.LAYOUT.suffices(headers) or _format(headers) is not None,
     is_one_of_several=lambda headers: any(f.spans_sheets and f.fits(headers) for f in known.TABLES),
+    is_asked_about=True,
 )
 
 
@@ -76,7 +78,8 @@ def read_source(source: Source, options: ReadOptions, now: datetime) -> list[Tab
         raise InputError(
             f"{source}: {error.strerror or 'it cannot be read'}. Check the file's name."
         ) from None
-    if not any(len(part.readings) for part in parts):
+    # Only a clinic keeps ketones and notes, so only there are they enough.
+    if not any(len(part.readings) or (options.clinic and part.remarks) for part in parts):
         problem = next((problem for part in parts for problem in part.problems), None)
         if problem is None:
             raise NoRowsError(f"{name} has no usable reading. Export it again.")

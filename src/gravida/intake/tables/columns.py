@@ -26,11 +26,15 @@ _LONGEST_QUOTED = 40
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """A column of text: its `distinct` values, and for each row a code that indexes them."""
+    """A column of text: its `distinct` values, and for each row a code that indexes them.
+
+    `position` is its place in its table, counted from 1.
+    """
 
     codes: Positions
     distinct: pa.Array
     header: str = ""
+    position: int = 0
 
     @classmethod
     def of(cls, cells: pa.Array | pa.ChunkedArray, header: str = "") -> Self:
@@ -110,12 +114,12 @@ class Column:
             return self
         return self.stacked([self, other]).take(np.arange(len(self)) + len(self) * ~keep)
 
-    def joined(self, other: Self) -> Self:
-        """Follow each cell with the other column's, after a comma."""
+    def joined(self, other: Self, between: str = ", ") -> Self:
+        """Follow each cell with the other column's."""
         width = len(other.distinct)
         pairs, codes = np.unique(self.codes.astype(np.int64) * width + other.codes, False, True)
         cells = ((self.texts[pair // width], other.texts[pair % width]) for pair in pairs)
-        texts = [", ".join(filter(None, both)) for both in cells]
+        texts = [between.join(filter(None, both)) for both in cells]
         return replace(self, codes=codes).retexted(pa.array(texts, pa.string()))
 
     def cleaned(self) -> Self:

@@ -18,6 +18,10 @@ LEVEL = re.compile(r" ?[(\[]level[ _]?([1-4])[)\]]", re.IGNORECASE)
 _BRACKETS = re.compile(r"[(\[][^()\[\]]*[)\]]")
 _DATE_HINT = re.compile(r"\b(?:dd?|mm?|yy(?:yy)?|hh)(?:[\W_](?:dd?|mm?|yy(?:yy)?|ss))+\b|\butc\b")
 _DATA = re.compile(r"[<>+-]?\d[\d\W]*(?:T[\d\W]+Z?)?")
+_NUMBERED = re.compile(r"[A-Z]{1,4}-?\d{3,}")
+_WORD_BREAK = re.compile(
+    r"(?<=[a-z]{2})(?=[A-Z][A-Za-z])|(?<=[A-Za-z]{2})(?=\d)(?!1[Cc])|(?<!\d)\.|\.(?!\d)|[^\w#.]+|_"
+)
 _OTHER_MEASURE = re.compile(r"insulin|dose|carb|ketone", re.IGNORECASE)
 
 
@@ -41,6 +45,12 @@ def key(text: str) -> str:
     return re.sub(r"[\W_]", "", text.casefold())
 
 
+@lru_cache(maxsize=4096)
+def words(header: str) -> str:
+    """Return a header as lower-case words: "PatientID" and "patient_id" give "patient id"."""
+    return " ".join(_WORD_BREAK.sub(" ", header).casefold().split())
+
+
 @cache
 def _keys(names: tuple[str, ...]) -> frozenset[str]:
     return frozenset(map(key, names))
@@ -59,9 +69,9 @@ def says(header: str, names: tuple[str, ...]) -> bool:
     return not _keys(names).isdisjoint(_spellings(header))
 
 
-def mentions(header: str, words: tuple[str, ...]) -> bool:
-    """Return whether any of these words occurs within a header."""
-    return any(word in key(header) for word in _keys(words))
+def mentions(header: str, texts: tuple[str, ...]) -> bool:
+    """Return whether any of these texts occurs within a header."""
+    return any(text in key(header) for text in _keys(texts))
 
 
 def names_input(header: str, spec: InputSpec) -> bool:
@@ -114,23 +124,19 @@ def find_header(
     return Header(*best, merit(best[0])[0]) if best and merit(best[0])[0] else None
 
 
-def likely_header(rows: Sequence[Sequence[str]]) -> list[str]:
+def likely_header(rows: Sequence[Sequence[str]]) -> Header | None:
     """Guess the header of an unknown table: the widest row of words above a row of data.
 
     A title is never returned, because it may name the woman.
     """
-    found: list[str] = []
-    for row, below in pairwise(rows):
+    widest, width = None, 0
+    for position, (row, below) in enumerate(pairwise(rows)):
         names, cells = [name for name in row if name], [cell for cell in below if cell]
         is_words = not any(is_data(name) or re.search(r"\d{4}|\d[/-]\d", name) for name in names)
-        if (
-            is_words
-            and len(names) > len(found)
-            and 1 < len(cells) <= len(names) + 1
-            and any(map(is_data, cells))
-        ):
-            found = names
-    return found
+        has_data = any(is_data(cell) or _NUMBERED.fullmatch(cell) for cell in cells)
+        if is_words and has_data and len(names) > width and 1 < len(cells) <= len(names) + 1:
+            widest, width = Header(tuple(row), position, 0), len(names)
+    return widest
 
 
 def _grouped(upper: Sequence[str], lower: Sequence[str], recognises: Recogniser) -> tuple[str, ...]:

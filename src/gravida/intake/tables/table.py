@@ -19,8 +19,10 @@ from gravida.intake.formats.csv import read_delimited
 from gravida.intake.formats.grid import Grid, NoHeaderError
 from gravida.intake.options import ReadOptions
 from gravida.intake.tables.columns import Column, Mask, Positions, quoted
+from gravida.intake.tables.footers import headings_and_footers
 from gravida.intake.tables.headers import (
     ROWS_SEARCHED,
+    Header,
     Recogniser,
     find_header,
     is_data,
@@ -38,24 +40,21 @@ TABLE_ENDINGS = (".csv", ".tsv", ".xlsx", ".xls", ".parquet")
 NOTES = ("note", "notes", "comment", "comments", "remark", "remarks")
 SHIFTED = Fault("row_shifted")
 _WORDY_ROWS_CHECKED = 1_000
-# Sum and Mean are also women's names.
-_SUMMARY = (
-    r"^(?:grand |sub-?|weekly )?(?:(?:totals?|averages?|avg|median|targets?)\b\D*|(?:sum|mean)"
-    r"(?: *[(:=/]\D*| (?:of|for|values?|glucose|bg|readings?|levels?)\b\D*)?)$"
-)
 
 
 @dataclass(frozen=True)
 class Layout:
     """The test for a kind of table: which headers it recognises, and which together suffice.
 
-    Every sheet that `is_one_of_several` is read.
+    Every sheet that `is_one_of_several` is read. If `is_asked_about`, a table whose headers are
+    all unknown is opened too, so that its user can say what they mean.
     """
 
     needs: str
     recognises: Recogniser
     suffices: Callable[[Sequence[str]], bool]
     is_one_of_several: Callable[[Sequence[str]], bool] = lambda _: False
+    is_asked_about: bool = False
 
 
 @dataclass(frozen=True)
@@ -81,10 +80,15 @@ class Table:
 
     @property
     def every_column(self) -> list[Column]:
-        """The columns that the user named, then the others."""
-        return [*(column for _, column in self.assigned), *self.columns]
+        """The columns that have been assigned and the others, in the file's order."""
+        named = [column for _, column in self.assigned]
+        return sorted([*named, *self.columns], key=lambda column: column.position)
 
-    def take(self, keep: Mask) -> "Table":
+    def assigned_to(self, *names: str) -> list[Column]:
+        """Return the columns that have been assigned to any of these names."""
+        return [column for name, column in self.assigned if name in names]
+
+    def take(self, keep: Mask | Positions) -> "Table":
         """Return the table with these rows only."""
         return replace(
             self,
@@ -131,13 +135,9 @@ class Table:
         return echoes >= min(2, len(columns))
 
     def not_records(self) -> Mask:
-        """Mark the rows that are totals, averages or the header again."""
-        leading = [column for column in self.columns if not column.blank.all()][:1]
-        summary = leading[0].matches(_SUMMARY) if leading else False
-        for ids in self.all_named(ID)[:1]:
-            # "Average" beside her own number is her risk group.
-            summary &= ids.blank | ids.matches(_SUMMARY)
-        return self.header_again() | summary
+        """Mark the rows that are totals, headings, footers or the header again."""
+        ids = next(iter(self.all_named(ID)), None)
+        return self.header_again() | headings_and_footers(self.every_column, ids, len(self))
 
 
 def listed(columns: Sequence[Column]) -> str:
@@ -198,14 +198,23 @@ def _tables(name: str, grids: Iterable[Grid], layout: Layout, options: ReadOptio
     tables: dict[str | None, Table] = {}
     headless: dict[str | None, list[bool | None]] = {}
     unknown: list[str] = []
+    guessed: dict[str | None, tuple[Grid, Header]] = {}
     for grid in grids:
-        if (table := _under_header(name, grid, layout)) is not None:
-            tables[grid.sheet] = table
+        filled = _filled_rows(grid.columns)
+        top = _top(grid, filled)
+        header, table = find_header(top, layout.recognises, layout.suffices), None
+        if header:
+            table = tables[grid.sheet] = _under_header(name, grid, filled, header, layout)
+        if (likely := likely_header(top)) and _is_likelier(likely, header, layout):
+            guessed[grid.sheet] = grid, likely
         # A row of data may pass for a header, by a tag such as "Fasting".
         is_headed = table is not None and not any(is_data(c.header) for c in table.columns)
-        if not is_headed and len(filled := _filled_rows(grid.columns)):
-            unknown = unknown or likely_header(_top(grid, filled))
+        if not is_headed and len(filled):
+            unknown = unknown or list(filter(None, likely.names if likely else ()))
             headless[grid.sheet] = _shape(grid.columns)
+    if layout.is_asked_about and tables.keys() <= guessed.keys():
+        for sheet, (grid, likely) in guessed.items():
+            tables[sheet] = _under_header(name, grid, _filled_rows(grid.columns), likely, layout)
     tables = {sheet: table for sheet, table in tables.items() if len(table)} or tables
     if not tables:
         found = (
@@ -224,6 +233,16 @@ def _tables(name: str, grids: Iterable[Grid], layout: Layout, options: ReadOptio
     if several and not options.sheet:
         return [replace(t, name=f"{name}, {s}" if s else name) for s, t in several.items()]
     return [_choose_sheet(tables, headless, layout, options)]
+
+
+def _is_likelier(likely: Header, recognised: Header | None, layout: Layout) -> bool:
+    """Return whether a recognised row is only a title, or is data that has a meal tag."""
+    if recognised is None:
+        return True
+    if likely.last_row < recognised.last_row:
+        return any(map(is_data, recognised.names)) and not layout.suffices(recognised.names)
+    is_wider = sum(map(bool, likely.names)) > sum(map(bool, recognised.names))
+    return likely.last_row > recognised.last_row and is_wider
 
 
 def _choose_sheet(
@@ -248,6 +267,7 @@ def _choose_sheet(
             f"{first.name} has several tables: {sheets}.",
             option_hint="Choose one with --sheet.",
             options=("sheet",),
+            choices=tuple(map(str, usable)),
         )
     for sheet, shape in headless.items():
         if sheet not in usable and _continues(shape, _shape(first.columns)):
@@ -256,6 +276,7 @@ def _choose_sheet(
                 option_hint="Give it the same header, or choose one with --sheet.",
                 page_hint="Give it the same header, or choose one sheet.",
                 options=("sheet",),
+                choices=tuple(map(str, usable)),
             )
     if unread := ", ".join(quoted(str(s)) for s in {**tables, **headless} if s not in usable):
         return replace(first, notes=(f"{first.name}: sheets not read: {unread}.",))
@@ -286,8 +307,13 @@ def _name_given(header: str, options: ReadOptions) -> str | None:
 
 
 def _assign(table: Table, options: ReadOptions) -> Table:
-    named = [(_name_given(column.header, options), column) for column in table.columns]
-    found = {h for _, h in options.columns for c in table.columns if same_header(h, c.header)}
+    """Assign the columns that the user has named: by header, or by position, as in "#3"."""
+    named = [
+        (_name_given(f"#{c.position}", options) or _name_given(c.header, options), c)
+        for c in table.columns
+    ]
+    own = [text for column in table.columns for text in (column.header, f"#{column.position}")]
+    found = {given for _, given in options.columns for text in own if same_header(given, text)}
     return replace(
         table,
         columns=tuple(column for name, column in named if name is None),
@@ -307,23 +333,21 @@ def _filled_rows(columns: Sequence[Column]) -> Positions:
 
 def _named_table(name: str, columns: Sequence[Column]) -> Table:
     rows = _filled_rows(columns)
-    return Table(name, tuple(c.take(rows) for c in columns), rows + 1, np.zeros(len(rows), bool))
+    numbered = (replace(c.take(rows), position=i) for i, c in enumerate(columns, 1))
+    return Table(name, tuple(numbered), rows + 1, np.zeros(len(rows), bool))
 
 
 def _top(grid: Grid, filled: Positions) -> list[list[str]]:
     return [[column[row] for column in grid.columns] for row in filled[:ROWS_SEARCHED]]
 
 
-def _under_header(name: str, grid: Grid, layout: Layout) -> Table | None:
-    filled = _filled_rows(grid.columns)
-    top = _top(grid, filled)
-    header = find_header(top, layout.recognises, layout.suffices)
-    if header is None:
-        return None
-    rows = filled[header.last_row + 1 :]
+def _under_header(
+    name: str, grid: Grid, filled: Positions, header: Header, layout: Layout
+) -> Table:
+    top, rows = _top(grid, filled[: header.last_row + 1]), filled[header.last_row + 1 :]
     columns = [
-        replace(column.take(rows), header=text)
-        for column, text in zip(grid.columns, header.names, strict=True)
+        replace(column.take(rows), header=text, position=position)
+        for position, (column, text) in enumerate(zip(grid.columns, header.names, strict=True), 1)
     ]
     shifted = np.zeros(len(rows), dtype=bool)
     if grid.row_lengths is not None:
@@ -332,7 +356,7 @@ def _under_header(name: str, grid: Grid, layout: Layout) -> Table | None:
         shifted = _shifted(columns, width, grid.row_lengths[rows] > width)
         columns = columns[:width]
         shifted |= _spilt_into_notes(columns)
-    heading = frozenset(cell for row in top[: header.last_row + 1] for cell in row)
+    heading = frozenset(cell for row in top for cell in row)
     table = Table(name, tuple(columns), rows + 1, shifted, heading=heading)
     _refuse_second_header(table, top[header.last_row], layout)
     return table

@@ -29,6 +29,14 @@ document.addEventListener("htmx:afterRequest", ({ detail }) => {
   document.getElementById("offline").hidden = detail.xhr.status > 0 && detail.xhr.status < 400;
 });
 
+// A preview that was made before an answer was changed must not be added.
+document.addEventListener("change", ({ target }) => {
+  const section = target.closest("details[id]");
+  for (const button of section ? document.querySelectorAll(`[data-stale-after="${section.id}"]`) : []) {
+    Object.assign(button, { disabled: true, textContent: "Read it again first" });
+  }
+});
+
 // Typing a long note is not being idle.
 let active = false;
 for (const kind of ["keydown", "pointerdown"]) document.addEventListener(kind, () => (active = true));

@@ -1,0 +1,203 @@
+"""Make a laboratory's table with a row for each sample into one with a row for each test."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+
+import numpy as np
+
+from gravida.clinical.catalogue import known_inputs
+from gravida.clinical.inputs import GLUCOSE, ID, InputSpec
+from gravida.clinical.problems import Problem
+from gravida.clinical.units import Limit, Unit, find_unit
+from gravida.errors import InputError
+from gravida.intake.options import ReadOptions
+from gravida.intake.parsers.analytes import SAMPLES, Analyte, read_analytes, sample_named
+from gravida.intake.parsers.numbers import read_numbers
+from gravida.intake.placing import care, measurements
+from gravida.intake.placing.cells import without_clock
+from gravida.intake.placing.hospital_numbers import (
+    HOSPITAL_NUMBER,
+    ask_for_hospital_number,
+    place_hospital_number,
+)
+from gravida.intake.placing.measurements import TEST, UNIT
+from gravida.intake.placing.placement import IGNORE, Basis
+from gravida.intake.placing.placer import Placer, Role
+from gravida.intake.tables.columns import Column, cell_fault, quoted
+from gravida.intake.tables.table import Table
+
+DATE = Role(
+    InputSpec("date", ("test date", "date of test", "sample date", "collected")),
+    "The date of the test",
+    measurements.DATE_WORDS,
+    lambda cells: cells.may_be_dates,
+    measurements.NOT_WHEN_MEASURED,
+)
+RESULT = Role(
+    InputSpec("result", vague_synonyms=GLUCOSE.vague_synonyms),
+    "The result, where each row is one sample",
+    r"result|value|gluc|level|numeric",
+    care.are_results,
+    measurements.NO_RESULT,
+)
+ROLES = (TEST, RESULT, UNIT)
+_BETWEEN_SAMPLES = re.compile(r"(?<!\d)(?:30|90|150) ?m", re.IGNORECASE)
+_RANDOM = re.compile(r"random|casual|\brbs\b|\brpg\b|non\W?fast", re.IGNORECASE)
+# A random glucose between these says nothing that a tolerance test would not.
+_LOWEST_NORMAL, _HIGHEST_NORMAL = Limit(3.0, 54), Limit(7.7, 139)
+
+
+@dataclass(frozen=True)
+class Tests:
+    """A table with a row for each test, and the problems of samples that belong to none.
+
+    `partial` has the rows of the tests that had a sample which could not be named.
+    """
+
+    table: Table
+    problems: Sequence[Problem] = ()
+    partial: frozenset[int] = frozenset()
+
+
+def place_samples(placer: Placer) -> None:
+    """Place the columns of a table with a row for each sample, if it is one."""
+    if placer.holding(*SAMPLES):
+        return
+    measurements.place_tests(placer)
+    measurements.place_sample_times(placer)
+    if not placer.holding(TEST.name, RESULT.name):
+        return
+    placer.by_heading(RESULT.name, UNIT.name)
+    placer.by_cells(RESULT.name, UNIT.name)
+    placer.require(TEST.name)
+    placer.require(RESULT.name)
+
+
+def as_tests(table: Table, options: ReadOptions) -> Tests:
+    """Place the columns of a table of samples, and join them. Leave any other table as it is."""
+    placer = Placer(table, "samples", (HOSPITAL_NUMBER, DATE, *ROLES), options)
+    place_samples(placer)
+    if not placer.holding(TEST.name):
+        return Tests(table)
+    placer.by_heading(DATE.name)
+    placer.by_cells(DATE.name)
+    for cells in [] if placer.holding(DATE.name) else [c for c in placer.unread if c.are_dates][:1]:
+        placer.place(cells, DATE.name, Basis.CELLS)
+    place_hospital_number(placer)
+    ask_for_hospital_number(placer)
+    assigned = [(name, column) for name, column in placer.settled().assigned if name != IGNORE]
+    taken = {column for _, column in assigned}
+    others = [(name, column) for name, column in table.assigned if column not in taken]
+    rest = tuple(column for column in table.columns if column not in taken)
+    return by_test(replace(table, columns=rest, assigned=(*assigned, *others)))
+
+
+def by_test(table: Table) -> Tests:
+    """Join the samples of each woman and day. A sample with two values makes two tests."""
+    if not table.assigned_to(TEST.name):
+        return Tests(table)
+    samples = _Samples(table)
+    tests: dict[tuple[str, str], dict[str, dict[str, int]]] = defaultdict(dict)
+    firsts: dict[tuple[str, str], int] = {}
+    for i, sample in samples.of_tests():
+        own = samples.ids[i].casefold() or f"row {i}", samples.days[i]
+        firsts.setdefault(own, i)
+        tests[own].setdefault(sample, {}).setdefault(samples.result(i, sample), i)
+    if not any(name for test in tests.values() for name in test):
+        raise InputError(
+            f"{table.name}: no row under {quoted(samples.names.header)} is named as a sample, such "
+            "as 'Glucose fasting', 'Glucose 2h' or 'HbA1c'. Name each, or add a column that does."
+        )
+    rows = [
+        (firsts[own], {name: list(given)[min(n, len(given) - 1)] for name, given in test.items()})
+        for own, test in tests.items()
+        for n in range(max(len(given) if name else 1 for name, given in test.items()))
+    ]
+    kept = [(name, c) for name, c in table.assigned if name not in (role.name for role in ROLES)]
+    wide = replace(table, assigned=tuple(kept)).take(np.array([i for i, _ in rows]))
+    results = [
+        (
+            name,
+            Column.from_texts([test.get(name, "") for _, test in rows], known_inputs()[name].shown),
+        )
+        for name in SAMPLES
+        if any(name in test for _, test in rows)
+    ]
+    last = max(column.position for column in table.every_column)
+    assigned = (*wide.assigned, *((name, replace(c, position=last)) for name, c in results))
+    counts = ", ".join(f"{what} ({count:,})" for what, count in samples.left_out.items())
+    notes = [f"{table.name}: left out, as no part of a test: {counts}."] * bool(counts)
+    return Tests(
+        replace(wide, assigned=assigned, notes=(*wide.notes, *notes)),
+        samples.problems,
+        frozenset(int(table.rows[i]) for i, test in rows if "" in test),
+    )
+
+
+class _Samples:
+    """A long table's rows. `problems` and `left_out` grow as those of tests are listed."""
+
+    def __init__(self, table: Table) -> None:
+        def texts(name: str) -> list[str]:
+            own = table.assigned_to(name)
+            return list(own[0].map(str)) if own else [""] * len(table)
+
+        names, (results,) = table.assigned_to(TEST.name), table.assigned_to(RESULT.name)
+        self.table, self.names = table, reduce(Column.joined, names)
+        self.ids, self.results, self.units = map(texts, (ID.name, RESULT.name, UNIT.name))
+        self.days = list(map(without_clock, texts(DATE.name)))
+        self.analytes = read_analytes(names, next(iter(table.assigned_to(UNIT.name)), None)).map(
+            str
+        )
+        # The name of a panel, such as "2h OGTT", stands beside each of its samples.
+        by_detail = sorted(names, key=lambda column: -len(column.distinct))
+        named = zip(*(column.map(sample_named) for column in by_detail), strict=True)
+        self.samples = [next(filter(None, own), "") for own in named]
+        self.numbers, self.stated = read_numbers(results).value, find_unit(results.header)
+        self.problems: list[Problem] = []
+        self.left_out: Counter[str] = Counter()
+
+    def of_tests(self) -> Iterator[tuple[int, str]]:
+        """Yield each row that is part of a test with its sample, which is empty if not known."""
+        for i in np.flatnonzero(~self.table.not_records()).tolist():
+            analyte, sample, name = self.analytes[i], self.samples[i], self.names[i]
+            is_glucose = analyte in (Analyte.GLUCOSE, Analyte.UNSAID)
+            if self.table.shifted[i]:
+                yield self._unknown(i)
+            elif analyte == Analyte.HBA1C:
+                yield i, "hba1c"
+            elif not is_glucose and analyte != Analyte.UNKNOWN:
+                self.left_out[Analyte.OTHER] += 1
+            elif is_glucose and _BETWEEN_SAMPLES.search(name):
+                self.left_out["samples between the hours"] += 1
+            elif is_glucose and _RANDOM.search(name) and self._is_normal(i):
+                self.left_out["normal random glucose"] += 1
+            elif is_glucose and sample and not _RANDOM.search(name):
+                yield i, sample
+            elif is_glucose or sample or not self._is_normal(i):
+                yield self._unknown(i)
+            else:
+                self._unknown(i)
+
+    def _unknown(self, i: int) -> tuple[int, str]:
+        fault = cell_fault("unknown_sample", self.names[i], self.results[i])
+        row = int(self.table.rows[i])
+        self.problems.append(Problem(self.table.name, row, None, fault, self.ids[i] or None))
+        return i, ""
+
+    def _is_normal(self, i: int) -> bool:
+        unit = find_unit(self.units[i]) or self.stated
+        units = [unit] if unit else list(Unit)
+        return any(_LOWEST_NORMAL[u] <= self.numbers[i] <= _HIGHEST_NORMAL[u] for u in units)
+
+    def result(self, i: int, sample: str) -> str:
+        """Return a row's result with its unit."""
+        unit = self.units[i] or (self.stated if sample != "hba1c" else None)
+        return (
+            f"{self.results[i]} {unit}"
+            if unit and self.results[i][-1:].isdigit()
+            else self.results[i]
+        )

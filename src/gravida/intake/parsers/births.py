@@ -1,0 +1,68 @@
+"""Parse how a pregnancy ended: in a live birth, or in a loss."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from gravida.clinical.inputs import NO, YES, InputSpec
+from gravida.clinical.measured import Measured
+from gravida.intake.parsers.values import read_choices
+from gravida.intake.tables.columns import Column, cell_fault
+from gravida.intake.tables.table import Table
+
+# Words that mean a loss wherever they stand, and then those that do so only as an outcome.
+PLAIN_LOSS = (
+    r"still[ -]?b[io]r|miscarr|abortion|ectopic|terminat|demise|\biufd\b|\bnnd\b|\bdied\b|"
+    r"deceased|(?:natal|uterine|f[oe]+tal|partum|baby|infant) (?:death|loss)|pregnancy loss"
+)
+LOSS_WORDS = rf"{PLAIN_LOSS}|\b(?:sb|iud|[ms]?topf?a?|death|dead|loss|molar)\b"
+LIVE_WORDS = r"\b(?:a?live(?:[ -]?(?:born|births?))?|living|lb)\b|^birth$"
+_NEGATED = re.compile(r"\b(?:not?|non|threatened|previous|prev|risk)\b|\?", re.IGNORECASE)
+
+LOSS = InputSpec(
+    "loss",
+    ("ending", "outcome", "birth outcome", "pregnancy outcome", "outcome of pregnancy"),
+    label="a loss, such as a stillbirth",
+    choices={NO: ("birth", "live birth", "live", "alive"), YES: ("loss", "stillbirth")},
+)
+LIVE_BIRTH = InputSpec("live_birth", choices={NO: ("loss",), YES: ("birth",)})
+_WORDS: dict[str | None, str] = {YES: "loss", NO: "birth"}
+
+
+def outcome_named(text: str) -> str | None:
+    """Return yes for words that mean a loss, no for a live birth, and None for any others.
+
+    A cell with both, as of twins or a neonatal death, is a loss.
+    """
+    if _NEGATED.search(text):
+        return None
+    if re.search(LOSS_WORDS, text, re.IGNORECASE):
+        return YES
+    return NO if re.search(LIVE_WORDS, text, re.IGNORECASE) else None
+
+
+def read_losses(table: Table, missing_codes: Sequence[str]) -> list[tuple[Column, Measured]]:
+    """Read each of a table's columns of outcomes as `LOSS`."""
+    losses = []
+    for spec in (LOSS, LIVE_BIRTH):
+        for column in table.assigned_to(spec.name):
+            worded = column.rewritten(lambda text: _WORDS.get(outcome_named(text), text))
+            read = read_choices(worded, spec, missing_codes)
+            given = read.given if spec is LOSS else 1 - read.given
+            objections = {
+                row: cell_fault("unknown_outcome", column[row]) for row in read.objections
+            }
+            losses.append((column, Measured(LOSS, given, read.unit, objections)))
+    return losses
+
+
+def any_loss(losses: Sequence[Measured], height: int) -> Measured:
+    """Join several columns of outcomes. A loss in any counts, and a doubt hides a live birth."""
+    given = np.fmax.reduce([np.full(height, np.nan), *(own.given for own in losses)])
+    objections = {
+        i: fault for own in losses for i, fault in own.objections.items() if given[i] != 1
+    }
+    given[list(objections)] = np.nan
+    return replace(Measured.of(LOSS, given), objections=objections)

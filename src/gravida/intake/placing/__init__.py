@@ -1,0 +1,1 @@
+"""Placing a table's columns: saying what each holds, by its heading, its cells or an answer."""

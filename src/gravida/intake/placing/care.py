@@ -1,0 +1,153 @@
+"""The columns that can change her care: results, treatments and how a pregnancy ended.
+
+One of these that is left unread stops a table from being read, whatever its heading.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gravida.clinical.inputs import InputSpec
+from gravida.clinical.pregnancies import Treatment
+from gravida.clinical.problems import Fault
+from gravida.intake.parsers import births
+from gravida.intake.parsers.analytes import GLUCOSE_WORDS, SAMPLES, sample_named
+from gravida.intake.parsers.numbers import read_floors, read_numbers
+from gravida.intake.parsers.treatments import (
+    DRUGS,
+    drug_in_header,
+    read_treatments,
+    treatment_named,
+)
+from gravida.intake.placing.cells import Cells
+from gravida.intake.placing.measurements import NO_RESULT, OTHER_MEASURES
+from gravida.intake.placing.placement import Concern
+from gravida.intake.placing.placer import Placer, Role
+from gravida.intake.tables.legends import legend
+
+OF_THE_PAST = r"\b(?:prev\w*|past|prior|hx|history|last preg\w*|obstetric|family|fh|fhx)\b"
+_NOT_TAKEN = rf"{OF_THE_PAST}|declin|allerg|stop|intoler"
+_SAYS_OUTCOME = r"outcome|ending|status|condition|viab"
+# What else a table of births answers with a yes or a no.
+_ALSO_AT_A_BIRTH = (
+    r"gdm|diabet|induc|\biol\b|section|c[ae]+sar|lscs|nicu|scbu|nnu|admi|feed|fed|breast|twin|"
+    r"multip|babies|parity|gravid|smok|epidural|tear|episio|shoulder|pph|hypo|skin|order|insulin|"
+    r"metformin|steroid|midwife|initials|interpreter|consent|\bby\b"
+)
+_STRENGTHS: dict[object, int] = {treatment: i for i, treatment in enumerate(Treatment)}
+
+
+def _are_treatments(cells: Cells) -> bool:
+    return cells.mostly(lambda text: not isinstance(treatment_named(text), Fault))
+
+
+def _are_outcomes(cells: Cells) -> bool:
+    return cells.mostly(births.outcome_named) and cells.mostly(r"^.{0,60}$")
+
+
+def _are_losses(cells: Cells) -> bool:
+    return _are_outcomes(cells) or (cells.says(births.LOSS_WORDS) and cells.are_yes_or_no)
+
+
+TREATMENT = Role(
+    InputSpec("treatment", ("therapy", "medication", "management", "current treatment")),
+    "Her treatment",
+    words="|".join(
+        [r"\brx\b|\btx\b|\bmed|treat|therap|drug|regim|manage|control", *DRUGS.values()]
+    ),
+    fits=lambda cells: bool(drug_in_header(cells.column.header)) or _are_treatments(cells),
+    unless=rf"{_NOT_TAKEN}|\bplan|next|initial|first",
+    takes_several=True,
+)
+LOSS = Role(
+    births.LOSS,
+    "The outcome, or yes for a loss",
+    words=rf"{_SAYS_OUTCOME}|{births.LOSS_WORDS}|{births.LIVE_WORDS}",
+    fits=_are_losses,
+    unless=rf"{OF_THE_PAST}|blood|weight|mother|maternal",
+    takes_several=True,
+)
+LIVE_BIRTH = Role(
+    births.LIVE_BIRTH,
+    "Yes for a live birth",
+    words=births.LIVE_WORDS,
+    fits=lambda cells: cells.are_yes_or_no,
+    unless=rf"{OF_THE_PAST}|{births.LOSS_WORDS}|number|\bno of|\bliving\b|births$|mother|maternal",
+    takes_several=True,
+)
+
+
+def place_outcomes(placer: Placer) -> None:
+    """Place the columns that say how a pregnancy ended. Unexplained codes are a doubt."""
+    placer.by_heading(LOSS.name)
+    placer.by_cells(LIVE_BIRTH.name, LOSS.name)
+    for cells in placer.holding(LOSS.name):
+        is_explained = cells.says(births.LOSS_WORDS) or legend(cells.column.header)
+        if cells.are_yes_or_no and not (is_explained or placer.was_answered(cells)):
+            placer.doubt(cells, Concern.WHICH_OUTCOME, LIVE_BIRTH.name)
+
+
+def doubt_outcomes(placer: Placer, are_expected: bool = False) -> None:
+    """Raise a doubt over each unread column that may record a loss.
+
+    Where outcomes `are_expected`, as in a table of births, a heading alone is enough.
+    """
+    has_none = not placer.holding(LOSS.name, LIVE_BIRTH.name)
+    for cells in (cells for cells in placer.unread if not cells.says(OF_THE_PAST)):
+        column = cells.column
+        is_loss = column.matches(births.PLAIN_LOSS) & ~column.matches(OF_THE_PAST)
+        is_named = cells.says(births.PLAIN_LOSS) or (has_none and cells.says(LOSS.words))
+        is_coded = has_none and (cells.are_yes_or_no or cells.any(rf"^(?:{births.LOSS_WORDS})$"))
+        is_expected = are_expected and not cells.says(LOSS.unless)
+        is_unexplained = is_coded and not cells.says(_ALSO_AT_A_BIRTH)
+        if is_loss.any() or _are_outcomes(cells) or (is_expected and (is_named or is_unexplained)):
+            placer.doubt(cells, Concern.OUTCOME, LOSS.name)
+
+
+def doubt_treatments(placer: Placer) -> None:
+    """Raise a doubt over each unread column that names a stronger treatment than was read."""
+    read = np.full(len(placer.table), -1)
+    for cells in placer.holding(TREATMENT.name):
+        read = np.maximum(read, [_STRENGTHS.get(own, -1) for own in read_treatments(cells.column)])
+    for cells in (cells for cells in placer.unread if not cells.says(_NOT_TAKEN)):
+        if (_strengths(cells) > read).any():
+            placer.doubt(cells, Concern.TREATMENT, TREATMENT.name)
+
+
+def _strengths(cells: Cells) -> NDArray[np.int_]:
+    """Return the strength of the treatment that each cell names, or -1."""
+    column, strengths = cells.column, np.full(len(cells.column), -1)
+    if drug := drug_in_header(column.header):
+        strengths[~column.matches(r"^(?:no?|none|nil|false|0|-|)$")] = _STRENGTHS[drug]
+    if _are_treatments(cells):
+        strengths = np.maximum(strengths, 0 - column.matches(r"^(?:none|nil|-|)$"))
+        strengths[column.map(treatment_named) == Treatment.INSULIN] = _STRENGTHS[Treatment.INSULIN]
+    for treatment, names in DRUGS.items():
+        strengths = np.where(
+            column.matches(names), np.maximum(strengths, _STRENGTHS[treatment]), strengths
+        )
+    return strengths
+
+
+def are_results(cells: Cells) -> bool:
+    """Return whether any cell is a number, or a bound such as ">25", that a result could be."""
+    numbers = (read_numbers(cells.sample).value > 1) | (read_floors(cells.sample).value > 1)
+    return bool(numbers.any()) and not (cells.are_dates or cells.are_clocks)
+
+
+def doubt_results(placer: Placer) -> None:
+    """Raise a doubt over each unread column that may hold a glucose or HbA1c result."""
+    for cells in (
+        cells for cells in placer.unread if not cells.says(rf"{NO_RESULT}|{OF_THE_PAST}")
+    ):
+        sample = sample_named(cells.heading) if not cells.says(OTHER_MEASURES) else None
+        is_named = sample or cells.says(rf"{GLUCOSE_WORDS}|{SAMPLES['hba1c']}")
+        is_timing = cells.says(r"^(?:date|time|weeks?|hours|gest)|(?:date|time|hours|weeks?)$")
+        if is_named and not is_timing:
+            may_be = are_results(cells)
+        else:
+            may_be = cells.are_like_glucose and not (is_timing or cells.says(OTHER_MEASURES))
+        if may_be:
+            lacking = [
+                name for name in SAMPLES if name in placer.roles and not placer.holding(name)
+            ]
+            placer.doubt(cells, Concern.RESULT, sample if sample in lacking else "")

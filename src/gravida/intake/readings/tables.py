@@ -1,0 +1,106 @@
+"""Read an ordinary table of readings: place its columns, and keep the rows that are glucose."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import datetime
+
+import numpy as np
+
+from gravida.clinical.pregnancies import Treatment
+from gravida.clinical.remarks import RemarkKind
+from gravida.errors import InputError
+from gravida.intake.options import ReadOptions
+from gravida.intake.parsers.analytes import GLUCOSE_WORDS, Analyte, read_analytes
+from gravida.intake.parsers.times import Times, read_times
+from gravida.intake.parsers.treatments import DRUGS
+from gravida.intake.readings import layouts, roles
+from gravida.intake.readings.layouts import ReadingColumns
+from gravida.intake.readings.one_woman import refuse_second_title
+from gravida.intake.readings.remarks import RemarkColumn, read_remarks
+from gravida.intake.readings.rows import TableOfReadings, read_columns
+from gravida.intake.tables.columns import Column
+from gravida.intake.tables.headers import words
+from gravida.intake.tables.table import Table
+
+_REMARKS = {
+    Analyte.KETONES: RemarkKind.KETONES,
+    Analyte.INSULIN: RemarkKind.INSULIN,
+    Analyte.NOTE: RemarkKind.NOTE,
+}
+_LEFT_OUT = (*_REMARKS, Analyte.HBA1C, Analyte.OTHER)
+_DOSE = rf"^(?:\d*[1-9]|\d*[.,]\d|y|x$)|{DRUGS[Treatment.INSULIN]}"
+
+
+def read_readings(table: Table, whose: str, options: ReadOptions, now: datetime) -> TableOfReadings:
+    """Find a table's columns and read its rows. `whose` is the id, if the table has none."""
+    if not len(table):
+        raise InputError(f"{table.name} has no rows. Export it again.")
+    table = roles.placed(table, options)
+    columns = layouts.reading_columns(table)
+    if columns.id is None:
+        refuse_second_title(table)
+    times, analytes = _times(columns, options, table.name), _analytes(table, columns)
+    ids = columns.id or Column.repeating(whose, len(table)).cleaned()
+    remarks = list(
+        read_remarks(_remark_columns(table, columns, analytes), ids, _by_row(times, table), now)
+    )
+    if analytes is not None:
+        counts = {analyte: int(analytes.equals(analyte).sum()) for analyte in _LEFT_OUT}
+        left_out = ", ".join(f"{analyte} ({count:,})" for analyte, count in counts.items() if count)
+        notes = [f"{table.name}: left out, as not blood glucose: {left_out}."] * bool(left_out)
+        kept = ~analytes.map(_LEFT_OUT.__contains__, bool)
+        names = table.assigned_to(layouts.TEST.name)
+        unknown = max(names, key=lambda column: len(column.distinct)).where(
+            analytes.equals(Analyte.UNKNOWN), Column.repeating("", len(table))
+        )
+        table = replace(table, notes=(*table.notes, *notes)).take(kept)
+        columns = replace(layouts.reading_columns(table), unknown_test=unknown.take(kept))
+        times = times.take(np.tile(kept, len(columns.clocks) or 1))
+    return replace(read_columns(table, columns, times, whose, options, now), remarks=remarks)
+
+
+def _times(columns: ReadingColumns, options: ReadOptions, name: str) -> Times:
+    """Return each row's time or, where each value has its own, those for each column in turn."""
+    if not columns.clocks:
+        return read_times(columns.date, columns.time, options, name)
+    dates = columns.date and Column.stacked([columns.date] * len(columns.clocks))
+    return read_times(dates, Column.stacked(columns.clocks), options, name)
+
+
+def _by_row(times: Times, table: Table) -> Times:
+    """Return one time for each row, which is only its day if the row has several."""
+    if len(times.at) == len(table):
+        return times
+    days = np.fmin.reduce(times.at.reshape(-1, len(table))).astype("datetime64[D]")
+    return Times(days.astype(times.at.dtype), *np.zeros((2, len(table)), bool))
+
+
+def _analytes(table: Table, columns: ReadingColumns) -> Column | None:
+    """Return what each row measured, if the table says."""
+    if not (names := table.assigned_to(layouts.TEST.name)):
+        return None
+    analytes = read_analytes(names, columns.unit)
+    # In a row that is out of line, nothing can be taken to say that it is no reading.
+    is_reading = table.shifted | table.header_again()
+    if Column.from_texts(words(c.header) for c in columns.values).matches(GLUCOSE_WORDS).all():
+        is_reading |= analytes.equals(Analyte.UNKNOWN)
+    return analytes.where(~is_reading, Column.repeating(Analyte.GLUCOSE, len(table)))
+
+
+def _remark_columns(
+    table: Table, columns: ReadingColumns, analytes: Column | None
+) -> Iterator[RemarkColumn]:
+    blank = Column.repeating("", len(table))
+    is_record = ~table.shifted
+    for kind in RemarkKind:
+        for column in table.assigned_to(kind):
+            is_remark = is_record & (column.matches(_DOSE) if kind is RemarkKind.INSULIN else True)
+            label = column.header if kind is RemarkKind.INSULIN else ""
+            yield RemarkColumn(kind, column.where(is_remark, blank), label)
+    for analyte, kind in _REMARKS.items() if analytes is not None else ():
+        assert analytes is not None
+        is_remark = analytes.equals(analyte)
+        if kind is RemarkKind.INSULIN and columns.unit is not None:
+            # A laboratory measures insulin in her blood, which is no dose.
+            is_remark &= ~columns.unit.matches("/")
+        yield RemarkColumn(kind, columns.values[0].where(is_remark, blank))

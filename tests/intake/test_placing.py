@@ -1,0 +1,268 @@
+"""Columns are placed by their cells as well as their headings, or are asked about."""
+
+import re
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import gravida
+from gravida import InputError
+
+CASES = Path(__file__).parents[1] / "samples" / "cases"
+HER_READING = pd.DataFrame({"id": ["H1"], "time": "2025-03-20 07:00", "glucose": 5.0})
+
+
+def seen(records, *columns):
+    return [tuple(map(str, row)) for row in records.readings[list(columns)].to_numpy()]
+
+
+@pytest.mark.parametrize(
+    ("name", "count", "first", "last", "mean"),
+    [
+        ("lab_long_mixed_tests", 1, "2025-03-13 08:00", "2025-03-13 08:00", 4.66),
+        ("log_type_column", 1, "2025-03-13 07:00", "2025-03-13 07:00", 4.9),
+        ("date_called_an_id", 4, "2025-03-13 07:00", "2025-03-14 13:00", 6.42),
+        ("diary_time_beside_each_value", 4, "2025-03-13 07:05", "2025-03-14 19:40", 6.01),
+        ("diary_food_then_bg", 6, "2025-03-13", "2025-03-14", 6.03),
+    ],
+)
+def test_ordinary_files(name, count, first, last, mean):
+    records = gravida.read(CASES / f"{name}.csv", timezone="UTC")
+    table = records.readings
+    assert (len(table), table["id"].nunique(), records.problems) == (count, 1, ())
+    assert (table["time"].min(), table["time"].max()) == (pd.Timestamp(first), pd.Timestamp(last))
+    assert table["mmol_l"].mean() == pytest.approx(mean, abs=0.005)
+
+
+@pytest.mark.parametrize("headers", ["Test,Result,Units", "Analyt,Value,Enhet", "Item,Glucose,U"])
+@pytest.mark.parametrize(
+    "other",
+    [
+        "Urea,1.3,mmol/L",
+        "Urine glucose,2.1,mmol/L",
+        "Estimated average glucose,2.1,mmol/L",
+        "Blood ketones,0.7,mmol/L",
+        "HbA1c,31,mmol/mol",
+        "Zinc,12,umol/L",
+    ],
+)
+def test_only_blood_glucose_is_a_reading(headers, other, save):
+    rows = ["P-Glukos,4.9,mmol/L", "Fasting glucose,5.1,mmol/L", other]
+    text = f"MRN,Date,{headers}\n" + "".join(f"H1,2025-03-13,{row}\n" for row in rows)
+    records = gravida.read(save(text))
+    assert (seen(records, "value", "slot"), records.problems) == (
+        [("5.1", "fasting"), ("4.9", "other")],
+        (),
+    )
+
+
+def test_a_test_that_may_be_glucose_is_a_problem(save):
+    text = "MRN,Date,Test,Result\nH1,2025-03-13,Glucose,4.9\nH2,2025-03-13,POCT,2.1\n"
+    (problem,) = gravida.read(save(text)).problems
+    assert (problem.id, problem.fault.code, problem.may_hide_risk) == ("H2", "unknown_test", True)
+
+
+def test_a_panel_does_not_speak_for_its_tests_but_a_specimen_does(save):
+    rows = ["Glucose,Blood,4.9", "Cholesterol,Blood,3.1", "Glucose,Urine,2.2", "Urea,Blood,2.0"]
+    text = "MRN,Date,Panel,Test,Specimen,Result\n" + "".join(
+        f"H1,2025-03-13,Glucose and lipids,{row}\n" for row in rows
+    )
+    assert seen(gravida.read(save(text)), "value") == [("4.9",)]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (
+            "Date,Breakfast,Before,After,Lunch food,Before,2h after\n"
+            "2025-03-13,2 eggs,4.9,6.1,soup,4.4,7.0",
+            {
+                ("fasting", "0"),
+                ("after_breakfast", "0"),
+                ("before_lunch", "0"),
+                ("after_lunch", "2"),
+            },
+        ),
+        (
+            "Date,Time,Meter (mg/dL),Sensor Glucose (mg/dL)\n2025-03-13,02:00,,47",
+            {("other", "0")},
+        ),
+    ],
+)
+def test_slots_from_neighbouring_columns(text, expected, save):
+    assert set(seen(gravida.read(save(text)), "slot", "hours_after_meal")) == expected
+
+
+@pytest.mark.parametrize("header", ["Time,Fasting,Time,Lunch", "Fasting,Time,Lunch,Time"])
+def test_a_time_beside_each_meal(header, save):
+    cells = "07:05,4.9,13:40,6.1" if header.startswith("Time") else "4.9,07:05,6.1,13:40"
+    assert seen(gravida.read(save(f"Date,{header}\n2025-03-13,{cells}")), "time", "slot") == [
+        ("2025-03-13 07:05:00", "fasting"),
+        ("2025-03-13 13:40:00", "after_lunch"),
+    ]
+
+
+def test_ketones_doses_and_notes_are_kept_and_not_printed(save, command):
+    path = save(
+        "Date,Time,Glucose,Ketones,Levemir,Comment\n2025-03-13,07:00,4.9,3.2,8,baby moving less\n"
+    )
+    kept = [(remark.kind, str(remark.value)) for _, remark in gravida.read(path).remarks]
+    assert kept == [("ketones", "3.2 mmol/L"), ("insulin", "8 units"), ("note", "baby moving less")]
+    for form in ("table", "csv", "json"):
+        ran = command("read", path, "--format", form)
+        assert (ran.status, "baby" in ran.out + ran.err) == (0, False)
+
+
+LOG = [f"2025-03-13 07:{minute:02},5.{minute}" for minute in range(4)]
+
+
+def test_a_row_number_beside_her_number_is_not_a_woman(save):
+    text = "ID,MRN,Time,Glucose\n" + "".join(f"{n},H1,{row}\n" for n, row in enumerate(LOG, 20))
+    assert set(gravida.read(save(text)).readings["id"]) == {"H1"}
+
+
+def test_women_who_are_numbered_from_one_are_women(save):
+    text = "id,time,glucose\n" + "".join(f"{n},2025-03-13 07:00,5.0\n" for n in range(1, 5))
+    assert list(gravida.read(save(text)).readings["id"]) == ["1", "2", "3", "4"]
+
+
+DOUBTFUL_READINGS = [
+    ("ID,Time,Glucose\n" + "".join(f"{n},{row}\n" for n, row in enumerate(LOG)), "number the rows"),
+    (
+        "Id,Time,Glucose\n" + "".join(f"{n * 7919:024x},{row}\n" for n, row in enumerate(LOG, 9)),
+        "number the rows",
+    ),
+    ("Time,Glucose,Xq\n2025-03-13 07:00,5.0,\n2025-03-13 07:05,,2.4", "'Xq' may hold readings"),
+    ("Time,Glucose,CGM\n2025-03-13 07:00,90,\n2025-03-13 07:05,,44", "'CGM' may hold readings"),
+    ("Date,Fasting,X,X\n2025-03-13,4.9,2.4,3.1", "column 3 .'X'. may hold readings"),
+    ('Date,Fasting,"3 ""am"" $HOME"\n2025-03-13,4.9,2.4', "may hold readings"),
+    ("Date,Fasting,Notes\n2025-03-13,4.9,2.4", "'Notes' may hold readings"),
+    ("MRN,Date,Kod,Value\nH1,2025-03-13,A,4.9\nH1,2025-03-13,B,1.3", "what was measured"),
+    ("MRN,Date,Glucose,BG\nH1,2025-03-13,4.9,5.1", "could each be the glucose"),
+    ("Patient,Ref,Date,BG\nAnn Lee,Q4401,2025-03-13,4.9", "'Ref' may be the hospital number"),
+    ("Pvm,Arvo,Ateria\n2025-03-13,4.9,Fasting\n2025-03-14,5.9,Fasting", "'Arvo' may hold"),
+    ("Date,Glucose\n2025-03-13,20\n2025-03-14,25", "fit both"),
+    ("Date,Glucose\n2025-03-13,5\n2025-03-14,95\n2025-03-15,99", "fit neither"),
+    ("Date,Glucose\n03/04/2025,5", "day or the month"),
+]
+
+
+@pytest.mark.parametrize(("text", "message"), DOUBTFUL_READINGS)
+def test_every_remedy_that_is_offered_works(text, message, save, command):
+    """Each leads to a result, perhaps by way of a further question, and never back to itself."""
+    path = save(text)
+
+    def leads_somewhere(given):
+        ran = command("read", path, *given)
+        offered = re.findall(r'(--column) "([^"]+)"|(--unit|--dates) ([\w/]+\w)', ran.err)
+        remedies = [[part for part in remedy if part] for remedy in offered]
+        if ran.status == 0 or "=HEADER" in ran.err:
+            return True
+        is_new = [remedy for remedy in remedies if remedy[1] not in given]
+        return (
+            bool(remedies)
+            and is_new == remedies
+            and all(leads_somewhere([*given, *remedy]) for remedy in remedies)
+        )
+
+    assert re.search(message, command("read", path).err)
+    assert leads_somewhere([])
+
+
+def test_a_unit_that_the_file_states_wrongly_is_not_asked_about(save):
+    with pytest.raises(InputError, match="Correct the unit in the file") as refused:
+        gravida.read(save("Date,Glucose (mmol/L)\n2025-03-13,95\n"))
+    assert refused.value.options == ()
+
+
+def caseload(save, text):
+    made = gravida.triage(HER_READING, pregnancies=save(text, "caseload.csv"))
+    return {entry.id: entry.pregnancy for entry in made.pregnancies}
+
+
+@pytest.mark.parametrize(
+    ("columns", "cells", "treatment"),
+    [
+        ("Current Rx", "Metformin 1g twice daily + Levemir 8u", "insulin"),
+        ("GDM management", "diet control", "diet"),
+        ("Meds", "Newbrand 10 units nocte", "insulin"),
+        ("Metformin,Insulin", "Y,N", "metformin"),
+        ("Metformin dose,Levemir", "500mg bd,8", "insulin"),
+        ("Treatment (diet/metformin/insulin)", "Diet", "diet"),
+        ("Treatment,Previous insulin", "Diet,Y", "diet"),
+        ("Treatment,Comments", "Insulin,insulin teaching done", "insulin"),
+    ],
+)
+def test_her_treatment(columns, cells, treatment, save):
+    assert caseload(save, f"MRN,{columns}\nH1,{cells}\n")["H1"].treatment == treatment
+
+
+@pytest.mark.parametrize("cells", ["Diet,started Levemir 8u on Monday", ",Metformin", ",Diet"])
+def test_a_treatment_under_an_unknown_heading_is_asked_about(cells, save):
+    with pytest.raises(InputError, match="'Xq' names a treatment"):
+        caseload(save, f"MRN,Treatment,Xq\nH1,{cells}\n")
+
+
+@pytest.mark.parametrize(
+    "row", ["Blue team,,", "NEW REFERRALS,,", "Total: 3,,", "Printed by,J Lee,", ",Green team,"]
+)
+def test_a_heading_or_footer_is_not_a_woman(row, save):
+    text = f"MRN,Name,Treatment\nH1,Ann Lee,diet\n{row}\nRX20331,,\n"
+    made = gravida.triage(HER_READING, pregnancies=save(text))
+    assert {entry.id for entry in made.pregnancies} == {"H1", "RX20331"}
+    assert [(problem.row, problem.may_hide_risk) for problem in made.problems] == [(3, False)]
+
+
+def test_a_woman_with_no_number_yet_is_a_problem_that_shows(save):
+    text = "MRN,Name,Treatment\nH1,Ann Lee,diet\nTBC,Bea Cox,insulin\n"
+    (problem,) = gravida.triage(HER_READING, pregnancies=save(text)).problems
+    assert (problem.fault.code, problem.may_hide_risk) == ("row_without_id", True)
+
+
+@pytest.mark.parametrize(
+    ("columns", "cells"),
+    [
+        ("Surname,Forename", "Lee,Ann"),
+        ("Pt First Name,Pt Last Name,GP Name", "Ann,Lee,Dr Ash"),
+        ("Name,Surname", "Ann,Lee"),
+        ("Name,Surname", "Ann Lee,Lee"),
+    ],
+)
+def test_her_whole_name(columns, cells, save):
+    assert caseload(save, f"MRN,{columns}\nH1,{cells}\n")["H1"].name == "Ann Lee"
+
+
+def diagnosed(path, criteria="nice"):
+    made = gravida.diagnose(path, criteria=criteria)
+    return list(zip(made.ids, (own.result for own in made.results), strict=True)), made.problems
+
+
+def test_a_row_for_each_sample_makes_a_test():
+    assert diagnosed(CASES / "ogtt_long.csv") == ([("W1", "gdm"), ("W2", "normal")], ())
+
+
+@pytest.mark.parametrize(
+    ("rows", "results"),
+    [
+        (["GTT,0 min,5.0", "GTT,120 min,7.8"], ["gdm"]),
+        (["2h OGTT,Fasting,5.6", "2h OGTT,2 hour,6.0"], ["gdm"]),
+        (["Glucose,0,5.0", "Glucose,30,9.9", "Glucose,120,6.0"], ["normal"]),
+        (["Glucose,Fasting,5.0", "Insulin,2 hour,6.0"], ["incomplete"]),
+        (["Glucose,Fasting,5.0", "Glucose,2 hour,haemolysed"], ["incomplete"]),
+        (["Glucose,Fasting,5.0", "Glucose,2 hour,>25"], ["overt"]),
+        (["Glucose,Fasting,5.0", "Glucose,2 hour,6.0", "Glucose,2 hour,9.0"], ["normal", "gdm"]),
+    ],
+)
+def test_samples(rows, results, save):
+    lines = (f"H1,2025-03-13 {8 + n}:00,{row},mmol/L\n" for n, row in enumerate(rows))
+    path = save("Unit No,Taken,Investigation,Point,Numeric result,UOM\n" + "".join(lines))
+    assert diagnosed(path, "nice")[0] == [("H1", result) for result in results]
+
+
+def test_samples_of_two_days_are_two_tests_and_an_unnamed_one_is_a_problem(save):
+    rows = ["13,Glucose fasting,5.0", "14,Glucose 2h,6.0", "14,Random glucose,14.2"]
+    text = "MRN,Date,Test,Result\n" + "".join(f"H1,2025-03-{row}\n" for row in rows)
+    results, (problem,) = diagnosed(save(text))
+    assert results == [("H1", "incomplete")] * 2
+    assert (problem.row, problem.fault.details) == (4, ("Random glucose", "14.2"))
