@@ -98,7 +98,7 @@ def test_from_booking_to_birth(ward, add):
         ("H2003", "Gia Gum", "3 High St, Anytown", "Dr Oak", ""),
     ]
     client = ward.staff()
-    offered = client.get("/pathway/before/").text
+    offered = client.get("/lists/offers/").text
     assert [name in offered for name in ("Eva Elm", "Fay Fir", "Gia Gum")] == [True, False, True]
     add(case("tolerance_tests"), "tolerance-test")
     assert [ward.record(id).visits.last().result for id in ("H2001", "H2003")] == ["gdm", "normal"]
