@@ -59,10 +59,14 @@ class Prescriptions:
     def offer(
         self, treatment: Treatment, since: date | None, entry: Entry, today: date, is_taken: bool
     ) -> Why | None:
-        """Take a caseload's treatment. Return why it is not her present one, if it is not."""
+        """Take a caseload's treatment. Return why it is held back, if it is."""
         if since is None:
             self._given_undated.add(treatment)
         why = self._objection(treatment, since)
+        if since and why is not Why.CORRECTED and self._cuts_short(treatment, since):
+            if not is_taken:
+                return why or Why.STARTS_EARLIER
+            why = None
         if why is None:
             is_dated = since is not None
             self._received.append(Prescription(entry, treatment, "", since or today, is_dated))
@@ -85,17 +89,13 @@ class Prescriptions:
             return Why.CORRECTED
         if not self._received:
             return None
-        if since and any(
-            (p.treatment, p.stated_since) == (treatment, since) for p in self._received
-        ):
+        if since and self._has(treatment, since):
             return Why.STARTS_EARLIER
         latest = self.in_order()[-1]
         if latest.treatment is treatment:
             # A later date for the same drug must not hide the dose that a person recorded.
             is_news = since and (not latest.dose or since < (latest.since or since))
-            # Nor does an earlier date cut short a stronger drug that a person has ended.
-            is_ended = since and latest.entry.origin.by_person and self._cuts_short(latest, since)
-            return None if is_news and not is_ended else Why.STARTS_EARLIER
+            return None if is_news else Why.STARTS_EARLIER
         # An undated one was hers on the day that it was heard of, and nobody knows since when.
         is_no_later = since is None or any(
             since == own.since if own.is_dated else since < (own.since or since)
@@ -105,10 +105,16 @@ class Prescriptions:
         is_stronger = treatment.is_stronger_than(latest.treatment)
         return Why.WEAKER_WITHOUT_LATER_DATE if is_no_later and not is_stronger else None
 
-    def _cuts_short(self, own: Prescription, since: date) -> bool:
-        """Return whether starting on this day would take days from a stronger treatment."""
+    def _has(self, treatment: Treatment, since: date) -> bool:
+        return any((p.treatment, p.stated_since) == (treatment, since) for p in self._received)
+
+    def _cuts_short(self, treatment: Treatment, since: date) -> bool:
+        """Return whether a new start, before her latest, would take days from a stronger drug."""
+        if self._has(treatment, since):
+            return False
         begun = [p for p in self.in_order() if (p.since or date.min) <= since]
-        return bool(begun) and begun[-1].treatment.is_stronger_than(own.treatment)
+        is_in_her_past = bool(begun) and begun[-1].entry is not self.in_order()[-1].entry
+        return is_in_her_past and begun[-1].treatment.is_stronger_than(treatment)
 
     @property
     def present(self) -> Treatment | None:
