@@ -20,3 +20,13 @@ def test_a_bound_does_not_stand_in_for_a_later_lo_of_the_same_moment(ward):
     ward.undo()
     assert ward.reasons()["low"].startswith("low: <4")
     assert "<4" in unescape(ward.staff().get(ward.page()).text)
+
+
+def test_leaving_out_a_bound_leaves_the_other_readings_of_that_moment(ward):
+    ward.send((2, "<4"), (2, "LO"), (2, "4"))
+    client = ward.staff()
+    (bound,) = [r for r in ward.readings() if (r.value, r.censored) == (4, "low")]
+    assert "<h3>&lt;4 mmol/L on" in client.get(f"{ward.page()}?reading={bound.key}").text
+    ward.correct(client, bound)(excluded="a slip")
+    assert len(ward.readings()) == 2
+    assert ward.reasons()["low"] == "severe low: LO, 11 Mar 07:00"

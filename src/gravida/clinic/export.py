@@ -6,10 +6,11 @@ from typing import Any
 import msgspec
 from django.template import engines
 
-from gravida.clinic.ledger import readings
+from gravida.clinic.ledger import readings, remarks
 from gravida.clinic.ledger.history import history
 from gravida.clinic.models import Clinic, LogEntry, Pregnancy, Woman
 from gravida.clinical.readings import DTYPES
+from gravida.clinical.remarks import Remark
 from gravida.intake.readings.records import Records
 from gravida.records.facts import WOMANS_FIELDS
 from gravida.reports import readings as readings_report
@@ -77,6 +78,7 @@ def _pregnancy(own: Pregnancy, clinic: Clinic) -> dict[str, Any]:
         "readings_left_out": [
             r | {"reason": why} for r, why in zip(left_out, reasons, strict=True)
         ],
+        "remarks": [_remark(remark) for remark in remarks.of_pregnancy(own)],
         "visits": [
             {"stage": v.stage, "date": v.day, "result": v.result or None, "values": v.cells}
             for v in own.visits.all()
@@ -97,6 +99,15 @@ def _pregnancy(own: Pregnancy, clinic: Clinic) -> dict[str, Any]:
                 "question", "version", "inputs", "risk", "points", "band", "shown"
             )
         ),
+    }
+
+
+def _remark(remark: Remark) -> dict[str, Any]:
+    return {
+        "time": remark.time if remark.timed else remark.time.date(),
+        "kind": remark.kind,
+        "value": remark.value,
+        "label": remark.label or None,
     }
 
 

@@ -8,8 +8,10 @@ from gravida.clinic.models.projections import ENDINGS, OUTCOMES
 from gravida.clinical.pregnancies import Ceiling
 from gravida.clinical.problems import Fault
 from gravida.clinical.quantities import Quantity, Value
+from gravida.clinical.remarks import RemarkKind
 from gravida.clinical.units import Limit, Unit, format_glucose
 from gravida.monitoring import wording
+from gravida.monitoring.remarks import ketone_results
 from gravida.questions.visits import FIELDS, Stage, as_text
 from gravida.records import facts
 from gravida.records.changes import Change
@@ -56,6 +58,11 @@ _DOUBTS = {
     Doubt.OTHER_DATE_OF_BIRTH: "The date of birth {} is not the one on her record",
     Doubt.OTHER_DUE_DATE: "The due date {} is months from that of her open pregnancy",
     Doubt.ENTERED_IN_ERROR: "Her pregnancy was ended as entered in error on {}",
+}
+_REMARKS = {
+    RemarkKind.KETONES: "ketone result",
+    RemarkKind.INSULIN: "insulin dose",
+    RemarkKind.NOTE: "note",
 }
 _DOUBTS_ON_DATES = (Doubt.OTHER_DATE_OF_BIRTH, Doubt.OTHER_DUE_DATE, Doubt.ENTERED_IN_ERROR)
 
@@ -156,18 +163,31 @@ def _contact(change: Change, _: Unit) -> str:
 
 def _readings(change: Change, unit: Unit) -> str:
     own = change.after or change.before
-    days, levels = (
-        " to ".join(dict.fromkeys(ends))
-        for ends in [
-            (dated(own.first), dated(own.last)),
-            (
-                wording.glucose(round(own.lowest, 2), Unit.MMOL_L, unit, own.lowest_is_bound),
-                wording.glucose(round(own.highest, 2), Unit.MMOL_L, unit, own.highest_is_bound),
-            ),
-        ]
+    days = _between(dated(own.first), dated(own.last))
+    levels = _between(
+        wording.glucose(round(own.lowest, 2), Unit.MMOL_L, unit, own.lowest_is_bound),
+        wording.glucose(round(own.highest, 2), Unit.MMOL_L, unit, own.highest_is_bound),
     )
     count = wording.counted(own.count, "reading")
     return f"{'Added' if change.after else 'Taken away'}: {count}, {days} ({levels} {unit})"
+
+
+def _remarks(change: Change, _: Unit) -> str:
+    own = change.after or change.before
+    said = f"{remark_counts(own.counts)}, {_between(dated(own.first), dated(own.last))}"
+    ketones = f" (ketones {ketone_results(own.ketones)})" if own.ketones else ""
+    return f"{'Added' if change.after else 'Taken away'}: {said}{ketones}"
+
+
+def remark_counts(counts: Mapping[RemarkKind, int]) -> str:
+    """Write how many there are of each kind: "1 ketone result, 30 insulin doses"."""
+    return ", ".join(
+        wording.counted(counts[kind], noun) for kind, noun in _REMARKS.items() if counts.get(kind)
+    )
+
+
+def _between(first: str, last: str) -> str:
+    return first if first == last else f"{first} to {last}"
 
 
 _WORDERS: dict[str, Callable[[Change, Unit], str]] = {
@@ -186,6 +206,7 @@ _WORDERS: dict[str, Callable[[Change, Unit], str]] = {
         c, f"an unread row ({(c.after or c.before).fault.cause})"
     ),
     "readings": _readings,
+    "remarks": _remarks,
     "meal_tags": lambda c, _: f"Another meal tag on {wording.counted(c.after, 'reading')}",
 }
 
@@ -197,7 +218,13 @@ def held_back(held: HeldBack, unit: Unit) -> str:
     if held.field == "visit":
         return f"The {value(held.offered, unit)} is not added again: {_WHY[held.why]}"
     offered, kept = value(held.offered, unit), value(held.kept, unit)
-    name = label(held.field)
+    name, row = label(held.field), held.entry.fact
+    is_same_drug = held.field == "treatment" and held.offered == held.kept
+    if is_same_drug and isinstance(row, facts.CaseloadRow) and row.treatment_since:
+        return (
+            f"{name}: the file has {offered} from {dated(row.treatment_since)}, and her record "
+            "keeps the later start, as she is recorded as on a stronger treatment until then"
+        )
     return f"{name}: the file has {offered}, and her record keeps {kept}, as {_WHY[held.why]}"
 
 
@@ -213,8 +240,7 @@ def fact(said: facts.Fact, unit: Unit) -> str:
     """Write what a fact says, where there is no change to show for it."""
     match said:
         case facts.ReadingsSent(first=date() as first, last=date() as last):
-            count = wording.counted(sum(stop - start for start, stop in said.readings), "reading")
-            return f"{count}, {' to '.join(dict.fromkeys(map(dated, (first, last))))}"
+            return f"{_sent(said)}, {_between(dated(first), dated(last))}"
         case facts.ReadingsSent():
             return f"{wording.counted(len(said.withdrawn), 'reading')} withdrawn"
         case facts.ReadingCorrected():
@@ -234,6 +260,15 @@ def fact(said: facts.Fact, unit: Unit) -> str:
         case facts.Answered():
             return f"Rows that waited in the inbox: {said.answer.replace('_', ' ')}"
     return ""
+
+
+def _sent(said: facts.ReadingsSent) -> str:
+    readings, remarks = (
+        sum(stop - start for start, stop in ranges) for ranges in (said.readings, said.remarks)
+    )
+    others = "ketone result, dose or note" if remarks == 1 else "ketone results, doses or notes"
+    parts = [readings and wording.counted(readings, "reading"), remarks and f"{remarks:,} {others}"]
+    return " and ".join(part for part in parts if part)
 
 
 def level(reading: facts.ReadingShown) -> str:

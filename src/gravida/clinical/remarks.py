@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
+from typing import NamedTuple
 
 from gravida.clinical.quantities import Value
 
@@ -26,3 +27,15 @@ class Remark:
     kind: RemarkKind
     value: Value
     label: str = ""
+
+    @property
+    def sort_key(self) -> tuple[datetime, bool, str, str, str]:
+        """Its place in time order, which owes nothing to the order in which remarks came."""
+        return self.time, self.timed, self.kind, self.label, str(self.value)
+
+
+class KnownRemark(NamedTuple):
+    """A remark, and the moment from which a reviewer could see it."""
+
+    remark: Remark
+    known_at: datetime

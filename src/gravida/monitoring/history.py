@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime, time, timedelta
 from functools import cached_property
 from itertools import groupby, pairwise
@@ -14,6 +14,7 @@ import pandas as pd
 
 from gravida.clinical.pregnancies import Pregnancy
 from gravida.clinical.readings import Kind
+from gravida.clinical.remarks import KnownRemark
 from gravida.clinical.slots import SLOTS, Slot
 from gravida.clinical.targets import TargetSet
 from gravida.monitoring import sensors
@@ -33,7 +34,10 @@ WEEK = timedelta(days=7)
 
 @dataclass(frozen=True)
 class History:
-    """`rows` are in time order. A sensor trace is there as its episodes and slot readings."""
+    """`rows` are in time order. A sensor trace is there as its episodes and slot readings.
+
+    `remarks` are her ketones and notes in time order, which only the clinic gives.
+    """
 
     pregnancy: Pregnancy
     rows: Rows
@@ -41,6 +45,7 @@ class History:
     first_reading: datetime | None
     last_reading: datetime | None
     sensor: sensors.SensorWeek | None = None
+    remarks: Sequence[KnownRemark] = field(default=(), repr=False)
 
     def as_seen(self, at: datetime) -> Self:
         """What someone who looked at that moment could see."""

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from gravida.clinical.pregnancies import Pregnancy
 from gravida.clinical.problems import Problem
+from gravida.clinical.remarks import Remark
 from gravida.clinical.targets import TargetSet
 from gravida.clinical.units import Unit
 from gravida.monitoring import wording
@@ -15,13 +16,17 @@ from gravida.monitoring.gaps import gap_flags, silence_flag, silent_from
 from gravida.monitoring.groups import Group, Reason, first_group
 from gravida.monitoring.history import History
 from gravida.monitoring.patterns import has_slot_far_over, model_remarks, pattern_flags
+from gravida.monitoring.remarks import ketone_flags, note_flags, unreviewed_notes
 from gravida.monitoring.reviews import Standing, early_returns, overdue_flags
 from gravida.monitoring.urgent import extremes
 
 
 @dataclass(frozen=True)
 class Entry:
-    """One row of the worklist. `forecast` is None where she cannot be scored."""
+    """One row of the worklist. `forecast` is None where she cannot be scored.
+
+    `notes` are her own that nobody has reviewed. They are for her page and sheet alone.
+    """
 
     group: Group
     reasons: tuple[Reason, ...]
@@ -30,6 +35,12 @@ class Entry:
     days_unreviewed: int | None
     history: History
     order: tuple[float, ...]
+    notes: tuple[Remark, ...] = field(default=(), repr=False)
+
+    @property
+    def can_be_ticked(self) -> bool:
+        """Whether her row shows enough for a review at the desk. It does not show her notes."""
+        return not (self.group.needs_a_call or self.notes)
 
     @property
     def pregnancy(self) -> Pregnancy:
@@ -94,7 +105,9 @@ class Rules:
             self.shown_in,
         )
         live, cleared = self._sort_flags(case)
-        live = [*urgent.reasons, *live]
+        ketones = list(ketone_flags(history.remarks, standing, self.targets))
+        notes = unreviewed_notes(history.remarks, standing)
+        live = [*urgent.reasons, *ketones, *live, *note_flags(notes)]
         group = first_group(live)
         if group is Group.STEADY and any(flag.group for flag in cleared):
             group = Group.WAITING
@@ -102,6 +115,8 @@ class Rules:
         if group is not Group.URGENT and (last := self._inactive_since(case)):
             text = f"nothing since {wording.day(last)} {last.year}"
             group, reasons = Group.INACTIVE, [Reason("inactive", text, Group.INACTIVE)]
+        deepest_low, highest_high = urgent.depth
+        has_high_ketones = first_group(ketones) is Group.URGENT
         return Entry(
             group,
             tuple(reasons),
@@ -109,7 +124,8 @@ class Rules:
             standing.latest.until if standing.latest else history.pregnancy.next_review,
             standing.days_unreviewed,
             history,
-            (group.rank, *urgent.depth, *self._order(case)),
+            (group.rank, deepest_low, not has_high_ketones, highest_high, *self._order(case)),
+            notes,
         )
 
     def flags(self, view: View) -> list[Reason]:

@@ -8,6 +8,7 @@ from functools import lru_cache
 from gravida.clinical.pregnancies import Pin, Pregnancy
 from gravida.clinical.problems import Fault
 from gravida.clinical.readings import Kind
+from gravida.clinical.remarks import Remark
 from gravida.clinical.slots import Slot
 from gravida.clinical.units import Unit, format_glucose
 from gravida.monitoring.verdicts import Judged
@@ -40,6 +41,11 @@ def day(when: date) -> str:
 
 def moment(when: datetime) -> str:
     return f"{day(when)} {when:%H:%M}"
+
+
+def when(event: Judged | Remark) -> str:
+    """Write the day of a reading or remark, and its time if that is known."""
+    return moment(event.time) if event.timed else day(event.time)
 
 
 def span(length: timedelta) -> str:
@@ -110,5 +116,5 @@ def _event(reading: Judged, shown_in: Unit | None) -> str:
     unit = "" if math.isinf(reading.value) else f" {shown_in or reading.unit}"
     is_meter = reading.kind is Kind.METER
     place = "" if reading.inferred or reading.slot is Slot.OTHER else f" {slot(reading)}"
-    when = moment(reading.time) if reading.timed else day(reading.time)
-    return f"{value(reading, shown_in)}{unit}{place if is_meter else f' by {reading.kind}'}, {when}"
+    source = place if is_meter else f" by {reading.kind}"
+    return f"{value(reading, shown_in)}{unit}{source}, {when(reading)}"

@@ -275,12 +275,7 @@ def _logbook(
         sent = entry.fact
         assert isinstance(sent, facts.ReadingsSent)
         if sent.withdrawn or (sent.first and sent.last and sent.first < end and sent.last >= start):
-            number, is_typed = entry.number.casefold(), entry.origin.by_person
-            deliveries.append(
-                Delivery(
-                    entry.arrival, entry.sent_at, number, sent.readings, sent.withdrawn, is_typed
-                )
-            )
+            deliveries.append(Delivery.of(entry, sent))
             lasts += [min(sent.last, end)] if sent.last else []
     if not deliveries:
         return Logbook(), None

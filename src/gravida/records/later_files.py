@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 
 from gravida.questions.visits import Stage
+from gravida.records import remarks
 from gravida.records.entries import Entry
 from gravida.records.facts import CaseloadRow, Fact, ReadingsSent, VisitRecorded
 from gravida.records.record import WomanRecord
@@ -28,19 +29,19 @@ def repeats(undone: Sequence[Entry], women: Iterable[WomanRecord]) -> dict[int, 
 
 def _repeating(undone: Sequence[Entry], others: Sequence[Entry]) -> set[int]:
     first = min(entry.origin.sequence for entry in undone)
-    earlier = [entry.fact for entry in others if entry.origin.sequence < first]
+    earlier = [entry for entry in others if entry.origin.sequence < first]
     later = [e for e in others if e.origin.sequence > first and not e.origin.by_person]
     if not later:
         return set()
-    news = {said for entry in undone for said in _said(entry.fact)}
-    news -= {said for fact in earlier for said in _said(fact)}
+    news = {said for entry in undone for said in _said(entry)}
+    news -= {said for entry in earlier for said in _said(entry)}
     # Ids rise, so the readings that were news have higher ones than any that came before.
-    floor = max((stop for fact in earlier for _, stop in _ranges(fact)), default=0)
+    floor = max((stop for entry in earlier for _, stop in _ranges(entry.fact)), default=0)
     ranges = [(max(a, floor), b) for entry in undone for a, b in _ranges(entry.fact) if b > floor]
     return {
         entry.origin.sequence
         for entry in later
-        if not news.isdisjoint(_said(entry.fact))
+        if not news.isdisjoint(_said(entry))
         or any(a < d and c < b for a, b in ranges for c, d in _ranges(entry.fact))
     }
 
@@ -49,8 +50,11 @@ def _ranges(fact: Fact) -> Sequence[tuple[int, int]]:
     return fact.readings if isinstance(fact, ReadingsSent) else ()
 
 
-def _said(fact: Fact) -> list[Hashable]:
-    """Return each thing that a row says."""
+def _said(entry: Entry) -> list[Hashable]:
+    """Return each thing that an entry says, apart from its readings."""
+    fact = entry.fact
+    if isinstance(fact, ReadingsSent):
+        return [*remarks.named_in(entry)]
     if isinstance(fact, VisitRecorded):
         visit = fact.stage, fact.day, frozenset(fact.values.items())
         return [visit, *(fact.details.items() if fact.stage is Stage.BOOKING else ())]

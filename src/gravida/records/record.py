@@ -1,7 +1,7 @@
 """What the fold gives: each woman's record as it now stands."""
 
 from datetime import date, datetime
-from typing import Any
+from typing import Any, Self
 
 from msgspec import Struct
 
@@ -11,7 +11,7 @@ from gravida.clinical.quantities import Value
 from gravida.questions.visits import Stage
 from gravida.records.belonging import Misfit
 from gravida.records.entries import Arrival, Entry
-from gravida.records.facts import Ending, ReadingChanges, ReadingShown, Seen
+from gravida.records.facts import Ending, ReadingChanges, ReadingShown, ReadingsSent, Seen
 from gravida.records.treatment import Prescription
 
 
@@ -51,7 +51,7 @@ class ContactRecord(Struct, frozen=True):
 
 
 class Delivery(Struct, frozen=True):
-    """The readings that one submission held for her, under one hospital number.
+    """The readings and remarks that one submission held for her, under one hospital number.
 
     Their `arrival` is after `sent_at` if they became hers by an answer or a merge.
     """
@@ -62,6 +62,20 @@ class Delivery(Struct, frozen=True):
     readings: tuple[tuple[int, int], ...]
     withdrawn: tuple[str, ...] = ()
     is_typed: bool = False
+    remarks: tuple[tuple[int, int], ...] = ()
+
+    @classmethod
+    def of(cls, entry: Entry, sent: ReadingsSent) -> Self:
+        """Return the delivery that an entry makes. `sent` is its fact."""
+        return cls(
+            entry.arrival,
+            entry.sent_at,
+            entry.number.casefold(),
+            sent.readings,
+            sent.withdrawn,
+            entry.origin.by_person,
+            sent.remarks,
+        )
 
 
 class Correction(Struct, frozen=True):
@@ -72,7 +86,7 @@ class Correction(Struct, frozen=True):
 
 
 class Logbook(Struct, frozen=True):
-    """Which stored readings are a pregnancy's: those delivered, from `start` until `end`.
+    """Which stored readings and remarks are a pregnancy's: those sent, from `start` until `end`.
 
     `first` is the position of the first arrival, where a format 1 database knew of an earlier one.
     """

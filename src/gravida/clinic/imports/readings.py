@@ -1,15 +1,18 @@
 """Readings: from a file, a program or a typed diary."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from gravida.clinic import wording
 from gravida.clinic.imports.parsed import Choices, Parsed, left_over, unread_rows
 from gravida.clinic.ledger import entries
 from gravida.clinic.ledger.effects import Effect
 from gravida.clinic.ledger.writing import Proposal, Report
 from gravida.clinic.models import Channel
 from gravida.clinical.problems import Problem
+from gravida.clinical.remarks import RemarkKind
 from gravida.intake.readings.records import Records
 from gravida.monitoring.wording import counted
 from gravida.records.facts import Fact, ReadingsSent
@@ -17,7 +20,10 @@ from gravida.records.facts import Fact, ReadingsSent
 
 @dataclass(frozen=True)
 class Tally:
-    """What became of a submission's readings. The `earlier` went to an earlier pregnancy."""
+    """What became of a submission's readings. The `earlier` went to an earlier pregnancy.
+
+    `remarks` counts the new ketones, doses and notes.
+    """
 
     new: int
     held: int
@@ -26,6 +32,7 @@ class Tally:
     waiting: int
     taken_away: int
     women_added: list[str]
+    remarks: Counter[RemarkKind]
 
     @classmethod
     def of(cls, effect: Effect) -> "Tally":
@@ -43,6 +50,7 @@ class Tally:
             waiting,
             sum(change.before.count for change in effect.all_of("readings") if change.before),
             [pair.woman.number for pair in effect.women if pair.before is None],
+            sum((Counter(c.after.counts) for c in effect.all_of("remarks") if c.after), Counter()),
         )
 
 
@@ -59,6 +67,7 @@ def parsed(records: Records, name: str) -> Parsed:
 def _proposal(name: str, records: Records, choices: Choices) -> Proposal:
     table, problems = records.readings, records.problems
     numbers = {*table["id"].unique(), *(problem.id for problem in problems if problem.id)}
+    numbers |= {number for number, _ in records.remarks}
     unknown = set() if choices.adds_women else numbers - entries.ever_seen(numbers)
     if unwanted := unknown | {number for number in numbers if not choices.has(number)}:
         table = table[~table["id"].isin(unwanted)]
@@ -70,6 +79,7 @@ def _proposal(name: str, records: Records, choices: Choices) -> Proposal:
         table,
         adds_women=choices.adds_women,
         report=partial(_report, kept, len(unknown)),
+        remarks=[pair for pair in records.remarks if pair[0] not in unwanted],
     )
 
 
@@ -83,6 +93,7 @@ def _report(problems: Sequence[Problem], unknown: int, effect: Effect) -> Report
         + f" ({tally.retagged:,} now with a meal tag)" * bool(tally.retagged)
         + f", {tally.earlier:,} from before this pregnancy" * bool(tally.earlier)
         + f", {left_over(effect, problems)}"
+        + f". Also new: {wording.remark_counts(tally.remarks)}" * bool(tally.remarks)
         + f". Unknown ids, added as women: {added:,}" * bool(added)
         + f". Unknown ids, left out: {unknown:,}" * bool(unknown)
     )

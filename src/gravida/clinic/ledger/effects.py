@@ -1,14 +1,18 @@
 """What a submission, or the voiding of one, does: the difference between two folds."""
 
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import chain
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from gravida.clinic.ledger import readings
+from gravida.clinic.ledger import readings, remarks
 from gravida.clinical.readings import are_bounds, comparable_values
+from gravida.clinical.remarks import Remark, RemarkKind
 from gravida.clinical.units import PER_MMOL_L, UNITS
 from gravida.records.changes import Change, WomanChanges, differences
 from gravida.records.entries import Entry
@@ -17,6 +21,7 @@ from gravida.records.fold import Folded, fold
 from gravida.records.inbox import Waiting
 from gravida.records.precedence import HeldBack
 from gravida.records.record import Logbook, WomanRecord
+from gravida.records.remarks import Stored, standing
 
 
 @dataclass(frozen=True)
@@ -36,11 +41,28 @@ class Readings:
 
 
 @dataclass(frozen=True)
+class Remarks:
+    """Some remarks of one pregnancy, in brief. The audit log gets this, so it holds no note."""
+
+    counts: Mapping[RemarkKind, int]
+    first: datetime
+    last: datetime
+    ketones: Sequence[Remark]
+
+    @classmethod
+    def of(cls, own: Collection[Remark]) -> Self:
+        in_order = sorted(own, key=lambda remark: remark.sort_key)
+        ketones = [remark for remark in in_order if remark.kind is RemarkKind.KETONES]
+        counts = Counter(remark.kind for remark in in_order)
+        return cls(counts, in_order[0].time, in_order[-1].time, ketones)
+
+
+@dataclass(frozen=True)
 class Effect:
     """The records with and without some `entries`, and what differs for each woman.
 
-    Among the changes are `readings`, which come or go, and `meal_tags`, a count of those retagged.
-    `unsaved` has the readings that are not yet stored.
+    Among the changes are `readings` and `remarks`, which come or go, and `meal_tags`, a count of
+    those retagged. `unsaved` has the readings that are not yet stored.
     """
 
     entries: Sequence[Entry]
@@ -48,6 +70,7 @@ class Effect:
     after: Folded
     women: Sequence[WomanChanges]
     unsaved: pd.DataFrame | None
+    unsaved_remarks: Stored
 
     @property
     def changed(self) -> list[WomanChanges]:
@@ -91,15 +114,17 @@ def between(
     after: Sequence[Entry],
     entries: Sequence[Entry],
     unsaved: pd.DataFrame | None = None,
+    unsaved_remarks: Stored | None = None,
 ) -> Effect:
     """Fold two lists of entries, which differ by `entries`."""
     old, new = fold(before), fold(after)
-    effect = Effect(entries, old, new, differences(old, new), unsaved)
-    _add_readings(effect)
+    effect = Effect(entries, old, new, differences(old, new), unsaved, unsaved_remarks or {})
+    _add_logbooks(effect)
     return effect
 
 
-def _add_readings(effect: Effect) -> None:
+def _add_logbooks(effect: Effect) -> None:
+    """Add the readings and remarks that come or go to each woman's changes."""
     old, new = (
         {
             p.key: p.logbook
@@ -113,32 +138,67 @@ def _add_readings(effect: Effect) -> None:
     if not keys:
         return
     span = _span(effect.entries, [(old.get(key), new.get(key)) for key in keys])
-    was = _identified(readings.of_logbooks({k: old[k] for k in keys if k in old}, span))
-    now = _identified(
-        readings.of_logbooks({k: new[k] for k in keys if k in new}, span, effect.unsaved)
-    )
+    old, new = ({key: books[key] for key in keys if key in books} for books in (old, new))
+    by_pregnancy = defaultdict(list)
+    for change in chain(
+        _of_readings(old, new, span, effect.unsaved),
+        _of_remarks(old, new, span, effect.unsaved_remarks),
+    ):
+        by_pregnancy[change.pregnancy].append(change)
+    for pair in effect.women:
+        old_keys, new_keys = (
+            [p.key for p in woman.pregnancies] if woman else []
+            for woman in (pair.before, pair.after)
+        )
+        pair.changes += [
+            change
+            for key in dict.fromkeys([*old_keys, *new_keys])
+            for change in by_pregnancy[key]
+            if key in (old_keys if change.before else new_keys)
+        ]
+
+
+def _of_readings(
+    old: Mapping[int, Logbook],
+    new: Mapping[int, Logbook],
+    span: readings.Span | None,
+    unsaved: pd.DataFrame | None,
+) -> Iterator[Change]:
+    was = _identified(readings.of_logbooks(old, span))
+    now = _identified(readings.of_logbooks(new, span, unsaved))
     is_kept, is_old = was.index.isin(now.index), now.index.isin(was.index)
     tags = ["slot", "hours_after_meal"]
     is_retagged = (now.loc[is_old, tags] != was[tags].reindex(now.index[is_old])).any(axis=1)
-    gone, added = _in_brief(was[~is_kept]), _in_brief(now[~is_old])
-    retagged = now.loc[is_old, "pregnancy"][is_retagged].value_counts().to_dict()
-    for pair in effect.women:
-        records = (woman for woman in (pair.before, pair.after) if woman)
-        old_keys = {p.key for p in pair.before.pregnancies} if pair.before else set()
-        new_keys = {p.key for p in pair.after.pregnancies} if pair.after else set()
-        for key in dict.fromkeys(p.key for woman in records for p in woman.pregnancies):
-            if key in gone and key in old_keys:
-                pair.changes.append(Change("readings", gone[key], None, key))
-            if key in added and key in new_keys:
-                pair.changes.append(Change("readings", None, added[key], key))
-            if key in retagged:
-                pair.changes.append(Change("meal_tags", None, retagged[key], key))
+    for key, gone in _in_brief(was[~is_kept]).items():
+        yield Change("readings", gone, None, key)
+    for key, added in _in_brief(now[~is_old]).items():
+        yield Change("readings", None, added, key)
+    for key, count in Counter(now.loc[is_old, "pregnancy"][is_retagged].tolist()).items():
+        yield Change("meal_tags", None, count, key)
+
+
+def _of_remarks(
+    old: Mapping[int, Logbook],
+    new: Mapping[int, Logbook],
+    span: readings.Span | None,
+    unsaved: Stored,
+) -> Iterator[Change]:
+    stored = remarks.stored_for([*old.values(), *new.values()], span, unsaved=unsaved)
+    for key in {*old, *new} if stored else ():
+        was, now = (
+            {arrived.remark for arrived in standing(stored, books.get(key, Logbook()))}
+            for books in (old, new)
+        )
+        if gone := was - now:
+            yield Change("remarks", Remarks.of(gone), None, key)
+        if added := now - was:
+            yield Change("remarks", None, Remarks.of(added), key)
 
 
 def _span(
     entries: Sequence[Entry], logbooks: Sequence[tuple[Logbook | None, Logbook | None]]
 ) -> readings.Span | None:
-    """Return the only times at which readings can differ, if the entries are just readings."""
+    """Return the only times at which logbooks can differ, if the entries are just deliveries."""
     sent = [entry.fact for entry in entries if isinstance(entry.fact, ReadingsSent)]
     times = [moment for fact in sent for moment in (fact.first, fact.last) if moment]
     have_moved = any(a and b and (a.start, a.end) != (b.start, b.end) for a, b in logbooks)

@@ -1,6 +1,6 @@
 """One woman's history: each submission that changed her record, with what it changed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -8,7 +8,7 @@ from gravida.clinic import wording
 from gravida.clinic.ledger import bulk, entries
 from gravida.clinic.models import Submission, Woman
 from gravida.clinical.units import Unit
-from gravida.records import facts
+from gravida.records import facts, remarks
 from gravida.records.changes import differences
 from gravida.records.entries import Entry
 from gravida.records.fold import fold
@@ -43,14 +43,15 @@ def history(woman: Woman, unit: Unit) -> list[Event]:
 
     standing: list[Entry] = []
     idle: list[facts.Fact] = []
-    held: set[int] = set()
+    held: set[Hashable] = set()
     told = []
     for sequence, group in groupby(loaded.entries, lambda entry: entry.origin.sequence):
         everyones = list(group)
         own = [entry for entry in everyones if is_hers(entry)]
         is_void = all(entry.id in loaded.voided for entry in own)
         sent = [entry.fact for entry in own if isinstance(entry.fact, facts.ReadingsSent)]
-        keys = {key for fact in sent for pair in fact.readings for key in range(*pair)}
+        keys: set[Hashable] = {k for fact in sent for pair in fact.readings for k in range(*pair)}
+        keys.update(*map(remarks.named_in, own))
         is_only_readings = len(sent) == len(own)
         # Only a change can make a row count that has just been seen to change nothing.
         is_news = any(entry.fact not in idle for entry in own)

@@ -154,13 +154,7 @@ def _parts(own: PregnancyRecord) -> Iterator[tuple[type[Model], Row]]:
 def _inbox_item(item: Waiting) -> Row:
     first, query = item.entries[0], item.query
     deliveries = tuple(
-        record.Delivery(
-            entry.arrival,
-            entry.sent_at,
-            entry.number.casefold(),
-            entry.fact.readings,
-            entry.fact.withdrawn,
-        )
+        record.Delivery.of(entry, entry.fact)
         for entry in item.entries
         if isinstance(entry.fact, ReadingsSent)
     )

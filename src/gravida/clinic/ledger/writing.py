@@ -1,5 +1,6 @@
 """The only ways to change the record: `submit`, `void` and `reinstate`, each with a preview."""
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -10,10 +11,11 @@ import numpy as np
 import pandas as pd
 from django.db import transaction
 
-from gravida.clinic.ledger import audit, bulk, effects, entries, projections, readings
+from gravida.clinic.ledger import audit, bulk, effects, entries, projections, readings, remarks
 from gravida.clinic.ledger.effects import Effect
 from gravida.clinic.models import Channel, Clinic, Fact, PartialVoid, Submission, User
 from gravida.clinical.problems import Problem
+from gravida.clinical.remarks import Remark
 from gravida.errors import InputError
 from gravida.intake.tables.columns import quoted
 from gravida.records import facts
@@ -21,6 +23,7 @@ from gravida.records.entries import Entry, Origin
 from gravida.records.facts import Anchor
 from gravida.records.facts import Fact as AnyFact
 from gravida.records.readings import as_ranges
+from gravida.records.remarks import Stored
 
 LONGEST_NUMBER = 64
 
@@ -38,7 +41,8 @@ class Proposal:
     """All that one submission says. Each fact is under the hospital number that it was given with.
 
     `readings` is a readings table, perhaps with `external_id`, and `withdrawn` has such ids by
-    number. They are for the pregnancy that `about` names, if any. `report` is given the effect.
+    number. They and the `remarks` are for the pregnancy that `about` names, if any. `report` is
+    given the effect.
     """
 
     channel: Channel
@@ -49,6 +53,7 @@ class Proposal:
     about: Anchor | None = None
     adds_women: bool = True
     report: Callable[[Effect], Report] = lambda _: Report()
+    remarks: Sequence[tuple[str, Remark]] = ()
 
 
 @dataclass(frozen=True)
@@ -96,6 +101,7 @@ def submit(proposal: Proposal, who: object, once: str | None = None) -> Receipt:
         entries.store(effect.entries, effect.after.pregnancy_of, loaded)
         if new_readings is not None:
             readings.store(new_readings)
+        remarks.store(effect.unsaved_remarks)
         _project(effect, clinic)
         audit.submitted(submission, effect, who, clinic)
     return receipt
@@ -115,7 +121,7 @@ def _prepared(
 ) -> tuple[Receipt, Origin, entries.Loaded, pd.DataFrame | None]:
     user, by_person = who.pk if isinstance(who, User) else None, proposal.channel == Channel.FORM
     origin = Origin(bulk.next_id(Submission), clinic.now(), str(who)[:150], by_person, user)
-    sent, new_readings = _sent(proposal)
+    sent, new_readings, new_remarks = _sent(proposal)
     # Through JSON, so that this fold sees just what every later one will.
     new = [
         Entry(id_, origin, number, facts.decoded(facts.encoded(fact)))
@@ -125,32 +131,41 @@ def _prepared(
         raise InputError(f"{quoted(too_long)} is too long for a hospital number.")
     loaded = entries.load({entry.number for entry in new}, new)
     standing = loaded.standing
-    effect = effects.between(standing, [*standing, *new], new, new_readings)
+    effect = effects.between(standing, [*standing, *new], new, new_readings, new_remarks)
     return Receipt(origin.sequence, effect, proposal.report(effect)), origin, loaded, new_readings
 
 
-def _sent(proposal: Proposal) -> tuple[list[tuple[str, facts.Fact]], pd.DataFrame | None]:
-    """Return a fact for each woman's readings, and the rows that are not yet stored."""
-    held: dict[str, tuple[tuple[tuple[int, int], ...], datetime | None, datetime | None]]
-    held, new = dict.fromkeys(proposal.withdrawn, ((), None, None)), None
+def _sent(proposal: Proposal) -> tuple[list[tuple[str, facts.Fact]], pd.DataFrame | None, Stored]:
+    """Return a fact for each woman's readings and remarks, and those that are not yet stored."""
+    times: dict[str, list[datetime]] = defaultdict(list, {n: [] for n in proposal.withdrawn})
+    reading_ids, new_readings = {}, None
     if proposal.readings is not None and len(proposal.readings):
-        table, new = readings.with_keys(proposal.readings)
-        keys, times = table["key"].to_numpy(), table["time"].to_numpy()
+        table, new_readings = readings.with_keys(proposal.readings)
+        keys, taken = table["key"].to_numpy(), table["time"].to_numpy()
         for number, rows in table.groupby("id", observed=True).indices.items():
-            first, last = np.sort(times[rows])[[0, -1]].tolist()
-            held[str(number)] = as_ranges(np.sort(keys[rows])), first, last
-    return [
+            times[str(number)] += np.sort(taken[rows])[[0, -1]].tolist()
+            reading_ids[str(number)] = as_ranges(np.sort(keys[rows]))
+    by_number = defaultdict(list)
+    for number, remark in proposal.remarks:
+        by_number[number].append(remark)
+        times[number].append(remark.time)
+    serials, new_remarks = remarks.with_serials(by_number)
+    sent: list[tuple[str, facts.Fact]] = [
         (
             number,
             facts.ReadingsSent(
-                *own,
+                reading_ids.get(number, ()),
+                min(own, default=None),
+                max(own, default=None),
                 tuple(proposal.withdrawn.get(number, ())),
-                adds_woman=proposal.adds_women and bool(own[0]),
+                adds_woman=proposal.adds_women and bool(own),
+                remarks=serials.get(number, ()),
                 about=proposal.about,
             ),
         )
-        for number, own in held.items()
-    ], new
+        for number, own in times.items()
+    ]
+    return sent, new_readings, new_remarks
 
 
 def preview_void(

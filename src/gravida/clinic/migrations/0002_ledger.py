@@ -204,6 +204,31 @@ class Migration(migrations.Migration):
                 "indexes": [models.Index(fields=["number", "time"], name="readings_by_number")],
             },
         ),
+        migrations.CreateModel(
+            name="SentRemark",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("number", models.CharField(max_length=192)),
+                ("serial", models.PositiveIntegerField()),
+                ("time", models.DateTimeField()),
+                ("timed", models.BooleanField()),
+                ("kind", models.CharField(max_length=10)),
+                ("amount", models.FloatField(null=True)),
+                ("unit", models.TextField(blank=True)),
+                ("words", models.TextField(blank=True)),
+                ("label", models.TextField(blank=True)),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("number", "serial"), name="one_serial")
+                ],
+            },
+        ),
         migrations.RunPython(_format_1.convert),
         migrations.AlterField(
             model_name="prediction",

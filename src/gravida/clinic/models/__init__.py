@@ -14,6 +14,7 @@ from gravida.clinic.models.projections import (
     Visit,
     Woman,
 )
+from gravida.clinic.models.remarks import SentRemark
 from gravida.clinic.models.service import Clinic, RememberedColumns, Team
 from gravida.records.facts import Ending
 
@@ -37,6 +38,7 @@ __all__ = [
     "Reading",
     "RememberedColumns",
     "Role",
+    "SentRemark",
     "Submission",
     "Team",
     "Token",

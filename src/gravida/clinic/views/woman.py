@@ -48,7 +48,8 @@ def _held(record: Pregnancy, load: Caseload, clinic: Clinic) -> Held:
 def _sheet(held: Held, load: Caseload, clinic: Clinic, last: date | None = None) -> dict[str, Any]:
     """Return what her page and her printed sheet share."""
     now, record = clinic.now(), held.record
-    newest = (held.history.last_reading or datetime.min).date()
+    noted = (known.remark.time for known in held.history.remarks)
+    newest = max([held.history.last_reading or datetime.min, *noted]).date()
     latest = min(now.date(), max(record.ended_on or date.max, newest))
     last = min(last or latest, latest)
     prescriptions = list(record.prescriptions.all())
@@ -186,7 +187,7 @@ def _contact(request: Request, record: Pregnancy) -> Form | HttpResponse | None:
     contacts.record(record, request.user, **form.cleaned_data, once=saving.once(request))
     if held.position > form.cleaned_data["seen"].position:
         messages.warning(
-            request, "Readings arrived after you opened her page. They still need a look."
+            request, "Readings or notes arrived after you opened her page. They still need a look."
         )
     messages.success(request, "Saved.")
     return None

@@ -7,8 +7,9 @@ from datetime import date, datetime, time, timedelta
 
 import numpy as np
 
-from gravida.clinic.ledger import readings
+from gravida.clinic.ledger import readings, remarks
 from gravida.clinic.models import Clinic, Prescription
+from gravida.clinic.worklist import day_remarks
 from gravida.clinic.worklist.loading import Held
 from gravida.clinical.readings import Kind
 from gravida.clinical.slots import SLOTS, Slot
@@ -41,6 +42,7 @@ class Logbook:
     days: Sequence[date]
     targets: dict[Slot, str]
     cells: dict[tuple[date, Slot], list[Cell]]
+    remarks: dict[date, day_remarks.DayRemarks]
 
 
 @dataclass(frozen=True)
@@ -103,7 +105,8 @@ def logbook(held: Held, clinic: Clinic, last: date) -> Logbook:
         for slot in SLOTS
         if slot in used
     }
-    return Logbook(days[::-1], targets, dict(cells))
+    beside = remarks.of_pregnancy(held.record, (start, end))
+    return Logbook(days[::-1], targets, dict(cells), day_remarks.by_day(beside, clinic.targets))
 
 
 def chart(held: Held, prescriptions: Sequence[Prescription], clinic: Clinic, last: date) -> Chart:

@@ -1,0 +1,59 @@
+"""One day's ketones, doses and notes, as her logbook shows them."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from itertools import groupby
+
+from gravida.clinical.quantities import Quantity
+from gravida.clinical.remarks import Remark, RemarkKind
+from gravida.clinical.targets import TargetSet
+from gravida.monitoring.groups import Group
+from gravida.monitoring.remarks import ketones_group
+
+_DOSES_LISTED = 4
+_VERDICTS = {Group.URGENT: "very high", Group.AMBER: "high", None: "in target"}
+
+
+@dataclass(frozen=True)
+class DayRemarks:
+    """`ketones` have their verdicts, as readings do. `insulin` has a few words for each kind."""
+
+    ketones: list[tuple[Remark, str]]
+    notes: list[Remark]
+    doses: list[Remark]
+    insulin: list[str]
+
+
+def by_day(remarks: Sequence[Remark], targets: TargetSet) -> dict[date, DayRemarks]:
+    """Sort remarks, which are in time order, into the days that have any."""
+    days = {}
+    for day, group in groupby(remarks, lambda remark: remark.time.date()):
+        own = list(group)
+        ketones, notes, doses = (
+            [remark for remark in own if remark.kind is kind]
+            for kind in (RemarkKind.KETONES, RemarkKind.NOTE, RemarkKind.INSULIN)
+        )
+        judged = [(result, _VERDICTS[ketones_group(result, targets)]) for result in ketones]
+        days[day] = DayRemarks(judged, notes, doses, _insulin(doses))
+    return days
+
+
+def _insulin(doses: Sequence[Remark]) -> list[str]:
+    """Word each kind: "bolus 4 + 6 units" for a few, and "bolus 42 units in 10 doses" for more."""
+    amounts: dict[str, list[float]] = defaultdict(list)
+    in_words = []
+    for dose in doses:
+        if isinstance(dose.value, Quantity):
+            amounts[dose.label].append(dose.value.value)
+        else:
+            in_words.append((dose.label, dose.value))
+    in_units = [
+        (label, " + ".join(f"{amount:g}" for amount in own) + " units")
+        if len(own) <= _DOSES_LISTED
+        else (label, f"{math.fsum(own):g} units in {len(own)} doses")
+        for label, own in sorted(amounts.items())
+    ]
+    return [f"{label} {text}".strip() for label, text in (*in_units, *in_words)]

@@ -1,0 +1,110 @@
+"""The flags that her ketones and her own notes raise.
+
+A reason never quotes her, since reasons go to other programs and are kept with each day's list.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
+
+from gravida.clinical.quantities import Quantity
+from gravida.clinical.remarks import KnownRemark, Remark, RemarkKind
+from gravida.clinical.targets import TargetSet
+from gravida.clinical.units import Unit
+from gravida.monitoring import wording
+from gravida.monitoring.groups import Group, Reason
+from gravida.monitoring.reviews import Standing
+
+# Of beta-hydroxybutyrate. A urine strip's acetoacetate differs by 2%.
+_MG_DL_PER_MMOL_L = 10.4
+_NONE = re.compile(r"-(?:ve)?|neg(?:ative)?|nil|none|no|normal|nad|trace|lo|low")
+_SOME = re.compile(r"1?\+(?:ve)?|small|pos(?:itive)?|yes")
+_MANY = re.compile(r"\+(?: ?\+)+|[2-4] ?\+|\+[2-4]|mod(?:erate)?|large|hi|high")
+_LEVEL = re.compile(r"(?P<bound>[<≤>≥]?)=? ?(?P<number>\d+(?:[.,]\d+)?)(?![\d+])")
+
+
+def ketones_group(result: Remark, targets: TargetSet) -> Group | None:
+    """Return where a ketone result puts her. One that cannot be read is taken to be raised."""
+    level = _level(result)
+    if isinstance(level, float):
+        if level >= targets.ketones.urgent:
+            return Group.URGENT
+        return Group.AMBER if level >= targets.ketones.raised else None
+    if _MANY.match(level):
+        return Group.URGENT
+    return None if _NONE.fullmatch(level) else Group.AMBER
+
+
+def _level(result: Remark) -> float | str:
+    """Return a result in mmol/L, or its words if it has no number. "<0.6" is just under 0.6."""
+    if isinstance(result.value, Quantity):
+        return result.value.value / (_MG_DL_PER_MMOL_L if result.value.unit == Unit.MG_DL else 1.0)
+    words = result.value.casefold()
+    if _MANY.match(words) or not (match := _LEVEL.match(words)):
+        return words
+    number = float(match["number"].replace(",", "."))
+    return number - 0.01 if match["bound"] == "<" else number
+
+
+def ketone_results(results: Sequence[Remark]) -> str:
+    """Word a few results with their times: the latest, and then the highest."""
+
+    def height(result: Remark) -> float:
+        return level if isinstance(level := _level(result), float) else 0
+
+    latest = max(results, key=lambda result: result.time)
+    others = sorted((result for result in results if result != latest), key=height, reverse=True)
+    return wording.a_few([f"{_result(r)}, {wording.when(r)}" for r in (latest, *others)])
+
+
+def _result(result: Remark) -> str:
+    """Word a result, without anything else that she wrote in its cell."""
+    if isinstance(result.value, Quantity):
+        return str(result.value)
+    words = result.value.casefold()
+    known = _MANY.match(words) or _SOME.match(words) or _LEVEL.match(words)
+    return result.value[: known.end()] if known else "not readable"
+
+
+def high_ketones(remarks: Sequence[Remark], targets: TargetSet) -> str:
+    """Word the ketones among some remarks that would be urgent, if there are any."""
+    results = [remark for remark in remarks if remark.kind is RemarkKind.KETONES]
+    high = [result for result in results if ketones_group(result, targets) is Group.URGENT]
+    return f"ketones {ketone_results(high)}" if high else ""
+
+
+def ketone_flags(
+    remarks: Sequence[KnownRemark], standing: Standing, targets: TargetSet
+) -> Iterator[Reason]:
+    """Yield reasons for unreviewed ketones. Only a conversation clears urgent ones."""
+    results = [known for known in remarks if known.remark.kind is RemarkKind.KETONES]
+    for code, label, group, cover in [
+        ("ketones", "high ketones", Group.URGENT, standing.conversation),
+        ("raised_ketones", "raised ketones", Group.AMBER, standing.latest),
+    ]:
+        if unseen := [
+            result
+            for result, known_at in results
+            if standing.unseen_by(cover, known_at) and ketones_group(result, targets) is group
+        ]:
+            yield Reason(code, f"{label}: {ketone_results(unseen)}", group)
+
+
+def unreviewed_notes(remarks: Sequence[KnownRemark], standing: Standing) -> tuple[Remark, ...]:
+    """Return the notes that no review has covered, and that were recent when they arrived."""
+    recent = timedelta(days=standing.lookback_days)
+    return tuple(
+        note
+        for note, known_at in remarks
+        if note.kind is RemarkKind.NOTE
+        and known_at.date() - note.time.date() <= recent
+        and standing.unseen_by(standing.latest, known_at)
+    )
+
+
+def note_flags(notes: Sequence[Remark]) -> Iterator[Reason]:
+    """Yield a reason to open her page, if there are notes. They are in time order."""
+    if notes:
+        latest = "the latest on " * (len(notes) > 1) + wording.when(notes[-1])
+        text = f"{wording.counted(len(notes), 'note')} of hers to read on her page, {latest}"
+        yield Reason("new_note", text, Group.DUE)
