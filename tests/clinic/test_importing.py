@@ -52,7 +52,7 @@ def test_doubts_are_questions(ward):
     address = upload(client, "date,glucose\n03/02/2025,12\n")
     for question, answer in [
         ("How are its dates", "dates=dmy"),
-        ("Which units", "unit=mmol/L"),
+        ("Which unit", "unit=mmol/L"),
         ("Whose readings", "id=007"),
     ]:
         page = client.get(address).text

@@ -62,11 +62,11 @@ def test_a_low_that_was_sent_again_outlasts_the_import_that_first_had_it(ward):
 
 
 def test_a_caseload_without_its_wrong_row_can_be_kept_before_the_first_is_undone(ward):
-    caseload({"id": "007", "treatment": "insulin"}, {"id": "wrong"})
+    caseload({"id": "007", "treatment": "insulin"}, {"id": "999"})
     first, client = latest(), ward.staff()
     file = SimpleUploadedFile("a.csv", b"id,treatment\n007,insulin\n")
     address = client.post("/uploads/", {"file": file, "holds": "caseload"}).url
-    assert ">wrong</a>" in client.get(f"/imports/{first}/").text
+    assert ">999</a>" in client.get(f"/imports/{first}/").text
     assert "Keep it" in client.get(address).text
     client.post(address)
     writing.void(first, "a test")
@@ -106,7 +106,7 @@ def test_treatment_long_after_her_last_birth_is_a_new_pregnancys(ward):
     assert list(ward.entries()) == ["007"]
 
 
-@pytest.mark.parametrize("cell", [{"treatment": "Toujeo"}, {"outcome": "Antepartum stillbirth"}])
+@pytest.mark.parametrize("cell", [{"treatment": "Newbrand"}, {"outcome": "Antepartum stillbirth"}])
 def test_an_unusable_cell_shows_on_her_row_though_nothing_else_changed(ward, cell):
     ward.register(treatment="diet")
     for _ in range(2):

@@ -90,7 +90,8 @@ def _name(sources: Sequence[Source]) -> str:
 def _submit(files: Sequence[Parsed], memory: ColumnMemory, choices: Choices) -> Imported:
     with writing.locked() as clinic:
         receipts = [writing.submit(file.propose(choices), COMMAND_LINE) for file in files]
-        memory.remember()
+        for file, receipt in zip(files, receipts, strict=True):
+            memory.remember(file.kind, receipt.sequence)
     remarks = []
     for effect in (receipt.effect for receipt in receipts):
         remarks += [

@@ -71,7 +71,9 @@ def read(source: Source, name: str, options: ReadOptions, clinic: Clinic) -> Par
         )
         by_row[numbers[i]].append(problem)
     everyones = [problem for number in sorted(by_row) for problem in by_row[number]]
-    return Parsed(partial(_proposal, name, rows, everyones), pregnancies.notes)
+    return Parsed(
+        pregnancy_columns.CASELOAD, partial(_proposal, name, rows, everyones), pregnancies.notes
+    )
 
 
 def _disputed(rows: Sequence[dict[str, Any]]) -> list[str]:

@@ -27,8 +27,10 @@ class ColumnMemory:
     def _remembered(self, kind: str, headings: frozenset[str]) -> dict[str, str] | None:
         key = kind, _digest(headings)
         if key not in self._recalled:
-            rows = RememberedColumns.objects.filter(kind=kind, headings=key[1])
-            self._recalled[key] = rows.values_list("roles", flat=True).first()
+            rows = RememberedColumns.objects.filter(
+                kind=kind, headings=key[1], submission__voided_at=None
+            )
+            self._recalled[key] = rows.order_by("pk").values_list("roles", flat=True).last()
         return self._recalled[key]
 
     def count_known(self, numbers: Collection[str]) -> int:
@@ -47,14 +49,18 @@ class ColumnMemory:
         placed = (c for c in placement.columns if c.basis is Basis.ANSWERED and c.role != IGNORE)
         return placement.kind == self.sure_of or any(placed)
 
-    def remember(self) -> None:
-        """Keep the answers that were given, for later files with the same headings."""
-        for placement in (placement for placement in self.placements if placement.is_settled):
+    def remember(self, kind: str, submission: int) -> None:
+        """Keep the answers about a submission's files, for later ones with the same headings."""
+        read = {own.headings: own for own in self.placements if own.kind == kind and own.is_settled}
+        for placement in read.values():
             answers = placement.answers
             is_news = answers != self._remembered(placement.kind, placement.headings)
             if is_news and (answers or self._is_confirmed(placement)):
-                RememberedColumns.objects.update_or_create(
-                    {"roles": answers}, kind=placement.kind, headings=_digest(placement.headings)
+                RememberedColumns.objects.create(
+                    submission_id=submission,
+                    kind=kind,
+                    headings=_digest(placement.headings),
+                    roles=answers,
                 )
 
 

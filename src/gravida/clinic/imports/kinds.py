@@ -14,13 +14,14 @@ from gravida.intake.parsers.analytes import (
     TOLERANCE_TEST_WORDS,
     sample_named,
 )
+from gravida.intake.placing.care import LIVE_BIRTH
 from gravida.intake.placing.measurements import TEST
-from gravida.intake.placing.placement import PlacedColumn, Placement
+from gravida.intake.placing.placement import Basis, PlacedColumn, Placement
 from gravida.intake.pregnancies.pregnancy_columns import CASELOAD, DUE_DATE, ENDED_ON
 from gravida.intake.readings.layouts import looks_like_readings
 from gravida.intake.readings.roles import READINGS
 from gravida.intake.tables.headers import words
-from gravida.questions.visits import LATER_TESTS, TESTS, Stage
+from gravida.questions.visits import FIELDS, LATER_TESTS, TESTS, Stage
 
 NAMES = {
     READINGS: "readings",
@@ -47,7 +48,9 @@ def likely_kinds(columns: Sequence[PlacedColumn]) -> list[str]:
     if any(form.fits(headers) for form in known.TABLES):
         return [READINGS]
     is_caseload, has_due_date = bool(headed(_OF_A_CASELOAD)), bool(headed(DUE_DATE.words))
-    is_diary = bool(headed(_OF_A_DIARY, "target")) or any(map(_has_meals, filled))
+    is_diary = bool(headed(_OF_A_DIARY, "target|^(?:hours|post meal hours)")) or any(
+        map(_has_meals, filled)
+    )
     has_tests = not is_diary and _has_tests(filled)
     is_booking = (
         bool(headed(r"^book\w* (?:date|on)|date (?:of )?book")) or len(headed(_OF_A_BOOKING)) > 1
@@ -89,10 +92,21 @@ def _has_tests(columns: Sequence[PlacedColumn]) -> bool:
     return is_named or "hba1c" in samples or {"fasting", "two_hour"} <= samples
 
 
+def _reads_well(placement: Placement) -> bool:
+    """Return whether a table is all that its chosen kind could ask for, whatever else it is like."""
+    roles = {column.role for column in placement.columns if column.values}
+    if placement.missing or placement.kind in (READINGS, *TESTS):
+        return False
+    if placement.kind == CASELOAD:
+        return all(c.basis is Basis.HEADING for c in placement.columns if c.values)
+    own = {spec.name for spec in FIELDS[Stage(placement.kind)]}
+    return not roles.isdisjoint({*own, DUE_DATE.name, LIVE_BIRTH.name})
+
+
 def refuse_other_kind(placement: Placement) -> None:
     """Raise `InputError` if a table has the marks of other kinds of file, and none of its own."""
     likely = likely_kinds(placement.columns)
-    if not likely or placement.kind in likely:
+    if not likely or placement.kind in likely or _reads_well(placement):
         return
     options = {
         READINGS: "Give it with no --stage or --pregnancies",

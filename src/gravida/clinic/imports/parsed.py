@@ -46,8 +46,9 @@ def _day(fact: facts.Fact) -> str:
 
 @dataclass(frozen=True)
 class Parsed:
-    """`propose` gives its submission. `notes` say what was assumed in reading it."""
+    """A file of one `kind`. `propose` gives its submission, and `notes` say what was assumed."""
 
+    kind: str
     propose: Callable[[Choices], Proposal]
     notes: Sequence[str]
 

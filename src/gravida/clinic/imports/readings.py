@@ -14,6 +14,7 @@ from gravida.clinic.models import Channel
 from gravida.clinical.problems import Problem
 from gravida.clinical.remarks import RemarkKind
 from gravida.intake.readings.records import Records
+from gravida.intake.readings.roles import READINGS
 from gravida.monitoring.wording import counted
 from gravida.records.facts import Fact, ReadingsSent
 
@@ -61,7 +62,7 @@ def _count(fact: Fact) -> int:
 
 def parsed(records: Records, name: str) -> Parsed:
     """Make readings that have been read ready to submit."""
-    return Parsed(partial(_proposal, name, records), records.notes)
+    return Parsed(READINGS, partial(_proposal, name, records), records.notes)
 
 
 def _proposal(name: str, records: Records, choices: Choices) -> Proposal:

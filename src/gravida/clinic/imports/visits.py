@@ -19,7 +19,7 @@ from gravida.records.facts import Details, VisitRecorded
 def read(source: Source, name: str, options: ReadOptions, clinic: Clinic, stage: Stage) -> Parsed:
     """Read a table of visits. Its tests are judged by the criteria that are now in force."""
     table = read_visits(source, stage, options, clinic.now().date(), clinic.national_numbers)
-    return Parsed(partial(_proposal, name, table, clinic.criteria_for(stage)), table.notes)
+    return Parsed(stage, partial(_proposal, name, table, clinic.criteria_for(stage)), table.notes)
 
 
 def _proposal(name: str, table: VisitTable, criteria: str, choices: Choices) -> Proposal:

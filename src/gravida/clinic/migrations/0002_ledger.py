@@ -161,14 +161,17 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("kind", models.CharField(max_length=20)),
-                ("headings", models.CharField(max_length=64)),
+                ("headings", models.CharField(db_index=True, max_length=64)),
                 ("roles", models.JSONField()),
+                (
+                    "submission",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        to="clinic.submission",
+                    ),
+                ),
             ],
-            options={
-                "constraints": [
-                    models.UniqueConstraint(fields=("kind", "headings"), name="one_answer")
-                ],
-            },
         ),
         migrations.CreateModel(
             name="Call",

@@ -84,14 +84,13 @@ class RememberedColumns(models.Model):
     """What someone said that a table's columns hold, for later files with the same headings.
 
     `headings` is a digest of those, and `roles` has a role for each heading that she answered for.
+    The latest counts, unless its submission has been undone.
     """
 
+    submission = models.ForeignKey("Submission", models.PROTECT, db_index=False)
     kind = models.CharField(max_length=20)
-    headings = models.CharField(max_length=64)
+    headings = models.CharField(max_length=64, db_index=True)
     roles = models.JSONField()
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["kind", "headings"], name="one_answer")]
 
 
 class Team(models.Model):

@@ -115,7 +115,7 @@ def _add(request: Request, parsed: Parsed, memory: ColumnMemory, token: str) -> 
             ):
                 return redirect(request.get_full_path())
             receipt = writing.submit(parsed.propose(choices), request.user, token)
-            memory.remember()
+            memory.remember(parsed.kind, receipt.sequence)
             messages.success(request, f"{receipt.report.summary}.")
     staging.discard(token, request.user.pk)
     return redirect("worklist")
