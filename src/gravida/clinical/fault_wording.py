@@ -69,6 +69,56 @@ WORDINGS = {
     "unknown_record_type": Wording(
         "It is not clear whether this is a glucose reading", "Check it against her device"
     ),
+    # Programs' requests, and FHIR
+    "row_not_an_object": Wording("The row is not a JSON object", "Send an object for each reading"),
+    "key_missing": Wording("The row has no '{0}'", _FILL_IN),
+    "key_unusable": Wording("'{0}' cannot be {1}, for the reading '{2}'", "Send {3}"),
+    "bad_hospital_number": Wording(
+        "'{0}' cannot be a hospital number", "Send her number in full, in at most 64 characters"
+    ),
+    "sent_no_unit": Wording("The reading '{0}' has no unit", "Write mmol/L or mg/dL"),
+    "sent_bad_time": Wording(
+        "'{0}' is not a likely ISO 8601 time, for the value '{1}'", "Write it as 2025-03-11T07:30"
+    ),
+    "bundle_has_more_pages": Wording("The bundle has more pages", "Send every page"),
+    "sent_in_future": Wording(
+        "'{0}' is in the future, for the value '{1}'", "Check the sender's clock and time zone"
+    ),
+    "subject_missing": Wording("The Observation has no subject", "Say whose it is"),
+    "subject_not_a_patient": Wording("The subject '{0}' is not a Patient", "Say whose it is"),
+    "subject_without_number": Wording(
+        "The subject '{0}' has no hospital number", "Give her an identifier of '{1}'"
+    ),
+    "subject_has_several_numbers": Wording(
+        "The subject '{0}' has more than one hospital number",
+        "Send one, or name the hospital's system in the clinic's settings",
+    ),
+    "trace_unreadable": Wording(
+        "A sampled trace could not be read",
+        "Give it a start time, an origin, a period of a second to a day, and one dimension",
+    ),
+    "trace_too_long": Wording("The sampled traces have too many points", "Send fewer at a time"),
+    "results_not_sent": Wording(
+        "A report names results that were not sent with it", "Send its Observations too"
+    ),
+    "amendment_in_doubt": Wording(
+        "It is not clear which Observation '{0}' is, so none was taken away",
+        "Give the original's subject and time, or correct it on her page",
+    ),
+    "retraction_without_id": Wording(
+        "A retraction has no id, so nothing was taken away", "Give the original's id"
+    ),
+    "result_of_no_test": Wording(
+        "A laboratory result of {0} is not part of a known test",
+        "Look at it in the laboratory's system",
+    ),
+    "result_needs_a_look": Wording(
+        "The laboratory's {0} was {1}", "Look at it in the laboratory's system"
+    ),
+    "result_unreadable": Wording(
+        "The laboratory's {0} of '{1}' is not an exact, plausible result",
+        "Look at it in the laboratory's system",
+    ),
     # The pregnancies table
     "not_a_pregnancy": Wording("The row is not a pregnancy", _NOTHING),
     "row_without_id": Wording("The row has no id", _FILL_IN),

@@ -12,6 +12,7 @@ from typing import TypedDict
 import msgspec
 from msgspec import Struct
 
+from gravida.clinical.observed import Observed
 from gravida.clinical.pregnancies import Ceiling, Pin, Treatment
 from gravida.clinical.problems import Fault
 from gravida.clinical.quantities import Value
@@ -118,11 +119,21 @@ class Carried(_Part, frozen=True):
     overruled_days: tuple[date, ...] = ()
 
 
+class Sample(_Part, frozen=True):
+    """The observation that a feed's result came in, and the criteria for tests after birth."""
+
+    observed: Observed
+    later_criteria: str
+
+
 class VisitRecorded(_Fact, frozen=True):
     """A booking, test, birth or action. `criteria` are those that were in force when it came.
 
     A test has no `day` if its date could not be read, and `is_partial` if a result could not be.
     `details` say who she is. Only a booking's go on her record.
+
+    A feed's `sample` is one result of a test. It is stored as a tolerance test, but her dates
+    decide its stage.
     """
 
     stage: Stage
@@ -134,6 +145,7 @@ class VisitRecorded(_Fact, frozen=True):
     corrects: VisitShown | None = None
     carried: Carried | None = None
     taken: tuple[str, ...] = ()
+    sample: Sample | None = None
 
 
 class VisitWithdrawn(_Fact, frozen=True):
@@ -197,12 +209,36 @@ class ReadingCorrected(_Fact, frozen=True):
 
 
 class RowUnread(_Fact, frozen=True):
-    """A row of hers that could not be read, and may hide a risk."""
+    """A row of hers that could not be read, and may hide a risk.
+
+    `observed` is the feed's observation that it came in. If it `is_result`, it is a laboratory's,
+    and so no sign that she has GDM.
+    """
 
     place: str
     fault: Fault
     time: datetime | None = None
     adds_woman: bool = True
+    observed: Observed | None = None
+    is_result: bool = False
+
+
+class Earlier(_Part, frozen=True):
+    """A version of an observation, with the ids of its stored readings as ranges."""
+
+    observed: Observed
+    readings: tuple[tuple[int, int], ...] = ()
+
+
+class Amended(_Fact, frozen=True):
+    """A feed's correction or retraction. What a correction puts in its place is another fact.
+
+    `earlier` has every version that it could mean, whether or not its submission stands.
+    """
+
+    observed: Observed
+    is_retraction: bool
+    earlier: tuple[Earlier, ...] = ()
 
 
 class Seen(_Part, frozen=True):
@@ -335,6 +371,7 @@ Fact = (
     | ReadingsSent
     | ReadingCorrected
     | RowUnread
+    | Amended
     | Contacted
     | ReviewWithdrawn
     | PregnancyAdded

@@ -6,7 +6,7 @@ from typing import Any
 from gravida.clinical.inputs import NO, YES
 from gravida.clinical.pregnancies import Outcome
 from gravida.questions.visits import Stage
-from gravida.records import belonging, ending, facts
+from gravida.records import belonging, ending, facts, samples
 from gravida.records.belonging import Misfit
 from gravida.records.drafts import Draft
 from gravida.records.entries import Entry
@@ -20,8 +20,15 @@ def file(filing: Filing, entry: Entry) -> None:
     match fact := entry.fact:
         case facts.CaseloadRow():
             _row(filing, fact, entry)
+        case facts.VisitRecorded(sample=facts.Sample()):
+            filing.held_back += samples.add(filing.visits, fact, entry)
         case facts.VisitRecorded():
             _visit(filing, fact, entry)
+        case facts.Amended():
+            samples.retract(filing.visits, fact, entry)
+        case facts.RowUnread(is_result=True):
+            # It opens no pregnancy, so it is filed once all of hers are known.
+            pass
         case facts.ReadingsSent() | facts.RowUnread():
             _unanchored(filing, entry)
 
@@ -172,7 +179,7 @@ def _objection(
         for test in filing.visits.standing(Stage.TOLERANCE_TEST):
             day = test.latest.day
             is_hers = not belonging.misfit(draft, Stage.TOLERANCE_TEST, day)
-            if is_hers and day > fact.day and not test.latest.is_undated:
+            if is_hers and day > fact.day and not (test.latest.is_undated or test.is_unstaged):
                 return Misfit.WENT_ON_AFTER
     return None
 
@@ -208,8 +215,22 @@ def _booking(filing: Filing, fact: facts.VisitRecorded, entry: Entry, draft: Dra
 
 
 def retry_misfits(filing: Filing) -> None:
-    """File the bookings and births that came before the pregnancy or dates that they need."""
+    """File the bookings, births and feeds' results that need a pregnancy or dates to be known."""
     for entry in filing.patient.entries if filing.misfits else ():
         is_misfit = filing.misfits.get(entry.id, Misfit.ANOTHER_IN_FILE) != Misfit.ANOTHER_IN_FILE
         if is_misfit and isinstance(entry.fact, facts.VisitRecorded):
             _visit(filing, entry.fact, entry, is_retry=True)
+    hers = filing.hers
+    samples.settle_stages(filing.visits, hers)
+    for entry in filing.patient.entries:
+        if isinstance(row := entry.fact, facts.RowUnread) and row.is_result:
+            _unread_result(filing, row, entry, hers)
+
+
+def _unread_result(filing: Filing, row: facts.RowUnread, entry: Entry, hers: list[Draft]) -> None:
+    """File a laboratory's result that needs a person, unless it is from before this pregnancy."""
+    if not hers:
+        filing.misfits[entry.id] = Misfit.NO_WOMAN
+    elif row.time is None or belonging.may_be_recent(row.time.date(), hers[0]):
+        filing.filed[entry.id] = hers[0]
+        hers[0].deliver(entry)

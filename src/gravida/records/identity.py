@@ -11,8 +11,10 @@ from msgspec.structs import replace
 
 from gravida.intake.parsers.ids import bare_id
 from gravida.questions.visits import Stage
+from gravida.records import amendments
 from gravida.records.entries import Entry
 from gravida.records.facts import (
+    Amended,
     Answer,
     Answered,
     Baseline,
@@ -70,16 +72,23 @@ def details_of(fact: Fact) -> Details:
 def patients(entries: Sequence[Entry], inbox: Inbox) -> tuple[list[Patient], list[Entry]]:
     """Sort entries among women. Also return the tests and births that are nobody's."""
     index = _Index(inbox)
-    early = [entry for entry in entries if not index.file(entry)]
+    early = [entry for entry in amendments.applied(entries) if not index.file(entry)]
     # A result may come before the woman does.
-    nobodys = [e for e in early if isinstance(e.fact, VisitRecorded) and not index.file(e)]
+    nobodys = [e for e in early if _waits_for_her(e.fact) and not index.file(e)]
     living = [patient for patient in index.patients if not patient.merged_into]
     for patient in living:
         patient.entries.sort(key=lambda entry: (entry.origin.sequence, entry.id))
     return living, nobodys
 
 
+def _waits_for_her(fact: Fact) -> bool:
+    is_result = isinstance(fact, RowUnread) and fact.is_result
+    return is_result or isinstance(fact, VisitRecorded | Amended)
+
+
 def _may_add_woman(fact: Fact) -> bool:
+    if isinstance(fact, Amended):
+        return False
     if isinstance(fact, VisitRecorded):
         return fact.stage is Stage.BOOKING
     return fact.adds_woman if isinstance(fact, ReadingsSent | RowUnread) else True

@@ -1,13 +1,15 @@
 """A woman's visits while her facts are being folded: which are the same, and what each now says."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import date
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from gravida.clinical.observed import Observed
 from gravida.clinical.quantities import Quantity, Value
-from gravida.questions.visits import RESULTS, TESTS, Stage
+from gravida.questions.visits import LATER_TESTS, RESULTS, TESTS, Stage
 from gravida.records.drafts import Draft
 from gravida.records.entries import Entry
 from gravida.records.facts import Carried, VisitRecorded, VisitShown
@@ -34,6 +36,10 @@ class Visit:
 
     `pregnancy` is None for a file's test or action, which is filed once all dates are known.
     `last_in` is the last submission that held it, and `withdrawal` the entry that withdrew it.
+
+    A test `is_unstaged` while only a feed has given it. `samples` are the feed's that still stand,
+    and `in_files` has each name and value that a file has given. `later_criteria` has, by position,
+    those that would judge each version that a feed made, were it from after a birth.
     """
 
     stage: Stage
@@ -42,13 +48,31 @@ class Visit:
     versions: list[Version] = field(default_factory=list)
     last_in: int | None = None
     withdrawal: Entry | None = None
+    is_unstaged: bool = False
+    samples: list[tuple[VisitRecorded, Entry]] = field(default_factory=list)
+    in_files: set[tuple[str, object]] = field(default_factory=set)
+    later_criteria: dict[int, str] = field(default_factory=dict)
 
     @property
     def latest(self) -> Version:
         return self.versions[-1]
 
+    @property
+    def is_withdrawn_by_a_person(self) -> bool:
+        return self.withdrawal is not None and self.withdrawal.is_persons
+
+    def is_of(self, stage: Stage) -> bool:
+        """Return whether it is, or may turn out to be, of this stage."""
+        return stage in TESTS if self.is_unstaged else stage is self.stage
+
+    def was_on(self, day: date) -> bool:
+        """Return whether anyone has given it this day."""
+        return self.cells.has_had(_DAY, day)
+
     def offer(self, fact: VisitRecorded, entry: Entry) -> Iterator[HeldBack]:
         """Take a file's cells, and yield those that a person has overruled."""
+        self.stage, self.is_unstaged = fact.stage, False
+        self.in_files.update([*fact.values.items(), (_IS_PARTIAL, fact.is_partial)])
         offered = {_DAY: fact.day, **fact.values} if fact.day else fact.values
         for name, value in offered.items():
             if name not in fact.taken and self._was_raised_from(name, value):
@@ -78,6 +102,7 @@ class Visit:
 
     def correct(self, fact: VisitRecorded, entry: Entry) -> None:
         """Take the cells that a person changed. Those that she left stay whoever's they were."""
+        self.stage, self.is_unstaged = fact.stage, False
         seen = {_DAY: fact.corrects.day, **fact.corrects.values} if fact.corrects else {}
         given = {_DAY: fact.day, **fact.values}
         # Where the visit that she corrected has gone, hers must still be a whole test.
@@ -88,6 +113,68 @@ class Visit:
                 self.cells.decide(name, given.get(name), entry, seen.get(name))
         self.cells.decide(_IS_PARTIAL, False, entry)
         self._add_version(entry, fact.criteria)
+
+    def has_sample(self, fact: VisitRecorded) -> bool:
+        """Return whether it has this very sample already."""
+        return any(_is_same_sample(own, fact) for own, _ in self.samples)
+
+    def has_values(self, fact: VisitRecorded) -> bool:
+        """Return whether it gives, or gave until a person corrected it, a sample's values."""
+        return bool(fact.values) and all(
+            self.cells.values.get(name) == value or self.cells.is_overruled(name, value)
+            for name, value in fact.values.items()
+        )
+
+    def has_room(self, fact: VisitRecorded) -> bool:
+        """Return whether a sample would replace none of its values."""
+        values = self.cells.values
+        return self.has_values(fact) or all(values.get(name) is None for name in fact.values)
+
+    def take_sample(self, fact: VisitRecorded, entry: Entry) -> Iterator[HeldBack]:
+        """Take a feed's sample, and yield its value if a person has overruled that."""
+        self.samples.append((fact, entry))
+        self.withdrawal, self.last_in = None, entry.origin.sequence
+        if fact.day and not self.versions:
+            self.cells.offer(_DAY, fact.day, entry)
+        for name in self.cells.offer_all(fact.values, entry, ()):
+            kept = self.cells.values.get(name)
+            yield HeldBack(entry, name, fact.values[name], kept, Why.CORRECTED)
+        is_partial = fact.is_partial or self.cells.values.get(_IS_PARTIAL, False)
+        self.cells.offer(_IS_PARTIAL, is_partial, entry)
+        self._add_feeds_version(fact, entry)
+
+    def drop_samples(self, gone: Container[Observed], entry: Entry) -> None:
+        """Take out samples. A value stays if a person, a file or another sample gave it too."""
+        dropped = [
+            (own, at) for own, at in self.samples if own.sample and own.sample.observed in gone
+        ]
+        if not dropped:
+            return
+        self.samples = [pair for pair in self.samples if pair not in dropped]
+        still_given = self.in_files.union(*(_cells_of(fact) for fact, _ in self.samples))
+        values = self.cells.values
+        for name, value in {cell for fact, _ in dropped for cell in _cells_of(fact)} - still_given:
+            if values.get(name) == value and not self.cells.sources[name].is_persons:
+                values[name] = False if name == _IS_PARTIAL else None
+        if not any(value for name, value in values.items() if name != _DAY):
+            self.withdrawal = self.withdrawal or entry
+        else:
+            # A visit is known by its last entry's id, and one amendment may change two visits.
+            fact, first = dropped[0]
+            self._add_feeds_version(fact, replace(entry, id=first.id))
+
+    def settle(self, stage: Stage) -> None:
+        """Set its stage, and judge what a feed gave by that stage's criteria."""
+        self.stage = stage
+        for position, criteria in self.later_criteria.items() if stage in LATER_TESTS else ():
+            self.versions[position] = replace(self.versions[position], criteria=criteria)
+
+    def _add_feeds_version(self, fact: VisitRecorded, entry: Entry) -> None:
+        assert fact.sample is not None
+        position = len(self.versions)
+        self._add_version(entry, fact.criteria)
+        if len(self.versions) > position:
+            self.later_criteria[position] = fact.sample.later_criteria
 
     def _add_version(self, entry: Entry, criteria: str, carried: Carried | None = None) -> None:
         values = {name: value for name, value in self.cells.values.items() if value is not None}
@@ -109,6 +196,17 @@ class Visit:
         )
 
 
+def _cells_of(sample: VisitRecorded) -> list[tuple[str, object]]:
+    return [*sample.values.items(), (_IS_PARTIAL, sample.is_partial)]
+
+
+def _is_same_sample(first: VisitRecorded, second: VisitRecorded) -> bool:
+    assert first.sample is not None
+    assert second.sample is not None
+    is_same_observation = first.sample.observed == second.sample.observed
+    return is_same_observation and (first.day, first.values) == (second.day, second.values)
+
+
 def _agree(first: Mapping[str, Value], second: Mapping[str, Value]) -> bool:
     return all(first[name] == second[name] for name in first.keys() & second.keys())
 
@@ -120,7 +218,7 @@ class Visits:
         self.all: list[Visit] = []
 
     def standing(self, stage: Stage) -> list[Visit]:
-        return [visit for visit in self.all if visit.stage is stage and not visit.withdrawal]
+        return [visit for visit in self.all if visit.is_of(stage) and not visit.withdrawal]
 
     def only(self, stage: Stage, pregnancy: Draft) -> Visit | None:
         """Return a pregnancy's booking or birth."""
@@ -175,6 +273,11 @@ class Visits:
             visit.correct(VisitRecorded(shown.stage, shown.day, shown.values), entry)
         visit.withdrawal = entry
 
+    def add_unstaged(self) -> Visit:
+        """Add a test for a feed's samples, whose stage is not yet known."""
+        self.all.append(Visit(Stage.TOLERANCE_TEST, None, is_unstaged=True))
+        return self.all[-1]
+
     def _add(self, stage: Stage, pregnancy: Draft | None) -> Visit:
         self.all.append(Visit(stage, pregnancy))
         return self.all[-1]
@@ -189,7 +292,7 @@ class Visits:
 
     def _withdrawn(self, fact: VisitRecorded) -> Visit | None:
         """Return a withdrawn visit that this row repeats."""
-        for visit in (v for v in self.all if v.withdrawal and v.stage is fact.stage):
+        for visit in (v for v in self.all if v.withdrawal and v.is_of(fact.stage)):
             if _may_be(visit, fact) and any(_agree(v.values, fact.values) for v in visit.versions):
                 return visit
         return None
@@ -214,7 +317,7 @@ def _may_be(visit: Visit, fact: VisitRecorded) -> bool:
     values = visit.latest.values
     if fact.day is None or visit.latest.is_undated:
         return any(version.values == fact.values for version in visit.versions)
-    if not visit.cells.has_had(_DAY, fact.day):
+    if not visit.was_on(fact.day):
         return False
     if fact.stage is Stage.ACTION:
         return visit.cells.has_had("action", fact.values.get("action"))

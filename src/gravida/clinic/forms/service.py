@@ -55,6 +55,15 @@ class SettingsForm(MergingForm):
     national_numbers = forms.ChoiceField(
         label="National numbers' check digits", choices=NATIONAL_NUMBERS, required=False
     )
+    hospital_number_type = forms.CharField(
+        label="In FHIR, the hospital number is the identifier of type", max_length=20
+    )
+    hospital_number_system = forms.CharField(
+        label="In FHIR, the hospital number's system",
+        max_length=200,
+        required=False,
+        help_text="If you give one, no other system's identifier is taken for a hospital number.",
+    )
     letter_contact = forms.CharField(
         label="How to book a test, for letters",
         max_length=500,

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from django.db.models import TextField
+from django.db.models import Q, TextField
 from django.db.models.functions import Cast
 
 from gravida.clinic.ledger import bulk
@@ -21,9 +21,17 @@ _COLUMNS = [field.name for field in bulk.columns_of(Reading)][2:]
 _AT_A_TIME = 100_000
 
 
-def stored(numbers: Collection[str], span: Span | None = None) -> pd.DataFrame:
-    """Return the rows under these case-folded numbers: a readings table, with `key`."""
-    rows = Reading.objects.filter(time__range=span) if span else Reading.objects.all()
+def stored(
+    numbers: Collection[str], span: Span | None = None, with_all_named: bool = False
+) -> pd.DataFrame:
+    """Return the rows under these case-folded numbers: a readings table, with `key`.
+
+    `with_all_named` adds those from outside the span that have an `external_id`.
+    """
+    is_wanted = Q(time__range=span) if span else Q()
+    rows = Reading.objects.filter(
+        is_wanted | ~Q(external_id="") if span and with_all_named else is_wanted
+    )
     # NumPy parses times many times faster than the database's driver does.
     wanted = [Cast(name, TextField()) if name == "time" else name for name in _COLUMNS]
     parts = [
@@ -121,12 +129,7 @@ def of_logbooks(
     # A reading outside the span may have been moved into it, or may replace one that is in it.
     span = span and (min([span[0], *moved]), max([span[1], *moved]))
     numbers = {delivery.number for book in books for delivery in book.deliveries}
-    rows = stored(numbers, span)
-    has_ids = any(
-        (table["external_id"] != "").any() for table in (rows, unsaved) if table is not None
-    )
-    if span and (has_ids or any(d.withdrawn for book in books for d in book.deliveries)):
-        rows = stored(numbers)
+    rows = stored(numbers, span, with_all_named=True)
     return readings.standing(rows if unsaved is None else joined([rows, unsaved]), logbooks)
 
 

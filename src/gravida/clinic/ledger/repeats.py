@@ -41,6 +41,10 @@ def originals(
             # With two numbers, what is said under one bears on the other.
             rows.pop(entry.fact.number.casefold(), None)
             rows.pop(entry.number.casefold(), None)
+        elif isinstance(entry.fact, facts.Amended):
+            # It bears on those whose results it may take away, whoever it was sent for.
+            for number in {one.observed.number for one in entry.fact.earlier}:
+                ledgers[number].append(entry)
         elif not isinstance(entry.fact, _NEUTRAL):
             ledgers[entry.number.casefold()].append(entry)
     return {
@@ -55,7 +59,7 @@ def _kind(entry: Entry) -> Hashable:
     if entry.is_persons:
         return None
     if isinstance(entry.fact, facts.VisitRecorded):
-        return entry.fact.stage
+        return "samples" if entry.fact.sample else entry.fact.stage
     return "caseload" if isinstance(entry.fact, facts.CaseloadRow) else None
 
 

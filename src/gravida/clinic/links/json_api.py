@@ -1,23 +1,31 @@
-"""The JSON API, for a monitoring app that sends readings or shows the list."""
+"""The JSON API, for a monitoring app or a laboratory's feed that sends values or shows the list."""
 
-from typing import Annotated, Any
+import json
+from typing import Any
 
+from django.conf import settings
+from django.core.exceptions import RequestDataTooBig
 from django.http import HttpRequest, HttpResponse
-from ninja import Field, NinjaAPI, Schema
+from ninja import NinjaAPI
 from ninja.errors import HttpError
 from ninja.security import HttpBearer
 
-from gravida.clinic.imports import readings, staging
 from gravida.clinic.ledger import writing
-from gravida.clinic.links import json_api_readings
-from gravida.clinic.links.json_api_readings import SentReading, Withdrawal
-from gravida.clinic.models import Channel, Clinic, LogEntry, Token
+from gravida.clinic.links import fhir_bundles, json_api_readings, receipts
+from gravida.clinic.links.receipts import FhirReceipt, Receipt, Refusal
+from gravida.clinic.links.sent_values import Clock
+from gravida.clinic.models import Clinic, LogEntry, Token
 from gravida.clinic.worklist import cache, snapshots
 from gravida.errors import InputError
 from gravida.reports import worklist as report
-from gravida.reports.problems import problem_as_dict
 
-MOST_READINGS = 100_000
+_REFUSED = frozenset([401, 403, 503, 507])
+_NOT_TAKEN = _REFUSED | {400, 413, 422}
+_FHIR = {
+    "type": "object",
+    "properties": {"resourceType": {"enum": ["Bundle", "Observation", "DiagnosticReport"]}},
+    "required": ["resourceType"],
+}
 
 
 class _Bearer(HttpBearer):
@@ -43,23 +51,6 @@ api = NinjaAPI(
 )
 
 
-class Sent(Schema):
-    readings: Annotated[
-        list[SentReading | Withdrawal], Field(min_length=1, max_length=MOST_READINGS)
-    ]
-
-
-class Receipt(Schema):
-    id: Annotated[int, Field(description="By which gravida clinic undo takes the request back")]
-    new: int
-    already_held: int
-    before_this_pregnancy: int
-    waiting: Annotated[int, Field(description="Readings that wait in the inbox for a person")]
-    taken_away: Annotated[int, Field(description="Readings that were withdrawn or replaced")]
-    women_added: list[str]
-    problems: list[dict[str, Any]]
-
-
 @api.exception_handler(InputError)
 def _refused(request: HttpRequest, error: InputError) -> HttpResponse:
     return api.create_response(request, {"detail": error.cause}, status=422)
@@ -72,50 +63,63 @@ def _allowed(request: Any, to: str) -> Token:
     return token
 
 
-def _stored(proposal: writing.Proposal, token: Token) -> Receipt:
-    receipt = writing.submit(proposal, token)
-    tally = readings.Tally.of(receipt.effect)
-    return Receipt(
-        id=receipt.sequence,
-        new=tally.new,
-        already_held=tally.held,
-        before_this_pregnancy=tally.earlier,
-        waiting=tally.waiting,
-        taken_away=tally.taken_away,
-        women_added=tally.women_added,
-        problems=list(map(problem_as_dict, receipt.report.problems)),
-    )
+def _body(request: HttpRequest, status_if_not_json: int) -> Any:
+    """Return a request's parsed JSON."""
+    try:
+        return json.loads(request.body)
+    except RequestDataTooBig:
+        megabytes = settings.DATA_UPLOAD_MAX_MEMORY_SIZE // 1_000_000
+        raise HttpError(413, f"The body is over {megabytes} MB. Send less at a time.") from None
+    except RecursionError:
+        cause = "is nested too deeply"
+    except UnicodeDecodeError:
+        cause = "is not in UTF-8"
+    except json.JSONDecodeError as error:
+        cause = f"is not valid JSON, at line {error.lineno}, column {error.colno}"
+    except ValueError:
+        cause = "has a number with too many digits"
+    raise HttpError(status_if_not_json, f"The body {cause}.")
 
 
-@api.post("/readings", response=Receipt)
-def send_readings(request: HttpRequest, sent: Sent) -> Receipt:
+def _clock() -> Clock:
+    clinic = Clinic.objects.get()
+    return Clock(clinic, clinic.now())
+
+
+def _taking(schema: dict[str, Any], *media_types: str) -> dict[str, Any]:
+    """Describe a body that the view parses itself."""
+    content = {media_type: {"schema": schema} for media_type in media_types}
+    return {"requestBody": {"content": content, "required": True}}
+
+
+@api.post(
+    "/readings",
+    response={200: Receipt, _NOT_TAKEN: Refusal},
+    openapi_extra=_taking(json_api_readings.schema(), "application/json"),
+)
+def send_readings(request: HttpRequest) -> dict[str, Any]:
     """Sending one again adds nothing. An unknown id is added as a woman, so that none is lost."""
     token = _allowed(request, "send")
-    return _stored(json_api_readings.proposal(sent.readings, token, Clinic.objects.get()), token)
+    proposal = json_api_readings.proposal(_body(request, 400), token, _clock())
+    return receipts.of(writing.submit(proposal, token))
 
 
 @api.post(
     "/fhir",
-    response=Receipt,
-    openapi_extra={
-        "requestBody": {"content": {"application/fhir+json": {"schema": {"type": "object"}}}}
-    },
+    response={200: FhirReceipt, _NOT_TAKEN: Refusal},
+    openapi_extra=_taking(_FHIR, "application/fhir+json", "application/json"),
 )
-def send_fhir(request: HttpRequest) -> Receipt:
-    """A FHIR R4 bundle of Observations, whose subjects are Patient/HOSPITAL-NUMBER."""
-    token, clinic = _allowed(request, "send"), Clinic.objects.get()
-    held = staging.hold("bundle", [request.body], owner=0)
-    try:
-        path = staging.held(held, owner=0)
-        assert path is not None
-        records = staging.readings_in(path, "", staging.options_for(clinic), clinic.now())
-        parsed = readings.parsed(records, json_api_readings.NAME)
-        return _stored(parsed.proposal(channel=Channel.PROGRAM), token)
-    finally:
-        staging.discard(held, owner=0)
+def send_fhir(request: HttpRequest) -> dict[str, Any]:
+    """FHIR R4 Observations of home readings and laboratory results, with their corrections.
+
+    Her hospital number is her identifier of type MR, or else is in `Patient/HOSPITAL-NUMBER`.
+    """
+    token = _allowed(request, "send")
+    stored, counts = fhir_bundles.submit(_body(request, 422), token, _clock())
+    return receipts.of(stored) | {"observations": dict(counts)}
 
 
-@api.get("/worklist", response=dict[str, Any])
+@api.get("/worklist", response={200: dict[str, Any], _REFUSED: Refusal})
 def fetch_worklist(request: HttpRequest) -> dict[str, Any]:
     """As `gravida triage --format json` gives it."""
     LogEntry.write(_allowed(request, "fetch"), "fetched the list")

@@ -2,7 +2,7 @@
 
 import secrets
 import tomllib
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from zoneinfo import ZoneInfo
 
@@ -14,6 +14,8 @@ from gravida.questions.visits import LATER_TESTS, TESTS, Stage
 
 # Raise this with any change to the fold or the projections: the next command then rebuilds them.
 FOLD_VERSION = 1
+# How far a phone's or a meter's clock may be ahead of the server's.
+_CLOCKS_DIFFER = timedelta(minutes=15)
 
 
 def now() -> datetime:
@@ -49,9 +51,21 @@ class Clinic(models.Model):
     earlier_hours = models.JSONField(default=list)
     revision = models.PositiveBigIntegerField(default=0)
     projected_by = models.PositiveSmallIntegerField(default=0)
+    hospital_number_type = models.CharField(max_length=20, default="MR")
+    hospital_number_system = models.CharField(max_length=200, blank=True, default="")
 
     def now(self) -> datetime:
         return datetime.now(ZoneInfo(self.timezone)).replace(tzinfo=None, microsecond=0)
+
+    def horizon(self, now: datetime) -> datetime:
+        """Return the latest wall-clock time that a reading which has been taken by now can have.
+
+        Its sender's clock may be a little ahead, and when clocks go back an hour comes twice.
+        """
+        zone = ZoneInfo(self.timezone)
+        first, second = (now.replace(tzinfo=zone, fold=fold).astimezone(UTC) for fold in (0, 1))
+        soon = (first + _CLOCKS_DIFFER).astimezone(zone).replace(tzinfo=None)
+        return max(soon, now + _CLOCKS_DIFFER + (second - first))
 
     def criteria_for(self, stage: Stage) -> str:
         """Return the name of the criteria that judge a stage's results, if it has any."""
@@ -92,6 +106,24 @@ class RememberedColumns(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["kind", "headings"], name="one_answer")]
+
+
+class SentObservation(models.Model):
+    """A version of an observation that a feed has sent, as `Observed` describes it.
+
+    It is only an index, by which a correction finds its original under any hospital number.
+    """
+
+    sender = models.CharField(max_length=60)
+    observation = models.CharField(max_length=200)
+    number = models.CharField(max_length=200)
+    time = models.CharField(max_length=200)
+    what = models.CharField(max_length=200)
+    value = models.CharField(max_length=200)
+    reference = models.CharField(max_length=200)
+
+    class Meta:
+        indexes = [models.Index(fields=["observation", "sender"], name="observations_by_id")]
 
 
 class Team(models.Model):

@@ -1,7 +1,8 @@
-"""Plain answers to a request that could not be saved, because the disk is full or the like."""
+"""Plain answers to a request that is refused: in JSON for a program, and in words for a person."""
 
 import logging
 from collections.abc import Callable
+from http import HTTPStatus
 from typing import Any, NamedTuple
 
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
@@ -40,11 +41,12 @@ class RefusalMiddleware:
     def __call__(self, request: HttpRequest) -> HttpResponseBase:
         # Lazy, so that a page knows if its own entry in the audit log has just failed.
         vars(request)["disk_is_full"] = SimpleLazyObject(disk.is_full)
-        return self.get_response(request)
+        response = self.get_response(request)
+        return _in_json(response) if _is_programs(request) else response
 
     def process_view(self, request: HttpRequest, *_: Any) -> HttpResponse | None:
         """Receive an upload before the CSRF check does, where a full disk could not be caught."""
-        if request.content_type == "multipart/form-data":
+        if request.content_type == "multipart/form-data" and not _is_programs(request):
             try:
                 len(request.FILES)
             except OSError as error:
@@ -63,9 +65,29 @@ class RefusalMiddleware:
         return _answer(request, _REFUSALS[fault])
 
 
+def _is_programs(request: HttpRequest) -> bool:
+    return request.path.startswith("/api/")
+
+
+def _in_json(response: HttpResponseBase) -> HttpResponseBase:
+    """Give the API's own form to an error that Django has worded, such as a 404 or a 405."""
+    if response.status_code == HTTPStatus.UNAUTHORIZED:
+        response["WWW-Authenticate"] = "Bearer"
+    is_json = response.get("Content-Type", "").startswith("application/json")
+    if response.status_code < HTTPStatus.BAD_REQUEST or is_json:
+        return response
+    headers = {
+        name: value
+        for name, value in response.items()
+        if name not in ("Content-Type", "Content-Length")
+    }
+    status = HTTPStatus(response.status_code)
+    return JsonResponse({"detail": status.phrase}, status=status, headers=headers)
+
+
 def _answer(request: HttpRequest, refusal: _Refusal) -> HttpResponse:
     """Word a refusal for a program, for a form that is sent in place, or as a page."""
-    if request.path.startswith("/api/"):
+    if _is_programs(request):
         detail = f"{refusal.title}. {refusal.advice}"
         return JsonResponse({"detail": detail}, status=refusal.status)
     if "HX-Request" not in request.headers:

@@ -28,6 +28,9 @@ from gravida.records.entries import BEFORE_ALL
 from gravida.records.facts import Seen
 from gravida.records.record import Logbook
 
+# A reading that is further ahead of its arrival shows that the server's clock was wrong.
+_FURTHEST_AHEAD = np.timedelta64(2, "h")
+
 
 @dataclass(frozen=True)
 class Held:
@@ -108,10 +111,12 @@ def judged(
     contacts = _by_pregnancy(contact for contact in all_contacts if contact.outcome != COMMENT)
     rows = table.groupby("pregnancy").indices
     positions, times = table["position"].to_numpy(), table["time"].to_numpy()
+    times, horizon = times.copy(), clinic.horizon(now)
     arrived, timed = times.copy(), []
     for record in records:
         own, key = np.asarray(rows.get(record.pk, []), int), record.pk
         logbook = logbooks.get(key, Logbook())
+        times[own] = _not_ahead(times[own], positions[own], logbook, now, horizon)
         timed.append(
             _timed(
                 record.number,
@@ -127,7 +132,7 @@ def judged(
     # By key, since two of one woman's pregnancies share her number.
     keyed = [replace(record.for_rules(now.date()), id=str(record.pk)) for record in records]
     as_of = max(own.latest for own in timed)
-    made = histories(table.assign(arrived=arrived), keyed, clinic.targets, as_of)
+    made = histories(table.assign(time=times, arrived=arrived), keyed, clinic.targets, as_of)
     traced = set(table.loc[table["kind"] == Kind.SENSOR, "pregnancy"].unique().tolist())
     return [
         Held(
@@ -141,6 +146,22 @@ def judged(
         )
         for record, own, history in zip(records, timed, made, strict=True)
     ]
+
+
+def _not_ahead(
+    times: Moments, positions: NDArray[np.int64], logbook: Logbook, now: datetime, horizon: datetime
+) -> Moments:
+    """Return her readings' times, with any that is a little ahead put back to its arrival.
+
+    The rules see nothing later than now, and no review covers what is later than itself.
+    """
+    came_at = {own.arrival.position: min(own.arrival.at, now) for own in logbook.deliveries}
+    distinct, which = np.unique(positions, return_inverse=True)
+    came = np.array([came_at.get(one, now) for one in distinct.tolist()], "datetime64[s]")[which]
+    is_ahead = (came < times) & (
+        times <= np.minimum(came + _FURTHEST_AHEAD, np.datetime64(horizon))
+    )
+    return np.where(is_ahead, came, times).astype(times.dtype)
 
 
 def _as_reviewed(history: History, number: str, own: _Timed) -> History:

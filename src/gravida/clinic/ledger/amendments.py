@@ -1,0 +1,67 @@
+"""Finding what a feed's corrections and retractions could mean, under any hospital number."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+
+import numpy as np
+
+from gravida.clinic.ledger import bulk, entries
+from gravida.clinic.models import Link, Reading
+from gravida.clinic.models.service import SentObservation
+from gravida.clinical.observed import Observed
+from gravida.intake.parsers.ids import bare_id
+from gravida.records import amendments
+from gravida.records.entries import Entry
+from gravida.records.facts import Amended, Earlier
+from gravida.records.readings import as_ranges
+
+# In the order of those of `Observed`.
+_FIELDS = ("observation", "number", "time", "what", "value", "sender", "reference")
+
+
+def ever_sent(sender: str, ids: Collection[str]) -> Mapping[str, list[Observed]]:
+    """Return every version that a sender has given these ids, whether or not it stands."""
+    versions = defaultdict(list)
+    for batch in bulk.batches(ids):
+        rows = SentObservation.objects.filter(sender=sender, observation__in=batch).order_by("pk")
+        for row in rows.values_list(*_FIELDS):
+            versions[row[0]].append(Observed(*row))
+    return versions
+
+
+def remember(new: Iterable[Observed]) -> None:
+    """Add versions to those that `ever_sent` gives."""
+    rows = [(v.sender, v.id, v.number, v.time, v.what, v.value, v.reference) for v in new]
+    bulk.insert(SentObservation, rows)
+
+
+def with_readings(versions: Collection[Observed]) -> dict[Observed, Earlier]:
+    """Return each version with the ids of the readings that were stored from it."""
+    keys = defaultdict(list)
+    for batch in bulk.batches({version.number for version in versions}):
+        rows = Reading.objects.filter(number__in=batch).exclude(external_id="")
+        for key, *name in rows.values_list("pk", "number", "external_id").iterator():
+            keys[tuple(name)].append(key)
+    return {
+        own: Earlier(own, as_ranges(np.sort(np.array(keys[own.number, own.name], np.int64))))
+        for own in versions
+    }
+
+
+def link(amended: Iterable[tuple[str, Amended]]) -> None:
+    """Have each amendment folded together with the women whose observations it could mean."""
+    wanted: set[tuple[str, str]] = set()
+    for number, fact in amended:
+        own = bare_id(number)
+        if others := {bare_id(one.observed.number) for one in fact.earlier} - {own}:
+            wanted |= {(folder, f"amended {own}") for folder in (own, *others)}
+    for batch in bulk.batches({token for _, token in wanted}):
+        wanted -= set(Link.objects.filter(token__in=batch).values_list("folder", "token"))
+    bulk.insert(Link, sorted(wanted))
+
+
+def outcomes(new: Sequence[Entry]) -> dict[int, list[Earlier] | None]:
+    """Return, by entry, what each amendment among proposed entries means. None if in doubt."""
+    numbers = {entry.number for entry in new if isinstance(entry.fact, Amended)}
+    standing = entries.load(numbers).standing if numbers else []
+    return {entry.id: chosen for entry, chosen in amendments.originals([*standing, *new])}

@@ -1,0 +1,100 @@
+"""A feed's laboratory results, as samples of tests and as problems that need a person."""
+
+import re
+from collections.abc import Iterator
+from datetime import date, datetime
+from functools import cache
+from typing import NamedTuple
+
+from gravida.clinic.links.sent_values import Clock
+from gravida.clinical.catalogue import known_inputs
+from gravida.clinical.diagnosis import load_criteria
+from gravida.clinical.observed import Observed
+from gravida.clinical.problems import Fault
+from gravida.clinical.quantities import Quantity, Value, split_unit
+from gravida.clinical.units import Limit, Unit
+from gravida.intake.fhir.measurements import Measurement
+from gravida.intake.tables.columns import cell_fault
+from gravida.questions.visits import Stage
+from gravida.records.facts import Sample, VisitRecorded
+
+_NUMBER = re.compile(r"([<>≤≥]?)=? ?(\d{1,9}(?:[.,]\d+)?)")
+_SEVERE_LOW, _DIABETES = Limit(3.0, 54), Limit(11.1, 200)
+# No low, and under the lowest limit that any criteria set for any sample.
+_HARMLESS_FROM, _HARMLESS_UNDER = Limit(4.0, 72), Limit(5.1, 92)
+_criteria = cache(load_criteria)
+
+
+class Concern(NamedTuple):
+    """What is wrong with a result, and whether it must be brought to a person's notice."""
+
+    fault: Fault
+    may_hide_risk: bool = True
+
+
+class _Level(NamedTuple):
+    """A reported number. `bound` is ">" or "<" if it is off the analyser's scale."""
+
+    bound: str
+    number: float
+    unit: str
+
+    def reaches(self, limit: Limit) -> bool:
+        """Return whether it is a glucose that is known to be at or above a limit."""
+        is_glucose = self.unit in tuple(Unit)
+        return is_glucose and self.bound != "<" and self.number >= limit[Unit(self.unit)]
+
+
+def read(
+    result: Measurement, observed: Observed, clock: Clock
+) -> Iterator[VisitRecorded | Concern]:
+    """Yield a result's sample, if it makes one, and whatever about it needs a person."""
+    level, clinic = _level(result), clock.clinic
+    written = result.value if split_unit(result.value)[1] else f"{result.value} {result.unit}"
+    written = written.strip() if result.value else ""
+    moment = clock.local(result.time, written)
+    day: date | None = None
+    if isinstance(moment, Fault):
+        yield Concern(moment)
+    else:
+        day = moment.date() if isinstance(moment, datetime) else moment
+
+    def sample(values: dict[str, Value], is_partial: bool) -> VisitRecorded:
+        origin = Sample(observed, clinic.postnatal_criteria)
+        stage = Stage.TOLERANCE_TEST
+        return VisitRecorded(stage, day, values, clinic.criteria, is_partial, sample=origin)
+
+    if not result.result:
+        is_harmless = level and level.reaches(_HARMLESS_FROM) and not level.reaches(_HARMLESS_UNDER)
+        is_harmless = is_harmless and level and not level.bound
+        yield Concern(cell_fault("result_of_no_test", written), not is_harmless)
+        if level and level.reaches(_DIABETES):
+            # As an unread test it is on the recall lists too, which alone see her after the birth.
+            yield sample({}, is_partial=True)
+        return
+
+    spec = known_inputs()[result.result]
+    if level and level.bound == ">" and level.unit in spec.ranges:
+        level = level._replace(number=min(level.number, spec.ranges[level.unit][1]))
+    if level is None or level.unit not in spec.ranges or spec.fault(level.number, level.unit):
+        level = None
+    # A floor can prove that a limit is reached, but never that a test is normal.
+    is_value = level is not None and level.bound != "<"
+    values: dict[str, Value] = (
+        {spec.name: Quantity.rounded(level.number, level.unit)} if level and is_value else {}
+    )
+    yield sample(values, is_partial=level is None or bool(level.bound))
+    if level is None or level.bound:
+        yield Concern(cell_fault("result_unreadable", spec.shown, written))
+    elif level.unit in tuple(Unit):
+        is_judged = spec.name in _criteria(clinic.criteria).inputs
+        if not level.reaches(_SEVERE_LOW) or (level.reaches(_DIABETES) and not is_judged):
+            yield Concern(cell_fault("result_needs_a_look", spec.shown, written))
+
+
+def _level(result: Measurement) -> _Level | None:
+    number, unit = split_unit(result.value)
+    if (match := _NUMBER.fullmatch(number.strip())) is None:
+        return None
+    bound = {"≤": "<", "≥": ">"}.get(match[1], match[1])
+    return _Level(bound, float(match[2].replace(",", ".")), unit or result.unit)

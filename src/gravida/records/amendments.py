@@ -1,0 +1,92 @@
+"""Feeds' corrections and retractions: which earlier observation each one takes away.
+
+This is worked out in each fold, from the submissions that stand, so that undoing one of two that
+share an id leaves no doubt about the other.
+"""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from gravida.clinical.observed import Observed, meant
+from gravida.records.entries import Entry
+from gravida.records.facts import Amended, Earlier, Fact, ReadingsSent, RowUnread, VisitRecorded
+
+
+def originals(entries: Sequence[Entry]) -> Iterator[tuple[Entry, list[Earlier] | None]]:
+    """Yield each amendment with the versions that it means, or with None if that is in doubt."""
+    amendments = [(entry, entry.fact) for entry in entries if isinstance(entry.fact, Amended)]
+    ledgers: dict[str, list[Entry]] = defaultdict(list)
+    for entry in entries if amendments else ():
+        if isinstance(entry.fact, ReadingsSent) or observed_in(entry.fact):
+            ledgers[entry.number.casefold()].append(entry)
+    corrected_at: dict[Observed, int] = {}
+    for entry, fact in amendments:
+        sequence = entry.origin.sequence
+        # One that was retracted still counts here, or a retraction sent twice would take another.
+        standing = {
+            one.observed: one
+            for one in fact.earlier
+            if _was_sent(
+                one, ledgers[one.observed.number], corrected_at.get(one.observed), sequence
+            )
+        }
+        chosen = meant(fact.observed, standing)
+        if not fact.is_retraction:
+            corrected_at |= {one: sequence for one in chosen or () if one != fact.observed}
+        yield entry, None if chosen is None else [standing[one] for one in chosen]
+
+
+def observed_in(fact: Fact) -> Observed | None:
+    """Return the observation that a laboratory's result or an unread row came in, if any."""
+    if isinstance(fact, VisitRecorded):
+        return fact.sample.observed if fact.sample else None
+    return fact.observed if isinstance(fact, RowUnread) else None
+
+
+def _was_sent(one: Earlier, ledger: Sequence[Entry], after: int | None, before: int) -> bool:
+    """Return whether any submission between these two held this version."""
+    end = bisect_left(ledger, before, key=lambda entry: entry.origin.sequence)
+    for entry in (ledger[i] for i in reversed(range(end))):
+        if after is not None and entry.origin.sequence <= after:
+            break
+        ranges = entry.fact.readings if isinstance(entry.fact, ReadingsSent) else ()
+        overlaps = any(a < d and c < b for a, b in one.readings for c, d in ranges)
+        if overlaps or observed_in(entry.fact) == one.observed:
+            return True
+    return False
+
+
+def applied(entries: Sequence[Entry]) -> Sequence[Entry]:
+    """Return the entries with each amendment under its original's number, naming just that.
+
+    For readings it becomes a withdrawal. Unread rows that it takes away are left out, and so is an
+    amendment that takes nothing.
+    """
+    resolved: dict[int, Entry | None] = {}
+    taken_at: dict[Observed | None, int] = {}
+    for entry, chosen in originals(entries):
+        fact = entry.fact
+        assert isinstance(fact, Amended)
+        gone = [one for one in chosen or () if fact.is_retraction or one.observed != fact.observed]
+        taken_at |= {one.observed: entry.origin.sequence for one in gone}
+        resolved[entry.id] = _narrowed(entry, fact, gone) if gone else None
+    if not resolved:
+        return entries
+
+    def is_taken_away(entry: Entry) -> bool:
+        sequence = entry.origin.sequence
+        is_unread = isinstance(entry.fact, RowUnread)
+        return is_unread and sequence < taken_at.get(observed_in(entry.fact), sequence)
+
+    kept = (resolved.get(entry.id, entry) for entry in entries if not is_taken_away(entry))
+    return [entry for entry in kept if entry]
+
+
+def _narrowed(entry: Entry, fact: Amended, gone: Sequence[Earlier]) -> Entry:
+    number = gone[0].observed.number
+    if names := tuple(one.observed.name for one in gone if one.readings):
+        return replace(entry, number=number, fact=ReadingsSent((), None, None, names, False))
+    return replace(entry, number=number, fact=replace(fact, earlier=tuple(gone)))
