@@ -247,12 +247,14 @@ def test_tidepool_gives_back_the_value_as_it_was_measured(save):
     }
     entries = [
         entry | {"value": 95 / 18.01559},
-        entry | {"value": 5.1, "deviceId": "AbbottFreeStyleLibre-1"},
+        entry | {"value": 5.1, "deviceId": "AbbottFreeStyleLibre-1", "subType": "scanned"},
+        entry | {"value": 4.9, "deviceId": "AbbottFreeStyleLibre-1"},
     ]
     table = read(save(json.dumps(entries), "t.json")).readings
     assert table[["value", "unit", "kind"]].to_numpy().tolist() == [
         [95, "mg/dL", "meter"],
         [5.1, "mmol/L", "scan"],
+        [4.9, "mmol/L", "meter"],
     ]
     assert set(table["time"]) == {datetime(2025, 3, 13, 2)}
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from gravida.clinical.readings import Kind
+from gravida.clinical.remarks import RemarkKind
 from gravida.intake.devices.formats import (
     AFTER,
     BEDTIME,
@@ -17,6 +18,7 @@ from gravida.intake.devices.formats import (
     XmlFormat,
     dotted_is_day_first,
     labelled,
+    remark_record,
     translated,
 )
 
@@ -27,6 +29,7 @@ _FLAGS = {
     BEDTIME: ("Bedtime", "Schlafenszeit"),
 }
 _SMART_PIX_FLAGS = {"M1": BEFORE, "M2": AFTER}
+_SMART_PIX_DOSES = ("Ins1", "Ins2", "Ins3")
 
 
 def _convert(fields: Fields, _: frozenset[str]) -> Export:
@@ -52,9 +55,14 @@ def _records(elements: Iterator[Element]) -> Iterator[Record]:
             value, flags = given.get("Val", "").strip(), given.get("Flg", "")
             meaning = next((m for flag, m in _SMART_PIX_FLAGS.items() if flag in flags), "")
             aside = Aside.CONTROL if given.get("Ctrl", "").strip() else ""
-            aside = Aside.NOT_GLUCOSE if value == "---" else aside
             time = f"{given.get('Dt', '')} {given.get('Tm', '')}"
-            yield Record(line, time, value, unit, Kind.METER, flags, meaning, aside=aside)
+            taken = [given[key].strip() for key in _SMART_PIX_DOSES if key in given]
+            for dose in taken:
+                yield remark_record(line, time, RemarkKind.INSULIN, dose.strip("-"))
+            if value != "---":
+                yield Record(line, time, value, unit, Kind.METER, flags, meaning, aside=aside)
+            elif not taken:
+                yield Record(line, aside=Aside.NOT_GLUCOSE)
 
 
 CSV = TableFormat(

@@ -4,14 +4,17 @@ import re
 from collections.abc import Iterator
 
 from gravida.clinical.readings import Kind
+from gravida.clinical.remarks import RemarkKind
 from gravida.intake.devices.formats import (
     AFTER,
     BEFORE,
+    BOLUS,
     SMALLEST_MEAL_GRAMS,
     Aside,
     Element,
     Record,
     XmlFormat,
+    remark_record,
 )
 from gravida.intake.devices.json_values import number
 
@@ -19,20 +22,19 @@ _GLUCOSE, _FOOD = (
     "HKQuantityTypeIdentifierBloodGlucose",
     "HKQuantityTypeIdentifierDietaryCarbohydrates",
 )
+_INSULIN = "HKQuantityTypeIdentifierInsulinDelivery"
+_BASAL = "basal"
+_REASONS = {"1": _BASAL, "2": BOLUS}
 _MEAL_TIMES = {"1": BEFORE, "2": AFTER}
 _OTHER = Record(0, aside=Aside.NOT_GLUCOSE)
 
 
 def _records(elements: Iterator[Element]) -> Iterator[Record]:
     """A record is held back until its metadata has been seen."""
-    held = None
+    held, is_infused = None, False
     for line, _, name, given in elements:
         if name == "MetadataEntry":
-            if held and given.get("key") == "HKBloodGlucoseMealTime":
-                tag = _MEAL_TIMES.get(given.get("value", ""), "")
-                held = held._replace(tag=tag, meaning=tag)
-            elif held and given.get("key") == "HKWasUserEntered" and given.get("value") == "1":
-                held = held._replace(kind=Kind.METER)
+            held = held and _with_metadata(held, given, is_infused)
             continue
         if held:
             yield held
@@ -43,12 +45,30 @@ def _records(elements: Iterator[Element]) -> Iterator[Record]:
             unit = re.sub("<.*>", "", given.get("unit", "")[:99])
             time, value = given.get("startDate", ""), given.get("value", "")
             held = Record(line, time, value, unit, device=given.get("sourceName", ""))
+        elif given.get("type") == _INSULIN:
+            time = given.get("startDate", "")
+            held = remark_record(line, time, RemarkKind.INSULIN, given.get("value", ""))
+            is_infused = given.get("endDate", time) != time
         elif given.get("type") == _FOOD and number(given, "value") >= SMALLEST_MEAL_GRAMS:
             yield Record(line, given.get("startDate", ""), aside=Aside.MEAL)
         else:
             yield _OTHER
     if held:
         yield held
+
+
+def _with_metadata(record: Record, entry: dict[str, str], is_infused: bool) -> Record:
+    key, value = entry.get("key"), entry.get("value", "")
+    if key == "HKBloodGlucoseMealTime":
+        tag = _MEAL_TIMES.get(value, "")
+        return record._replace(tag=tag, meaning=tag)
+    if key == "HKWasUserEntered" and value == "1":
+        return record._replace(kind=Kind.METER)
+    if key == "HKInsulinDeliveryReason":
+        reason = _REASONS.get(value, "")
+        # A pump logs its basal rate every few minutes, and that is no dose.
+        return _OTHER if is_infused and reason == _BASAL else record._replace(label=reason)
+    return record
 
 
 XML = XmlFormat("Apple Health", "HealthData", _records)

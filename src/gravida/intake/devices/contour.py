@@ -1,5 +1,6 @@
 """Read the Contour Diabetes app's CSV."""
 
+from gravida.clinical.remarks import RemarkKind
 from gravida.intake.devices.formats import (
     AFTER,
     BEFORE,
@@ -13,12 +14,13 @@ from gravida.intake.devices.formats import (
     labelled,
     translated,
 )
+from gravida.intake.readings.remarks import RemarkColumn
 
 _POLISH = {"na czczo": FASTING, "przed posiłkiem": BEFORE, "po posiłku": AFTER}
 
 
 def _convert(fields: Fields, _: frozenset[str]) -> Export:
-    value, marker = fields["value"], fields["marker"]
+    value, marker = fields["value"], fields["tag"]
     aside = {
         Aside.CONTROL: marker.matches("^control(?: solution| test)*$"),
         Aside.MEAL: value.blank & is_a_meal(fields["grams"]),
@@ -31,6 +33,10 @@ def _convert(fields: Fields, _: frozenset[str]) -> Export:
         meaning=translated(marker, _POLISH),
         aside=labelled(aside),
         order=dotted_is_day_first(fields["time"]),
+        remarks=(
+            RemarkColumn(RemarkKind.NOTE, fields["notes"]),
+            RemarkColumn(RemarkKind.NOTE, fields["medication"], "medication"),
+        ),
     )
 
 
@@ -39,8 +45,12 @@ CSV = TableFormat(
     needs={
         "time": ("Date and Time", "Data i godzina"),
         "value": ("BGValue", "Readings"),
-        "marker": ("Meal Marker", "Znacznik posiłku"),
+        "tag": ("Meal Marker", "Znacznik posiłku"),
     },
-    may_have={"grams": ("Meal[g]", "Posiłek[g]")},
+    may_have={
+        "grams": ("Meal[g]", "Posiłek[g]"),
+        "notes": ("Notes", "Uwagi"),
+        "medication": ("Medication", "Leki"),
+    },
     convert=_convert,
 )

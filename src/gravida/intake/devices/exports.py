@@ -1,51 +1,73 @@
 """Pass an export's glucose rows to the ordinary reader of readings, and count the rest."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 from itertools import islice
 from operator import attrgetter
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from gravida.clinical.inputs import ID
 from gravida.clinical.problems import Fault, Problem
+from gravida.clinical.readings import Kind
+from gravida.clinical.remarks import Remark, RemarkKind
 from gravida.errors import InputError
 from gravida.intake import limits
-from gravida.intake.devices.formats import Aside, Export, Record, TableFormat
+from gravida.intake.devices import columns as accounting
+from gravida.intake.devices.formats import Aside, Export, Fields, Record, TableFormat, only
+from gravida.intake.devices.values import one_value_a_row, settled_markers, without_spilt_notes
 from gravida.intake.options import ReadOptions
-from gravida.intake.parsers.times import read_times
+from gravida.intake.parsers.times import Times, read_times
 from gravida.intake.readings import layouts
-from gravida.intake.readings.rows import TableOfReadings, read_columns
+from gravida.intake.readings.remarks import RemarkColumn, read_remarks
+from gravida.intake.readings.rows import TableOfReadings, read_columns, read_readings
 from gravida.intake.tables.columns import Column, Mask
 from gravida.intake.tables.table import Table
 
 _RECORDS_IN_A_PART = 110_000  # over a year of a sensor
 _FAULTS = frozenset([Aside.ERROR, Aside.MORE_PAGES, Aside.UNKNOWN])
+_COUNTED = (Aside.MEAL, Aside.CONTROL, Aside.WITHDRAWN, Aside.COPY)
+_REMARKS = {
+    RemarkKind.KETONES: "ketone tests",
+    RemarkKind.INSULIN: "insulin doses",
+    RemarkKind.NOTE: "notes",
+}
 
 
 def from_table(
     form: TableFormat, table: Table, whose: str, options: ReadOptions, now: datetime
 ) -> TableOfReadings:
-    """Read a table in a device's format. Refuse one that may join two women's exports."""
-    # A workbook's own "Id" column numbers its records.
-    ids = None if form.spans_sheets else table.column(ID)
-    export = replace(form.export(table), id=ids)
-    # Who and what an export is of stands in rows with no time, which come before its readings.
-    is_reading = export.aside.blank & ~export.time.blank
-    is_among = (is_reading.cumsum() > 0) & (is_reading[::-1].cumsum()[::-1] > 0)
-    heads = is_among & export.time.blank & export.value.blank & (export.date or export.time).blank
-    if ids is None and (again := table.header_again() | heads).any():
+    """Read a table whose headers fit a device's format.
+
+    If its cells do not bear the format out, it is read as an ordinary table.
+    """
+    columns = form.columns(table)
+    if columns is None:
+        return read_readings(table, whose, options, now)
+    notes = tuple(accounting.check_named(form.name, table, columns, options))
+    accounting.refuse_other_glucose(form.name, table, columns)
+    fields = Fields(accounting.without_ignored(table, columns), len(table))
+    export = replace(form.convert(fields, table.heading), id=accounting.woman_ids(table, columns))
+    if export.id is None and (again := _second_export(export, table)).any():
         raise InputError(
             f"{table.name}, row {table.rows[again.argmax()]}: a second export starts here, which "
             "may be another woman's. Give each as a file of its own."
         )
-    return _read(
-        form.name, export, replace(table, columns=(), assigned=()), Counter(), whose, options, now
-    )
+    shifted = table.shifted if export.aligned is None else table.shifted & ~export.aligned
+    rows = replace(table, columns=(), assigned=(), shifted=shifted, notes=(*table.notes, *notes))
+    return _read(form.name, export, rows, Counter(), whose, options, now)
+
+
+def _second_export(export: Export, table: Table) -> Mask:
+    if export.second_export is not None:
+        return export.second_export
+    # Who and what an export is of stands in rows with no time, which come before its readings.
+    is_reading = export.aside.blank & ~export.time.blank
+    is_among = (is_reading.cumsum() > 0) & (is_reading[::-1].cumsum()[::-1] > 0)
+    is_untimed = export.time.blank & (export.date or export.time).blank
+    return table.header_again() | (is_among & is_untimed & ~export.has_value)
 
 
 def from_records(
@@ -59,7 +81,7 @@ def from_records(
 
     def wanted() -> Iterator[Record]:
         for record in records:
-            if record.aside == Aside.NOT_GLUCOSE:
+            if record.aside == Aside.NOT_GLUCOSE and not record.remark:
                 left_out[Aside.NOT_GLUCOSE] += 1
             else:
                 yield record
@@ -70,19 +92,37 @@ def from_records(
         limits.refuse_over(
             limits.ROWS, len(parts) * _RECORDS_IN_A_PART + len(batch), "readings", name
         )
-        columns = {
-            field: Column.from_texts(map(attrgetter(field), batch)).cleaned()
-            for field in Record._fields[1:]
-        }
-        ids, rows = columns.pop("id"), np.array([record.row for record in batch], int)
+        export, rows = _as_export(batch), np.array([record.row for record in batch], int)
         batch.clear()
-        export = Export(**columns, id=None if ids.blank.all() else ids, order=None)
         table = Table(
             f"{name}, from row {rows[0]}" if parts else name, (), rows, np.zeros(len(rows), bool)
         )
         parts.append(_read(form, export, table, left_out, whose, options, now))
         left_out.clear()
     return parts
+
+
+def _as_export(records: list[Record]) -> Export:
+    def column(field: str) -> Column:
+        return Column.from_texts(map(attrgetter(field), records)).cleaned()
+
+    ids, value, remark, label = map(column, ("id", "value", "remark", "label"))
+    return Export(
+        time=column("time"),
+        value=value,
+        aside=column("aside"),
+        unit=column("unit"),
+        kind=column("kind"),
+        tag=column("tag"),
+        meaning=column("meaning"),
+        id=None if ids.blank.all() else ids,
+        device=column("device"),
+        remarks=tuple(
+            RemarkColumn(kind, only(value, remark.equals(kind)), label)
+            for kind in RemarkKind
+            if kind in remark.texts
+        ),
+    )
 
 
 def _read(
@@ -95,32 +135,86 @@ def _read(
     now: datetime,
 ) -> TableOfReadings:
     # In a row that is out of line, nothing can be taken to say that it is no reading.
-    aside = export.aside.where(~table.shifted, Column.repeating("", len(table)))
-    left_out.update({why: int(aside.equals(why).sum()) for why in Aside if why not in _FAULTS})
-    has_time = ~aside.equals(Aside.NOT_GLUCOSE)
-    export, table, aside = _among(export, has_time), table.take(has_time), aside.take(has_time)
-    options = replace(options, dates=None) if export.order else options
-    times = read_times(export.date, export.time, options, table.name, likely=export.order)
+    export = replace(export, aside=only(export.aside, ~table.shifted))
+    is_other = export.aside.equals(Aside.NOT_GLUCOSE) & ~_any_filled(export.remarks, len(table))
+    left_out[Aside.NOT_GLUCOSE] += int(is_other.sum())
+    is_wanted = ~is_other & ~export.aside.equals(Aside.HEADING)
+    remark_columns = [column.take(is_wanted) for column in export.remarks]
+    if not is_wanted.all():
+        export, table = export.take(is_wanted), table.take(is_wanted)
+
+    times = _times(export, table, options)
     ids = export.id or Column.repeating(whose, len(table)).cleaned()
+    remarks = list(read_remarks(remark_columns, only(ids, ~table.shifted), times, now))
+    left_out.update(_counted(remarks, remark_columns))
 
-    own, blank = _among(export, aside.blank), Column.repeating("", int(aside.blank.sum()))
+    is_noted = _any_filled([c for c in remark_columns if c.kind is RemarkKind.NOTE], len(table))
+    if export.more_values:
+        export, rows = one_value_a_row(export, ids, times)
+        table = replace(table, rows=table.rows[rows], shifted=table.shifted[rows])
+        ids, times, is_noted = ids.take(rows), times.take(rows), is_noted[rows]
+    export = settled_markers(without_spilt_notes(export, is_noted), ids, times)
+    left_out.update({why: int(export.aside.equals(why).sum()) for why in _COUNTED})
+
+    found = _readings(export, table, times, whose, options, now)
+    problems = [*found.problems, *_problems(export.aside, table, ids, times, now)]
+    ate = export.aside.equals(Aside.MEAL) & times.timed
+    counts = ", ".join(f"{why} ({count:,})" for why, count in left_out.items() if count)
+    note = f"{table.name}: read as {form}." + f" Left out: {counts}." * bool(counts)
+    return replace(
+        found,
+        problems=sorted(problems, key=lambda problem: problem.row),
+        notes=[note, *found.notes],
+        meals=pd.DataFrame({"id": ids.take(ate).map(str), "time": times.at[ate]}),
+        remarks=remarks,
+    )
+
+
+def _any_filled(columns: Sequence[RemarkColumn], height: int) -> Mask:
+    return np.asarray(np.any([np.zeros(height, bool), *(c.filled for c in columns)], axis=0))
+
+
+def _times(export: Export, table: Table, options: ReadOptions) -> Times:
+    options = replace(options, dates=None) if export.order else options
+    trace = export.kind.equals(Kind.SENSOR) if export.kind else None
+    return read_times(export.date, export.time, options, table.name, export.order, trace)
+
+
+def _counted(remarks: list[tuple[str, Remark]], columns: list[RemarkColumn]) -> Counter[str]:
+    """Count the remarks of each kind, and those that could not be placed."""
+    counts = Counter(_REMARKS[remark.kind] for _, remark in remarks)
+    logged = sum(int(column.filled.sum()) for column in columns)
+    counts["ketone tests, doses or notes in unusable rows"] = logged - len(remarks)
+    return counts
+
+
+def _readings(
+    export: Export, table: Table, times: Times, whose: str, options: ReadOptions, now: datetime
+) -> TableOfReadings:
+    if not (kept := export.aside.blank).all():
+        export, table, times = export.take(kept), table.take(kept), times.take(kept)
+    blank = Column.repeating("", len(table))
     columns = layouts.ReadingColumns(
-        own.id,
-        own.date,
-        own.time,
-        [own.value],
-        unit=own.unit,
-        kind=own.kind,
-        device=own.device,
-        own={layouts.OWN_TAG: own.tag or blank, layouts.OWN_SLOT: own.meaning or blank},
+        export.id,
+        export.date,
+        export.time,
+        [export.value],
+        unit=export.unit,
+        kind=export.kind,
+        device=export.device,
+        own={layouts.OWN_TAG: export.tag or blank, layouts.OWN_SLOT: export.meaning or blank},
     )
-    found = read_columns(
-        table.take(aside.blank), columns, times.take(aside.blank), whose, options, now
-    )
+    # The reader tells a total or a repeated header from a reading with a bad date by these.
+    table = replace(table, columns=(export.date or export.time, export.value))
+    return read_columns(table, columns, times, whose, options, now)
 
+
+def _problems(
+    aside: Column, table: Table, ids: Column, times: Times, now: datetime
+) -> list[Problem]:
     faulty = np.flatnonzero(aside.map(_FAULTS.__contains__, bool))
     limits.refuse_over(limits.PROBLEMS, len(faulty), "unusable rows", table.name)
-    problems = [
+    return [
         Problem(
             table.name,
             int(table.rows[i]),
@@ -132,21 +226,3 @@ def _read(
         )
         for i in faulty
     ]
-    ate = aside.equals(Aside.MEAL) & times.timed
-    counts = ", ".join(f"{why} ({count:,})" for why, count in left_out.items() if count)
-    note = f"{table.name}: read as {form}." + f" Left out: {counts}." * bool(counts)
-    return replace(
-        found,
-        problems=sorted([*found.problems, *problems], key=lambda problem: problem.row),
-        notes=[note, *found.notes],
-        meals=pd.DataFrame({"id": ids.take(ate).map(str), "time": times.at[ate]}),
-    )
-
-
-def _among(export: Export, rows: Mask) -> Export:
-    if rows.all():
-        return export
-    columns: dict[str, Any] = {
-        k: v.take(rows) for k, v in vars(export).items() if isinstance(v, Column)
-    }
-    return replace(export, **columns)

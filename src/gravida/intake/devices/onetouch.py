@@ -1,15 +1,19 @@
 """Read OneTouch Reveal's CSV, where insulin, food and glucose share one column."""
 
+from gravida.clinical.remarks import RemarkKind
 from gravida.intake.devices.formats import (
     Aside,
     Export,
     Fields,
     TableFormat,
+    doses,
     is_a_meal,
     is_one_of,
     labelled,
+    only,
 )
 from gravida.intake.parsers.meal_tags import without_comments
+from gravida.intake.readings.remarks import RemarkColumn
 
 
 def _convert(fields: Fields, _: frozenset[str]) -> Export:
@@ -22,16 +26,34 @@ def _convert(fields: Fields, _: frozenset[str]) -> Export:
         Aside.UNKNOWN: ~is_glucose & unit.matches("mg|mmol") & ~item.matches("ketone|a1c"),
         Aside.NOT_GLUCOSE: ~is_glucose,
     }
-    # The same cell may hold a note, which is not kept.
-    tag = fields["tag"].rewritten(without_comments)
+    # The same cell holds a reading's tag, an insulin's type, or a note.
+    extra, is_insulin = fields["tag"], is_one_of(item, "insulin")
+    tag = extra.rewritten(without_comments)
+    is_note = ~is_insulin & extra.map(lambda text: without_comments(text) != text, bool)
+    remarks = (
+        doses(only(value, is_insulin), extra.rewritten(str.lower)),
+        RemarkColumn(RemarkKind.KETONES, only(value, item.matches("ketone"))),
+        RemarkColumn(RemarkKind.NOTE, fields["notes"]),
+        RemarkColumn(RemarkKind.NOTE, only(extra, is_note)),
+    )
     return Export(
-        time=fields["time"], value=value, unit=unit, tag=tag, meaning=tag, aside=labelled(aside)
+        time=fields["time"],
+        value=value,
+        unit=unit,
+        tag=tag,
+        meaning=tag,
+        aside=labelled(aside),
+        remarks=remarks,
     )
 
 
 CSV = TableFormat(
     "OneTouch Reveal",
     needs={"item": ("Item Type",), "time": ("Date and Time",), "value": ("Value",)},
-    may_have={"unit": ("Unit",), "tag": ("Additional Value", "Additional Notes")},
+    may_have={
+        "unit": ("Unit",),
+        "tag": ("Additional Value", "Additional Notes"),
+        "notes": ("Notes",),
+    },
     convert=_convert,
 )

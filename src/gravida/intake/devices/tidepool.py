@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any
 
 from gravida.clinical.readings import Kind
-from gravida.clinical.units import Unit, find_unit
+from gravida.clinical.remarks import RemarkKind
 from gravida.intake.devices.formats import (
+    BOLUS,
     SMALLEST_MEAL_GRAMS,
     Aside,
     Export,
@@ -15,33 +17,34 @@ from gravida.intake.devices.formats import (
     JsonFormat,
     Record,
     TableFormat,
+    as_measured,
+    doses,
+    is_one_of,
     labelled,
+    only,
+    remark_record,
 )
 from gravida.intake.devices.json_values import at, entries, number, text
+from gravida.intake.readings.remarks import RemarkColumn
 from gravida.intake.tables.columns import Column
 
 _MG_DL_PER_MMOL_L = 18.01559
+_EXTENDED = "extended bolus"
 _OUT_OF_RANGE = re.compile(
     r"out-of-range.*?\b(high|low)\b|\b(high|low)\b.*?out-of-range", re.IGNORECASE
 )
 
 
-def _kind(data_type: str, subtype: str, device: str) -> str:
-    """Its uploader files a Libre's scans with the finger-pricks."""
-    is_scan = subtype == "scanned" or ("libre" in device and subtype != "manual")
-    return {"cbg": Kind.SENSOR, "smbg": Kind.SCAN if is_scan else Kind.METER}.get(data_type, "")
+def _kind(data_type: str, subtype: str) -> str:
+    """Its uploader files a Libre's scans with the finger-pricks, and marks only the scans."""
+    tested = Kind.SCAN if subtype == "scanned" else Kind.METER
+    return {"cbg": Kind.SENSOR, "smbg": tested}.get(data_type, "")
 
 
 def _as_measured(value: str, unit: str, annotations: str) -> tuple[str, str]:
-    """It stores 95 mg/dL as 5.27 mmol/L, which would pass under a target of 5.3."""
     if off := _OUT_OF_RANGE.search(annotations[:1_000]):
         return off[1] or off[2], unit
-    if find_unit(unit) is Unit.MMOL_L and re.fullmatch(r"\d\d?[.,]\d{4,}", value):
-        mmol_l = float(value.replace(",", "."))
-        mg_dl = mmol_l * _MG_DL_PER_MMOL_L
-        if abs(mg_dl - round(mg_dl)) < 0.002 and abs(mmol_l - round(mmol_l, 1)) > 1e-4:
-            return str(round(mg_dl)), Unit.MG_DL
-    return value, unit
+    return as_measured(value, unit, [_MG_DL_PER_MMOL_L])
 
 
 def _local_time(entry: Any) -> str:
@@ -59,37 +62,73 @@ def _fits(tree: Any) -> bool:
 
 def _records(tree: Any) -> Iterator[Record]:
     for row, entry in enumerate(entries(tree), 1):
-        if kind := _kind(*(text(entry, key).casefold() for key in ("type", "subType", "deviceId"))):
+        time = _local_time(entry)
+        remarks = [remark_record(row, time, *remark) for remark in _remarks(entry) if remark[1]]
+        yield from remarks
+        if kind := _kind(*(text(entry, key).casefold() for key in ("type", "subType"))):
             annotations = str(at(entry, "annotations"))
             value, unit = _as_measured(text(entry, "value"), text(entry, "units"), annotations)
-            yield Record(row, _local_time(entry), value, unit, kind)
-        else:
-            grams = number(entry, "carbInput"), number(entry, "nutrition", "carbohydrate", "net")
-            ate = any(amount >= SMALLEST_MEAL_GRAMS for amount in grams)
-            other = Aside.NOT_GLUCOSE if text(entry, "type") else Aside.UNKNOWN
-            yield Record(row, _local_time(entry), aside=Aside.MEAL if ate else other)
+            yield Record(row, time, value, unit, kind)
+            continue
+        grams = number(entry, "carbInput"), number(entry, "nutrition", "carbohydrate", "net")
+        if any(amount >= SMALLEST_MEAL_GRAMS for amount in grams):
+            yield Record(row, time, aside=Aside.MEAL)
+        elif not text(entry, "type"):
+            yield Record(row, time, aside=Aside.UNKNOWN)
+        elif not remarks:
+            yield Record(row, aside=Aside.NOT_GLUCOSE)
+
+
+def _remarks(entry: Any) -> Iterator[tuple[RemarkKind, str, str]]:
+    """Yield the kind, value and label of whatever an entry could hold beside glucose."""
+    match text(entry, "type"):
+        case "bloodKetone":
+            value, _ = _as_measured(text(entry, "value"), "", str(at(entry, "annotations")))
+            yield RemarkKind.KETONES, value, ""
+        case "bolus":
+            yield RemarkKind.INSULIN, text(entry, "normal"), BOLUS
+            yield RemarkKind.INSULIN, text(entry, "extended"), _EXTENDED
+        case "insulin":
+            acting = text(entry, "formulation", "simple", "actingType")
+            yield RemarkKind.INSULIN, text(entry, "dose", "total"), acting and f"{acting}-acting"
+    for note in entries(entry, "notes"):
+        yield RemarkKind.NOTE, text(note), ""
 
 
 def _convert(fields: Fields, _: frozenset[str]) -> Export:
-    about = (fields[name].map(str.casefold) for name in ("type", "subtype", "device"))
+    about = (fields[name].map(str.casefold) for name in ("type", "subtype"))
     kind = Column.from_texts(map(_kind, *about))
-    cells = (fields[name].map(str) for name in ("value", "unit", "annotations"))
-    measured = list(map(_as_measured, *cells))
+    # Only glucose has been converted.
+    cells = (fields["value"], only(fields["unit"], ~kind.blank), fields["annotations"])
+    measured = list(map(_as_measured, *(column.map(str) for column in cells)))
     value, unit = (Column.from_texts([pair[i] for pair in measured], "Value") for i in (0, 1))
-    aside = labelled({Aside.NOT_GLUCOSE: kind.blank})
-    return Export(time=fields["time"], value=value, unit=unit, kind=kind, aside=aside)
+    return Export(
+        time=fields["time"],
+        value=value,
+        unit=unit,
+        kind=kind,
+        aside=labelled({Aside.NOT_GLUCOSE: kind.blank}),
+        remarks=(
+            RemarkColumn(RemarkKind.KETONES, only(value, is_one_of(fields["type"], "bloodketone"))),
+            doses(fields["normal"], BOLUS),
+            doses(fields["extended"], _EXTENDED),
+        ),
+    )
 
 
 JSON = JsonFormat("Tidepool", _fits, _records)
+_EVERY_SHEET = {"type": ("Tidepool Data Type",), "time": ("Local Time",)}
 WORKBOOK = TableFormat(
     "Tidepool",
-    needs={"type": ("Tidepool Data Type",), "time": ("Local Time",), "value": ("Value",)},
+    needs={**_EVERY_SHEET, "value": ("Value",)},
     may_have={
+        "record": ("Id",),
         "subtype": ("Sub Type",),
-        "device": ("Device Id",),
         "unit": ("Units",),
         "annotations": ("Annotations",),
+        "extended": ("Extended",),
     },
     convert=_convert,
     spans_sheets=True,
 )
+BOLUSES = replace(WORKBOOK, needs={**_EVERY_SHEET, "normal": ("Normal",)})

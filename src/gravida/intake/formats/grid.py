@@ -15,11 +15,13 @@ class Grid:
     """The cells of one file or sheet, as columns of text with no header yet.
 
     `row_lengths` is set for separated text, where one stray separator shifts a row's cells.
+    `rows_above` counts the file's rows before a grid that is one section of it.
     """
 
     columns: tuple[Column, ...]
     sheet: str | None = None
     row_lengths: Positions | None = None
+    rows_above: int = 0
 
 
 class NoRowsError(InputError):

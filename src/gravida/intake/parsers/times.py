@@ -12,9 +12,10 @@ from numpy.typing import NDArray
 
 from gravida.intake.options import DateOrder, ReadOptions
 from gravida.intake.parsers.dates import date_order, read_date
-from gravida.intake.tables.columns import Column, Mask
+from gravida.intake.tables.columns import Column, Mask, Positions
 
 _DAY_SECONDS = 86_400
+_LONGEST_STEP_SECONDS, _STEPS_EITHER_SIDE = 16 * 60, 2
 _HALF_DAY = r"[ap]\.? ?m\.?"
 _PARTS = (
     rf"(?i)^(?P<day>.*?)(?:(?:^|(?: at)?[ ,T_@]+)"
@@ -50,7 +51,7 @@ class Times:
     timed: Mask
     bad_clock: Mask
 
-    def take(self, rows: Mask) -> "Times":
+    def take(self, rows: Mask | Positions) -> "Times":
         """Return the times of these rows only."""
         return Times(self.at[rows], self.timed[rows], self.bad_clock[rows])
 
@@ -68,14 +69,18 @@ def read_times(
     options: ReadOptions,
     name: str,
     likely: DateOrder | None = None,
+    trace: Mask | None = None,
 ) -> Times:
     """Parse local times from a column of dates, a column of clock times, or both.
 
-    `likely` is the order of the dates, unless they prove another.
+    `likely` is the order of the dates, unless they prove another. `trace` marks a sensor's rows,
+    which show the order where they run on across midnight.
     """
     given = [column for column in (dates, clocks) if column is not None]
     parts = _split(given[0]) if len(given) == 1 else _combined(_split(given[0]), given[1])
     headers = " ".join(column.header for column in given)
+    if likely is None and trace is not None:
+        likely = _order_of_a_trace(parts, trace)
     order = date_order(parts.day.texts, headers, options.dates, name, likely)
     return _local(parts, order, options, all_utc=bool(re.search(r"(?i)(?<![a-z])utc", headers)))
 
@@ -92,6 +97,39 @@ def read_days(
         name: _local(part, order, options).at.astype("datetime64[D]")
         for name, part in parts.items()
     }
+
+
+def _order_of_a_trace(parts: _Parts, trace: Mask) -> DateOrder | None:
+    """Return the only order of day and month in which a trace runs unbroken across a midnight."""
+    days = {
+        order: np.array(
+            [(moment := read_date(text, order)) and moment.at for text in parts.day.texts],
+            "datetime64[s]",
+        )
+        for order in (DateOrder.DMY, DateOrder.MDY)
+    }
+    day_first, month_first = days.values()
+    is_proven = (np.isnat(day_first) != np.isnat(month_first)).any()
+    if is_proven or np.array_equal(day_first, month_first, equal_nan=True):
+        return None
+    seconds = _clock_seconds(parts.clock)
+    rows = trace & ~np.isnan(seconds) & ~np.isnat(day_first)[parts.day.codes]
+    unbroken = [
+        order
+        for order, day in days.items()
+        if _crosses_midnight(day.view(np.int64)[parts.day.codes[rows]] + seconds[rows])
+    ]
+    return unbroken[0] if len(unbroken) == 1 else None
+
+
+def _crosses_midnight(seconds: NDArray[np.float64]) -> bool:
+    """Return whether these moments come minutes apart on both sides of some midnight."""
+    moments = np.unique(seconds)
+    steps = np.pad(np.diff(moments), _STEPS_EITHER_SIDE, constant_values=np.inf)
+    return any(
+        (steps[last : last + 2 * _STEPS_EITHER_SIDE + 1] <= _LONGEST_STEP_SECONDS).all()
+        for last in np.flatnonzero(np.diff(moments // _DAY_SECONDS))
+    )
 
 
 def _split(column: Column) -> _Parts:

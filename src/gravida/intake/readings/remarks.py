@@ -1,5 +1,6 @@
 """Read the ketones, insulin doses and notes that stand beside a file's readings."""
 
+import re
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import NamedTuple
@@ -8,20 +9,35 @@ import numpy as np
 
 from gravida.clinical.quantities import Quantity, Value
 from gravida.clinical.remarks import Remark, RemarkKind
-from gravida.clinical.units import Unit, find_unit
-from gravida.intake.parsers.numbers import missing_cells, read_numbers
+from gravida.clinical.units import UNIT_PATTERN, Unit, find_unit
+from gravida.intake.parsers.numbers import missing_cells
 from gravida.intake.parsers.times import Times
-from gravida.intake.tables.columns import Column
+from gravida.intake.tables.columns import Column, Mask
 
-LONGEST_NOTE = 2_000
+LONGEST_NOTE, _LONGEST_LABEL = 2_000, 100
+# No dose or ketone runs to thousands, so a comma is a decimal mark.
+_AMOUNT = re.compile(r"(\d{1,4}(?:[.,]\d*)?|[.,]\d+) ?(?:i?u|units?)?", re.IGNORECASE)
 
 
 class RemarkColumn(NamedTuple):
-    """A column of one kind of remark, blank in the rows that have none."""
+    """A column of one kind of remark, blank in the rows that have none.
+
+    `label` is one text for all of them, or a column with each one's own.
+    """
 
     kind: RemarkKind
     cells: Column
-    label: str = ""
+    label: str | Column = ""
+
+    @property
+    def filled(self) -> Mask:
+        """Whether each row has a remark."""
+        return ~missing_cells(self.cells)
+
+    def take(self, rows: Mask) -> "RemarkColumn":
+        """Return these rows only."""
+        label = self.label if isinstance(self.label, str) else self.label.take(rows)
+        return RemarkColumn(self.kind, self.cells.take(rows), label)
 
 
 def read_remarks(
@@ -29,32 +45,29 @@ def read_remarks(
 ) -> Iterator[tuple[str, Remark]]:
     """Yield each remark with the id of its woman. One with no usable id or date is left out."""
     is_usable = ~ids.blank & (times.at <= np.datetime64(now))
-    for kind, cells, label in columns:
-        rows = np.flatnonzero(is_usable & ~missing_cells(cells))
-        own = cells.take(rows)
-        values = _values(kind, own)
-        for id_, at, timed, code in zip(
+    for column in columns:
+        rows = is_usable & column.filled
+        if not rows.any():
+            continue
+        kind, cells, label = column.take(rows)
+        labels = Column.repeating(label, len(cells)) if isinstance(label, str) else label
+        values = [_value(kind, text[:LONGEST_NOTE], cells.header) for text in cells.texts]
+        for id_, at, timed, code, text in zip(
             ids.take(rows).map(str).tolist(),
             times.at[rows].tolist(),
             times.timed[rows].tolist(),
-            own.codes.tolist(),
+            cells.codes.tolist(),
+            labels.map(lambda text: text[:_LONGEST_LABEL]).tolist(),
             strict=True,
         ):
-            yield id_, Remark(at, timed, kind, values[code], label)
+            yield id_, Remark(at, timed, kind, values[code], text)
 
 
-def _values(kind: RemarkKind, cells: Column) -> list[Value]:
-    """Return the value of each of a column's distinct cells."""
-    texts = [text[:LONGEST_NOTE] for text in cells.texts]
-    if kind is RemarkKind.NOTE:
-        return list(texts)
-    numbers = read_numbers(Column.from_texts(texts)).value.tolist()
-    in_header = find_unit(cells.header) or Unit.MMOL_L
-    return [
-        text
-        if np.isnan(number)
-        else Quantity.rounded(
-            number, "units" if kind is RemarkKind.INSULIN else str(find_unit(text) or in_header)
-        )
-        for text, number in zip(texts, numbers, strict=True)
-    ]
+def _value(kind: RemarkKind, text: str, header: str) -> Value:
+    """Return a cell as a quantity, or as her words where it is more than a number and its unit."""
+    is_ketones = kind is RemarkKind.KETONES
+    amount = _AMOUNT.fullmatch(UNIT_PATTERN.sub("", text).strip() if is_ketones else text)
+    if kind is RemarkKind.NOTE or amount is None:
+        return text
+    unit = str(find_unit(text) or find_unit(header) or Unit.MMOL_L) if is_ketones else "units"
+    return Quantity.rounded(float(amount[1].replace(",", ".")), unit)
