@@ -22,6 +22,7 @@ from gravida.clinic.ledger import checking, writing
 from gravida.clinic.ledger.checking import Disagreement
 from gravida.clinic.ledger.effects import Effect
 from gravida.clinic.models import Channel, Clinic, LogEntry, Submission, Woman
+from gravida.clinic.worklist import foresight
 from gravida.clinical.problems import Problem
 from gravida.errors import InputError
 from gravida.intake.readings.records import read_records
@@ -36,7 +37,10 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Imported:
-    """What some imports did. `remarks` name each value held back, and each row that waits."""
+    """What some imports did.
+
+    `remarks` name each value held back, each row that waits, and what has stopped being urgent.
+    """
 
     summaries: Sequence[str]
     problems: Sequence[Problem]
@@ -102,6 +106,14 @@ def _submit(files: Sequence[Parsed], memory: ColumnMemory, choices: Choices) -> 
             f"Held back: {held.entry.number}: {wording.held_back(held, clinic.glucose_unit)}."
             for held in effect.held_back
         ]
+        foresight.add_lost_urgency(effect, clinic)
+        remarks += [
+            f"{pair.woman.number}: {text}."
+            for pair in effect.women
+            for text in wording.changes(
+                [c for c in pair.changes if c.what == "urgent"], clinic.glucose_unit
+            )
+        ]
     return Imported(
         [f"{receipt.report.summary}." for receipt in receipts],
         [problem for receipt in receipts for problem in receipt.report.problems],
@@ -139,8 +151,6 @@ def undo(key: int, is_preview: bool = False) -> dict[str, Any]:
         raise InputError(f"There is no import {key}. gravida clinic imports lists them.")
     effect = writing.preview_void([own]) if is_preview else writing.void(key, COMMAND_LINE)
     if is_preview:
-        from gravida.clinic.worklist import foresight
-
         foresight.add_lost_urgency(effect, Clinic.objects.get())
     return {
         "id": key,

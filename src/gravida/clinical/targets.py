@@ -91,6 +91,13 @@ class Urgent(Definition):
     severe_low_days: Count
 
 
+class Ketones(Definition):
+    """Limits in mmol/L. They have defaults, so that a targets file need not mention them."""
+
+    raised: Annotated[float, Field(gt=0, le=8)] = 0.6
+    urgent: Annotated[float, Field(gt=0, le=8)] = 1.5
+
+
 class Silent(Definition):
     hours: Count
     days_after_diagnosis: Count
@@ -153,6 +160,7 @@ class TargetSet(Definition):
     due: Due
     reviews: Reviews
     order: Order
+    ketones: Ketones = Field(default_factory=Ketones)
 
     @model_validator(mode="after")
     def _lows_in_order(self) -> Self:

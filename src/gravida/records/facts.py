@@ -16,7 +16,6 @@ from gravida.clinical.observed import Observed
 from gravida.clinical.pregnancies import Ceiling, Pin, Treatment
 from gravida.clinical.problems import Fault
 from gravida.clinical.quantities import Value
-from gravida.clinical.remarks import Remark
 from gravida.clinical.units import Limit
 from gravida.questions.visits import Stage
 
@@ -170,8 +169,8 @@ class PrescriptionWithdrawn(_Fact, frozen=True):
 class ReadingsSent(_Fact, frozen=True):
     """All the readings that a submission held for her, news or not, as ranges of their ids.
 
-    `withdrawn` has the sender's own ids of readings that it takes back. `remarks` are the ketones,
-    doses and notes that came with them.
+    `withdrawn` has the sender's own ids of readings that it takes back. `remarks` has the serials
+    of the ketones, doses and notes that came with them, and `first` and `last` span those too.
     """
 
     readings: tuple[tuple[int, int], ...]
@@ -179,7 +178,7 @@ class ReadingsSent(_Fact, frozen=True):
     last: datetime | None
     withdrawn: tuple[str, ...] = ()
     adds_woman: bool = True
-    remarks: tuple[Remark, ...] = ()
+    remarks: tuple[tuple[int, int], ...] = ()
 
 
 class ReadingShown(_Part, frozen=True):

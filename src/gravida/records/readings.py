@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gravida.clinical.readings import Censored, merged
+from gravida.clinical.readings import Censored, comparable_values, merged
 from gravida.records.facts import ReadingShown
 from gravida.records.record import Correction, Logbook
 
@@ -166,17 +166,14 @@ def _is_another(hers: pd.DataFrame, correction: Correction) -> NDArray[np.bool_]
 
 
 def _is(table: pd.DataFrame, reading: ReadingShown, time: str, slot: str) -> NDArray[np.bool_]:
-    is_off_scale = reading.level in tuple(Censored)
+    levels = {Censored.HIGH.value: np.inf, Censored.LOW.value: -np.inf}
+    level = levels.get(reading.level) or float(reading.level.removeprefix("<"))
     same = (
         (table[time] == reading.time)
         & (table["timed"] == reading.timed)
         & (table["unit"] == reading.unit)
         & (table["kind"] == reading.kind)
-        & (
-            table["censored"] == reading.level
-            if is_off_scale
-            else table["value"] == float(reading.level)
-        )
+        & (comparable_values(table) == (np.nextafter(level, 0) if "<" in reading.level else level))
     )
     return np.array(same if reading.timed else same & (table[slot] == reading.slot), bool)
 
@@ -184,6 +181,8 @@ def _is(table: pd.DataFrame, reading: ReadingShown, time: str, slot: str) -> NDA
 def shown_and_sent(reading: "pd.Series[Any]") -> tuple[ReadingShown, ReadingShown]:
     """Name one of the standing readings, as it is now and as it was sent."""
     level = reading["value"] if pd.isna(reading["censored"]) else reading["censored"]
+    if level == Censored.LOW and pd.notna(reading["value"]):
+        level = f"<{reading['value']}"
     shown, sent = (
         ReadingShown(
             pd.Timestamp(str(reading[time])).to_pydatetime(),

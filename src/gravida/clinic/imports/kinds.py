@@ -93,7 +93,7 @@ def _has_tests(columns: Sequence[PlacedColumn]) -> bool:
 
 
 def _reads_well(placement: Placement) -> bool:
-    """Return whether a table is all that its chosen kind could ask for, whatever else it is like."""
+    """Return whether a table has all that its chosen kind needs, whatever else it is like."""
     roles = {column.role for column in placement.columns if column.values}
     if placement.missing or placement.kind in (READINGS, *TESTS):
         return False

@@ -168,11 +168,7 @@ def review_at_the_desk(request: Request) -> HttpResponse:
         for entry in load.entries.values():
             held = load.held[entry.id]
             once = saving.once(request, held.tick) if held.tick in ticked else None
-            if (
-                held.tick in ticked
-                and not entry.group.needs_a_call
-                and not writing.is_submitted(once)
-            ):
+            if held.tick in ticked and entry.can_be_ticked and not writing.is_submitted(once):
                 seen = held.seen(clinic.now())
                 contacts.record(held.record, request.user, seen, Outcome.NO_CALL_NEEDED, once=once)
                 done += 1

@@ -17,7 +17,8 @@ from gravida.monitoring.worklist import from_histories
 from gravida.records.changes import Change
 from gravida.records.record import WomanRecord
 
-_MAY_CALM = {"prescription", "ceiling", "contact", "listed", "meal_tags", "merge", "readings"}
+_MAY_CALM = {"prescription", "ceiling", "contact", "listed", "meal_tags", "merge"}
+_CALM_IF_GONE = {"readings", "remarks"}
 
 
 def add_lost_urgency(effect: Effect, clinic: Clinic) -> None:
@@ -28,7 +29,7 @@ def add_lost_urgency(effect: Effect, clinic: Clinic) -> None:
         if pair.before
         and any(own.logbook.deliveries for own in pair.before.pregnancies)
         # More readings calm nobody, and they are the usual case.
-        and any(c.what in _MAY_CALM and (c.before or c.what != "readings") for c in pair.changes)
+        and any(c.what in _MAY_CALM or (c.before and c.what in _CALM_IF_GONE) for c in pair.changes)
     ]
     before = _urgent([pair.before for pair in pairs if pair.before], None, clinic)
     pairs = [pair for pair in pairs if pair.before and pair.before.number in before]

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 
-from gravida.clinic.ledger import readings
+from gravida.clinic.ledger import readings, remarks
 from gravida.clinic.models import Clinic, InboxItem
 from gravida.clinic.models.projections import unpacked
 from gravida.clinical.pregnancies import Pregnancy
 from gravida.monitoring import wording
 from gravida.monitoring.history import History, histories
+from gravida.monitoring.remarks import high_ketones
 
 
 @dataclass(frozen=True)
@@ -30,9 +31,10 @@ def items(clinic: Clinic) -> list[Item]:
         table = table[table["excluded"] == ""]
         nobodys = [Pregnancy(str(key)) for key in logbooks]
         judged = histories(table, nobodys, clinic.targets, clinic.now())
-        urgent = {
-            key: _urgent(history, clinic) for key, history in zip(logbooks, judged, strict=True)
-        }
+        noted = remarks.to_review(logbooks)
+        for key, history in zip(logbooks, judged, strict=True):
+            ketones = high_ketones([own.remark for own in noted[key]], clinic.targets)
+            urgent[key] = "; ".join(filter(None, (_urgent(history, clinic), ketones)))
     return sorted((Item(row, urgent.get(row.pk, "")) for row in rows), key=lambda i: not i.urgent)
 
 

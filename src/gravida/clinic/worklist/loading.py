@@ -13,12 +13,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gravida.clinic.ledger import bulk, readings
+from gravida.clinic.ledger import bulk, readings, remarks
 from gravida.clinic.models import Clinic, Contact, Pregnancy, Submission, UnreadRow, Visit
 from gravida.clinic.models.projections import COMMENT
 from gravida.clinical.pregnancies import REVIEWED, Outcome, Review
 from gravida.clinical.problems import Fault, Problem
 from gravida.clinical.readings import Kind
+from gravida.clinical.remarks import KnownRemark
 from gravida.monitoring import wording
 from gravida.monitoring.history import History, histories
 from gravida.monitoring.spans import Moments
@@ -27,6 +28,7 @@ from gravida.records import coverage
 from gravida.records.entries import BEFORE_ALL
 from gravida.records.facts import Seen
 from gravida.records.record import Logbook
+from gravida.records.remarks import Arrived, known
 
 # A reading that is further ahead of its arrival shows that the server's clock was wrong.
 _FURTHEST_AHEAD = np.timedelta64(2, "h")
@@ -72,6 +74,7 @@ class _Timed:
     problems: list[Problem]
     position: int
     latest: datetime
+    remarks: list[KnownRemark]
 
 
 def load(keys: Collection[int], clinic: Clinic, now: datetime) -> list[Held]:
@@ -112,7 +115,7 @@ def judged(
     rows = table.groupby("pregnancy").indices
     positions, times = table["position"].to_numpy(), table["time"].to_numpy()
     times, horizon = times.copy(), clinic.horizon(now)
-    arrived, timed = times.copy(), []
+    arrived, timed, noted = times.copy(), [], remarks.to_review(logbooks)
     for record in records:
         own, key = np.asarray(rows.get(record.pk, []), int), record.pk
         logbook = logbooks.get(key, Logbook())
@@ -125,6 +128,7 @@ def judged(
                 logbook,
                 contacts[key],
                 unread[key],
+                noted[key],
                 now,
             )
         )
@@ -165,7 +169,7 @@ def _not_ahead(
 
 
 def _as_reviewed(history: History, number: str, own: _Timed) -> History:
-    history = replace(history, pregnancy=replace(history.pregnancy, id=number))
+    history = replace(history, pregnancy=replace(history.pregnancy, id=number), remarks=own.remarks)
     return coverage.with_unseen_flags(
         coverage.with_unseen_lows(history, own.blind_to_lows), own.seen
     )
@@ -185,6 +189,7 @@ def _timed(
     logbook: Logbook,
     contacts: Sequence[Contact],
     unread: Sequence[UnreadRow | Visit],
+    noted: Sequence[Arrived],
     now: datetime,
 ) -> _Timed:
     distinct, which = np.unique(positions, return_inverse=True)
@@ -192,6 +197,7 @@ def _timed(
     of_readings |= {own.arrival.position: own.arrival.at for own in logbook.corrections}
     arrivals = {position: of_readings[position] for position in distinct.tolist()}
     arrivals |= {row.position: row.arrived for row in unread}
+    arrivals |= {own.arrival.position: own.arrival.at for own in noted}
     by_hand = {c.position: c.arrived for c in contacts if not c.is_from_caseload}
     stamps = coverage.timeline(arrivals | by_hand, now)
 
@@ -230,7 +236,14 @@ def _timed(
     seen.sort(key=lambda pair: pair[0])
     latest = max([now, *stamps.values()])
     return _Timed(
-        arrived, reviews, seen, blind, problems, max(arrivals, default=BEFORE_ALL), latest
+        arrived,
+        reviews,
+        seen,
+        blind,
+        problems,
+        max(arrivals, default=BEFORE_ALL),
+        latest,
+        known(noted, stamps, first, reviewed),
     )
 
 

@@ -22,7 +22,8 @@ from gravida.intake.options import ReadOptions
 from gravida.intake.parsers.times import Times, read_times
 from gravida.intake.readings import layouts
 from gravida.intake.readings.remarks import RemarkColumn, read_remarks
-from gravida.intake.readings.rows import TableOfReadings, read_columns, read_readings
+from gravida.intake.readings.rows import TableOfReadings, read_columns
+from gravida.intake.readings.tables import read_readings
 from gravida.intake.tables.columns import Column, Mask
 from gravida.intake.tables.table import Table
 
