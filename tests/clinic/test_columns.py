@@ -147,7 +147,12 @@ def test_how_it_ended(ward, columns, cells, ending):
         ("caseload", "Patient,EDD,Xq\nAnn Lee,20/02/2027,H1", "the hospital number", "id"),
         ("caseload", "MRN,EDD,Xq\nE77120,20/02/2027,H1001", "the hospital number", "id"),
         ("tolerance-test", "MRN,Date,Xq,Fasting\nH1,20/11/2026,9.2,4.8", "result", "two_hour"),
-        ("tolerance-test", "MRN,Fasting,Xq\nH1,4.8,20/11/2026", "no date column", "date"),
+        (
+            "tolerance-test",
+            "MRN,Fasting,Xq\nH1,4.8,20/11/2026",
+            "holds the date of the tolerance test",
+            "date",
+        ),
         ("booking", "MRN,Date,Prior DM\nH1,20/07/2026,Y", "risk factor", "previous_gdm"),
     ],
 )

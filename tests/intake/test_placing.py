@@ -214,6 +214,12 @@ def test_a_heading_or_footer_is_not_a_woman(row, save):
     assert [(problem.row, problem.may_hide_risk) for problem in made.problems] == [(3, False)]
 
 
+def test_a_heading_that_names_a_drug_is_a_problem_that_shows(save):
+    text = "MRN,Name,EDD\nINSULIN,,\nH1,Ann Lee,2025-06-01\n"
+    (problem,) = gravida.triage(HER_READING, pregnancies=save(text)).problems
+    assert (problem.fault.code, problem.may_hide_risk) == ("heading_names_drug", True)
+
+
 def test_a_woman_with_no_number_yet_is_a_problem_that_shows(save):
     text = "MRN,Name,Treatment\nH1,Ann Lee,diet\nTBC,Bea Cox,insulin\n"
     (problem,) = gravida.triage(HER_READING, pregnancies=save(text)).problems

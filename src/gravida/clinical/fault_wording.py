@@ -121,6 +121,11 @@ WORDINGS = {
     ),
     # The pregnancies table
     "not_a_pregnancy": Wording("The row is not a pregnancy", _NOTHING),
+    "heading_or_footer": Wording("'{0}' is a heading or footer, and not a woman", _NOTHING),
+    "heading_names_drug": Wording(
+        "'{0}' is a heading, and gives no treatment to the women under it",
+        "Give each woman's treatment in a column",
+    ),
     "row_without_id": Wording("The row has no id", _FILL_IN),
     "date_too_far_ahead": Wording("'{0}' is too far in the future", _CORRECT),
     "implausible_target": Wording("'{0}' is not a plausible target in {1}", _CORRECT),

@@ -99,9 +99,10 @@ def choices_for(column: PlacedColumn, placement: Placement) -> list[tuple[str, s
     """
     labels = {**placement.roles, IGNORE: "Set aside: do not read it"}
     if column.doubt:
-        return [("", "Please choose"), *labels.items()]
+        likely = {role: labels[role] for role in (column.doubt.likely, IGNORE)}
+        return [("", "Please choose"), *(likely | labels).items()]
     if column.role is None:
         return [("", "Not read"), *placement.roles.items()]
     value = column.role if column.basis is Basis.ANSWERED else ""
     others = [(role, label) for role, label in labels.items() if role != column.role]
-    return [(value, labels.get(column.role, "Read as Gravida wrote it")), *others]
+    return [(value, labels.get(column.role, "Read as part of the export")), *others]

@@ -137,5 +137,6 @@ def _report(problems: Sequence[Problem], effect: Effect) -> Report:
         not any(change.pregnancy in new_keys for change in woman.changes)
         for woman in effect.changed
     )
-    summary = f"{len(added):,} added, {changed:,} changed, {left_over(effect, problems)}"
+    faults = [problem for problem in problems if problem.fault.code != "heading_or_footer"]
+    summary = f"{len(added):,} added, {changed:,} changed, {left_over(effect, faults)}"
     return Report(f"The caseload: {summary}", problems)

@@ -80,7 +80,10 @@ def preview(request: Request, token: str) -> HttpResponse:
         context["previewed"] = saving.digest(receipt.effect, request)
         foresight.add_lost_urgency(receipt.effect, request.clinic)
         tally = readings.Tally.of(receipt.effect) if holds == READINGS else None
-        context |= {"receipt": receipt, "notes": parsed.notes, "tally": tally, "tick_for": tick_for}
+        # The page's table of columns says what these do.
+        shown = {note for placement in memory.placements[:1] for note in placement.notes()}
+        notes = [note for note in parsed.notes if note not in shown]
+        context |= {"receipt": receipt, "notes": notes, "tally": tally, "tick_for": tick_for}
     except InputError as error:
         context["doubt"] = error
     LogEntry.write(request.user, "previewed a file")

@@ -130,17 +130,22 @@ class Placement:
         unplaced = [name for name in self.missing if all(d.likely != name for _, d in doubted)]
         causes = [f"{column.name} {doubt}" for column, doubt in doubted]
         hints = [_remedy(column, doubt) for column, doubt in doubted]
+        asked = ["Say what each marked column holds, or set it aside."] * bool(doubted)
+        asked += [f"Say which column holds {self._lower(name)}." for name in unplaced]
+        in_page = f"{'; '.join(causes)}." if causes else ""
         if self.missing:
             names = [column.name for column in self.columns if column.header or column.values]
             among = ", ".join(names[:_NAMED]) + ", ..." * (len(names) > _NAMED)
             causes.append(f"it has no {' or '.join(self.missing)} column among {among}")
             hints += [f"Name the {name} column with --column {name}=HEADER." for name in unplaced]
         return InputError(
-            f"{self.file}: {'; '.join(causes)}.",
-            option_hint=" ".join(hints),
-            page_hint="Say what each column holds.",
+            option_hint=f"{self.file}: {'; '.join(causes)}. {' '.join(hints)}",
+            page_hint=" ".join(filter(None, (in_page[:1].upper() + in_page[1:], *asked))),
             options=("column",),
         )
+
+    def _lower(self, role: str) -> str:
+        return self.roles[role][0].lower() + self.roles[role][1:]
 
 
 def _remedy(column: PlacedColumn, doubt: Doubt) -> str:

@@ -24,7 +24,7 @@ from gravida.intake.options import ReadOptions
 from gravida.intake.parsers.glucose import NO_UNIT, Holds, read_glucose, settle_units
 from gravida.intake.parsers.ids import one_spelling, refuse_rounded_ids
 from gravida.intake.parsers.times import read_days
-from gravida.intake.parsers.treatments import read_treatments
+from gravida.intake.parsers.treatments import drug_in_header, read_treatments
 from gravida.intake.parsers.values import read_amounts
 from gravida.intake.placing.care import TREATMENT
 from gravida.intake.pregnancies import pregnancy_columns as names
@@ -77,8 +77,11 @@ def read_pregnancies(table: Table, options: ReadOptions, today: date) -> TableOf
     problems = []
     for i, row in enumerate(table.rows.tolist()):
         if not_record[i] or not ids[i]:
-            fault = Fault("not_a_pregnancy" if not_record[i] else "row_without_id")
-            problems.append(Problem(table.name, row, None, fault, may_hide_risk=not not_record[i]))
+            problems.append(
+                _no_woman(table, i)
+                if not_record[i]
+                else Problem(table.name, row, None, Fault("row_without_id"))
+            )
             continue
         id_, record = spelling[ids[i]], _Record(row)
         records[id_].append(record)
@@ -98,6 +101,14 @@ def read_pregnancies(table: Table, options: ReadOptions, today: date) -> TableOf
         for own in _by_pregnancy(hers)
     ]
     return TableOfPregnancies(every, sorted(problems, key=lambda p: p.row), notes)
+
+
+def _no_woman(table: Table, i: int) -> Problem:
+    """Return the problem for a heading or footer. One such as "Insulin" says something of women."""
+    text, *others = [column[i] for column in table.every_column if column[i]]
+    is_drug = drug_in_header(text) is not None and not others
+    fault = cell_fault("heading_names_drug" if is_drug else "heading_or_footer", text)
+    return Problem(table.name, int(table.rows[i]), None, fault, may_hide_risk=is_drug)
 
 
 def _by_pregnancy(hers: list[_Record]) -> list[list[_Record]]:
