@@ -287,3 +287,15 @@ def test_an_entry_that_nightscout_has_deleted_is_no_reading(save):
 def test_a_reading_with_a_bad_date_raises_a_flag(save):
     (problem,) = read(save(LIBREVIEW + "Libre,1,13-13-2025 08:00,0,2.9\n")).problems
     assert (problem.fault.code, problem.may_hide_risk) == ("reading_bad_date", True)
+
+
+def test_a_row_of_totals_raises_none(save):
+    records = read(save(LIBREVIEW + "Total,,,,5.5,6.1\n"))
+    assert [(p.fault.code, p.id, p.may_hide_risk) for p in records.problems] == [
+        ("not_a_reading", None, False)
+    ]
+
+
+def test_a_translated_export_may_hold_a_spreadsheets_dates(save):
+    records = read(save(clarity([100]).replace("2025-03-14T06:00:10", "45730.25")))
+    assert records.readings["time"].tolist() == [datetime(2025, 3, 14, 6)]

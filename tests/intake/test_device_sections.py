@@ -50,6 +50,11 @@ def test_a_section_that_is_not_known_is_refused_and_can_be_given_apart(save):
     assert len(read([save(TANDEM), save(section, "b.csv")], id="007").readings) == 5
 
 
+def test_a_first_section_that_is_not_known_is_not_passed_over(save):
+    with pytest.raises(InputError, match="row 5: a table starts here that is not known"):
+        read(save(TANDEM.replace("Readings", "Werte")))
+
+
 @pytest.mark.parametrize("treatments", ['"3/14/2025","9:30:00 AM","Bolus","2.5","","sick","b"', ""])
 def test_nightscouts_treatments_follow_its_entries(treatments, save):
     text = (SAMPLES / "nightscout.csv").read_text() + (

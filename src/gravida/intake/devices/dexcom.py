@@ -17,6 +17,7 @@ from gravida.intake.devices.formats import (
     TableFormat,
     TranslatedFormat,
     doses,
+    holds_times,
     is_a_meal,
     is_one_of,
     labelled,
@@ -142,8 +143,7 @@ def _positions(headers: Sequence[str]) -> dict[str, int]:
 
 
 def _confirms(fields: Fields) -> bool:
-    time = fields["time"]
-    return mostly(time.matches(r"\d.*\d:\d\d")[~time.blank]) and mostly(~fields["event"].blank)
+    return holds_times(fields["time"]) and mostly(~fields["event"].blank)
 
 
 CSV = TableFormat(

@@ -16,7 +16,15 @@ from gravida.clinical.remarks import Remark, RemarkKind
 from gravida.errors import InputError
 from gravida.intake import limits
 from gravida.intake.devices import columns as accounting
-from gravida.intake.devices.formats import Aside, Export, Fields, Record, TableFormat, only
+from gravida.intake.devices.formats import (
+    Aside,
+    Export,
+    Fields,
+    Record,
+    TableFormat,
+    labelled,
+    only,
+)
 from gravida.intake.devices.values import one_value_a_row, settled_markers, without_spilt_notes
 from gravida.intake.options import ReadOptions
 from gravida.intake.parsers.times import Times, read_times
@@ -27,7 +35,7 @@ from gravida.intake.tables.columns import Column, Mask
 from gravida.intake.tables.table import Table
 
 _RECORDS_IN_A_PART = 110_000  # over a year of a sensor
-_FAULTS = frozenset([Aside.ERROR, Aside.MORE_PAGES, Aside.UNKNOWN])
+_FAULTS = frozenset([Aside.TOTAL, Aside.ERROR, Aside.MORE_PAGES, Aside.UNKNOWN])
 _COUNTED = (Aside.MEAL, Aside.CONTROL, Aside.WITHDRAWN, Aside.COPY)
 _REMARKS = {
     RemarkKind.KETONES: "ketone tests",
@@ -55,6 +63,9 @@ def from_table(
             f"{table.name}, row {table.rows[again.argmax()]}: a second export starts here, which "
             "may be another woman's. Give each as a file of its own."
         )
+    is_total = table.not_records() & ~(export.date or export.time).matches(r"^\d")
+    is_total &= ~export.aside.equals(Aside.HEADING)
+    export = replace(export, aside=export.aside.where(~is_total, labelled({Aside.TOTAL: is_total})))
     shifted = table.shifted if export.aligned is None else table.shifted & ~export.aligned
     rows = replace(table, columns=(), assigned=(), shifted=shifted, notes=(*table.notes, *notes))
     return _read(form.name, export, rows, Counter(), whose, options, now)
@@ -204,7 +215,7 @@ def _readings(
         device=export.device,
         own={layouts.OWN_TAG: export.tag or blank, layouts.OWN_SLOT: export.meaning or blank},
     )
-    # The reader tells a total or a repeated header from a reading with a bad date by these.
+    # In a table with no columns, a reading with a bad date would pass for a repeated header.
     table = replace(table, columns=(export.date or export.time, export.value))
     return read_columns(table, columns, times, whose, options, now)
 
@@ -220,9 +231,9 @@ def _problems(
             int(table.rows[i]),
             None,
             Fault(aside[i]),
-            ids[i] or None,
+            None if aside[i] == Aside.TOTAL else ids[i] or None,
             times.at[i].item() if times.at[i] <= np.datetime64(now) else None,
-            may_hide_risk=aside[i] != Aside.ERROR,
+            may_hide_risk=aside[i] not in (Aside.TOTAL, Aside.ERROR),
         )
         for i in faulty
     ]

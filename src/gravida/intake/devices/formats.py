@@ -29,7 +29,7 @@ _ZERO = r"^0*[.,]?0*$"
 
 
 class Aside(StrEnum):
-    """The reasons why a row is not a reading. The last three are also faults' codes.
+    """The reasons why a row is not a reading. The last four are also faults' codes.
 
     `LOW_OR_ERROR` marks a value that a device writes for both, until its neighbours settle it.
     """
@@ -41,6 +41,7 @@ class Aside(StrEnum):
     COPY = "copies of a finger-prick"
     HEADING = "headings"
     LOW_OR_ERROR = "low or error"
+    TOTAL = "not_a_reading"
     ERROR = "device_error_code"
     MORE_PAGES = "export_has_more_pages"
     UNKNOWN = "unknown_record_type"
@@ -251,6 +252,11 @@ def is_one_of(column: Column, *texts: str) -> Mask:
 def mostly(holds: Mask) -> bool:
     """Return whether something holds of more than half of the rows, or there are no rows."""
     return not len(holds) or bool(holds.mean() > 0.5)
+
+
+def holds_times(column: Column) -> bool:
+    """Return whether most filled cells are timestamps, as text or as a spreadsheet's numbers."""
+    return mostly(column.matches(r"\d.*\d[:.]\d\d|^\d{5}(?:[.,]\d+)?$")[~column.blank])
 
 
 def only(column: Column, rows: Mask) -> Column:

@@ -24,6 +24,7 @@ from gravida.intake.devices.formats import (
     TableFormat,
     TranslatedFormat,
     doses,
+    holds_times,
     is_a_meal,
     is_one_of,
     labelled,
@@ -109,8 +110,8 @@ def _positions(headers: Sequence[str]) -> dict[str, int]:
     if is_whole:
         places |= {"rapid taken": scan + 1, "rapid": scan + 2, "grams": scan + 4}
         places |= {"long taken": strip - 3, "long": strip - 2}
-        parts = {"meal": strip + 2, "correction": strip + 3}
-        places |= {k: at for k, at in parts.items() if at < len(units) and units[at] is None}
+    if is_whole and units[strip + 2 : strip + 5] == [None] * 3:
+        places |= {"meal": strip + 2, "correction": strip + 3}
     return places
 
 
@@ -142,7 +143,8 @@ def _confirms(fields: Fields) -> bool:
     in_place = [kind.equals(code)[~fields[name].blank] for name, code in _RECORD_TYPES.items()]
     return (
         mostly(np.concatenate(in_place))
-        and mostly(kind.matches(r"^\d$") & fields["time"].matches(r"\d.*\d[:.]\d\d"))
+        and mostly(kind.matches(r"^\d$"))
+        and holds_times(fields["time"])
         and not (kind.equals(_KETONE_RECORD) & ~fields["meter"].blank).any()
         and mostly(kind.equals(_KETONE_RECORD)[~fields["ketones"].blank])
     )

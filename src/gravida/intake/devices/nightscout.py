@@ -50,7 +50,7 @@ def _sensor_value(cell: str, unit: Unit) -> tuple[str, str]:
         return cell, Aside.ERROR
     if _LAST_ERROR_CODE[unit] < value <= _LO[unit]:
         return LOW, Aside.LOW_OR_ERROR if value == _XDRIP_ERROR[unit] else ""
-    return HIGH if value >= _HI[unit] else cell, ""
+    return HIGH if _HI[unit] <= value < math.inf else cell, ""
 
 
 def sensor_values(cells: Column, unit: Unit) -> tuple[Column, Column]:

@@ -28,7 +28,8 @@ def one_value_a_row(export: Export, ids: Column, times: Times) -> tuple[Export, 
     height, more = len(export.value), export.more_values
     values = [export.value, *(measured.value for measured in more)]
     is_kept = ~export.value.blank | ~export.has_value | ~export.aside.blank
-    filled = [is_kept, *(~measured.value.blank for measured in more)]
+    is_total = export.aside.equals(Aside.TOTAL)
+    filled = [is_kept, *(~measured.value.blank & ~is_total for measured in more)]
     rows, source = np.nonzero(np.column_stack(filled))
     cells, spread = source * height + rows, export.take(rows)
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from gravida.errors import InputError
 from gravida.intake.formats.grid import Grid
+from gravida.intake.tables.columns import Mask
 from gravida.intake.tables.headers import ROWS_SEARCHED
 
 _FEWEST_HEADERS = 3
@@ -31,6 +32,7 @@ def sections(grid: Grid, is_section: Callable[[Sequence[str]], bool], name: str)
     is_record = np.logical_or.reduce([column.matches(r"^\d") for column in grid.columns])
     is_empty = np.logical_and.reduce([column.blank for column in grid.columns])
     rows = first + np.flatnonzero(~is_empty[first:])
+    _refuse_table_above(grid, is_record[:first], name)
     starts, seen, title = [0], {cells(first)}, None
     for place in np.flatnonzero(~is_record[rows])[1:_WORDY_ROWS_CHECKED]:
         row = int(rows[place])
@@ -46,15 +48,27 @@ def sections(grid: Grid, is_section: Callable[[Sequence[str]], bool], name: str)
             starts.append(title)
             title = None
         elif heads_records and sum(map(bool, header)) >= _FEWEST_HEADERS:
-            raise InputError(
-                f"{name}, row {row + 1}: a table starts here that is not known. Remove it from the "
-                "file, and give it as a file of its own if it holds readings."
-            )
+            raise _unknown_table(name, row)
         elif heads_records:
             title = None
     if len(starts) == 1:
         return [grid]
     return [_part(grid, start, end) for start, end in pairwise([*starts, height])]
+
+
+def _refuse_table_above(grid: Grid, is_record: Mask, name: str) -> None:
+    """Refuse a header with a record under it, among the rows that should be only a title."""
+    widths = np.sum([~column.blank[: len(is_record)] for column in grid.columns], axis=0)
+    is_wide = widths > _FEWEST_HEADERS
+    if (is_header := (is_wide & ~is_record)[:-1] & (is_wide & is_record)[1:]).any():
+        raise _unknown_table(name, int(is_header.argmax()))
+
+
+def _unknown_table(name: str, row: int) -> InputError:
+    return InputError(
+        f"{name}, row {row + 1}: a table starts here that is not known. Remove it from the file, "
+        "and give it as a file of its own if it holds readings."
+    )
 
 
 def _part(grid: Grid, start: int, end: int) -> Grid:
