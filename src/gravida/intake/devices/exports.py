@@ -63,12 +63,19 @@ def from_table(
             f"{table.name}, row {table.rows[again.argmax()]}: a second export starts here, which "
             "may be another woman's. Give each as a file of its own."
         )
-    is_total = table.not_records() & ~(export.date or export.time).matches(r"^\d")
-    is_total &= ~export.aside.equals(Aside.HEADING)
-    export = replace(export, aside=export.aside.where(~is_total, labelled({Aside.TOTAL: is_total})))
+    export = _without_totals(export, table)
     shifted = table.shifted if export.aligned is None else table.shifted & ~export.aligned
     rows = replace(table, columns=(), assigned=(), shifted=shifted, notes=(*table.notes, *notes))
     return _read(form.name, export, rows, Counter(), whose, options, now)
+
+
+def _without_totals(export: Export, table: Table) -> Export:
+    """Set aside the undated rows of totals, or repeats of the header, that someone has added."""
+    is_total = table.not_records() & ~export.aside.equals(Aside.HEADING)
+    if not is_total.any():
+        return export
+    is_total &= ~(export.date or export.time).matches(r"^\d")
+    return replace(export, aside=export.aside.where(~is_total, labelled({Aside.TOTAL: is_total})))
 
 
 def _second_export(export: Export, table: Table) -> Mask:
@@ -160,7 +167,7 @@ def _read(
     left_out.update(_counted(remarks, remark_columns))
 
     is_noted = _any_filled([c for c in remark_columns if c.kind is RemarkKind.NOTE], len(table))
-    if export.more_values:
+    if not all(more.value.blank.all() for more in export.more_values):
         export, rows = one_value_a_row(export, ids, times)
         table = replace(table, rows=table.rows[rows], shifted=table.shifted[rows])
         ids, times, is_noted = ids.take(rows), times.take(rows), is_noted[rows]

@@ -8,7 +8,7 @@ import numpy as np
 from gravida.errors import InputError
 from gravida.intake.formats.grid import Grid
 from gravida.intake.tables.columns import Mask
-from gravida.intake.tables.headers import ROWS_SEARCHED
+from gravida.intake.tables.headers import ROWS_SEARCHED, is_data
 
 _FEWEST_HEADERS = 3
 _WORDY_ROWS_CHECKED = 1_000
@@ -25,7 +25,8 @@ def sections(grid: Grid, is_section: Callable[[Sequence[str]], bool], name: str)
         return tuple(column[row] for column in grid.columns)
 
     height = len(grid.columns[0]) if grid.columns else 0
-    first = next((r for r in range(min(height, ROWS_SEARCHED)) if is_section(cells(r))), None)
+    top = (r for r in range(min(height, ROWS_SEARCHED)) if not any(map(is_data, cells(r))))
+    first = next((row for row in top if is_section(cells(row))), None)
     if first is None:
         return [grid]
     # Every record has a date, and no header or title starts a cell with a digit.
