@@ -16,7 +16,15 @@ from gravida.clinical.remarks import Remark, RemarkKind
 from gravida.errors import InputError
 from gravida.intake import limits
 from gravida.intake.devices import columns as accounting
-from gravida.intake.devices.formats import Aside, Export, Fields, Record, TableFormat, only
+from gravida.intake.devices.formats import (
+    Aside,
+    Export,
+    Fields,
+    Record,
+    TableFormat,
+    labelled,
+    only,
+)
 from gravida.intake.devices.values import one_value_a_row, settled_markers, without_spilt_notes
 from gravida.intake.options import ReadOptions
 from gravida.intake.parsers.times import Times, read_times
@@ -28,7 +36,7 @@ from gravida.intake.tables.columns import Column, Mask
 from gravida.intake.tables.table import Table
 
 _RECORDS_IN_A_PART = 110_000  # over a year of a sensor
-_FAULTS = frozenset([Aside.ERROR, Aside.MORE_PAGES, Aside.UNKNOWN])
+_FAULTS = frozenset([Aside.TOTAL, Aside.ERROR, Aside.MORE_PAGES, Aside.UNKNOWN])
 _COUNTED = (Aside.MEAL, Aside.CONTROL, Aside.WITHDRAWN, Aside.COPY)
 _REMARKS = {
     RemarkKind.KETONES: "ketone tests",
@@ -56,9 +64,19 @@ def from_table(
             f"{table.name}, row {table.rows[again.argmax()]}: a second export starts here, which "
             "may be another woman's. Give each as a file of its own."
         )
+    export = _without_totals(export, table)
     shifted = table.shifted if export.aligned is None else table.shifted & ~export.aligned
     rows = replace(table, columns=(), assigned=(), shifted=shifted, notes=(*table.notes, *notes))
     return _read(form.name, export, rows, Counter(), whose, options, now)
+
+
+def _without_totals(export: Export, table: Table) -> Export:
+    """Set aside the undated rows of totals, or repeats of the header, that someone has added."""
+    is_total = table.not_records() & ~export.aside.equals(Aside.HEADING)
+    if not is_total.any():
+        return export
+    is_total &= ~(export.date or export.time).matches(r"^\d")
+    return replace(export, aside=export.aside.where(~is_total, labelled({Aside.TOTAL: is_total})))
 
 
 def _second_export(export: Export, table: Table) -> Mask:
@@ -150,7 +168,7 @@ def _read(
     left_out.update(_counted(remarks, remark_columns))
 
     is_noted = _any_filled([c for c in remark_columns if c.kind is RemarkKind.NOTE], len(table))
-    if export.more_values:
+    if not all(more.value.blank.all() for more in export.more_values):
         export, rows = one_value_a_row(export, ids, times)
         table = replace(table, rows=table.rows[rows], shifted=table.shifted[rows])
         ids, times, is_noted = ids.take(rows), times.take(rows), is_noted[rows]
@@ -205,7 +223,7 @@ def _readings(
         device=export.device,
         own={layouts.OWN_TAG: export.tag or blank, layouts.OWN_SLOT: export.meaning or blank},
     )
-    # The reader tells a total or a repeated header from a reading with a bad date by these.
+    # In a table with no columns, a reading with a bad date would pass for a repeated header.
     table = replace(table, columns=(export.date or export.time, export.value))
     return read_columns(table, columns, times, whose, options, now)
 
@@ -221,9 +239,9 @@ def _problems(
             int(table.rows[i]),
             None,
             Fault(aside[i]),
-            ids[i] or None,
+            None if aside[i] == Aside.TOTAL else ids[i] or None,
             times.at[i].item() if times.at[i] <= np.datetime64(now) else None,
-            may_hide_risk=aside[i] != Aside.ERROR,
+            may_hide_risk=aside[i] not in (Aside.TOTAL, Aside.ERROR),
         )
         for i in faulty
     ]
