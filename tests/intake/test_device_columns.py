@@ -52,7 +52,7 @@ def test_an_id_column_in_doubt_is_asked_about_and_both_answers_work(text, save, 
 
 
 def test_a_devices_record_numbers_cannot_be_named_as_the_id():
-    with pytest.raises(InputError, match='Leave out --column "id=ID"'):
+    with pytest.raises(InputError, match="numbers the device's records"):
         read(SAMPLES / "libre_desktop.tsv", columns={"id": "ID"})
 
 

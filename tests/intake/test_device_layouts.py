@@ -133,7 +133,7 @@ def test_a_sensors_ketones_are_told_from_added_glucose_in_any_language(save):
 
     records = read(ending_in("Ιστορική κετόνη mmol/L", "Σάρωση κετόνης mmol/L"))
     assert ("ketones", "1.5 mmol/L", "sensor") in remarks(records)
-    with pytest.raises(InputError, match="has no column 'Μετρητής"):
+    with pytest.raises(InputError, match=r"'Μετρητής.* is no part of"):
         read(ending_in("Μετρητής mmol/L", "Εργαστήριο mmol/L"))
 
 

@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Collection, Mapping
 
-from gravida.clinic.imports.kinds import refuse_other_kind
+from gravida.clinic.imports.kinds import NAMES, refuse_other_kind
 from gravida.clinic.models import RememberedColumns, Woman
 from gravida.intake.placing.placement import IGNORE, Basis, Placement
 
@@ -40,6 +40,9 @@ class ColumnMemory:
     def review(self, placement: Placement) -> None:
         """Keep a table's placement. Raise `InputError` if it seems to be of another kind."""
         self.placements.append(placement)
+        if placement.kind not in NAMES:
+            # It is a device's export. Each woman's has the same headings, so nothing is remembered.
+            return
         is_known = self._remembered(placement.kind, placement.headings) is not None
         if not (is_known or self._is_confirmed(placement)):
             refuse_other_kind(placement)

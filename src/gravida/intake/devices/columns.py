@@ -1,20 +1,25 @@
 """Account for an export's columns: those that the user named, the woman's id, and any others."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from gravida.clinical.inputs import GLUCOSE, ID
+from gravida.clinical.inputs import GLUCOSE, ID, InputSpec
 from gravida.clinical.units import UNITS, find_unit
 from gravida.errors import InputError
-from gravida.intake.options import IGNORE, ReadOptions
+from gravida.intake.options import ReadOptions
 from gravida.intake.parsers.glucose import Holds, read_glucose
+from gravida.intake.placing.cells import Cells
+from gravida.intake.placing.hospital_numbers import HOSPITAL_NUMBER
+from gravida.intake.placing.placement import IGNORE, Concern
+from gravida.intake.placing.placer import Placer, Role
 from gravida.intake.readings import layouts
 from gravida.intake.tables.columns import Column, quoted
 from gravida.intake.tables.headers import says
 from gravida.intake.tables.table import Table
 
+_OF_THE_FORMAT = Role(InputSpec("export"), "", takes_several=True)
 # The fields of a format that each of the user's names may stand for.
 _FIELDS = {
     "date": ("date", "time"),
@@ -25,13 +30,35 @@ _FIELDS = {
 }
 
 
-def without_ignored(table: Table, columns: Mapping[str, Column]) -> dict[str, Column]:
-    """Return a format's columns, less those that the user has set aside."""
-    ignored = [column for name, column in table.assigned if name == IGNORE]
-    return {field: column for field, column in columns.items() if column not in ignored}
+@dataclass(frozen=True)
+class ExportColumns:
+    """An export's `fields` that are to be read, and the column of ids that someone added to it."""
+
+    fields: dict[str, Column]
+    ids: Column | None
+    notes: tuple[str, ...]
 
 
-def check_named(
+def placed(
+    form: str, table: Table, columns: Mapping[str, Column], options: ReadOptions
+) -> ExportColumns:
+    """Account for each column of a table that has a format's `columns`, or raise `InputError`."""
+    notes = tuple(_check_named(form, table, columns, options))
+    placer = Placer(table, form, (HOSPITAL_NUMBER, _OF_THE_FORMAT), options)
+    _place_ids(placer, columns)
+    for cells in placer.free:
+        if cells.column in columns.values():
+            placer.place(cells, _OF_THE_FORMAT.name)
+        elif cells.column in table.columns and _holds_glucose(cells.column, columns):
+            placer.doubt(cells, Concern.NOT_IN_EXPORT)
+        else:
+            placer.place(cells, IGNORE)
+    settled, ignored = placer.settled(), table.assigned_to(IGNORE)
+    fields = {field: column for field, column in columns.items() if column not in ignored}
+    return ExportColumns(fields, next(iter(settled.assigned_to(ID.name)), None), notes)
+
+
+def _check_named(
     form: str, table: Table, columns: Mapping[str, Column], options: ReadOptions
 ) -> Iterator[str]:
     """Refuse a column that the user has named as something that the format does not take it for.
@@ -55,19 +82,6 @@ def check_named(
         yield said
 
 
-def refuse_other_glucose(form: str, table: Table, columns: Mapping[str, Column]) -> None:
-    """Refuse a table with glucose values in a column that its format would not read."""
-    for column in table.columns:
-        if _holds_glucose(column, columns):
-            raise InputError(
-                f"{table.name} is read as {form}, which has no column {quoted(column.header)}. "
-                "If it holds readings, move it to a file of its own, with their times.",
-                option_hint=f'If not, use --column "ignore={column.header}".',
-                page_hint="If not, have it passed over.",
-                options=("column",),
-            )
-
-
 def _holds_glucose(column: Column, known: Mapping[str, Column]) -> bool:
     """Return whether a column that is not among the format's has plausible glucose values."""
     unit = find_unit(column.header)
@@ -80,38 +94,31 @@ def _holds_glucose(column: Column, known: Mapping[str, Column]) -> bool:
     return bool(np.any(plausible) or np.isin(cells.holds, [Holds.HIGH, Holds.LOW]).any())
 
 
-def woman_ids(table: Table, columns: Mapping[str, Column]) -> Column | None:
-    """Return the column of women's ids that someone has added to an export, if there is one."""
+def _place_ids(placer: Placer, columns: Mapping[str, Column]) -> None:
+    """Place the column of women's ids that someone has added to an export, if there is one."""
     own = columns.get("record")
-    if chosen := [column for name, column in table.assigned if name == ID.name]:
-        if chosen[0] is own and len(table) > 1 and _share_distinct(own) == 1:
-            raise InputError(
-                f"{table.name}: {quoted(own.header)} numbers the device's records, and is no "
-                "woman's id.",
-                option_hint=f'Leave out --column "id={own.header}".',
-                page_hint="Leave that column as it was found.",
-                options=("column",),
-            )
-        return table.column(ID)
-    bare = [column for column in table.columns if says(column.header, (ID.name,))]
-    added = tuple(c for c in table.columns if c not in bare and c not in columns.values())
-    if (named := replace(table, columns=added).column(ID)) is not None:
-        return named
-    return next((c for c in bare if not _numbers_records(c, c is own, table.name)), None)
+    for chosen in placer.holding(ID.name):
+        if chosen.column is own and chosen.never_repeat:
+            placer.doubt(chosen, Concern.RECORD_NUMBERS)
+        return
+    bare = [cells for cells in placer.free if says(cells.column.header, (ID.name,))]
+    for cells in placer.free:
+        if cells not in bare and cells.column in columns.values():
+            placer.place(cells, _OF_THE_FORMAT.name)
+    for cells in bare:
+        placer.place(cells, IGNORE)
+    placer.by_heading(ID.name)
+    for cells in () if placer.holding(ID.name) else bare:
+        _place_bare_id(placer, cells, cells.column is own)
 
 
-def _numbers_records(column: Column, is_own: bool, name: str) -> bool:
-    """Tell by its cells whether a column headed just "ID" numbers records. Raise if in doubt."""
-    share = _share_distinct(column)
-    if share == 1 or is_own == (share > 0.5):
-        return share > 0.5
-    raise InputError(
-        f"{name}: {quoted(column.header)} may number the records, or tell women apart.",
-        option_hint=f'Use --column "id={column.header}", or --column "ignore={column.header}" if '
-        "the file is one woman's.",
-        page_hint="Say that it is the id, or pass over it if the file is one woman's.",
-        options=("column",),
-    )
+def _place_bare_id(placer: Placer, cells: Cells, is_the_formats: bool) -> None:
+    """Tell by its cells whether a column headed just "ID" numbers the records or the women."""
+    share = _share_distinct(cells.column)
+    if share < 1 and is_the_formats != (share > 0.5):
+        placer.doubt(cells, Concern.WOMEN, ID.name)
+    else:
+        placer.place(cells, IGNORE if share > 0.5 else ID.name)
 
 
 def _share_distinct(column: Column) -> float:

@@ -55,10 +55,8 @@ def from_table(
     columns = form.columns(table)
     if columns is None:
         return read_readings(table, whose, options, now)
-    notes = tuple(accounting.check_named(form.name, table, columns, options))
-    accounting.refuse_other_glucose(form.name, table, columns)
-    fields = Fields(accounting.without_ignored(table, columns), len(table))
-    export = replace(form.convert(fields, table.heading), id=accounting.woman_ids(table, columns))
+    read = accounting.placed(form.name, table, columns, options)
+    export = replace(form.convert(Fields(read.fields, len(table)), table.heading), id=read.ids)
     if export.id is None and (again := _second_export(export, table)).any():
         raise InputError(
             f"{table.name}, row {table.rows[again.argmax()]}: a second export starts here, which "
@@ -66,7 +64,9 @@ def from_table(
         )
     export = _without_totals(export, table)
     shifted = table.shifted if export.aligned is None else table.shifted & ~export.aligned
-    rows = replace(table, columns=(), assigned=(), shifted=shifted, notes=(*table.notes, *notes))
+    rows = replace(
+        table, columns=(), assigned=(), shifted=shifted, notes=(*table.notes, *read.notes)
+    )
     return _read(form.name, export, rows, Counter(), whose, options, now)
 
 

@@ -212,8 +212,8 @@ class TranslatedFormat(TableFormat):
         return self.landmark(header)
 
     def fits(self, headers: Sequence[str]) -> bool:
-        """Return whether these headers are in the format's order, after any that the user named."""
-        return any(self.positions(headers[named:]) for named in range(_MOST_NAMED + 1))
+        """Return whether these headers are in the format's order, after any that the user added."""
+        return any(self.positions(headers[added:]) for added in range(_MOST_NAMED + 1))
 
 
 def _is_named(header: str, names: Names) -> bool:

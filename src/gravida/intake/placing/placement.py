@@ -41,6 +41,11 @@ class Concern(Enum):
     WOMEN = "may tell women apart, and there is no id column"
     BETTER_NUMBER = "may be the hospital number"
     ROW_NUMBERS = "is different in every row, so it may number the rows and not the women"
+    RECORD_NUMBERS = "numbers the device's records, and is no woman's id"
+    NOT_IN_EXPORT = (
+        "is no part of the device's export, and may hold readings: if so, move it to a file of its "
+        "own, with their times"
+    )
     NAMES = "holds names, and not hospital numbers"
 
 
@@ -139,7 +144,8 @@ class Placement:
             causes.append(f"it has no {' or '.join(self.missing)} column among {among}")
             hints += [f"Name the {name} column with --column {name}=HEADER." for name in unplaced]
         return InputError(
-            option_hint=f"{self.file}: {'; '.join(causes)}. {' '.join(hints)}",
+            f"{self.file}:",
+            option_hint=f"{'; '.join(causes)}. {' '.join(hints)}",
             page_hint=" ".join(filter(None, (in_page[:1].upper() + in_page[1:], *asked))),
             options=("column",),
         )

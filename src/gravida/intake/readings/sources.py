@@ -149,7 +149,10 @@ def _zipped(
                         parts += _xml(stream, name, whose, options, now)
                 else:
                     table = zipped_table(zipfile.Path(archive, member), name, _LAYOUT, options)
-                    parts.append(_table(table, whose, options, now))
+                    if form := glooko.log_format(member):
+                        parts.append(exports.from_table(form, table, whose, options, now))
+                    else:
+                        parts.append(_table(table, whose, options, now))
             return parts
     except InputError:
         raise
@@ -187,6 +190,8 @@ def _members(archive: zipfile.ZipFile, name: str) -> list[str]:
         raise InputError(
             f"{name} is not one export from Glooko or Apple Health. Unzip it, and name the folder."
         )
+    (folder,) = folders
+    wanted += [m for m in archive.infolist() if tables and glooko.is_log_of(folder, m.filename)]
     unpacked = sum(member.file_size for member in wanted)
     limits.refuse_over(
         limits.UNPACKED_TABLE_BYTES if tables else limits.XML_BYTES,

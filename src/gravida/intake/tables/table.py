@@ -17,6 +17,7 @@ from gravida.intake import limits
 from gravida.intake.formats import excel, parquet
 from gravida.intake.formats.csv import read_delimited
 from gravida.intake.formats.grid import Grid, NoHeaderError
+from gravida.intake.formats.sections import sections
 from gravida.intake.options import ReadOptions
 from gravida.intake.tables.columns import Column, Mask, Positions, quoted
 from gravida.intake.tables.footers import headings_and_footers
@@ -167,7 +168,7 @@ def zipped_table(member: zipfile.Path, archive: str, layout: Layout, options: Re
     """Open a CSV file inside a zip archive as a table."""
     grid = read_delimited(member, options.encoding, layout.recognises)
     (table,) = _tables(f"{archive}, {member.name}", [grid], layout, options)
-    return table
+    return _assign(table, options)
 
 
 def _read_file(path: Path, layout: Layout, options: ReadOptions) -> list[Table]:
@@ -199,7 +200,9 @@ def _tables(name: str, grids: Iterable[Grid], layout: Layout, options: ReadOptio
     headless: dict[str | None, list[bool | None]] = {}
     unknown: list[str] = []
     guessed: dict[str | None, tuple[Grid, Header]] = {}
-    for grid in grids:
+    for grid in (
+        part for whole in grids for part in sections(whole, layout.is_one_of_several, name)
+    ):
         filled = _filled_rows(grid.columns)
         top = _top(grid, filled)
         header, table = find_header(top, layout.recognises, layout.suffices), None
@@ -357,7 +360,7 @@ def _under_header(
         columns = columns[:width]
         shifted |= _spilt_into_notes(columns)
     heading = frozenset(cell for row in top for cell in row)
-    table = Table(name, tuple(columns), rows + 1, shifted, heading=heading)
+    table = Table(name, tuple(columns), grid.rows_above + rows + 1, shifted, heading=heading)
     _refuse_second_header(table, top[header.last_row], layout)
     return table
 
