@@ -33,6 +33,11 @@ def without_clock(text: str) -> str:
     return _AFTER_THE_DAY.sub("", text)
 
 
+def _are_most(passed: Mask) -> bool:
+    """Return whether half or more passed, so that one slip does not decide a column of two."""
+    return bool(passed.any() and passed.sum() * 2 >= len(passed))
+
+
 class Cells:
     """The evidence of one column, from a sample of its filled cells.
 
@@ -64,7 +69,7 @@ class Cells:
     def mostly(self, test: str | Callable[[str], object]) -> bool:
         """Return whether most of them match a regular expression, or pass a test."""
         passed = self.sample.matches(test) if isinstance(test, str) else self.sample.map(test, bool)
-        return bool(passed.sum() * 2 > len(passed))
+        return _are_most(passed)
 
     def any(self, pattern: str) -> bool:
         """Return whether any cell of the whole column matches a regular expression."""
@@ -73,7 +78,7 @@ class Cells:
     def fit(self, spec: InputSpec) -> bool:
         """Return whether most are numbers that an input could have, in one of its units."""
         numbers = read_numbers(self.sample).value
-        return any(spec.fits(numbers, unit).sum() * 2 > len(numbers) for unit in spec.ranges)
+        return any(_are_most(spec.fits(numbers, unit)) for unit in spec.ranges)
 
     @cached_property
     def days(self) -> list[datetime]:
@@ -102,17 +107,19 @@ class Cells:
     @property
     def are_numbers(self) -> bool:
         """Whether most can be read as a reading is: a number, HI or LO."""
-        return bool((read_glucose(self.sample).holds <= Holds.LOW).sum() * 2 > len(self.sample))
+        return _are_most(read_glucose(self.sample).holds <= Holds.LOW)
 
     @cached_property
     def are_like_glucose(self) -> bool:
         """Whether most are numbers that a meter or a laboratory might give, in either unit."""
         read = read_glucose(self.sample)
-        has_decimals = (read.number % 1 > 0).any() or self.sample.matches(r"^\d+[.,]0").any()
-        lowest, highest = _USUAL_MMOL_L if has_decimals else _USUAL_MG_DL
-        fits = (read.number >= lowest) & (read.number <= highest)
-        fits |= np.isin(read.holds, [Holds.HIGH, Holds.LOW]) & ~self.sample.matches("^high|^low")
-        return bool(fits.sum() * 2 > len(self.sample)) and not self.count_rows
+        fits = np.isin(read.holds, [Holds.HIGH, Holds.LOW]) & ~self.sample.matches("^high|^low")
+        for (lowest, highest), may_be_in_unit in [
+            (_USUAL_MMOL_L, self.sample.matches(r"^\W*\d+[.,]\d").any()),
+            (_USUAL_MG_DL, not (read.number % 1 > 0).any()),
+        ]:
+            fits |= may_be_in_unit & (read.number >= lowest) & (read.number <= highest)
+        return _are_most(fits) and not self.count_rows
 
     @property
     def are_tags(self) -> bool:

@@ -55,7 +55,9 @@ def _may_hold_readings(cells: Cells, is_diary: bool, slots: set[Slot | None]) ->
         return False
     if cells.count_rows and len(cells.column) > 2:
         return False
-    return cells.are_numbers if is_diary or find_unit(header) else cells.are_like_glucose
+    if is_diary or find_unit(header) or cells.says(r"\b(?:value|reading|result)\b"):
+        return cells.are_numbers or cells.any(r"^\d\d?[.,]\d$")
+    return cells.are_like_glucose
 
 
 def _varies(cells: Cells, ids: Cells | None, values: list[Cells]) -> bool:

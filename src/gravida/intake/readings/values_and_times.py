@@ -25,7 +25,7 @@ def place_values(placer: Placer) -> None:
     named = [cells for cells in named if not cells.are_blank] or named[:1]
     if not (named or by_meal or placer.holding(*VALUES)):
         named = [cells for cells in placer.unread if placer.roles["glucose"].is_suggested_by(cells)]
-    if not placer.holding(GLUCOSE.name):
+    if not placer.holding(GLUCOSE.name, *SLOTS):
         _place_glucose(placer, named)
     if not placer.holding(GLUCOSE.name) or placer.holding(*SLOTS):
         _place_meals(placer, by_meal)
