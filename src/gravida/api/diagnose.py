@@ -9,15 +9,26 @@ from typing import Any, Unpack
 import pandas as pd
 
 from gravida.api.read import CohortArguments
-from gravida.clinical.diagnosis import WEEKS, Criteria, Diagnosis, diagnoses, load_criteria
+from gravida.clinical.diagnosis import (
+    INCOMPLETE,
+    NORMAL,
+    WEEKS,
+    Criteria,
+    Diagnosis,
+    diagnoses,
+    load_criteria,
+)
 from gravida.clinical.problems import Problem
 from gravida.intake.cohorts import samples
 from gravida.intake.cohorts.cohort import Cohort, open_cohort
 from gravida.intake.cohorts.lab_results import account_for_unread, read_results, result_specs
 from gravida.intake.options import ReadOptions
+from gravida.intake.parsers.analytes import SAMPLES
 from gravida.intake.tables.table import Source
 from gravida.reports.problems import problem_as_dict
 from gravida.reports.terminal import terminal_width, text_table
+
+_IN_DOUBT = Diagnosis(INCOMPLETE, ("a problem in its row leaves the test in doubt",))
 
 
 @dataclass(frozen=True, repr=False)
@@ -72,12 +83,18 @@ def diagnose(
     rules = load_criteria(criteria)
     options, specs = ReadOptions.checked(**reader), result_specs(rules)
     of_samples = [role.spec for role in (samples.DATE, *samples.ROLES)]
-    opened = open_cohort(source, options, [*specs, *of_samples])
-    is_wide = any(map(opened.all_named, (spec for spec in specs if spec.name != WEEKS)))
-    tests = samples.Tests(opened) if is_wide else samples.as_tests(opened, options)
+    opened = open_cohort(source, options, [*specs, *of_samples], other_names=list(SAMPLES))
+    table = opened if rules.postnatal else samples.with_results_placed(opened, options)
+    is_wide = any(map(table.all_named, (spec for spec in specs if spec.name != WEEKS)))
+    tests = samples.by_test(table) if is_wide else samples.as_tests(table, options)
     cohort = Cohort(tests.table, options, specs)
     cohort.problems += tests.problems
-    found = diagnoses(rules, read_results(cohort, rules))
+    found = [
+        _IN_DOUBT if own.result == NORMAL and row in tests.partial else own
+        for own, row in zip(
+            diagnoses(rules, read_results(cohort, rules)), cohort.table.rows, strict=True
+        )
+    ]
     account_for_unread(cohort, rules)
     return Diagnoses(
         rules,
@@ -86,6 +103,6 @@ def diagnose(
         cohort.sorted_problems(),
         tuple(cohort.notes),
         source.index[cohort.table.rows - 1]
-        if isinstance(source, pd.DataFrame) and tests.table is opened
+        if isinstance(source, pd.DataFrame) and tests.table is table
         else cohort.index,
     )

@@ -173,7 +173,23 @@ WORDINGS = {
     "medicated_in_first_week": Wording("she began medication in her first week", _NOTHING),
     # The clinic
     "loss_without_date": Wording("Her outcome is '{0}', with no date", "Add ended_on"),
-    "unknown_outcome": Wording("'{0}' is not a known outcome", "Write live birth or loss"),
+    "unknown_outcome": Wording(
+        "'{0}' is not a known outcome",
+        "Write live birth or loss, or explain the codes in the heading, as in 'Outcome (1=live "
+        "birth, 2=stillbirth)'",
+    ),
+    "loss_in_doubt": Wording(
+        "'{0}' may mean that a baby was lost", "Check, and record how it ended on her page"
+    ),
+    "test_in_doubt": Wording(
+        "'{0}' may mean that the test is not valid", "Check it with the laboratory"
+    ),
+    "drug_in_doubt": Wording(
+        "'{0}' names a stronger drug than her treatment", "Check her treatment"
+    ),
+    "diabetes_in_doubt": Wording(
+        "'{0}' may mean that she has diabetes, or has had GDM", "Check her history"
+    ),
     "bad_national_number": Wording(
         "'{0}' is no national number, or fails its check digit", _CORRECT
     ),

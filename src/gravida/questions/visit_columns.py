@@ -7,7 +7,6 @@ from gravida.clinical.catalogue import postnatal
 from gravida.clinical.inputs import InputSpec
 from gravida.intake.cohorts import samples
 from gravida.intake.options import ReadOptions
-from gravida.intake.parsers.analytes import SAMPLES
 from gravida.intake.placing import care
 from gravida.intake.placing.cells import Cells
 from gravida.intake.placing.hospital_numbers import (
@@ -15,7 +14,7 @@ from gravida.intake.placing.hospital_numbers import (
     ask_for_hospital_number,
     place_hospital_number,
 )
-from gravida.intake.placing.measurements import NO_RESULT, TEST, UNIT
+from gravida.intake.placing.measurements import TEST, UNIT
 from gravida.intake.placing.placement import Basis, Concern
 from gravida.intake.placing.placer import Placer, Role
 from gravida.intake.pregnancies import identity, pregnancy_columns
@@ -62,17 +61,13 @@ _WORDS = {
 _ANOTHERS = (
     r"baby s|infant|partner|father|\bgest\w* age|\bpcos|hypertens|eclamp|thromb|heart|mental"
 )
-_NOT_THE_RESULT = (
-    rf"{NO_RESULT}|{care.OF_THE_PAST}|insulin|trig|chol|lipid|peptide|[hl]dl|meal|breakfast|lunch|"
-    r"dinner|^(?:date|time|weeks?|hours|gest)|(?:date|time|hours|duration|taken|id|no)$"
-)
 
 
 def roles(stage: Stage) -> list[Role]:
     """List what a column can hold in a table of this stage's visits."""
     own: dict[Stage, tuple[Role, ...]] = {
         Stage.BOOKING: (pregnancy_columns.DUE_DATE,),
-        Stage.BIRTH: (care.LOSS, care.LIVE_BIRTH),
+        Stage.BIRTH: care.OUTCOMES,
         **dict.fromkeys(TESTS, samples.ROLES),
     }
     fields = [_field(stage, spec) for spec in FIELDS[stage] if spec.name != care.LOSS.name]
@@ -81,19 +76,17 @@ def roles(stage: Stage) -> list[Role]:
 
 
 def _field(stage: Stage, spec: InputSpec) -> Role:
-    label = spec.shown[0].upper() + spec.shown[1:]
     if spec.name not in RESULTS:
         fits = (
             (lambda cells: cells.mostly(r"^\D|^[01]$")) if spec.choices else lambda c: c.fit(spec)
         )
-        return Role(spec, label, _WORDS.get(spec.name, ""), fits, _ANOTHERS)
+        return Role(
+            spec, spec.shown[0].upper() + spec.shown[1:], _WORDS.get(spec.name, ""), fits, _ANOTHERS
+        )
     if stage in LATER_TESTS:
         synonyms = (*spec.synonyms, *postnatal(spec).synonyms)
         spec = replace(spec, unless=("antenatal",), synonyms=synonyms)
-    earlier = list(SAMPLES.values())[: list(SAMPLES).index(spec.name)]
-    return Role(
-        spec, label, SAMPLES[spec.name], care.are_results, "|".join([_NOT_THE_RESULT, *earlier])
-    )
+    return samples.result_role(spec)
 
 
 def placed(table: Table, stage: Stage, options: ReadOptions, today: date) -> Table:
@@ -101,7 +94,7 @@ def placed(table: Table, stage: Stage, options: ReadOptions, today: date) -> Tab
     placer = Placer(table, stage, roles(stage), options)
     # The first two may be all that the table has for an id.
     last = (identity.NAME.name, identity.NATIONAL_NUMBER.name)
-    apart = (HOSPITAL_NUMBER, care.LOSS, care.LIVE_BIRTH, *samples.ROLES)
+    apart = (HOSPITAL_NUMBER, *care.OUTCOMES, *samples.ROLES)
     first = [name for name, role in placer.roles.items() if role not in apart and name not in last]
     placer.by_heading(DATE)
     placer.by_cells(DATE)

@@ -1,8 +1,10 @@
 """A spreadsheet of one stage's visits."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,11 +19,16 @@ from gravida.intake.cohorts.cohort import Cohort, open_cohort
 from gravida.intake.options import ReadOptions
 from gravida.intake.parsers.births import LOSS, any_loss, read_losses
 from gravida.intake.parsers.times import read_days
+from gravida.intake.placing import comments
 from gravida.intake.pregnancies import identity
-from gravida.intake.tables.columns import Column
+from gravida.intake.tables.columns import Column, Mask
 from gravida.intake.tables.table import Source
 from gravida.questions import visit_columns
 from gravida.questions.visits import FIELDS, RESULTS, TESTS, Stage
+
+_CODED = re.compile(r"^[A-Z]{1,2} ?[-:] ?(?=\w{3})")
+# Not a no, since what follows may take it back.
+_WITH_DETAIL = re.compile(r"(y|yes|mother|father|sister|brother|parent)s?\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -74,11 +81,14 @@ def read_visits(
     measured = {spec.name: _measured(cohort, spec) for spec in FIELDS[stage]}
     about_her = _about_her(cohort, stage, columns, days, today, national_numbers)
 
+    is_held_up = _report_comments(cohort, stage, measured)
+
     # Without these, a row would say that all is well.
     vital = [measured[name].unusable for name in (*RESULTS, "action", "loss") if name in measured]
     is_undated = ~(days["date"] <= np.datetime64(today))
     is_partial = np.any(
-        [cohort.table.shifted, np.isin(cohort.table.rows, list(tests.partial)), *vital], axis=0
+        [cohort.table.shifted, np.isin(cohort.table.rows, list(tests.partial)), is_held_up, *vital],
+        axis=0,
     )
     is_unread = is_undated | is_partial
     rows = []
@@ -99,9 +109,32 @@ def read_visits(
     return VisitTable(cohort.name, stage, rows, list(cohort.sorted_problems()), cohort.notes)
 
 
+def _report_comments(cohort: Cohort, stage: Stage, measured: Mapping[str, Measured]) -> Mask:
+    """Report what unread cells say of a booking or a birth. Mark the births that must not count."""
+    table, is_held_up = cohort.table, np.zeros(len(cohort), bool)
+    if stage is Stage.BOOKING:
+        for i, column, fault in comments.on_diabetes(table, measured["previous_gdm"].given != 1):
+            cohort.report(column, {i: fault})
+    if stage is Stage.BIRTH:
+        for i, column, fault in comments.on_births(table, measured[LOSS.name].given == 1):
+            cohort.report(column, {i: fault})
+            is_held_up[i] = True
+    return is_held_up
+
+
+def _plain_choice(spec: InputSpec, text: str) -> str:
+    """Return a choice without its code or its detail: "J - Pakistani", "Yes - on diet"."""
+    if spec.name == "ethnicity":
+        return _CODED.sub("", text)
+    return own[1] if (own := _WITH_DETAIL.match(text)) else text
+
+
 def _measured(cohort: Cohort, spec: InputSpec) -> Measured:
     if spec is not LOSS:
-        return cohort.measured(spec)
+        column = cohort.table.column(spec)
+        if column is None or not spec.choices:
+            return cohort.measured(spec)
+        return cohort.read(column.rewritten(partial(_plain_choice, spec)), spec)
     losses = read_losses(cohort.table, cohort.options.missing)
     for column, read in losses:
         cohort.report(column, read.objections)

@@ -99,7 +99,7 @@ def choices_for(column: PlacedColumn, placement: Placement) -> list[tuple[str, s
     """
     labels = {**placement.roles, IGNORE: "Set aside: do not read it"}
     if column.doubt:
-        likely = {role: labels[role] for role in (column.doubt.likely, IGNORE)}
+        likely = {role: labels[role] for role in (*column.doubt.likely, IGNORE)}
         return [("", "Please choose"), *(likely | labels).items()]
     if column.role is None:
         return [("", "Not read"), *placement.roles.items()]

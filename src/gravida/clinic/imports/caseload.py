@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any, cast
 
+import numpy as np
+
 from gravida.clinic.imports.parsed import Choices, Parsed, left_over, unread_rows
 from gravida.clinic.ledger.effects import Effect
 from gravida.clinic.ledger.writing import Proposal, Report
@@ -14,6 +16,7 @@ from gravida.clinical.pregnancies import Pregnancy
 from gravida.clinical.problems import Fault, Problem
 from gravida.intake.options import ReadOptions
 from gravida.intake.parsers.births import LOSS, read_losses
+from gravida.intake.placing import comments
 from gravida.intake.pregnancies import pregnancy_columns
 from gravida.intake.pregnancies.identity import read_identities
 from gravida.intake.pregnancies.rows import read_pregnancies
@@ -24,6 +27,7 @@ from gravida.records.facts import CaseloadRow, Details, Fact
 
 _AS_READ = [name for name in Details.__annotations__ if name in Pregnancy.__annotations__]
 _LONGEST = {"name": 200, "phone": 100, "pinned": 200}
+_Outcomes = tuple[str, list[str], list[bool], list[bool]]
 _Row = tuple[str, CaseloadRow, list[Problem]]
 
 
@@ -45,12 +49,19 @@ def read(source: Source, name: str, options: ReadOptions, clinic: Clinic) -> Par
     by_row: dict[int, list[Problem]] = defaultdict(list)
     for problem in pregnancies.problems:
         by_row[problem.row].append(problem)
+    doubts = defaultdict(list)
+    for i, column, fault in _comments(table, outcomes):
+        doubts[numbers[i]].append((column.header, fault))
     owners, rows = {}, []
     for pregnancy, own_rows in pregnancies.every:
         extra: dict[str, Any] = {}
         is_loss = False
         for i in (position[number] for number in own_rows if number in position):
             owners[i], extra = pregnancy.id, extra | cells[i]
+            by_row[numbers[i]] += [
+                Problem(table.name, numbers[i], *doubt, pregnancy.id)
+                for doubt in doubts[numbers[i]]
+            ]
             for header, texts, losses, unknown in outcomes:
                 is_loss |= losses[i]
                 if fault := _doubt(texts[i], losses[i], unknown[i], pregnancy):
@@ -76,6 +87,18 @@ def read(source: Source, name: str, options: ReadOptions, clinic: Clinic) -> Par
     )
 
 
+def _comments(table: Table, outcomes: Sequence[_Outcomes]) -> list[comments.Comment]:
+    """Return what unread cells say of her treatment, her diabetes or a loss."""
+    is_loss = np.any(
+        [np.zeros(len(table), bool), *(losses for _, _, losses, _ in outcomes)], axis=0
+    )
+    return [
+        *comments.on_treatments(table),
+        *comments.on_diabetes(table),
+        *comments.on_births(table, is_loss),
+    ]
+
+
 def _disputed(rows: Sequence[dict[str, Any]]) -> list[str]:
     """Return the fields for which one pregnancy's rows give different values."""
     if len(rows) < 2:
@@ -84,7 +107,7 @@ def _disputed(rows: Sequence[dict[str, Any]]) -> list[str]:
     return sorted(name for name in names if len({row[name] for row in rows if name in row}) > 1)
 
 
-def _outcomes(table: Table) -> Iterator[tuple[str, list[str], list[bool], list[bool]]]:
+def _outcomes(table: Table) -> Iterator[_Outcomes]:
     """Yield each outcome column's header and cells, which are losses, and which are not known."""
     for column, read in read_losses(table, ()):
         is_loss = read.given == list(LOSS.choices).index(YES)

@@ -15,6 +15,9 @@ from gravida.questions.visit_tables import VisitRow, VisitTable, read_visits
 from gravida.questions.visits import Stage
 from gravida.records.facts import Details, VisitRecorded
 
+# Nothing else on her record would show these.
+_FOR_HER_ROW = ("unknown_sample", "unknown_outcome", "loss_in_doubt", "diabetes_in_doubt")
+
 
 def read(source: Source, name: str, options: ReadOptions, clinic: Clinic, stage: Stage) -> Parsed:
     """Read a table of visits. Its tests are judged by the criteria that are now in force."""
@@ -28,9 +31,7 @@ def _proposal(name: str, table: VisitTable, criteria: str, choices: Choices) -> 
     rows.sort(key=lambda row: row.values.get("loss") != YES)
     facts = [(row.id, choices.applied_to(row.id, _fact(row, criteria))) for row in rows]
     problems = [problem for problem in table.problems if choices.has(problem.id)]
-    # A glucose that is no part of a test must still reach her row.
-    unnamed = [problem for problem in problems if problem.fault.code == "unknown_sample"]
-    facts += unread_rows(unnamed, adds_woman=False)
+    facts += unread_rows((p for p in problems if p.fault.code in _FOR_HER_ROW), adds_woman=False)
     return Proposal(Channel.FILE, name, facts, report=partial(_report, table, rows, problems))
 
 

@@ -11,12 +11,13 @@ import numpy as np
 from gravida.clinical.catalogue import known_inputs
 from gravida.clinical.inputs import GLUCOSE, ID, InputSpec
 from gravida.clinical.problems import Problem
+from gravida.clinical.quantities import split_unit
 from gravida.clinical.units import Limit, Unit, find_unit
 from gravida.errors import InputError
 from gravida.intake.options import ReadOptions
 from gravida.intake.parsers.analytes import SAMPLES, Analyte, read_analytes, sample_named
 from gravida.intake.parsers.numbers import read_numbers
-from gravida.intake.placing import care, measurements
+from gravida.intake.placing import care, comments, measurements
 from gravida.intake.placing.cells import without_clock
 from gravida.intake.placing.hospital_numbers import (
     HOSPITAL_NUMBER,
@@ -44,6 +45,10 @@ RESULT = Role(
     measurements.NO_RESULT,
 )
 ROLES = (TEST, RESULT, UNIT)
+_NOT_THE_RESULT = (
+    rf"{measurements.NO_RESULT}|{care.OF_THE_PAST}|insulin|trig|chol|lipid|peptide|[hl]dl|meal|breakfast|lunch|"
+    r"dinner|^(?:date|time|weeks?|hours|gest)|(?:date|time|hours|duration|taken|id|no)$"
+)
 _BETWEEN_SAMPLES = re.compile(r"(?<!\d)(?:30|90|150) ?m", re.IGNORECASE)
 _RANDOM = re.compile(r"random|casual|\brbs\b|\brpg\b|non\W?fast", re.IGNORECASE)
 # A random glucose between these says nothing that a tolerance test would not.
@@ -54,12 +59,43 @@ _LOWEST_NORMAL, _HIGHEST_NORMAL = Limit(3.0, 54), Limit(7.7, 139)
 class Tests:
     """A table with a row for each test, and the problems of samples that belong to none.
 
-    `partial` has the rows of the tests that had a sample which could not be named.
+    `partial` has the rows of the tests that can never be normal: those with a sample that could
+    not be named, or with a comment such as "vomited".
     """
 
     table: Table
     problems: Sequence[Problem] = ()
     partial: frozenset[int] = frozenset()
+
+
+def result_role(spec: InputSpec) -> Role:
+    """Return the role of one of a test's results, in a table with a row for each test."""
+    earlier = list(SAMPLES.values())[: list(SAMPLES).index(spec.name)]
+    label, unless = spec.shown[0].upper() + spec.shown[1:], "|".join([_NOT_THE_RESULT, *earlier])
+    return Role(
+        spec, label, SAMPLES[spec.name], care.are_results, unless, preferred="ifcc|mmol mol"
+    )
+
+
+def with_results_placed(table: Table, options: ReadOptions) -> Table:
+    """Assign the results of a test in pregnancy that only their headings' words and cells show."""
+    placer = Placer(
+        table, "tests", [result_role(known_inputs()[name]) for name in SAMPLES], options
+    )
+    placer.by_heading(*SAMPLES)
+    known = placer.holding(*SAMPLES)
+    placer.by_cells(*SAMPLES)
+    found = {c.column: name for name in SAMPLES for c in placer.holding(name) if c not in known}
+    taken = ", ".join(f"{quoted(column.header)} as {name}" for column, name in found.items())
+    return replace(
+        table,
+        columns=tuple(column for column in table.columns if column not in found),
+        assigned=(*table.assigned, *((name, column) for column, name in found.items())),
+        notes=(
+            *table.notes,
+            *[f"{table.name}: columns taken by their cells: {taken}."] * bool(found),
+        ),
+    )
 
 
 def place_samples(placer: Placer) -> None:
@@ -81,7 +117,7 @@ def as_tests(table: Table, options: ReadOptions) -> Tests:
     placer = Placer(table, "samples", (HOSPITAL_NUMBER, DATE, *ROLES), options)
     place_samples(placer)
     if not placer.holding(TEST.name):
-        return Tests(table)
+        return by_test(table)
     placer.by_heading(DATE.name)
     placer.by_cells(DATE.name)
     for cells in [] if placer.holding(DATE.name) else [c for c in placer.unread if c.are_dates][:1]:
@@ -97,15 +133,22 @@ def as_tests(table: Table, options: ReadOptions) -> Tests:
 
 def by_test(table: Table) -> Tests:
     """Join the samples of each woman and day. A sample with two values makes two tests."""
+    ids = next(iter(table.all_named(ID)), Column.repeating("", len(table)))
+    doubts = [
+        Problem(table.name, int(table.rows[i]), column.header, fault, ids[i] or None)
+        for i, column, fault in comments.on_tests(table)
+    ]
     if not table.assigned_to(TEST.name):
-        return Tests(table)
-    samples = _Samples(table)
+        return Tests(table, doubts, frozenset(problem.row for problem in doubts))
+    samples, spoilt_rows = _Samples(table), {problem.row for problem in doubts}
     tests: dict[tuple[str, str], dict[str, dict[str, int]]] = defaultdict(dict)
     firsts: dict[tuple[str, str], int] = {}
     for i, sample in samples.of_tests():
         own = samples.ids[i].casefold() or f"row {i}", samples.days[i]
         firsts.setdefault(own, i)
         tests[own].setdefault(sample, {}).setdefault(samples.result(i, sample), i)
+        if table.rows[i] in spoilt_rows:
+            tests[own].setdefault("", {"": i})
     if not any(name for test in tests.values() for name in test):
         raise InputError(
             f"{table.name}: no row under {quoted(samples.names.header)} is named as a sample, such "
@@ -132,7 +175,7 @@ def by_test(table: Table) -> Tests:
     notes = [f"{table.name}: left out, as no part of a test: {counts}."] * bool(counts)
     return Tests(
         replace(wide, assigned=assigned, notes=(*wide.notes, *notes)),
-        samples.problems,
+        [*samples.problems, *doubts],
         frozenset(int(table.rows[i]) for i, test in rows if "" in test),
     )
 
@@ -198,6 +241,6 @@ class _Samples:
         unit = self.units[i] or (self.stated if sample != "hba1c" else None)
         return (
             f"{self.results[i]} {unit}"
-            if unit and self.results[i][-1:].isdigit()
+            if unit and re.match(r"\W*\d", self.results[i]) and not split_unit(self.results[i])[1]
             else self.results[i]
         )

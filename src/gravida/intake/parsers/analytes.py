@@ -42,10 +42,13 @@ SAMPLES = {
     r"baseline|\bpre\b(?! meal)|"
     r"(?<![\d.])(?<!\d )(?:0|zero)(?: ?(?:h|hrs?|hours?|m|mins?|minutes))?\b",
 }
-_NOT_OF_BLOOD = re.compile(r"urin|\bcsf\b|cerebro|fluid|pleural|amniot|dialys|\bqc\b|control sol")
+CONTROL = r"\b(?:i?qc|eqa)\b|^(?:quality )?control$|proficiency"
+_NOT_OF_BLOOD = re.compile(
+    r"urin|\bcsf\b|cerebro|fluid|pleural|amniot|dialys|control sol|" + CONTROL
+)
 _NAMED = {
     Analyte.HBA1C: SAMPLES["hba1c"],
-    Analyte.KETONES: r"keton|[ck][eé]ton|hydroxybut|\bb ?ohb\b|\bbhb\b",
+    Analyte.KETONES: r"keton|[ck][eé]ton|\bket\b|hydroxybut|\bb ?ohb\b|\bbhb\b",
     Analyte.INSULIN: r"insulin|bolus|basal",
     Analyte.NOTE: r"^(?:notes?|comments?|remarks?|symptoms?)$",
     Analyte.OTHER: r"urea|\bbun\b|[ck]reat|sodium|natrium|potass|kalium|chlorid|calcium|magnes|"
@@ -57,7 +60,7 @@ _NAMED = {
 }
 _NOT_A_MEASUREMENT = re.compile(r"estimated|average|\bmean\b|dehydrogenase|g6pd|\bratio\b|target")
 _ONLY_HOW = re.compile(
-    r"(?:\b(?:blood|plasma|serum|venous|capillary|whole|fluoride|oxalate|manual|meter|sensor|scan|"
+    r"(?:\b(?:patient|blood|plasma|serum|venous|capillary|whole|fluoride|oxalate|manual|meter|sensor|scan|"
     r"strip|finger ?(?:prick|stick)?|reading|numeric|sample|baseline|fasting|random|pre|post|load|"
     r"t|\d+ ?(?:h|hrs?|hours?|m|mins?|minutes)?|one|two|three|hours?)\b| )*"
 )
@@ -91,7 +94,7 @@ def read_analytes(columns: Sequence[Column], units: Column | None) -> Column:
         is_code = own.equals(Analyte.UNKNOWN) & column.matches(r"^\S*\d\S*$")
         own = own.where(~is_code | (len(columns) == 1), Column.repeating(Analyte.UNSAID, len(own)))
         said = said.where(~said.equals(Analyte.UNSAID), own)
-    is_other = said.equals(Analyte.GLUCOSE) & np.logical_or.reduce(
+    is_other = ~said.equals(Analyte.KETONES) & np.logical_or.reduce(
         [column.map(lambda text: _NOT_OF_BLOOD.search(text.lower()), bool) for column in columns]
     )
     if units is not None:

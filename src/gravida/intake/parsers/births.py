@@ -10,11 +10,13 @@ from gravida.clinical.inputs import NO, YES, InputSpec
 from gravida.clinical.measured import Measured
 from gravida.intake.parsers.values import read_choices
 from gravida.intake.tables.columns import Column, cell_fault
+from gravida.intake.tables.legends import legend
 from gravida.intake.tables.table import Table
 
 # Words that mean a loss wherever they stand, and then those that do so only as an outcome.
 PLAIN_LOSS = (
     r"still[ -]?b[io]r|miscarr|abortion|ectopic|terminat|demise|\biufd\b|\bnnd\b|\bdied\b|"
+    r"passed away|\br\.?i\.?p\b|mortuary|bereave|"
     r"deceased|(?:natal|uterine|f[oe]+tal|partum|baby|infant) (?:death|loss)|pregnancy loss"
 )
 LOSS_WORDS = rf"{PLAIN_LOSS}|\b(?:sb|iud|[ms]?topf?a?|death|dead|loss|molar)\b"
@@ -28,6 +30,8 @@ LOSS = InputSpec(
     choices={NO: ("birth", "live birth", "live", "alive"), YES: ("loss", "stillbirth")},
 )
 LIVE_BIRTH = InputSpec("live_birth", choices={NO: ("loss",), YES: ("birth",)})
+# A column such as a comment or a date of death, in which only a loss means anything.
+DEATH = InputSpec("death")
 _WORDS: dict[str | None, str] = {YES: "loss", NO: "birth"}
 
 
@@ -48,14 +52,22 @@ def read_losses(table: Table, missing_codes: Sequence[str]) -> list[tuple[Column
     losses = []
     for spec in (LOSS, LIVE_BIRTH):
         for column in table.assigned_to(spec.name):
-            worded = column.rewritten(lambda text: _WORDS.get(outcome_named(text), text))
-            read = read_choices(worded, spec, missing_codes)
+            read = read_choices(_in_words(column), spec, missing_codes)
             given = read.given if spec is LOSS else 1 - read.given
             objections = {
                 row: cell_fault("unknown_outcome", column[row]) for row in read.objections
             }
             losses.append((column, Measured(LOSS, given, read.unit, objections)))
+    for column in table.assigned_to(DEATH.name):
+        died = column.matches(rf"{PLAIN_LOSS}|^(?:\d+[/.-]\w+[/.-]\d+.*|y|yes|dead|death)$")
+        losses.append((column, Measured.of(LOSS, np.where(died, 1, np.nan))))
     return losses
+
+
+def _in_words(column: Column) -> Column:
+    """Write each outcome that is understood, or that the header explains, as a choice."""
+    meanings = legend(column.header)
+    return column.rewritten(lambda text: _WORDS.get(outcome_named(meanings.get(text, text)), text))
 
 
 def any_loss(losses: Sequence[Measured], height: int) -> Measured:

@@ -30,6 +30,7 @@ _HARMLESS_WORDS = (
 _HARMLESS = frozenset(_HARMLESS_WORDS.split())
 _NEGATING = frozenset(["no", "not", "off", "stopped", "declined", "ceased", "discontinued"])
 _DOSE_IN_UNITS = re.compile(r"(?<![\d,.])\d{1,3} ?(?:u|iu|units?)\b", re.IGNORECASE)
+_REFUSED = re.compile(r"\((?:declined|declines|refused|intolerant of) [a-z]+\)", re.IGNORECASE)
 _NO = re.compile(r"no?|none|nil|false|0(?:\.0+)?", re.IGNORECASE)
 _YES_OR_DOSE = re.compile(r"(?:y|yes|true|x)\b.*|\d.*", re.IGNORECASE)
 # Initials such as MF and SU are as likely to be a midwife's.
@@ -43,7 +44,7 @@ DRUGS = {
 def treatment_named(text: str) -> Treatment | Fault:
     """Return the treatment that a cell names, or a fault. Of several, the riskiest counts."""
     # Only insulin is dosed in units, so such a dose needs no known brand.
-    spelt_out = _DOSE_IN_UNITS.sub(" insulin ", text)
+    spelt_out = _DOSE_IN_UNITS.sub(" insulin ", _REFUSED.sub("", text))
     given = set(re.findall(r"[^\W\d_]+", spelt_out.casefold())) - _HARMLESS
     named = [_TREATMENTS[word] for word in given if word in _TREATMENTS]
     # An unknown word may be an insulin, so only the highest risk is safe to take beside one.

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 import numpy as np
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from gravida.clinical.inputs import NO, YES, InputSpec
@@ -20,6 +21,8 @@ YES_OR_NO = {
     NO: ("no", "n", "false", "f", "0", "none", "nil", "never", "absent", "negative", "neg"),
     YES: ("yes", "y", "true", "t", "1", "present", "positive", "pos"),
 }
+# As in "5.8 H" or "9.2*", with which a laboratory marks a result outside its range.
+_LABORATORY_FLAG = r"(\d|/[dD]?[lL]|/mol|%) ?(?:\(?(?:HH?|LL?|[Hh]igh|[Ll]ow)\)?|[*!↑↓]+)( .*|)$"
 _UNSTATED, _FOREIGN = -1, -2
 _CHOICES_NAMED = 8
 
@@ -80,6 +83,10 @@ def read_amounts(
     where: str,
 ) -> tuple[Measured, str | None]:
     """Read a column as an input's numbers. Also return the unit, if it had to be inferred."""
+    if spec.quantity in ("glucose", "hba1c") and column.matches(_LABORATORY_FLAG).any():
+        column = column.retexted(
+            pc.replace_substring_regex(column.distinct, _LABORATORY_FLAG, r"\1\2")
+        )
     codes = read_numbers(Column.from_texts(spec.missing)).value if spec.missing else np.empty(0)
     words = [code for code, number in zip(spec.missing, codes, strict=True) if np.isnan(number)]
     numbers, units = read_numbers(column, [*missing_codes, *words]), list(spec.ranges)

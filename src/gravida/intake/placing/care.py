@@ -3,6 +3,8 @@
 One of these that is left unread stops a table from being read, whatever its heading.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -10,7 +12,13 @@ from gravida.clinical.inputs import InputSpec
 from gravida.clinical.pregnancies import Treatment
 from gravida.clinical.problems import Fault
 from gravida.intake.parsers import births
-from gravida.intake.parsers.analytes import GLUCOSE_WORDS, SAMPLES, sample_named
+from gravida.intake.parsers.analytes import (
+    GLUCOSE_WORDS,
+    SAMPLES,
+    Analyte,
+    analyte_named,
+    sample_named,
+)
 from gravida.intake.parsers.numbers import read_floors, read_numbers
 from gravida.intake.parsers.treatments import (
     DRUGS,
@@ -22,10 +30,11 @@ from gravida.intake.placing.cells import Cells
 from gravida.intake.placing.measurements import NO_RESULT, OTHER_MEASURES
 from gravida.intake.placing.placement import Concern
 from gravida.intake.placing.placer import Placer, Role
+from gravida.intake.tables.columns import Column
 from gravida.intake.tables.legends import legend
 
 OF_THE_PAST = r"\b(?:prev\w*|past|prior|hx|history|last preg\w*|obstetric|family|fh|fhx)\b"
-_NOT_TAKEN = rf"{OF_THE_PAST}|declin|allerg|stop|intoler"
+NOT_TAKEN = rf"{OF_THE_PAST}|declin|allerg|stop|intoler"
 _SAYS_OUTCOME = r"outcome|ending|status|condition|viab"
 # What else a table of births answers with a yes or a no.
 _ALSO_AT_A_BIRTH = (
@@ -41,7 +50,8 @@ def _are_treatments(cells: Cells) -> bool:
 
 
 def _are_outcomes(cells: Cells) -> bool:
-    return cells.mostly(births.outcome_named) and cells.mostly(r"^.{0,60}$")
+    is_free_text = cells.says(r"comment|note|remark|destination|discharge")
+    return cells.mostly(births.outcome_named) and not is_free_text
 
 
 def _are_losses(cells: Cells) -> bool:
@@ -55,7 +65,7 @@ TREATMENT = Role(
         [r"\brx\b|\btx\b|\bmed|treat|therap|drug|regim|manage|control", *DRUGS.values()]
     ),
     fits=lambda cells: bool(drug_in_header(cells.column.header)) or _are_treatments(cells),
-    unless=rf"{_NOT_TAKEN}|\bplan|next|initial|first",
+    unless=rf"{NOT_TAKEN}|\bplan|next|initial|first",
     takes_several=True,
 )
 LOSS = Role(
@@ -74,12 +84,21 @@ LIVE_BIRTH = Role(
     unless=rf"{OF_THE_PAST}|{births.LOSS_WORDS}|number|\bno of|\bliving\b|births$|mother|maternal",
     takes_several=True,
 )
+DEATH = Role(
+    births.DEATH,
+    "Words or a date that say if a baby died",
+    words=r"death|died|\bdod\b",
+    fits=lambda cells: cells.are_dates,
+    unless=rf"{OF_THE_PAST}|mother|maternal",
+    takes_several=True,
+)
+OUTCOMES = (LOSS, LIVE_BIRTH, DEATH)
 
 
 def place_outcomes(placer: Placer) -> None:
     """Place the columns that say how a pregnancy ended. Unexplained codes are a doubt."""
     placer.by_heading(LOSS.name)
-    placer.by_cells(LIVE_BIRTH.name, LOSS.name)
+    placer.by_cells(DEATH.name, LIVE_BIRTH.name, LOSS.name)
     for cells in placer.holding(LOSS.name):
         is_explained = cells.says(births.LOSS_WORDS) or legend(cells.column.header)
         if cells.are_yes_or_no and not (is_explained or placer.was_answered(cells)):
@@ -99,32 +118,39 @@ def doubt_outcomes(placer: Placer, are_expected: bool = False) -> None:
         is_coded = has_none and (cells.are_yes_or_no or cells.any(rf"^(?:{births.LOSS_WORDS})$"))
         is_expected = are_expected and not cells.says(LOSS.unless)
         is_unexplained = is_coded and not cells.says(_ALSO_AT_A_BIRTH)
-        if is_loss.any() or _are_outcomes(cells) or (is_expected and (is_named or is_unexplained)):
-            placer.doubt(cells, Concern.OUTCOME, LOSS.name)
+        if _are_outcomes(cells) or (is_expected and (is_named or is_unexplained)):
+            placer.doubt(cells, Concern.OUTCOME, LOSS.name, where=is_loss)
+        elif is_loss.any():
+            placer.doubt(cells, Concern.OUTCOME, DEATH.name, where=is_loss)
 
 
 def doubt_treatments(placer: Placer) -> None:
     """Raise a doubt over each unread column that names a stronger treatment than was read."""
-    read = np.full(len(placer.table), -1)
-    for cells in placer.holding(TREATMENT.name):
-        read = np.maximum(read, [_STRENGTHS.get(own, -1) for own in read_treatments(cells.column)])
-    for cells in (cells for cells in placer.unread if not cells.says(_NOT_TAKEN)):
-        if (_strengths(cells) > read).any():
-            placer.doubt(cells, Concern.TREATMENT, TREATMENT.name)
+    read = strengths_read([c.column for c in placer.holding(TREATMENT.name)], len(placer.table))
+    for cells in (cells for cells in placer.unread if not cells.says(NOT_TAKEN)):
+        if (is_stronger := _strengths(cells) > read).any():
+            placer.doubt(cells, Concern.TREATMENT, TREATMENT.name, where=is_stronger)
+
+
+def strengths_read(columns: Sequence[Column], height: int) -> NDArray[np.int_]:
+    """Return the place among `Treatment` of the strongest that each row has, or -1."""
+    each = ([_STRENGTHS.get(own, -1) for own in read_treatments(column)] for column in columns)
+    return np.asarray(np.max([np.full(height, -1), *each], axis=0))
+
+
+def drugs_named(column: Column) -> NDArray[np.int_]:
+    """Return the same for the drugs that are named anywhere in each cell."""
+    each = (np.where(column.matches(names), _STRENGTHS[drug], -1) for drug, names in DRUGS.items())
+    return np.asarray(np.max(list(each), axis=0))
 
 
 def _strengths(cells: Cells) -> NDArray[np.int_]:
-    """Return the strength of the treatment that each cell names, or -1."""
-    column, strengths = cells.column, np.full(len(cells.column), -1)
-    if drug := drug_in_header(column.header):
-        strengths[~column.matches(r"^(?:no?|none|nil|false|0|-|)$")] = _STRENGTHS[drug]
-    if _are_treatments(cells):
-        strengths = np.maximum(strengths, 0 - column.matches(r"^(?:none|nil|-|)$"))
-        strengths[column.map(treatment_named) == Treatment.INSULIN] = _STRENGTHS[Treatment.INSULIN]
-    for treatment, names in DRUGS.items():
-        strengths = np.where(
-            column.matches(names), np.maximum(strengths, _STRENGTHS[treatment]), strengths
-        )
+    """Return the same for whatever a column would say if it held her treatment."""
+    strengths = drugs_named(cells.column)
+    if drug_in_header(cells.column.header) or _are_treatments(cells):
+        is_named = ~cells.column.matches(r"^(?:none|nil|-|n/a|)$")
+        as_read = strengths_read([cells.column], len(strengths))
+        strengths = np.maximum(strengths, np.where(is_named, as_read, -1))
     return strengths
 
 
@@ -140,14 +166,18 @@ def doubt_results(placer: Placer) -> None:
         cells for cells in placer.unread if not cells.says(rf"{NO_RESULT}|{OF_THE_PAST}")
     ):
         sample = sample_named(cells.heading) if not cells.says(OTHER_MEASURES) else None
-        is_named = sample or cells.says(rf"{GLUCOSE_WORDS}|{SAMPLES['hba1c']}")
+        is_other = (
+            sample_named(cells.heading) is None and analyte_named(cells.heading) is Analyte.OTHER
+        )
+        is_named = sample or cells.says(rf"{GLUCOSE_WORDS}|{SAMPLES['hba1c']}|mmol|mg dl")
         is_timing = cells.says(r"^(?:date|time|weeks?|hours|gest)|(?:date|time|hours|weeks?)$")
         if is_named and not is_timing:
             may_be = are_results(cells)
         else:
             may_be = cells.are_like_glucose and not (is_timing or cells.says(OTHER_MEASURES))
-        if may_be:
+        # An HbA1c is often given in both of its units.
+        if may_be and not is_other and not (sample == "hba1c" and placer.holding(sample)):
             lacking = [
                 name for name in SAMPLES if name in placer.roles and not placer.holding(name)
             ]
-            placer.doubt(cells, Concern.RESULT, sample if sample in lacking else "")
+            placer.doubt(cells, Concern.RESULT, *([sample] if sample in lacking else lacking))

@@ -1,7 +1,7 @@
 """The columns of a long table of measurements: when each was made, what it is, and its unit."""
 
 from gravida.clinical.inputs import InputSpec
-from gravida.intake.parsers.analytes import Analyte, analyte_named, sample_named
+from gravida.intake.parsers.analytes import CONTROL, Analyte, analyte_named, sample_named
 from gravida.intake.placing.cells import Cells
 from gravida.intake.placing.placement import Basis
 from gravida.intake.placing.placer import Placer, Role
@@ -45,7 +45,7 @@ TEST = Role(InputSpec("test"), "What was measured", takes_several=True)
 def place_tests(placer: Placer) -> None:
     """Place the columns that say what each row measured, with any that say which sample it was."""
     for cells in placer.unread:
-        if _names_tests(cells):
+        if _names_tests(cells) or (cells.says(_SAYS_TEST) and cells.any(CONTROL)):
             placer.place(cells, TEST.name, Basis.CELLS)
     for cells in placer.unread if placer.holding(TEST.name) else ():
         if cells.mostly(r"^(?:urine|csf|blood|serum|plasma|whole blood|venous|fluoride)\b"):

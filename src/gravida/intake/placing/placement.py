@@ -51,13 +51,13 @@ class Concern(Enum):
 
 @dataclass(frozen=True)
 class Doubt:
-    """A concern, with the role that the column most likely has."""
+    """A concern, with the roles that the column most likely has, if any."""
 
     concern: Concern
-    likely: str = IGNORE
+    likely: tuple[str, ...] = ()
 
     def __str__(self) -> str:
-        return self.concern.value.format(role=self.likely)
+        return self.concern.value.format(role=" or ".join(self.likely))
 
 
 @dataclass(frozen=True)
@@ -132,7 +132,7 @@ class Placement:
     def question(self) -> InputError:
         """Return the error that asks about every doubt at once."""
         doubted = [(column, column.doubt) for column in self.columns if column.doubt][:_NAMED]
-        unplaced = [name for name in self.missing if all(d.likely != name for _, d in doubted)]
+        unplaced = [name for name in self.missing if all(name not in d.likely for _, d in doubted)]
         causes = [f"{column.name} {doubt}" for column, doubt in doubted]
         hints = [_remedy(column, doubt) for column, doubt in doubted]
         asked = ["Say what each marked column holds, or set it aside."] * bool(doubted)
@@ -156,7 +156,10 @@ class Placement:
 
 def _remedy(column: PlacedColumn, doubt: Doubt) -> str:
     set_aside = f'--column "{IGNORE}={column.as_typed}"'
-    if doubt.likely == IGNORE:
+    if not doubt.likely:
         return f"To set {column.name} aside, use {set_aside}."
-    placed = f'--column "{doubt.likely}={column.as_typed}"'
-    return f"If {column.name} holds the {doubt.likely}, use {placed}; if not, {set_aside}."
+    if len(doubt.likely) > 1:
+        placed = f'--column "NAME={column.as_typed}" with one of {", ".join(doubt.likely)}'
+        return f"For {column.name}, use {placed}; or else {set_aside}."
+    placed = f'--column "{doubt.likely[0]}={column.as_typed}"'
+    return f"If {column.name} holds the {doubt.likely[0]}, use {placed}; if not, {set_aside}."

@@ -27,7 +27,8 @@ class Role:
     """Something that a column can hold. One with no `label` is not offered in a list.
 
     Besides the names in its `spec`, a heading suggests it if `words` is found there and `unless` is
-    not, and the cells then have to pass `fits`. Both are regular expressions.
+    not, and the cells then have to pass `fits`. Of several, one with `preferred` in
+    its heading wins. These three are regular expressions.
     """
 
     spec: InputSpec
@@ -36,6 +37,7 @@ class Role:
     fits: Callable[[Cells], bool] = lambda _: True
     unless: str = ""
     takes_several: bool = False
+    preferred: str = ""
 
     @property
     def name(self) -> str:
@@ -59,6 +61,7 @@ class Placer:
         self.columns = [Cells(column, is_record) for column in table.every_column]
         self._placed: dict[Cells, tuple[str, Basis]] = {}
         self._doubts: dict[Cells, Doubt] = {}
+        self._examples: dict[Cells, Column] = {}
         self._harmless: set[Cells] = set()
         self._missing: list[str] = []
         counts = Counter(cells.column.header.casefold() for cells in self.columns)
@@ -118,10 +121,17 @@ class Placer:
         self._placed.pop(cells, None)
         self._harmless.add(cells)
 
-    def doubt(self, cells: Cells, concern: Concern, likely: str = IGNORE) -> None:
-        """Stop the table from being read until this column is placed or set aside."""
+    def doubt(
+        self, cells: Cells, concern: Concern, *likely: str, where: Mask | None = None
+    ) -> None:
+        """Stop the table from being read until this column is placed or set aside.
+
+        It is `likely` to have one of these roles. `where` marks the cells that are the reason.
+        """
         self._placed.pop(cells, None)
-        self._doubts[cells] = Doubt(concern, likely if likely in self.roles else IGNORE)
+        self._doubts[cells] = Doubt(concern, tuple(name for name in likely if name in self.roles))
+        if where is not None and where.any():
+            self._examples[cells] = cells.column.take(where)
 
     def require(self, name: str, *others: str) -> None:
         """Stop the table from being read unless a column has this role, or one of the others."""
@@ -139,6 +149,7 @@ class Placer:
         for role in self._open(names):
             named = self.headed(role.spec)
             named = [cells for cells in named if not cells.are_blank] or named[:1]
+            named = [cells for cells in named if cells.says(role.preferred)] or named
             for cells in named:
                 if len(named) > 1 and not role.takes_several:
                     self.doubt(cells, Concern.AMBIGUOUS, role.name)
@@ -149,13 +160,17 @@ class Placer:
         """Place the columns whose headings suggest one of these roles, if their cells agree."""
         for role in self._open(names):
             suggested = [cells for cells in self.unread if role.is_suggested_by(cells)]
-            for cells in suggested if len(suggested) == 1 or role.takes_several else ():
-                self.place(cells, role.name, Basis.CELLS)
+            suggested = [cells for cells in suggested if cells.says(role.preferred)] or suggested
+            for cells in suggested:
+                if len(suggested) == 1 or role.takes_several:
+                    self.place(cells, role.name, Basis.CELLS)
+                elif self.clinic:
+                    self.doubt(cells, Concern.AMBIGUOUS, role.name)
 
     def _open(self, names: Iterable[str]) -> Iterable[Role]:
         """Yield those of these roles that can take another column."""
         for role in (self.roles[name] for name in names if name in self.roles):
-            is_doubted = any(doubt.likely == role.name for doubt in self._doubts.values())
+            is_doubted = any(doubt.likely == (role.name,) for doubt in self._doubts.values())
             if role.takes_several or not (is_doubted or self.holding(role.name)):
                 yield role
 
@@ -184,7 +199,11 @@ class Placer:
             column.position,
             column.header,
             self._headings[cells],
-            _first_values(column),
+            tuple(
+                dict.fromkeys(
+                    _first_values(self._examples.get(cells, column)) + _first_values(column)
+                )
+            ),
             bool(column.blank.any()),
             role,
             basis,

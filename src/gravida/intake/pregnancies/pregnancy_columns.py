@@ -1,5 +1,7 @@
 """The columns of the pregnancies table, and how each is recognised."""
 
+from dataclasses import replace
+
 from gravida.clinical.catalogue import known_inputs
 from gravida.clinical.inputs import ID, InputSpec
 from gravida.errors import InputError
@@ -49,6 +51,7 @@ DUE_DATE = _date(
     r"\bed[dbc]\b|\bdue date|(?:expected|estimated|\best) (?:\w+ ){0,2}(?:deliv|birth|confin)",
     r"review|test|gtt|appointment|scan due|bloods",
 )
+DUE_DATE = replace(DUE_DATE, preferred=r"agreed|final|working|confirmed|scan|\buss?\b")
 ENDED_ON = _date(
     "ended_on",
     "The date on which her pregnancy ended",
@@ -112,7 +115,7 @@ _FOR_THE_LIST = (
     *_TARGETS.values(),
 )
 ABOUT_HER = (*identity.IDENTIFYING, *identity.WRITING, identity.TEAM)
-_FOR_THE_CLINIC = (*ABOUT_HER, care.LOSS, care.LIVE_BIRTH)
+_FOR_THE_CLINIC = (*ABOUT_HER, *care.OUTCOMES)
 
 BY_NAME = {r.name: r.spec for r in _FOR_THE_LIST if r not in (identity.FORENAME, identity.SURNAME)}
 NAMES = tuple(role.name for role in (*_FOR_THE_LIST, *_FOR_THE_CLINIC))
@@ -140,7 +143,7 @@ def placed(table: Table, options: ReadOptions) -> Table:
     placer = Placer(table, CASELOAD, (HOSPITAL_NUMBER, *roles), options)
     # Either of these may be all that the table has for an id.
     last = (identity.NAME.name, identity.NATIONAL_NUMBER.name)
-    first = [role.name for role in roles if role.name not in (*last, "loss", "live_birth")]
+    first = [role.name for role in roles if role.name not in last and role not in care.OUTCOMES]
     placer.by_heading(*first, identity.NAME.name)
     placer.by_cells(*first)
     place_hospital_number(placer)

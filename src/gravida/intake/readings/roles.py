@@ -71,7 +71,7 @@ ROLES = (
     Role(
         NOTE,
         "Her own note",
-        r"\bnotes?\b|comment|remark|symptom|feeling|memo",
+        r"\bnotes?\b|comment|remark|symptom|feeling|memo|movement|kick",
         lambda cells: not cells.are_numbers,
         takes_several=True,
     ),
@@ -140,3 +140,17 @@ def _place_remarks(placer: Placer) -> None:
         if cells.any(DRUGS[Treatment.INSULIN]) and not may_name_tests(cells):
             is_dose = cells.says(r"medic|\bmeds\b|treat|therap|drug|dose|\brx\b")
             placer.place(cells, INSULIN.name if is_dose else NOTE.name, Basis.CELLS)
+        elif cells.any(r"^(?:ketones? ?)?(?:\+{1,4}|[1-4]\+)$|^ketones? ?\d") and not cells.says(
+            "gluc|prot"
+        ):
+            placer.place(cells, KETONES.name, Basis.CELLS)
+        elif _are_her_words(cells):
+            placer.place(cells, NOTE.name, Basis.CELLS)
+
+
+def _are_her_words(cells: Cells) -> bool:
+    """Return whether a column has what she wrote now and then, under whatever heading."""
+    if cells.says(r"food|meal|\bate\b|eaten|snack|exercise|activity|device|meter|source|location"):
+        return False
+    is_occasional = not cells.fill_the_column and cells.mostly(r"^\pL+ \pL") and not cells.are_tags
+    return is_occasional or cells.any(r"mov(?:ing|ement)|kick|bleed|unwell|dizzy|shaky|vomit")

@@ -1,13 +1,13 @@
 """Read an ordinary table of readings: place its columns, and keep the rows that are glucose."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import datetime
 
 import numpy as np
 
 from gravida.clinical.pregnancies import Treatment
-from gravida.clinical.remarks import RemarkKind
+from gravida.clinical.remarks import Remark, RemarkKind
 from gravida.errors import InputError
 from gravida.intake.options import ReadOptions
 from gravida.intake.parsers.analytes import GLUCOSE_WORDS, Analyte, read_analytes
@@ -18,9 +18,10 @@ from gravida.intake.readings.layouts import ReadingColumns
 from gravida.intake.readings.one_woman import refuse_second_title
 from gravida.intake.readings.remarks import RemarkColumn, read_remarks
 from gravida.intake.readings.rows import TableOfReadings, read_columns
-from gravida.intake.tables.columns import Column
-from gravida.intake.tables.headers import words
-from gravida.intake.tables.table import Table
+from gravida.intake.tables.columns import Column, Mask
+from gravida.intake.tables.footers import HEADING_WORDS
+from gravida.intake.tables.headers import says, words
+from gravida.intake.tables.table import NOTES, Table
 
 _REMARKS = {
     Analyte.KETONES: RemarkKind.KETONES,
@@ -29,6 +30,13 @@ _REMARKS = {
 }
 _LEFT_OUT = (*_REMARKS, Analyte.HBA1C, Analyte.OTHER)
 _DOSE = rf"^(?:\d*[1-9]|\d*[.,]\d|y|x$)|{DRUGS[Treatment.INSULIN]}"
+_NOT_A_NOTE = rf"{HEADING_WORDS}|^(?:week|patient|name|target|average|mean)"
+_ALL_IS_WELL = r"^(?:ok(?:ay)?|fine|good|normal|well|active|as usual|none|nil)\W*$"
+_SAYS_SOMETHING: dict[RemarkKind, Callable[[Column], Mask]] = {
+    RemarkKind.KETONES: lambda column: ~column.blank,
+    RemarkKind.INSULIN: lambda column: column.matches(_DOSE),
+    RemarkKind.NOTE: lambda column: ~column.matches(_ALL_IS_WELL),
+}
 
 
 def read_readings(table: Table, whose: str, options: ReadOptions, now: datetime) -> TableOfReadings:
@@ -44,6 +52,8 @@ def read_readings(table: Table, whose: str, options: ReadOptions, now: datetime)
     remarks = list(
         read_remarks(_remark_columns(table, columns, analytes), ids, _by_row(times, table), now)
     )
+    if columns.id is None:
+        remarks += _notes_between_rows(table, ids, _by_row(times, table), now)
     if analytes is not None:
         counts = {analyte: int(analytes.equals(analyte).sum()) for analyte in _LEFT_OUT}
         left_out = ", ".join(f"{analyte} ({count:,})" for analyte, count in counts.items() if count)
@@ -57,6 +67,20 @@ def read_readings(table: Table, whose: str, options: ReadOptions, now: datetime)
         columns = replace(layouts.reading_columns(table), unknown_test=unknown.take(kept))
         times = times.take(np.tile(kept, len(columns.clocks) or 1))
     return replace(read_columns(table, columns, times, whose, options, now), remarks=remarks)
+
+
+def _notes_between_rows(
+    table: Table, ids: Column, times: Times, now: datetime
+) -> Iterator[tuple[str, Remark]]:
+    """Yield each sentence that she wrote on a line of its own, as of the day above it."""
+    if not (is_undated := np.isnat(times.at)).any():
+        return
+    first, *others = table.every_column
+    is_alone = np.logical_and.reduce([column.blank for column in others])
+    is_hers = is_undated & is_alone & first.matches(r"\pL+ \pL+") & ~first.matches(_NOT_A_NOTE)
+    days = np.fmax.accumulate(times.at).astype("datetime64[D]").astype(times.at.dtype)
+    notes = RemarkColumn(RemarkKind.NOTE, first.where(is_hers, Column.repeating("", len(table))))
+    yield from read_remarks([notes], ids, Times(days, *np.zeros((2, len(table)), bool)), now)
 
 
 def _times(columns: ReadingColumns, options: ReadOptions, name: str) -> Times:
@@ -94,8 +118,9 @@ def _remark_columns(
     is_record = ~table.shifted
     for kind in RemarkKind:
         for column in table.assigned_to(kind):
-            is_remark = is_record & (column.matches(_DOSE) if kind is RemarkKind.INSULIN else True)
-            label = column.header if kind is RemarkKind.INSULIN else ""
+            is_remark = is_record & _SAYS_SOMETHING[kind](column)
+            is_plain = kind is RemarkKind.KETONES or says(column.header, NOTES)
+            label = "" if is_plain else column.header
             yield RemarkColumn(kind, column.where(is_remark, blank), label)
     for analyte, kind in _REMARKS.items() if analytes is not None else ():
         assert analytes is not None

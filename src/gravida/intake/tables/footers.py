@@ -14,7 +14,7 @@ _SUMMARY = (
     r"^(?:grand |sub-?|weekly )?(?:(?:totals?|averages?|avg|median|targets?)\b\D*|(?:sum|mean)"
     r"(?: *[(:=/]\D*| (?:of|for|values?|glucose|bg|readings?|levels?)\b\D*)?)$"
 )
-_HEADING_WORDS = (
+HEADING_WORDS = (
     r"\b(?:team|totals?|count|updated|printed|generated|exported|page \d+|report|clinic|caseload|"
     r"confidential|rows?|records?|patients|women|referrals|continued)\b"
 )
@@ -36,9 +36,9 @@ def headings_and_footers(columns: Sequence[Column], ids: Column | None, height: 
     if not (is_worded | ids.blank).any():
         return summary
     filled = np.sum([~column.blank for column in columns], axis=0)
-    says_so = np.logical_or.reduce([column.matches(_HEADING_WORDS) for column in columns])
+    says_so = np.logical_or.reduce([column.matches(HEADING_WORDS) for column in columns])
     is_unlike = is_worded & _unlike_the_others(ids, filled > _MOST_CELLS, is_worded)
-    is_named = (ids.blank & (filled == 1) & says_so) | (is_worded & ids.matches(_HEADING_WORDS))
+    is_named = (ids.blank & (filled == 1) & says_so) | (is_worded & ids.matches(HEADING_WORDS))
     return np.asarray(summary | ((filled <= _MOST_CELLS) & (is_unlike | is_named)))
 
 
