@@ -208,3 +208,20 @@ def test_a_feeds_repeat_does_not_undo_what_a_person_did(ward):
     client.post(f"/visits/{Visit.objects.get(stage='tolerance-test').pk}/withdraw/")
     send(ward, *samples)
     assert shown() == []
+
+
+def test_hundreds_of_results_for_one_woman_are_left_to_a_person(ward):
+    book()
+    receipt = send(ward, *(observation(4 + i / 1000, FASTING) for i in range(210)))
+    assert (receipt["observations"]["problems"], "unread_rows" in ward.reasons()) == (10, True)
+
+
+def test_a_test_that_is_sent_every_day_comes_back_after_its_retraction(ward):
+    book()
+    for resource, result in [
+        (observation(5.9, FASTING, id="a"), ["gdm"]),
+        (retraction("a"), []),
+    ] * 2:
+        for _ in range(6):
+            send(ward, resource)
+        assert shown() == result

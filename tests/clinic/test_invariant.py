@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from datetime import datetime, timedelta
 from unittest.mock import patch
 
+import bundles
 import pandas as pd
 import pytest
 from django.db import transaction
@@ -44,7 +45,7 @@ from gravida.clinic.models import (
     Visit,
     Woman,
 )
-from gravida.clinic.models.service import new_epoch
+from gravida.clinic.models.service import SentObservation, new_epoch
 from gravida.clinic.pathway import recall_lists
 from gravida.clinic.worklist import cache
 from gravida.records import facts
@@ -108,6 +109,27 @@ READINGS = rows(
     ),
     slot=["fasting", "after_breakfast"],
 )
+OBSERVATIONS = st.lists(
+    st.builds(
+        bundles.observation,
+        value=some([2.6, 5.9, 8.2, ">25", None]),
+        code=some([bundles.METER, bundles.FASTING, bundles.TWO_HOUR, bundles.VENOUS]),
+        who=some(["Patient/007"] * 4 + ["Patient/008", "Patient/7", None]),
+        time=some(["2025-03-10T07:00:00Z"] * 3 + ["2025-03-01", None]),
+        id=some(["1", "a"]),
+        category=some([bundles.LABORATORY, None]),
+    ),
+    min_size=1,
+    max_size=2,
+)
+AMENDMENTS = st.one_of(
+    st.builds(
+        dict, status=st.just("corrected"), valueQuantity=always(value=[4.9], code=["mmol/L"])
+    ),
+    always(status=["corrected"], subject=[{"reference": "Patient/008"}]),
+    always(status=["cancelled"]),
+    always(status=["entered-in-error"], subject=[None], effectiveDateTime=[None], code=[None]),
+)
 FORMS = st.one_of(
     st.tuples(
         st.just("details"),
@@ -166,6 +188,7 @@ class History(RuleBasedStateMachine):
     def __init__(self, ward, client):
         super().__init__()
         self.ward, self.client, self.sends, self.has_voided = ward, client, {}, False
+        self.observations = []
         self.undoing = rolled_back()
         self.undoing.__enter__()
         ward.now = START
@@ -183,10 +206,11 @@ class History(RuleBasedStateMachine):
         self.ward.now += timedelta(minutes=1)
         return pick(Pregnancy.objects.order_by("pk"), position)
 
-    @initialize(rows=CASELOADS, readings=READINGS)
-    def begin(self, rows, readings):
+    @initialize(rows=CASELOADS, readings=READINGS, observations=OBSERVATIONS)
+    def begin(self, rows, readings, observations):
         self.caseload(rows)
         self.request(readings, "")
+        self.bundle(observations)
 
     @rule(rows=CASELOADS)
     def caseload(self, rows):
@@ -205,6 +229,16 @@ class History(RuleBasedStateMachine):
     @rule(rows=READINGS, external_id=some(["", "a"]))
     def request(self, rows, external_id):
         self.send(lambda: self.ward.post(*(row | {"external_id": external_id} for row in rows)))
+
+    @rule(observations=OBSERVATIONS)
+    def bundle(self, observations):
+        self.observations += observations
+        self.send(lambda: bundles.send(self.ward, *observations))
+
+    @precondition(lambda self: self.observations)
+    @rule(position=index, change=AMENDMENTS)
+    def amend(self, position, change):
+        self.bundle([pick(self.observations, position) | change])
 
     @rule(positions=st.lists(index, min_size=1, max_size=3), days=some([1, 1, 6]))
     def send_again(self, positions, days):
@@ -308,7 +342,8 @@ class History(RuleBasedStateMachine):
             (own, list(own.facts.order_by("pk"))) for own in Submission.objects.order_by("pk")
         ]
         typed = {own.pk: self.typed(said) for own, said in history if own.channel == Channel.FORM}
-        for model in (PartialVoid, Fact, Link, Reading, Submission, *projections.OWNED_BY):
+        ledger = (PartialVoid, Fact, Link, Reading, SentObservation, Submission)
+        for model in (*ledger, *projections.OWNED_BY):
             model.objects.all().delete()
         Clinic.objects.update(epoch=new_epoch())
         for own, said in history:

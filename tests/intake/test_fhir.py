@@ -119,6 +119,8 @@ def test_a_file_is_named_after_her_only_if_it_is_plainly_one_womans(read):
         (observation(code="2340-8", category=LABORATORY), "meter"),
         (observation(code="160188"), "meter"),
         (observation(code=VENOUS), "meter"),
+        (observation(code="434911002"), "meter"),
+        (observation(resourceType=None), "meter"),
         (observation(code="14771-0", category=[coded("vital-signs")]), "meter"),
         (observation(code="434910001"), "sensor"),
         (observation(code="105272-9", category=LABORATORY), "sensor"),

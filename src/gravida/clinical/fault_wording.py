@@ -98,6 +98,9 @@ WORDINGS = {
         "Give it a start time, an origin, a period of a second to a day, and one dimension",
     ),
     "trace_too_long": Wording("The sampled traces have too many points", "Send fewer at a time"),
+    "too_many_results": Wording(
+        "One request has too many laboratory results for her", "Send fewer at a time"
+    ),
     "results_not_sent": Wording(
         "A report names results that were not sent with it", "Send its Observations too"
     ),

@@ -22,7 +22,9 @@ def cell(tree: Any, *keys: str) -> str:
 
 def shown(value: Any) -> str:
     """Write a value for a message as JSON has it, without what a list or an object holds."""
-    return {list: "[...]", dict: "{...}"}.get(type(value)) or json.dumps(value)
+    if isinstance(value, list | dict):
+        return "[...]" if isinstance(value, list) else "{...}"
+    return json.dumps(value)
 
 
 def iso_time(written: str) -> datetime | date | None:

@@ -23,6 +23,8 @@ from gravida.monitoring.wording import counted
 from gravida.records import facts
 
 MOST_POINTS = 100_000
+# For one woman. Far more than a lifetime's tests, which are all compared whenever she is folded.
+MOST_RESULTS = 200
 
 
 def submit(body: Any, token: Token, clock: Clock) -> tuple[writing.Receipt, Counter[str]]:
@@ -74,6 +76,7 @@ class _Request:
         self.problems: list[Problem] = []
         self.values: list[SentValue] = []
         self.samples: list[tuple[Observation, facts.VisitRecorded]] = []
+        self.samples_of: Counter[str] = Counter()
         self.amending: list[Observation] = []
         for observation in bundle.observations:
             self.outcomes[observation.row] = self._take(observation)
@@ -126,6 +129,8 @@ class _Request:
         return "readings"
 
     def _results(self, own: Observation, observed: Observed) -> str:
+        if self.samples_of[observed.number] + len(own.values) > MOST_RESULTS:
+            return self._problem(own, Fault("too_many_results"))
         outcome = "problems"
         for result in own.values:
             for said in lab_results.read(result, observed, self.clock):
@@ -133,6 +138,7 @@ class _Request:
                     self._problem(own, *said)
                 else:
                     self.samples.append((own, said))
+                    self.samples_of[observed.number] += 1
                     outcome = "results" if said.values else outcome
         return outcome
 

@@ -40,6 +40,13 @@ class Resource:
     def type(self) -> str:
         return text(self.tree, "resourceType")
 
+    @property
+    def bundles_scope(self) -> Scope:
+        """The scope of the bundle that it is in, without any contained resources."""
+        if self.container:
+            return self.container.bundles_scope
+        return self.scope.outer if self.scope.outer and at(self.tree, "contained") else self.scope
+
     def resolve(self, reference: str) -> list["Resource"]:
         """Return the resources that one of its references names."""
         reference = without_version(reference)

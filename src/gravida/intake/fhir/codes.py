@@ -6,13 +6,13 @@ from typing import Any
 from gravida.intake.devices.formats import AFTER, BEDTIME, BEFORE, FASTING
 from gravida.intake.devices.json_values import at, entries, number, text
 
-SENSOR = frozenset(["99504-3", "105272-9", "160212", "434910001", "434911002"])
+SENSOR = frozenset(["99504-3", "105272-9", "160212", "434910001"])
 _FASTING_BY_METER = ("14770-2", "41604-0")
 # These name a meter, a test strip or capillary blood, so they are readings in any category.
 _BY_METER = ("14743-9", "41653-7", "32016-8", "2340-8", "72516-8", "160184", "160188", "160368")
 METER = frozenset([*_FASTING_BY_METER, *_BY_METER])
 # These do not say who measured it, so the category decides.
-BLOOD = frozenset(["15074-8", "2339-0", "2345-7", "14749-6", "434912009", "33747003"])
+BLOOD = frozenset(["15074-8", "2339-0", "2345-7", "14749-6", "434911002", "434912009", "33747003"])
 FASTING_PLASMA = frozenset(["1558-6", "14771-0", "77145-1"])
 _RESULTS = {
     "fasting": (*FASTING_PLASMA, "1552-9", "14996-3", "1549-5"),

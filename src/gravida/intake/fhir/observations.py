@@ -128,7 +128,9 @@ def parse(tree: Any, scheme: HospitalNumbers, most_points: int) -> Bundle:
     """Parse a bundle, or a resource alone. Its traces may have `most_points` in all."""
     resources = bundles.resources(tree)
     subjects = Subjects(resources, scheme)
-    reports, unsent, retracted = {}, {}, []
+    reports: dict[Resource, Resource] = {}
+    unsent: dict[int, Subject] = {}
+    retracted: list[Observation] = []
     for report in (resource for resource in resources if resource.type == "DiagnosticReport"):
         for reference in (cell(own, "reference") for own in entries(report.tree, "result")):
             results = report.resolve(reference)
@@ -139,7 +141,7 @@ def parse(tree: Any, scheme: HospitalNumbers, most_points: int) -> Bundle:
                 unsent[report.row] = subjects.of(report)
 
     observations = []
-    for resource in (resource for resource in resources if resource.type == "Observation"):
+    for resource in filter(_is_observation, resources):
         parent = reports.get(resource) or resource.container
         observations.append(own := _observation(resource, parent, subjects, most_points))
         most_points -= len(own.values) if own.kind == Kind.SENSOR and len(own.values) > 1 else 0
@@ -150,6 +152,13 @@ def parse(tree: Any, scheme: HospitalNumbers, most_points: int) -> Bundle:
     )
     has_more_pages = any(text(link, "relation") == "next" for link in links)
     return Bundle(observations, has_more_pages, list(unsent.items()), retracted)
+
+
+def _is_observation(resource: Resource) -> bool:
+    """Return whether it is one. A value must not be lost because its type was left out."""
+    if resource.type:
+        return resource.type.casefold() == "observation"
+    return measurements.has_value(resource.tree)
 
 
 def _retraction(report: Resource, reference: str, subject: Subject) -> Iterator[Observation]:

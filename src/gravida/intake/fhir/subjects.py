@@ -69,10 +69,9 @@ class Subjects:
     def of(self, resource: Resource) -> Subject:
         """Return a resource's subject."""
         given = at(resource.tree, "subject")
-        key = (
-            resource.scope,
-            repr([at(given, name) for name in ("reference", "identifier", "type")]),
-        )
+        is_contained = cell(given, "reference").startswith("#")
+        said = repr([at(given, name) for name in ("reference", "identifier", "type")])
+        key = resource.scope if is_contained else resource.bundles_scope, said
         if key not in self._known:
             self._known[key] = self._found(resource, given) if given else NOBODY
         return self._known[key]
