@@ -133,7 +133,8 @@ def test_on_a_full_disk_pages_warn_and_saves_are_refused_until_there_is_space(ho
             status, text = refusal(amy.post, "people/", form="token", **{"token-name": "new"})
             assert (status, "This was not saved" in text) == (507, True)
             assert "Copy it now" not in text
-            for route, body in [("api/readings", reading_for("b")), ("api/fhir", b"{}")]:
+            bundle = b'{"resourceType": "Bundle"}'
+            for route, body in [("api/readings", reading_for("b")), ("api/fhir", bundle)]:
                 status, text = refusal(amy.get, route, body, token)
                 assert (status, "disk is full" in json.loads(text)["detail"]) == (507, True)
             part = b'--x\r\nContent-Disposition: form-data; name="file"; filename="a.csv"\r\n\r\n'

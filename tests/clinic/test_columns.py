@@ -125,6 +125,8 @@ def test_a_row_for_each_sample(ward, add):
         ("Stillbirth", "N", "birth"),
         ("Outcome,Neonatal death", "Live birth,Y", "loss"),
         ("Outcome baby 1,Outcome baby 2", "Livebirth,IUFD", "loss"),
+        ("Outcome,Baby DOD", "Livebirth,22/12/2026", "loss"),
+        ("Outcome (1=live; 3=neonatal death)", "3", "loss"),
         ("Outcome,Previous stillbirth,Blood loss", "Live,Y,400", "birth"),
     ],
 )
@@ -153,6 +155,12 @@ def test_how_it_ended(ward, columns, cells, ending):
             "holds the date of the tolerance test",
             "date",
         ),
+        (
+            "tolerance-test",
+            'MRN,Date,Xq (mg/dl),2h\nH1,20/11/2026,"130,5",110',
+            "result",
+            "fasting",
+        ),
         ("booking", "MRN,Date,Prior DM\nH1,20/07/2026,Y", "risk factor", "previous_gdm"),
     ],
 )
@@ -163,6 +171,120 @@ def test_an_unread_column_that_may_change_her_care_stops_the_import(ward, holds,
     assert (doubt in preview.warning, "Add to the clinic" in preview.text) == (True, False)
     preview.answer(column_3=role).add()
     assert clinic_record.imports()["imports"][0]["name"] == "a.csv"
+
+
+def test_a_death_in_a_column_that_was_set_aside_last_week_still_shows(ward, add, save):
+    for id_ in ("H1", "H2"):
+        ward.register(id_)
+    text = "MRN,Delivery date,Outcome,Comments\n{},20/12/2026,Livebirth,{}\n"
+    clinic_record.import_visits(
+        "birth", [save(text.format("H1", "Home"))], columns={"ignore": "Comments"}
+    )
+    add(text.format("H2", "Baby passed away day 2"), "birth")
+    assert (ward.record("H1").ending, ward.record("H2").ending) == ("birth", "")
+    assert "may mean that a baby was lost" in ward.record("H2").unread.get().fault.cause
+
+
+def test_a_column_of_destinations_can_be_read_for_its_deaths(ward):
+    for id_ in ("H1", "H2"):
+        ward.register(id_)
+    rows = "H1,20/12/2026,Livebirth,Home\nH2,20/12/2026,Livebirth,Died\n"
+    preview = Preview(ward, f"MRN,Delivery date,Outcome,Baby destination\n{rows}", "birth")
+    assert preview.text.index(">Died<") < preview.text.index(">Home<")
+    preview.answer(column_4="death").add()
+    assert (ward.record("H1").ending, ward.record("H2").ending) == ("birth", "loss")
+
+
+def test_fewer_live_births_than_babies(ward):
+    for id_ in ("H1", "H2"):
+        ward.register(id_)
+    ward.upload("MRN,Delivered,Babies born,Liveborn\nH1,20/12/2026,2,1\nH2,20/12/2026,1,1", "birth")
+    assert (ward.record("H1").ending, ward.record("H2").ending) == ("", "birth")
+
+
+@pytest.mark.parametrize(
+    ("cells", "result"),
+    [
+        ("4.5,5.0,Vomited drink - test invalid", "unread"),
+        ("4.5,5.0,Cancelled - wrong patient", "unread"),
+        ("4.5,5.0,Result phoned to ward", "normal"),
+        ("4.5,9.2*,Vomited", "gdm"),
+        ("5.8 H,6.0,", "gdm"),
+        ("4.5,>25.0,", "overt"),
+        ("4.5,>5,", "unread"),
+    ],
+)
+def test_a_comment_or_a_flag_beside_a_result(ward, cells, result):
+    ward.upload("id,booking date,due date\nH1,2026-07-20,2027-02-20", "booking")
+    ward.upload(
+        f"MRN,Date,Fasting (mmol/L),2h (mmol/L),Comment\nH1,15/12/2026,{cells}", "tolerance-test"
+    )
+    assert ward.record("H1").visits.last().result == result
+
+
+@pytest.mark.parametrize(
+    ("history", "shows"),
+    [
+        ("Type 2 diabetes", True),
+        ("Asthma; GDM 2023", True),
+        ("Mother has type 2 diabetes", False),
+        ("No history of GDM", False),
+        ("FGM type 1", False),
+    ],
+)
+def test_diabetes_in_her_history(ward, history, shows):
+    ward.upload(
+        f"MRN,Booking date,Previous GDM,Medical history\nH1,20/07/2026,No,{history}", "booking"
+    )
+    assert ("H1" in ward.entries()) == shows
+
+
+def test_a_drug_in_a_comment_that_was_set_aside(ward, save):
+    path = save("MRN,Treatment,Comments\nH1,Diet,Seen today and started on Levemir\n")
+    (problem,) = clinic_record.import_files([], path, columns={"ignore": "Comments"}).problems
+    assert (problem.fault.code, "unread_rows" in ward.reasons("H1")) == ("drug_in_doubt", True)
+
+
+def test_a_loss_in_a_caseloads_comment_keeps_her_on_the_list(ward, save):
+    path = save("MRN,Delivered,Comments\nH1,20/12/2026,Sadly stillborn\n")
+    clinic_record.import_files([], path, columns={"ignore": "Comments"})
+    assert (ward.record("H1").ended_on, "unread_rows" in ward.reasons("H1")) == (None, True)
+
+
+def test_bookings_with_codes_details_and_two_due_dates(ward):
+    header = "MRN,Booking date,EDD by LMP,Agreed EDD,Ethnic category,Family history,Previous GDM"
+    row = "H1,20/07/2026,14/02/2027,20/02/2027,J - Pakistani,Mother - Type 2,Yes - on diet"
+    ward.upload(f"{header}\n{row}", "booking")
+    assert (ward.record("H1").due_date, ward.record("H1").visits.get().values) == (
+        date(2027, 2, 20),
+        {"ethnicity": "South Asian", "family_history": "first degree", "previous_gdm": "yes"},
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("Date,Fasting,Fetal movements\n2027-01-01,4.5,baby moving less", "new_note"),
+        ("Date,Fasting,Xq\n2026-12-31,4.5,\n2027-01-01,4.5,feeling very sick", "new_note"),
+        ("Date,Fasting\n2027-01-01,4.5\nBaby moving less since Thursday,", "new_note"),
+        ("Date,Fasting,Urine dip\n2027-01-01,4.5,ketones +++", "ketones"),
+        ("Date,Test,Result\n2027-01-01,Glu,4.5\n2027-01-01,Ket,3.4", "ketones"),
+        ("Date,Type,Value\n2027-01-01,Ketones,3.2", "ketones"),
+    ],
+)
+def test_what_she_logs_beside_her_readings_reaches_the_list(ward, text, reason):
+    ward.register()
+    ward.upload(text, name="007.csv")
+    assert reason in ward.reasons()
+
+
+def test_an_export_with_an_added_column_can_be_answered_on_the_page(ward):
+    ward.register()
+    header = "Device Timestamp,Record Type,Historic Glucose mmol/L,Own meter (mmol/L),MRN"
+    preview = Preview(ward, f"{header}\n2027-01-01 07:00,0,4.9,2.9,007\n", "readings")
+    assert "no part of the device's export" in preview.warning
+    preview.answer(column_4="ignore").add()
+    assert ward.reading().value == 4.9
 
 
 FOREIGN = "Nr,Naam,Behandeling\n{},Ann Lee,Levemir 8u\n"

@@ -225,3 +225,11 @@ def test_a_test_that_is_sent_every_day_comes_back_after_its_retraction(ward):
         for _ in range(6):
             send(ward, resource)
         assert shown() == result
+
+
+def test_a_feeds_retraction_clears_no_pin_and_is_in_her_history(ward):
+    ward.register(due_date="2025-05-01")
+    send(ward, observation(50, HBA1C, id="a"))
+    send(ward, retraction("a"))
+    assert (shown(), ward.record().pins) == ([], ["overt"])
+    assert "Its sender retracted the observation a" in str(clinic_record.export("007")["history"])

@@ -41,11 +41,12 @@ from gravida.clinic.models import (
     Pregnancy,
     Prescription,
     Reading,
+    SentObservation,
     Submission,
     Visit,
     Woman,
+    new_epoch,
 )
-from gravida.clinic.models.service import SentObservation, new_epoch
 from gravida.clinic.pathway import recall_lists
 from gravida.clinic.worklist import cache
 from gravida.records import facts

@@ -55,7 +55,7 @@ def test_half_a_result_is_kept_but_never_reads_as_normal(ward):
         book(id_)
     rows = [
         ("a", 5, 6),
-        ("b", 5, ">25"),
+        ("b", 5, "clotted"),
         ("nobody", 5, 6),
         ("c", 5, None),
         ("d", 8.1, "vomited"),

@@ -228,3 +228,9 @@ def test_every_other_error_is_json_too(ward):
     assert [answer.status_code for answer in answers] == [401, 401, 403, 404, 404, 400, 405]
     assert all(answer.json()["detail"] for answer in answers)
     assert answers[-1]["Allow"] == "POST"
+
+
+def test_a_low_a_little_ahead_is_urgent_in_the_inbox_too(ward):
+    ward.register()
+    ward.post({"id": "7", "value": 2.5, "time": "2025-03-11T09:04"})
+    assert "Urgent, and on" in ward.staff().get("/").text

@@ -116,8 +116,8 @@ def test_an_unusable_cell_shows_on_her_row_though_nothing_else_changed(ward, cel
 
 
 def test_an_unknown_outcome_is_named(ward):
-    (problem,) = ward.register(ended_on="2025-01-14", outcome="RIP").problems
-    assert problem.cause == "'RIP' is not a known outcome"
+    (problem,) = ward.register(ended_on="2025-01-14", outcome="Transferred").problems
+    assert problem.cause == "'Transferred' is not a known outcome"
 
 
 def reasons(ward):
@@ -128,7 +128,7 @@ def test_an_unread_test_shows_on_the_morning_list_while_she_is_pregnant(ward):
     book()
     imports = []
     for _ in range(2):
-        visit("tolerance-test", "2025-03-10", **{FASTING: 5.2, TWO_HOUR: ">25"})
+        visit("tolerance-test", "2025-03-10", **{FASTING: 5.2, TWO_HOUR: "clotted"})
         imports.append(latest())
     ward.register(last_review="2025-03-10")
     for key in imports:
@@ -149,7 +149,7 @@ def test_half_a_test_that_diagnoses_her_pins_her(ward):
 
 def test_half_a_test_is_not_called_mere_prediabetes(ward):
     ward.register(ended_on="2024-12-15")
-    visit("postnatal-test", "2025-03-10", **{FASTING: 6.3, HBA1C: ">130"})
+    visit("postnatal-test", "2025-03-10", **{FASTING: 6.3, HBA1C: "clotted"})
     assert owed() == ["unread"]
 
 

@@ -115,12 +115,13 @@ def test_antenatal_and_postnatal_columns_are_not_mixed_up():
     )
 
 
-def test_a_column_that_may_hold_a_result_is_not_passed_over():
-    table = pd.DataFrame({"fasting": [4.0], "two_hour": 5.0, "Lab A1c result": 60})
-    with pytest.raises(InputError, match="may be the hba1c"):
-        gravida.diagnose(table, criteria="nice")
-    named = gravida.diagnose(table, criteria="nice", columns={"hba1c": "Lab A1c result"})
-    assert named.results[0].result == "overt"
+@pytest.mark.parametrize("cell", [60, ">130"])
+@pytest.mark.parametrize(
+    "header", ["Lab A1c result", "HbA1c at 28 weeks", "HbA1c at time of booking", "Booking HbA1c"]
+)
+def test_a_column_that_holds_a_result_is_not_passed_over(header, cell):
+    table = pd.DataFrame({"fasting": [4.0], "two_hour": 5.0, header: cell})
+    assert gravida.diagnose(table, criteria="nice").results[0].result == "overt"
 
 
 def test_the_command(command, save):
@@ -153,11 +154,7 @@ def test_a_limit_changed_in_one_unit_alone_is_refused(save):
         ("nice-postnatal", "Postnatal fasting,Postnatal HbA1c result\n5.0,60"),
         ("nice-postnatal", "Fasting glucose at 6 weeks,hba1c\n8,30"),
         ("nice-postnatal", "FBS postpartum 6wk,2h,hba1c\n8,6,30"),
-        ("nice", "fasting,2h,HbA1c at 28 weeks\n5.0,6,60"),
         ("nice", "fasting,2h,Week 28 HbA1c\n5.0,6,60"),
-        ("nice", "fasting,2h,HbA1c at time of booking\n5.0,6,60"),
-        ("nice", "fasting,2h,Validated HbA1c\n5.0,6,60"),
-        ("nice", "fasting,2h,Booking HbA1c\n5.0,6,>130"),
         ("nice", "fasting,2h,Fasting repeat\n5.0,6,6.2"),
         ("nice", "fasting,2h,2h.1\n5.0,6,9"),
         ("nice-postnatal", "Postnatal fasting,HbA1c at 13 weeks\n5.0,55"),

@@ -155,7 +155,8 @@ def test_these_are_readings(read, resource, kind):
 def test_these_are_not(read, resource, is_problem):
     records = read(resource, OTHER)
     assert pairs(records) == [("other", 5.0)]
-    assert [own.id for own in records.problems] == ["007"] * is_problem
+    problems = [(own.id, own.fault.code) for own in records.problems]
+    assert problems == [("007", "laboratory_result")] * is_problem
 
 
 def test_a_trace_has_its_origin_factor_period_and_marks(read):

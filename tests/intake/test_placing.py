@@ -273,3 +273,25 @@ def test_samples_of_two_days_are_two_tests_and_an_unnamed_one_is_a_problem(save)
     results, (problem,) = diagnosed(save(text))
     assert results == [("H1", "incomplete")] * 2
     assert (problem.row, problem.fault.details) == (4, ("Random glucose", "14.2"))
+
+
+def test_a_challenge_is_not_taken_for_the_first_hour(save):
+    header = "MRN,GLUCOSE 1 HR POST 50G,GTT FASTING,GTT 1 HOUR,GTT 2 HOUR,GTT 3 HOUR"
+    path = save(f"{header}\nE1,150,88,191,160,120\n")
+    assert diagnosed(path, "carpenter-coustan")[0] == [("E1", "gdm")]
+
+
+def test_a_spoilt_test_is_not_normal(save):
+    results, (problem,) = diagnosed(save("MRN,Fasting,2h,Status\nH1,4.5,5.0,Cancelled\n"))
+    assert (results, problem.fault.code) == ([("H1", "incomplete")], "test_in_doubt")
+
+
+def test_samples_that_have_only_their_loinc_codes(save):
+    path = save("MRN,Code,Result\nH1,14771-0,4.5\nH1,14995-5,8.0\n")
+    assert diagnosed(path) == ([("H1", "gdm")], ())
+
+
+def test_a_control_sample_is_no_woman(save):
+    rows = "H1,2025-03-13,Patient,4.9\nQC1,2025-03-13,Control,2.4\n"
+    records = gravida.read(save(f"Patient ID,Date,Sample type,Result\n{rows}"))
+    assert (seen(records, "id"), records.problems) == ([("H1",)], ())

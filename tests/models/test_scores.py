@@ -272,7 +272,7 @@ def test_any_result_in_the_range_of_diabetes_withholds_her_risk(results):
     )
 
 
-@pytest.mark.parametrize("cell", [">40", "60 H", "7.6"])
+@pytest.mark.parametrize("cell", [">40", "60 or so", "7.6"])
 def test_a_result_that_cannot_be_read_withholds_her_risk(cell):
     her = gravida.simulate("type2", size=20)[:1].filter(regex="^(?!.*(?:fasting|hba1c))")
     (found,) = gravida.score("findrisc", her.assign(**{"HbA1c (mmol/mol)": cell})).scores

@@ -255,6 +255,9 @@ def fact(said: facts.Fact, unit: Unit) -> str:
                 "; ".join(f"{label(n)}: {value(cell, unit)}" for n, cell in cells.items())
                 or "A row"
             )
+        case facts.Amended():
+            how = "retracted" if said.is_retraction else "corrected"
+            return f"Its sender {how} the observation {said.observed.id}"
         case facts.RowUnread():
             return f"An unread row: {said.fault.cause}"
         case facts.Answered():

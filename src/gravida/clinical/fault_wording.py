@@ -69,6 +69,9 @@ WORDINGS = {
     "unknown_record_type": Wording(
         "It is not clear whether this is a glucose reading", "Check it against her device"
     ),
+    "laboratory_result": Wording(
+        "It is a laboratory's result, and no home reading", "Look at it in the laboratory's system"
+    ),
     # Programs' requests, and FHIR
     "row_not_an_object": Wording("The row is not a JSON object", "Send an object for each reading"),
     "key_missing": Wording("The row has no '{0}'", _FILL_IN),

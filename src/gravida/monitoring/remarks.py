@@ -17,6 +17,7 @@ from gravida.monitoring.reviews import Standing
 
 # Of beta-hydroxybutyrate. A urine strip's acetoacetate differs by 2%.
 _MG_DL_PER_MMOL_L = 10.4
+_NAMED = re.compile(r"^ketones?:? ?", re.IGNORECASE)
 _NONE = re.compile(r"-(?:ve)?|neg(?:ative)?|nil|none|no|normal|nad|trace|lo|low")
 _SOME = re.compile(r"1?\+(?:ve)?|small|pos(?:itive)?|yes")
 _MANY = re.compile(r"\+(?: ?\+)+|[2-4] ?\+|\+[2-4]|mod(?:erate)?|large|hi|high")
@@ -39,7 +40,7 @@ def _level(result: Remark) -> float | str:
     """Return a result in mmol/L, or its words if it has no number. "<0.6" is just under 0.6."""
     if isinstance(result.value, Quantity):
         return result.value.value / (_MG_DL_PER_MMOL_L if result.value.unit == Unit.MG_DL else 1.0)
-    words = result.value.casefold()
+    words = _NAMED.sub("", result.value).casefold()
     if _MANY.match(words) or not (match := _LEVEL.match(words)):
         return words
     number = float(match["number"].replace(",", "."))
@@ -61,9 +62,12 @@ def _result(result: Remark) -> str:
     """Word a result, without anything else that she wrote in its cell."""
     if isinstance(result.value, Quantity):
         return str(result.value)
-    words = result.value.casefold()
-    known = _MANY.match(words) or _SOME.match(words) or _LEVEL.match(words)
-    return result.value[: known.end()] if known else "not readable"
+    stated = _NAMED.sub("", result.value)
+    words = stated.casefold()
+    known = (
+        _NONE.fullmatch(words) or _MANY.match(words) or _SOME.match(words) or _LEVEL.match(words)
+    )
+    return stated[: known.end()] if known else "not readable"
 
 
 def high_ketones(remarks: Sequence[Remark], targets: TargetSet) -> str:

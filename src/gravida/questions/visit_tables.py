@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from gravida.clinical.inputs import InputSpec
 from gravida.clinical.measured import Measured
 from gravida.clinical.problems import Fault, Problem
-from gravida.clinical.quantities import Value
+from gravida.clinical.quantities import Quantity, Value
 from gravida.errors import InputError
 from gravida.intake.cohorts import samples
 from gravida.intake.cohorts.cohort import Cohort, open_cohort
@@ -94,6 +94,7 @@ def read_visits(
     rows = []
     for i, row in enumerate(cohort.table.rows.tolist()):
         values = {name: own.value_of(i) for name, own in measured.items() if own.known[i]}
+        values |= _floors(measured, i)
         is_empty = stage in (*TESTS, Stage.ACTION) and not values.keys() & {*RESULTS, "action"}
         if cohort.ids[i] == f"row {row}" or (is_empty and not is_unread[i]):
             cohort.report(None, {i: Fault("visit_without_id_or_result")})
@@ -103,10 +104,20 @@ def read_visits(
         day = None if is_undated[i] else days["date"][i].item()
         hers = about_her[i]
         rows.append(VisitRow(cohort.ids[i], row, stage, day, values, bool(is_partial[i]), hers))
-    if not rows:
+    if not (rows or is_held_up.any()):
         first = cohort.sorted_problems()[0]
         raise InputError(f"{cohort.name} has no usable row. The first problem: {first}")
     return VisitTable(cohort.name, stage, rows, list(cohort.sorted_problems()), cohort.notes)
+
+
+def _floors(measured: Mapping[str, Measured], row: int) -> dict[str, Value]:
+    """Return the least that a row's results such as ">25" can be. They can only diagnose her."""
+    floors: dict[str, Value] = {}
+    for name, own in measured.items():
+        if name in RESULTS and row in own.floors:
+            lowest, highest = own.spec.ranges[unit := own.unit_of(row)]
+            floors[name] = Quantity.rounded(min(max(own.floors[row], lowest), highest), unit)
+    return floors
 
 
 def _report_comments(cohort: Cohort, stage: Stage, measured: Mapping[str, Measured]) -> Mask:

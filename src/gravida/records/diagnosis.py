@@ -106,7 +106,7 @@ def pins(draft: Draft, visits: Sequence[Filed], diagnosis: Diagnosed) -> tuple[P
 
 def _raised(filed: Filed) -> Iterator[tuple[Pin, int]]:
     """Yield each pin with its position. A file's correction leaves it; a person's takes it away."""
-    if filed.visit.withdrawal or filed.visit.stage not in TESTS:
+    if filed.visit.is_withdrawn_by_a_person or filed.visit.stage not in TESTS:
         return
     for index, version in reversed(list(enumerate(filed.visit.versions))):
         result, position = filed.result(index).result, version.entry.position

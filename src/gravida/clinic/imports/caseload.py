@@ -2,32 +2,31 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
+from itertools import chain
 from typing import Any, cast
-
-import numpy as np
 
 from gravida.clinic.imports.parsed import Choices, Parsed, left_over, unread_rows
 from gravida.clinic.ledger.effects import Effect
 from gravida.clinic.ledger.writing import Proposal, Report
 from gravida.clinic.models import Channel, Clinic
-from gravida.clinical.inputs import ID, YES
+from gravida.clinical.inputs import ID
 from gravida.clinical.pregnancies import Pregnancy
 from gravida.clinical.problems import Fault, Problem
 from gravida.intake.options import ReadOptions
-from gravida.intake.parsers.births import LOSS, read_losses
+from gravida.intake.parsers.births import any_loss, read_losses
 from gravida.intake.placing import comments
 from gravida.intake.pregnancies import pregnancy_columns
-from gravida.intake.pregnancies.identity import read_identities
+from gravida.intake.pregnancies.identity import Identities, read_identities
 from gravida.intake.pregnancies.rows import read_pregnancies
 from gravida.intake.readings import layouts
-from gravida.intake.tables.columns import cell_fault
+from gravida.intake.tables.columns import Column, cell_fault
 from gravida.intake.tables.table import Source, Table, open_table
 from gravida.records.facts import CaseloadRow, Details, Fact
 
 _AS_READ = [name for name in Details.__annotations__ if name in Pregnancy.__annotations__]
 _LONGEST = {"name": 200, "phone": 100, "pinned": 200}
-_Outcomes = tuple[str, list[str], list[bool], list[bool]]
 _Row = tuple[str, CaseloadRow, list[Problem]]
 
 
@@ -43,60 +42,71 @@ def read(source: Source, name: str, options: ReadOptions, clinic: Clinic) -> Par
     )
     pregnancies = read_pregnancies(table, options, today)
 
-    cells: list[dict[str, Any]] = identities.values
-    numbers, outcomes = table.rows.tolist(), list(_outcomes(table))
-    position = {number: i for i, number in enumerate(numbers) if not table.shifted[i]}
+    extras = _Extras(table, identities)
     by_row: dict[int, list[Problem]] = defaultdict(list)
     for problem in pregnancies.problems:
         by_row[problem.row].append(problem)
-    doubts = defaultdict(list)
-    for i, column, fault in _comments(table, outcomes):
-        doubts[numbers[i]].append((column.header, fault))
-    owners, rows = {}, []
-    for pregnancy, own_rows in pregnancies.every:
-        extra: dict[str, Any] = {}
-        is_loss = False
-        for i in (position[number] for number in own_rows if number in position):
-            owners[i], extra = pregnancy.id, extra | cells[i]
-            by_row[numbers[i]] += [
-                Problem(table.name, numbers[i], *doubt, pregnancy.id)
-                for doubt in doubts[numbers[i]]
-            ]
-            for header, texts, losses, unknown in outcomes:
-                is_loss |= losses[i]
-                if fault := _doubt(texts[i], losses[i], unknown[i], pregnancy):
-                    by_row[numbers[i]].append(
-                        Problem(table.name, numbers[i], header, fault, pregnancy.id)
-                    )
-        if disputed := _disputed([cells[position[n]] for n in own_rows if n in position]):
-            extra = {field: value for field, value in extra.items() if field not in disputed}
-            fault = Fault("rows_disagree", (", ".join(disputed),))
-            by_row[own_rows[-1]].append(
-                Problem(table.name, own_rows[-1], None, fault, pregnancy.id)
-            )
-        problems = [problem for number in own_rows for problem in by_row.get(number, ())]
-        rows.append((pregnancy.id, _fact(pregnancy, extra, is_loss), problems))
-    for i, column, fault in (own for own in identities.faults if own[0] in owners):
-        problem = Problem(
-            table.name, numbers[i], column.header, fault, owners[i], may_hide_risk=False
-        )
-        by_row[numbers[i]].append(problem)
+    rows = []
+    for pregnancy, numbers in pregnancies.every:
+        fact, problems = extras.added_to(pregnancy, numbers)
+        for problem in problems:
+            by_row[problem.row].append(problem)
+        rows.append((pregnancy.id, fact, [p for number in numbers for p in by_row.get(number, ())]))
     everyones = [problem for number in sorted(by_row) for problem in by_row[number]]
     return Parsed(
         pregnancy_columns.CASELOAD, partial(_proposal, name, rows, everyones), pregnancies.notes
     )
 
 
-def _comments(table: Table, outcomes: Sequence[_Outcomes]) -> list[comments.Comment]:
-    """Return what unread cells say of her treatment, her diabetes or a loss."""
-    is_loss = np.any(
-        [np.zeros(len(table), bool), *(losses for _, _, losses, _ in outcomes)], axis=0
-    )
-    return [
-        *comments.on_treatments(table),
-        *comments.on_diabetes(table),
-        *comments.on_births(table, is_loss),
-    ]
+class _Extras:
+    """What only the clinic reads from a caseload: who she is, how it ended, and any comments."""
+
+    def __init__(self, table: Table, identities: Identities) -> None:
+        self.table, self.details = table, identities.values
+        self.position = {n: i for i, n in enumerate(table.rows.tolist()) if not table.shifted[i]}
+        self.outcomes = read_losses(table, ())
+        self.is_loss = any_loss([read for _, read in self.outcomes], len(table)).given == 1
+        self.faults: dict[int, list[tuple[Column, Fault, bool]]] = defaultdict(list)
+        for i, column, fault in identities.faults:
+            self.faults[i].append((column, fault, False))
+        for i, column, fault in chain(
+            comments.on_treatments(table),
+            comments.on_diabetes(table),
+            comments.on_births(table, self.is_loss),
+        ):
+            self.faults[i].append((column, fault, True))
+
+    def added_to(
+        self, pregnancy: Pregnancy, numbers: Sequence[int]
+    ) -> tuple[CaseloadRow, list[Problem]]:
+        """Return the fact for a pregnancy with these rows in the file, and its further problems."""
+        name, id_ = self.table.name, pregnancy.id
+        own = {self.position[number]: number for number in numbers if number in self.position}
+        problems = [
+            Problem(name, number, column.header, fault, id_, may_hide_risk=may_hide_risk)
+            for i, number in own.items()
+            for column, fault, may_hide_risk in (
+                *self.faults.get(i, ()),
+                *self._of_outcome(i, pregnancy),
+            )
+        ]
+        details = {field: value for i in own for field, value in self.details[i].items()}
+        if disputed := _disputed([self.details[i] for i in own]):
+            details = {field: value for field, value in details.items() if field not in disputed}
+            fault = Fault("rows_disagree", (", ".join(disputed),))
+            problems.append(Problem(name, numbers[-1], None, fault, id_))
+        if any(problem.fault.code == "loss_in_doubt" for problem in problems):
+            # Once it has ended, she is sent routine letters and her row is on no list.
+            pregnancy = replace(pregnancy, ended_on=None)
+        return _fact(pregnancy, details, any(self.is_loss[i] for i in own)), problems
+
+    def _of_outcome(self, i: int, pregnancy: Pregnancy) -> Iterator[tuple[Column, Fault, bool]]:
+        """Yield what is wrong with a row's outcome. A missed loss leads to a routine letter."""
+        for column, read in self.outcomes:
+            if read.given[i] == 1 and not pregnancy.ended_on:
+                yield column, cell_fault("loss_without_date", column[i]), True
+            elif i in read.objections and pregnancy.ended_on:
+                yield column, read.objections[i], True
 
 
 def _disputed(rows: Sequence[dict[str, Any]]) -> list[str]:
@@ -105,20 +115,6 @@ def _disputed(rows: Sequence[dict[str, Any]]) -> list[str]:
         return []
     names = {name for row in rows for name in row}
     return sorted(name for name in names if len({row[name] for row in rows if name in row}) > 1)
-
-
-def _outcomes(table: Table) -> Iterator[_Outcomes]:
-    """Yield each outcome column's header and cells, which are losses, and which are not known."""
-    for column, read in read_losses(table, ()):
-        is_loss = read.given == list(LOSS.choices).index(YES)
-        yield column.header, column.map(str).tolist(), is_loss.tolist(), read.unusable.tolist()
-
-
-def _doubt(outcome: str, is_loss: bool, is_unknown: bool, pregnancy: Pregnancy) -> Fault | None:
-    """Return what is wrong with an outcome. A loss that is missed leads to a routine letter."""
-    if is_loss and not pregnancy.ended_on:
-        return cell_fault("loss_without_date", outcome)
-    return cell_fault("unknown_outcome", outcome) if is_unknown and pregnancy.ended_on else None
 
 
 def _fact(pregnancy: Pregnancy, extra: dict[str, Any], is_loss: bool) -> CaseloadRow:

@@ -6,8 +6,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 import numpy as np
 
 from gravida.clinic.ledger import bulk, entries
-from gravida.clinic.models import Link, Reading
-from gravida.clinic.models.service import SentObservation
+from gravida.clinic.models import Link, Reading, SentObservation
 from gravida.clinical.observed import Observed
 from gravida.intake.parsers.ids import bare_id
 from gravida.records import amendments

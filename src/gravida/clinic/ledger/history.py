@@ -14,7 +14,7 @@ from gravida.records.entries import Entry
 from gravida.records.fold import fold
 
 # What these say is in no field of her record, so they speak for themselves.
-_SELF_EVIDENT = facts.ReadingsSent | facts.ReadingCorrected | facts.Answered
+_SELF_EVIDENT = facts.ReadingsSent | facts.ReadingCorrected | facts.Answered | facts.Amended
 
 
 @dataclass(frozen=True)

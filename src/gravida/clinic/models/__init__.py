@@ -2,7 +2,15 @@
 
 from gravida.clinic.models.accounts import LogEntry, Role, Token, User
 from gravida.clinic.models.calls import Call
-from gravida.clinic.models.ledger import Channel, Fact, Link, PartialVoid, Reading, Submission
+from gravida.clinic.models.ledger import (
+    Channel,
+    Fact,
+    Link,
+    PartialVoid,
+    Reading,
+    SentObservation,
+    Submission,
+)
 from gravida.clinic.models.predictions import LocalModel, Morning, Prediction
 from gravida.clinic.models.projections import (
     Contact,
@@ -38,6 +46,7 @@ __all__ = [
     "Reading",
     "RememberedColumns",
     "Role",
+    "SentObservation",
     "SentRemark",
     "Submission",
     "Team",

@@ -112,3 +112,21 @@ class Reading(models.Model):
 
     class Meta:
         indexes = [models.Index(fields=["number", "time"], name="readings_by_number")]
+
+
+class SentObservation(models.Model):
+    """A version of an observation that a feed has sent, as `Observed` describes it.
+
+    It is only an index, by which a correction finds its original under any hospital number.
+    """
+
+    sender = models.CharField(max_length=60)
+    observation = models.CharField(max_length=200)
+    number = models.CharField(max_length=200)
+    time = models.CharField(max_length=200)
+    what = models.CharField(max_length=200)
+    value = models.CharField(max_length=200)
+    reference = models.CharField(max_length=200)
+
+    class Meta:
+        indexes = [models.Index(fields=["observation", "sender"], name="observations_by_id")]

@@ -30,7 +30,7 @@ def items(clinic: Clinic) -> list[Item]:
         )
         table = table[table["excluded"] == ""]
         nobodys = [Pregnancy(str(key)) for key in logbooks]
-        judged = histories(table, nobodys, clinic.targets, clinic.now())
+        judged = histories(table, nobodys, clinic.targets, clinic.horizon(clinic.now()))
         noted = remarks.to_review(logbooks)
         for key, history in zip(logbooks, judged, strict=True):
             ketones = high_ketones([own.remark for own in noted[key]], clinic.targets)

@@ -49,7 +49,7 @@ _NOT_THE_RESULT = (
     rf"{measurements.NO_RESULT}|{care.OF_THE_PAST}|insulin|trig|chol|lipid|peptide|[hl]dl|meal|breakfast|lunch|"
     r"dinner|^(?:date|time|weeks?|hours|gest)|(?:date|time|hours|duration|taken|id|no)$"
 )
-_BETWEEN_SAMPLES = re.compile(r"(?<!\d)(?:30|90|150) ?m", re.IGNORECASE)
+_BETWEEN_SAMPLES = re.compile(r"(?<!\d)(?:30|90|150)(?: ?m|,|$)", re.IGNORECASE)
 _RANDOM = re.compile(r"random|casual|\brbs\b|\brpg\b|non\W?fast", re.IGNORECASE)
 # A random glucose between these says nothing that a tolerance test would not.
 _LOWEST_NORMAL, _HIGHEST_NORMAL = Limit(3.0, 54), Limit(7.7, 139)

@@ -36,7 +36,7 @@ from gravida.intake.tables.columns import Column, Mask
 from gravida.intake.tables.table import Table
 
 _RECORDS_IN_A_PART = 110_000  # over a year of a sensor
-_FAULTS = frozenset([Aside.TOTAL, Aside.ERROR, Aside.MORE_PAGES, Aside.UNKNOWN])
+_FAULTS = frozenset([Aside.TOTAL, Aside.ERROR, Aside.MORE_PAGES, Aside.UNKNOWN, Aside.LABORATORY])
 _COUNTED = (Aside.MEAL, Aside.CONTROL, Aside.WITHDRAWN, Aside.COPY)
 _REMARKS = {
     RemarkKind.KETONES: "ketone tests",

@@ -14,7 +14,7 @@ from gravida.intake.fhir.subjects import NOBODY, HospitalNumbers
 _MOST_POINTS = 2_000_000
 _MEASURED = (Holds.READINGS, Holds.RESULTS, Holds.UNKNOWN)
 _ASIDES = {
-    Holds.RESULTS: Aside.UNKNOWN,
+    Holds.RESULTS: Aside.LABORATORY,
     Holds.UNKNOWN: Aside.UNKNOWN,
     Holds.CONTROL: Aside.CONTROL,
 }

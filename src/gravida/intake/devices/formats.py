@@ -29,7 +29,7 @@ _ZERO = r"^0*[.,]?0*$"
 
 
 class Aside(StrEnum):
-    """The reasons why a row is not a reading. The last four are also faults' codes.
+    """The reasons why a row is not a reading. The last five are also faults' codes.
 
     `LOW_OR_ERROR` marks a value that a device writes for both, until its neighbours settle it.
     """
@@ -45,6 +45,7 @@ class Aside(StrEnum):
     ERROR = "device_error_code"
     MORE_PAGES = "export_has_more_pages"
     UNKNOWN = "unknown_record_type"
+    LABORATORY = "laboratory_result"
 
 
 class Measured(NamedTuple):

@@ -8,6 +8,7 @@ import numpy as np
 
 from gravida.clinical.slots import Tag
 from gravida.clinical.units import find_unit
+from gravida.intake.fhir import codes
 from gravida.intake.parsers.meal_tags import understood
 from gravida.intake.tables.columns import Column
 from gravida.intake.tables.headers import words
@@ -58,6 +59,7 @@ _NAMED = {
     r"weight|height|pressure|systolic|diastolic|pulse|heart|temperature|\bcarb|steps|exercise|"
     r"activity|\bfood\b|metformin|medication",
 }
+_LOINC = re.compile(r"\d{3,6}-\d")
 _NOT_A_MEASUREMENT = re.compile(r"estimated|average|\bmean\b|dehydrogenase|g6pd|\bratio\b|target")
 _ONLY_HOW = re.compile(
     r"(?:\b(?:patient|blood|plasma|serum|venous|capillary|whole|fluoride|oxalate|manual|meter|sensor|scan|"
@@ -68,6 +70,15 @@ _ONLY_HOW = re.compile(
 
 def analyte_named(text: str) -> Analyte:
     """Return what one cell says was measured."""
+    if _LOINC.fullmatch(text):
+        is_hba1c = codes.RESULTS.get(text) == "hba1c"
+        return (
+            Analyte.HBA1C
+            if is_hba1c
+            else Analyte.GLUCOSE
+            if text in codes.KNOWN
+            else Analyte.UNKNOWN
+        )
     name = words(text[:200])
     if _NOT_OF_BLOOD.search(name) and not re.search(_NAMED[Analyte.KETONES], name):
         return Analyte.OTHER
@@ -105,5 +116,7 @@ def read_analytes(columns: Sequence[Column], units: Column | None) -> Column:
 
 def sample_named(text: str) -> str | None:
     """Return the result of a diagnostic test that a name means, such as `two_hour`."""
+    if _LOINC.fullmatch(text):
+        return codes.RESULTS.get(text) or None
     name = words(text[:200])
     return next((sample for sample, pattern in SAMPLES.items() if re.search(pattern, name)), None)

@@ -134,8 +134,11 @@ def doubt_treatments(placer: Placer) -> None:
 
 def strengths_read(columns: Sequence[Column], height: int) -> NDArray[np.int_]:
     """Return the place among `Treatment` of the strongest that each row has, or -1."""
-    each = ([_STRENGTHS.get(own, -1) for own in read_treatments(column)] for column in columns)
-    return np.asarray(np.max([np.full(height, -1), *each], axis=0))
+    strengths = np.full(height, -1)
+    for column in columns:
+        own = [_STRENGTHS.get(treatment, -1) for treatment in read_treatments(column)]
+        strengths = np.maximum(strengths, own)
+    return strengths
 
 
 def drugs_named(column: Column) -> NDArray[np.int_]:

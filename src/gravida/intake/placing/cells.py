@@ -115,7 +115,7 @@ class Cells:
         read = read_glucose(self.sample)
         fits = np.isin(read.holds, [Holds.HIGH, Holds.LOW]) & ~self.sample.matches("^high|^low")
         for (lowest, highest), may_be_in_unit in [
-            (_USUAL_MMOL_L, self.sample.matches(r"^\W*\d+[.,]\d").any()),
+            (_USUAL_MMOL_L, bool(self.sample.matches(r"^\W*\d+[.,]\d").any())),
             (_USUAL_MG_DL, not (read.number % 1 > 0).any()),
         ]:
             fits |= may_be_in_unit & (read.number >= lowest) & (read.number <= highest)

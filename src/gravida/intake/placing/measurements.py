@@ -79,7 +79,7 @@ def _names_tests(cells: Cells) -> bool:
     analytes = _analytes(cells)
     if cells.says(r"device|meter|source|serial|\bapp\b"):
         return False
-    if analytes.isdisjoint([Analyte.GLUCOSE, Analyte.HBA1C]):
+    if analytes.isdisjoint([Analyte.GLUCOSE, Analyte.HBA1C, Analyte.KETONES]):
         return False
     return cells.says(_SAYS_TEST) or (cells.fill_the_column and _are_known(cells))
 
