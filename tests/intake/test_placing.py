@@ -295,3 +295,9 @@ def test_a_control_sample_is_no_woman(save):
     rows = "H1,2025-03-13,Patient,4.9\nQC1,2025-03-13,Control,2.4\n"
     records = gravida.read(save(f"Patient ID,Date,Sample type,Result\n{rows}"))
     assert (seen(records, "id"), records.problems) == ([("H1",)], ())
+
+
+def test_a_comment_on_another_test_is_not_her_note(save):
+    rows = "H1,2025-03-13,Glucose,4.9,felt shaky\nH2,2025-03-13,Urea,4.0,Phoned to ward\n"
+    records = gravida.read(save(f"MRN,Date,Test,Result,Comment\n{rows}"))
+    assert [(id_, remark.value) for id_, remark in records.remarks] == [("H1", "felt shaky")]

@@ -116,6 +116,9 @@ def _remark_columns(
 ) -> Iterator[RemarkColumn]:
     blank = Column.repeating("", len(table))
     is_record = ~table.shifted
+    if analytes is not None:
+        # A laboratory's comment on her urea is no note of hers.
+        is_record &= ~analytes.equals(Analyte.OTHER) & ~analytes.equals(Analyte.HBA1C)
     for kind in RemarkKind:
         for column in table.assigned_to(kind):
             is_remark = is_record & _SAYS_SOMETHING[kind](column)
