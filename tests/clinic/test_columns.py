@@ -251,8 +251,32 @@ def test_a_loss_in_a_caseloads_comment_keeps_her_on_the_list(ward, save):
     assert (ward.record("H1").ended_on, "unread_rows" in ward.reasons("H1")) == (None, True)
 
 
+def test_a_diary_goes_to_the_woman_in_its_title(ward, add):
+    ward.register("K1")
+    add("Hospital no:,K1\nDate,Fasting\n2027-01-01,3.4", "readings")
+    assert (list(ward.entries()), ward.reading("K1").value) == (["K1"], 3.4)
+
+
+def test_a_three_hour_test_is_not_normal_by_two_hour_criteria(ward):
+    ward.upload("id,booking date,due date\nH1,2026-07-20,2027-02-20", "booking")
+    ward.upload("MRN,Date,Fasting,1h,2h,3h\nH1,15/12/2026,98,195,138,151", "tolerance-test")
+    assert ward.record("H1").visits.last().result == "unread"
+
+
+def test_bookings_from_a_database(ward):
+    header = (
+        "PAT_MRN_ID,PAT_LAST_NAME,PAT_FIRST_NAME,PAYOR_NAME,CONTACT_DATE,HX_GDM_YN,FAM_HX_DM_YN"
+    )
+    row = "F1001,Lee,Ann,Blue Cross,2026-08-20,Y,N,Black or African American,Not Hispanic"
+    ward.upload(f"{header},Race,Ethnicity\n{row}", "booking")
+    assert (held("name"), ward.record("F1001").visits.get().values) == (
+        [("F1001", "Ann Lee")],
+        {"ethnicity": "Black", "family_history": "no", "previous_gdm": "yes"},
+    )
+
+
 def test_bookings_with_codes_details_and_two_due_dates(ward):
-    header = "MRN,Booking date,EDD by LMP,Agreed EDD,Ethnic category,Family history,Previous GDM"
+    header = "MRN,Booking date,EDD (LMP),Agreed EDD,Ethnic category,Family history,Previous GDM"
     row = "H1,20/07/2026,14/02/2027,20/02/2027,J - Pakistani,Mother - Type 2,Yes - on diet"
     ward.upload(f"{header}\n{row}", "booking")
     assert (ward.record("H1").due_date, ward.record("H1").visits.get().values) == (

@@ -8,6 +8,8 @@ import pytest
 
 import gravida
 from gravida import InputError
+from gravida.intake.parsers.analytes import read_analytes, read_samples
+from gravida.intake.tables.columns import Column
 
 CASES = Path(__file__).parents[1] / "samples" / "cases"
 HER_READING = pd.DataFrame({"id": ["H1"], "time": "2025-03-20 07:00", "glucose": 5.0})
@@ -188,6 +190,8 @@ def caseload(save, text):
         ("Current Rx", "Metformin 1g twice daily + Levemir 8u", "insulin"),
         ("GDM management", "diet control", "diet"),
         ("Meds", "Newbrand 10 units nocte", "insulin"),
+        ("Rx", "Insulin (metformin stopped)", "insulin"),
+        ("Rx", "Diet - declined metformin", "diet"),
         ("Metformin,Insulin", "Y,N", "metformin"),
         ("Metformin dose,Levemir", "500mg bd,8", "insulin"),
         ("Treatment (diet/metformin/insulin)", "Diet", "diet"),
@@ -301,3 +305,46 @@ def test_a_comment_on_another_test_is_not_her_note(save):
     rows = "H1,2025-03-13,Glucose,4.9,felt shaky\nH2,2025-03-13,Urea,4.0,Phoned to ward\n"
     records = gravida.read(save(f"MRN,Date,Test,Result,Comment\n{rows}"))
     assert [(id_, remark.value) for id_, remark in records.remarks] == [("H1", "felt shaky")]
+
+
+@pytest.mark.parametrize(
+    ("panel", "test", "sample"),
+    [
+        ("GLUCOSE TOLERANCE 2HR 75G", "GLUCOSE FASTING", "fasting"),
+        ("GTT 3 HR", "GTT 1 HR", "one_hour"),
+        ("Fasting GTT", "2 hour", "two_hour"),
+        ("", "2-hour GTT - baseline", "fasting"),
+        ("GLUCOSE CHALLENGE 50G", "GLUCOSE 1 HR", "challenge"),
+    ],
+)
+def test_a_sample_is_named_by_its_own_row(panel, test, sample):
+    columns = [Column.from_texts([panel], "Name"), Column.from_texts([test], "Component")]
+    assert (read_samples(columns)[0], read_analytes(columns, None)[0]) == (sample, "glucose")
+
+
+def test_a_database_report_with_its_footer(save):
+    rows = "1,E7001,2025-03-13,GLUCOSE FASTING,5.9\n2,E7001,2025-03-13,Fasting,5.9\n"
+    path = save(
+        f"LINE,PAT_MRN_ID,SPECIMN_TAKEN_TIME,COMPONENT,ORD_VALUE\n{rows}\n(2 rows affected)\n"
+    )
+    assert diagnosed(path)[0] == [("E7001", "gdm")]
+
+
+def test_a_diary_whose_title_is_another_womans(save):
+    with pytest.raises(InputError, match="gives the hospital number 'K1', and not 'K3'"):
+        gravida.read(save("Hospital no: K1\nDate,Fasting\n2025-03-13,5.0", "K3.csv"))
+
+
+def test_last_years_date_in_january(save):
+    records = gravida.read(save("Date,Fasting\n31/12/2024,4.9\n01/01/2024,2.6\n"))
+    assert (len(records.readings), [(p.row, p.fault.code) for p in records.problems]) == (
+        2,
+        [(3, "wrong_year")],
+    )
+
+
+def test_a_comment_that_is_only_a_tag(save):
+    rows = "H1,2025-03-13 07:05,6.1,Pre breakfast\nH1,2025-03-13 09:05,6.1,shaky\n"
+    rows += "H1,2025-03-13 09:15,6.2,hot"
+    records = gravida.read(save(f"MRN,Time,Glucose,Comment\n{rows}"))
+    assert (seen(records, "slot")[0], len(records.remarks)) == (("fasting",), 2)

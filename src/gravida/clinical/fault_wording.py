@@ -57,6 +57,9 @@ WORDINGS = {
     "reading_inexact": Wording("'{0}' is not an exact value", _CHECK_METER),
     "reading_out_of_range": Wording("{0} is outside {1}", _CHECK_METER),
     "reading_fits_other_unit": Wording("{0} is outside {1}, and may be in {2}", _CHECK_METER),
+    "wrong_year": Wording(
+        "'{0}' is a year before the row above it", "If it is a slip, correct the year from here on"
+    ),
     "unknown_test": Wording(
         "It is not clear whether '{0}' is blood glucose, for the value '{1}'",
         "If it is, write 'Glucose'",
@@ -189,6 +192,10 @@ WORDINGS = {
     ),
     "test_in_doubt": Wording(
         "'{0}' may mean that the test is not valid", "Check it with the laboratory"
+    ),
+    "three_hours_not_judged": Wording(
+        "It has a 3-hour sample, which the clinic's criteria do not judge",
+        "Judge it yourself, or choose criteria for a 100 g test in Settings",
     ),
     "drug_in_doubt": Wording(
         "'{0}' names a stronger drug than her treatment", "Check her treatment"

@@ -17,6 +17,9 @@ from gravida.errors import InputError
 from gravida.intake.mappings import load_mapping
 from gravida.intake.placing.placement import IGNORE, Placement
 
+# The id of a file whose owner is still to be asked for.
+NOBODY = "(not known)"
+
 
 class DateOrder(StrEnum):
     """The order of day, month and year in a date written as three numbers."""

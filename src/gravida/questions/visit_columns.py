@@ -26,7 +26,7 @@ _DATES = {
     Stage.BOOKING: Role(
         InputSpec(DATE, ("booking date", "booked on", "date of booking")),
         "The date of her booking",
-        r"\bbook|first (?:visit|appointment|contact)",
+        r"\bbook|first (?:visit|appointment|contact)|(?:visit|contact|encounter) d",
         lambda cells: cells.may_be_dates,
         r"\bedd\b|\bdue\b|scan|gtt",
     ),
@@ -44,7 +44,7 @@ ABOUT_HER = {
 }
 _EARLIER = r"(?:prev|past|prior|hx|history|\bh o\b|earlier)"
 _RISK_FACTORS = {
-    "family_history": r"famil|\bfhx?\b|relative",
+    "family_history": r"famil|\bfam\b|\bfhx?\b|relative",
     "previous_gdm": rf"{_EARLIER}.*(?:gdm|gestational diab)|(?:gdm|gestational diab).*{_EARLIER}",
     "previous_large_baby": r"macrosom|(?:large|big) baby|\blga\b|"
     r"(?:baby|weight|\bbw).*\b4[. ]?(?:[05]|kg)",
@@ -81,7 +81,12 @@ def _field(stage: Stage, spec: InputSpec) -> Role:
             (lambda cells: cells.mostly(r"^\D|^[01]$")) if spec.choices else lambda c: c.fit(spec)
         )
         return Role(
-            spec, spec.shown[0].upper() + spec.shown[1:], _WORDS.get(spec.name, ""), fits, _ANOTHERS
+            spec,
+            spec.shown[0].upper() + spec.shown[1:],
+            _WORDS.get(spec.name, ""),
+            fits,
+            _ANOTHERS,
+            preferred=r"\brace\b",
         )
     if stage in LATER_TESTS:
         synonyms = (*spec.synonyms, *postnatal(spec).synonyms)
@@ -92,10 +97,12 @@ def _field(stage: Stage, spec: InputSpec) -> Role:
 def placed(table: Table, stage: Stage, options: ReadOptions, today: date) -> Table:
     """Return the table with every column assigned. Raise `InputError` if any is in doubt."""
     placer = Placer(table, stage, roles(stage), options)
-    # The first two may be all that the table has for an id.
-    last = (identity.NAME.name, identity.NATIONAL_NUMBER.name)
     apart = (HOSPITAL_NUMBER, *care.OUTCOMES, *samples.ROLES)
-    first = [name for name, role in placer.roles.items() if role not in apart and name not in last]
+    first = [
+        name
+        for name, role in placer.roles.items()
+        if role not in apart and name not in identity.PLACED_LAST
+    ]
     placer.by_heading(DATE)
     placer.by_cells(DATE)
     if stage is Stage.BIRTH and not placer.holding(DATE):
@@ -108,8 +115,7 @@ def placed(table: Table, stage: Stage, options: ReadOptions, today: date) -> Tab
         *(name for name in first if not (placer.holding(TEST.name) and name in RESULTS))
     )
     place_hospital_number(placer)
-    placer.by_heading(*last)
-    placer.by_cells(*last)
+    identity.place_last(placer)
     if stage is Stage.BIRTH:
         care.place_outcomes(placer)
     if stage is Stage.BOOKING:
@@ -136,7 +142,8 @@ def _is_babys_birthday(cells: Cells, today: date) -> bool:
 
 def _doubt_risk_factors(placer: Placer) -> None:
     """Raise a doubt over each unread column whose yes may be a reason to offer her an OGTT."""
+    lacking = [name for name in _RISK_FACTORS if not placer.holding(name)]
     for cells in (cells for cells in placer.unread if not cells.says(_ANOTHERS)):
         named = [name for name, words in _RISK_FACTORS.items() if cells.says(words)]
         if named or (cells.says(rf"(?:{_EARLIER}|risk).*(?:diab|\bdm\b)") and cells.are_yes_or_no):
-            placer.doubt(cells, Concern.RISK_FACTOR, next(iter(named), "previous_gdm"))
+            placer.doubt(cells, Concern.RISK_FACTOR, *(named[:1] or lacking))

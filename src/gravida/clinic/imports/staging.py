@@ -16,13 +16,12 @@ from django.conf import settings
 from gravida.clinic.imports.columns import ColumnMemory
 from gravida.clinic.models import Clinic, Woman
 from gravida.errors import InputError
-from gravida.intake.options import ReadOptions
+from gravida.intake.options import NOBODY, ReadOptions
 from gravida.intake.readings.records import Records, read_records
 from gravida.intake.tables.columns import quoted
 
 LARGEST_BYTES = 250_000_000
 _KEPT_SECONDS = 3_600
-_NOBODY = "(not known)"
 
 
 def waiting_room() -> Path:
@@ -70,10 +69,10 @@ def options_for(clinic: Clinic, memory: ColumnMemory | None = None, **answers: A
 
 def readings_in(path: Path, whose: str, options: ReadOptions, now: datetime) -> Records:
     """Read a file. One with no ids needs `whose`, unless it is named after a known number."""
-    records = read_records([path], None, replace(options, id=_NOBODY), now)
+    records = read_records([path], None, replace(options, id=NOBODY), now)
     others = {*(p.id for p in records.problems if p.id), *(id_ for id_, _ in records.remarks)}
     ids = sorted({*records.readings["id"].unique(), *others})
-    if ids == [_NOBODY] and not whose:
+    if ids == [NOBODY] and not whose:
         if not _is_known(path.stem):
             raise _asking_whose("The file does not say whose readings these are.")
         whose = path.stem
@@ -84,7 +83,7 @@ def readings_in(path: Path, whose: str, options: ReadOptions, now: datetime) -> 
     if len(ids) > 1 or (ids[0].casefold() != whose.casefold() and _is_known(ids[0])):
         raise _asking_whose(f"The file holds readings of someone other than {quoted(whose)}.")
     notes = [f"The file gives her id as {quoted(ids[0])}."] * (
-        ids[0].casefold() not in (_NOBODY, whose.casefold())
+        ids[0].casefold() not in (NOBODY, whose.casefold())
     )
     problems = tuple(replace(problem, id=problem.id and whose) for problem in records.problems)
     return replace(

@@ -1,5 +1,6 @@
 """A spreadsheet of one stage's visits."""
 
+from dataclasses import replace
 from functools import partial
 from typing import cast
 
@@ -7,6 +8,7 @@ from gravida.clinic.imports.parsed import Choices, Parsed, left_over, unread_row
 from gravida.clinic.ledger.effects import Effect
 from gravida.clinic.ledger.writing import Proposal, Report
 from gravida.clinic.models import Channel, Clinic
+from gravida.clinical.diagnosis import load_criteria
 from gravida.clinical.inputs import YES
 from gravida.clinical.problems import Fault, Problem
 from gravida.intake.options import ReadOptions
@@ -22,7 +24,24 @@ _FOR_HER_ROW = ("unknown_sample", "unknown_outcome", "loss_in_doubt", "diabetes_
 def read(source: Source, name: str, options: ReadOptions, clinic: Clinic, stage: Stage) -> Parsed:
     """Read a table of visits. Its tests are judged by the criteria that are now in force."""
     table = read_visits(source, stage, options, clinic.now().date(), clinic.national_numbers)
-    return Parsed(stage, partial(_proposal, name, table, clinic.criteria_for(stage)), table.notes)
+    criteria = clinic.criteria_for(stage)
+    if stage is Stage.TOLERANCE_TEST and "three_hour" not in load_criteria(criteria).inputs:
+        table = _with_long_tests_in_doubt(table)
+    return Parsed(stage, partial(_proposal, name, table, criteria), table.notes)
+
+
+def _with_long_tests_in_doubt(table: VisitTable) -> VisitTable:
+    """Keep a 100 g test from being called normal by the limits of a 75 g one."""
+    fault = Fault("three_hours_not_judged")
+    doubted = [row for row in table.rows if "three_hour" in row.values]
+    return replace(
+        table,
+        rows=[replace(r, is_partial=True) if "three_hour" in r.values else r for r in table.rows],
+        problems=[
+            *table.problems,
+            *(Problem(table.file, r.row, None, fault, r.id) for r in doubted),
+        ],
+    )
 
 
 def _proposal(name: str, table: VisitTable, criteria: str, choices: Choices) -> Proposal:

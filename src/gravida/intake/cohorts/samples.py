@@ -15,10 +15,16 @@ from gravida.clinical.quantities import split_unit
 from gravida.clinical.units import Limit, Unit, find_unit
 from gravida.errors import InputError
 from gravida.intake.options import ReadOptions
-from gravida.intake.parsers.analytes import SAMPLES, Analyte, read_analytes, sample_named
+from gravida.intake.parsers.analytes import (
+    SAMPLES,
+    Analyte,
+    read_analytes,
+    read_samples,
+    sample_named,
+)
 from gravida.intake.parsers.numbers import read_numbers
 from gravida.intake.placing import care, comments, measurements
-from gravida.intake.placing.cells import without_clock
+from gravida.intake.placing.cells import Cells, without_clock
 from gravida.intake.placing.hospital_numbers import (
     HOSPITAL_NUMBER,
     ask_for_hospital_number,
@@ -70,22 +76,22 @@ class Tests:
 
 def result_role(spec: InputSpec) -> Role:
     """Return the role of one of a test's results, in a table with a row for each test."""
-    earlier = list(SAMPLES.values())[: list(SAMPLES).index(spec.name)]
-    label, unless = spec.shown[0].upper() + spec.shown[1:], "|".join([_NOT_THE_RESULT, *earlier])
-    return Role(
-        spec, label, SAMPLES[spec.name], care.are_results, unless, preferred="ifcc|mmol mol"
-    )
+
+    def fits(cells: Cells) -> bool:
+        return sample_named(cells.column.header) == spec.name and care.are_results(cells)
+
+    label = spec.shown[0].upper() + spec.shown[1:]
+    return Role(spec, label, SAMPLES[spec.name], fits, _NOT_THE_RESULT, preferred="ifcc|mmol mol")
 
 
 def with_results_placed(table: Table, options: ReadOptions) -> Table:
-    """Assign the results of a test in pregnancy that only their headings' words and cells show."""
-    placer = Placer(
-        table, "tests", [result_role(known_inputs()[name]) for name in SAMPLES], options
-    )
-    placer.by_heading(*SAMPLES)
-    known = placer.holding(*SAMPLES)
-    placer.by_cells(*SAMPLES)
-    found = {c.column: name for name in SAMPLES for c in placer.holding(name) if c not in known}
+    """Assign the id and the results in pregnancy that only their words and cells show."""
+    roles = [HOSPITAL_NUMBER, *(result_role(known_inputs()[name]) for name in SAMPLES)]
+    placer, names = Placer(table, "tests", roles, options), [role.name for role in roles]
+    placer.by_heading(*names)
+    known = placer.holding(*names)
+    placer.by_cells(*names)
+    found = {c.column: name for name in names for c in placer.holding(name) if c not in known}
     taken = ", ".join(f"{quoted(column.header)} as {name}" for column, name in found.items())
     return replace(
         table,
@@ -146,7 +152,10 @@ def by_test(table: Table) -> Tests:
     for i, sample in samples.of_tests():
         own = samples.ids[i].casefold() or f"row {i}", samples.days[i]
         firsts.setdefault(own, i)
-        tests[own].setdefault(sample, {}).setdefault(samples.result(i, sample), i)
+        given = tests[own].setdefault(sample, {})
+        # An HbA1c is often given in both of its units.
+        if sample != "hba1c" or all(samples.units[j] == samples.units[i] for j in given.values()):
+            given.setdefault(samples.result(i, sample), i)
         if table.rows[i] in spoilt_rows:
             tests[own].setdefault("", {"": i})
     if not any(name for test in tests.values() for name in test):
@@ -195,10 +204,7 @@ class _Samples:
         self.analytes = read_analytes(names, next(iter(table.assigned_to(UNIT.name)), None)).map(
             str
         )
-        # The name of a panel, such as "2h OGTT", stands beside each of its samples.
-        by_detail = sorted(names, key=lambda column: -len(column.distinct))
-        named = zip(*(column.map(sample_named) for column in by_detail), strict=True)
-        self.samples = [next(filter(None, own), "") for own in named]
+        self.samples = read_samples(names).map(str)
         self.numbers, self.stated = read_numbers(results).value, find_unit(results.header)
         self.problems: list[Problem] = []
         self.left_out: Counter[str] = Counter()

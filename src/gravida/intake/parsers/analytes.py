@@ -1,10 +1,9 @@
 """Parse what a row of a long table says was measured, and which sample of a test it is."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from enum import StrEnum
-
-import numpy as np
+from functools import partial, reduce
 
 from gravida.clinical.slots import Tag
 from gravida.clinical.units import find_unit
@@ -32,17 +31,20 @@ GLUCOSE_WORDS = (
     r"\b[bpfr]?gluc?[fr]?\b|\b(?:[cfr]?b[gs]l?|bm|smbg|[fr]pg|ppbs|o?gttf?|gct|sgv|mbg|egv|cgm)\b"
 )
 TOLERANCE_TEST_WORDS = r"\bo?gtt|toleran|\b(?:75|100) ?g|post (?:glucose|load|dose)|\bload\b"
-# In the order in which they are tried: "2 h after fasting" is the 2-hour sample.
+# Of two times in one name, the earlier is the sample's and the later the whole test's, as in
+# "2-hour GTT, fasting". So they are tried in this order.
 SAMPLES = {
     "hba1c": r"a1c|glyc(?:osyl)?ated h",
     "challenge": r"\bo?gct\b|\b50 ?g|challenge",
-    "three_hour": r"(?<![\d.])(?<!\d )(?:3|three) ?h|(?<!\d)180(?!\d)",
-    "two_hour": r"(?<![\d.])(?<!\d )(?:2|two) ?h|(?<!\d)120(?!\d)",
-    "one_hour": r"(?<![\d.])(?<!\d )(?:1|one) ?h(?!\w* ?30)|(?<!\d)60(?!\d)",
     "fasting": r"(?<!non )(?<!non)(?<!not )fast|\bf(?:bs|pg|bg|g|gluc?)\b|(?:gluc?|gtt) ?f\b|"
     r"baseline|\bpre\b(?! meal)|"
-    r"(?<![\d.])(?<!\d )(?:0|zero)(?: ?(?:h|hrs?|hours?|m|mins?|minutes))?\b",
+    r"(?<![\d.])(?<!\d )(?<!\dh )(?:0|zero)(?: ?(?:h|hrs?|hours?|m|mins?|minutes))?\b",
+    "one_hour": r"(?<![\d.])(?<!\d )(?:1|one) ?h(?!\w* ?30)|(?<!\d)60(?!\d)",
+    "two_hour": r"(?<![\d.])(?<!\d )(?:2|two) ?h|(?<!\d)120(?!\d)",
+    "three_hour": r"(?<![\d.])(?<!\d )(?:3|three) ?h|(?<!\d)180(?!\d)",
 }
+_PANEL_HEADING = r"\b(?:panel|order|proc\w*|battery|profile|set|group|request\w*)\b"
+_PANEL = re.compile(rf"{TOLERANCE_TEST_WORDS}|challenge|\b(?:panel|profile|screen|and)\b")
 CONTROL = r"\b(?:i?qc|eqa)\b|^(?:quality )?control$|proficiency"
 _NOT_OF_BLOOD = re.compile(
     r"urin|\bcsf\b|cerebro|fluid|pleural|amniot|dialys|control sol|" + CONTROL
@@ -93,25 +95,61 @@ def analyte_named(text: str) -> Analyte:
 
 
 def read_analytes(columns: Sequence[Column], units: Column | None) -> Column:
-    """Return each row's `Analyte`, from the columns that describe it and from its unit.
-
-    The column with the most names decides, since a panel's name covers several tests. But any
-    column can say that the sample was not blood.
-    """
-    said = Column.repeating(Analyte.UNSAID, len(columns[0]))
-    for column in sorted(columns, key=lambda column: -len(column.distinct)):
-        own = column.rewritten(analyte_named)
-        # A local code, such as B1203, yields to any name.
-        is_code = own.equals(Analyte.UNKNOWN) & column.matches(r"^\S*\d\S*$")
-        own = own.where(~is_code | (len(columns) == 1), Column.repeating(Analyte.UNSAID, len(own)))
-        said = said.where(~said.equals(Analyte.UNSAID), own)
-    is_other = ~said.equals(Analyte.KETONES) & np.logical_or.reduce(
-        [column.map(lambda text: _NOT_OF_BLOOD.search(text.lower()), bool) for column in columns]
-    )
-    if units is not None:
-        is_unclear = said.equals(Analyte.UNKNOWN) | said.equals(Analyte.UNSAID)
-        is_other |= is_unclear & units.map(lambda text: text and not find_unit(text), bool)
+    """Return each row's `Analyte`, from the columns that describe it and from its unit."""
+    said = _by_row(columns, _analyte_of_row)
+    if units is None:
+        return said
+    is_unclear = said.equals(Analyte.UNKNOWN) | said.equals(Analyte.UNSAID)
+    is_other = is_unclear & units.map(lambda text: text and not find_unit(text), bool)
     return said.where(~is_other, Column.repeating(Analyte.OTHER, len(said)))
+
+
+def read_samples(columns: Sequence[Column]) -> Column:
+    """Return the result that each row is, such as `two_hour`, or nothing if that is not said."""
+    return _by_row(columns, _sample_of_row)
+
+
+def _by_row(columns: Sequence[Column], judge: Callable[[list[str], list[str]], str]) -> Column:
+    """Judge each row by the names of its own test, and by those of the panel that it is part of.
+
+    Other rows play no part, so that a row means the same in any file.
+    """
+    are_panels = [bool(re.search(_PANEL_HEADING, words(column.header))) for column in columns]
+    marked = (column.rewritten(lambda text: f"{text} ") for column in columns)
+
+    def judged(row: str) -> str:
+        own: list[str] = []
+        panels: list[str] = []
+        for text, is_panel in zip(map(str.strip, row.split("\n")), are_panels, strict=True):
+            (panels if is_panel or _PANEL.search(words(text[:200])) else own).append(text)
+        return judge(own, panels)
+
+    return reduce(partial(Column.joined, between="\n"), marked).rewritten(judged)
+
+
+def _analyte_of_row(own: list[str], panels: list[str]) -> Analyte:
+    for names in (own, panels):
+        named = {analyte_named(name) for name in names if not _is_local_code(name)}
+        if known := named - {Analyte.UNSAID, Analyte.UNKNOWN}:
+            is_of_blood = not any(_NOT_OF_BLOOD.search(name.lower()) for name in (*own, *panels))
+            if Analyte.KETONES not in known and not is_of_blood:
+                return Analyte.OTHER
+            is_disputed = len(known) > 1 and Analyte.GLUCOSE in known
+            return Analyte.UNKNOWN if is_disputed else min(known, key=list(Analyte).index)
+        if Analyte.UNKNOWN in named:
+            return Analyte.UNKNOWN
+    return Analyte.UNKNOWN if any(map(_is_local_code, own)) else Analyte.UNSAID
+
+
+def _is_local_code(name: str) -> bool:
+    return bool(re.fullmatch(r"\S*\d\S*", name)) and analyte_named(name) is Analyte.UNKNOWN
+
+
+def _sample_of_row(own: list[str], panels: list[str]) -> str:
+    of_test, of_panel = ({*map(sample_named, names)} for names in (own, panels))
+    if "challenge" in of_panel and of_test <= {None, "one_hour"}:
+        return "challenge"
+    return next((name for named in (of_test, of_panel) for name in SAMPLES if name in named), "")
 
 
 def sample_named(text: str) -> str | None:

@@ -15,7 +15,7 @@ from gravida.intake.tables.table import Table
 
 # Words that mean a loss wherever they stand, and then those that do so only as an outcome.
 PLAIN_LOSS = (
-    r"still[ -]?b[io]r|miscarr|abortion|ectopic|terminat|demise|\biufd\b|\bnnd\b|\bdied\b|"
+    r"still[ -]?b[io]r|miscarr|abortion|ectopic|terminat|demise|\b(?:iufd|fdiu)\b|\bnnd\b|\bdied\b|"
     r"passed away|\br\.?i\.?p\b|mortuary|bereave|"
     r"deceased|(?:natal|uterine|f[oe]+tal|partum|baby|infant) (?:death|loss)|pregnancy loss"
 )

@@ -30,7 +30,6 @@ _HARMLESS_WORDS = (
 _HARMLESS = frozenset(_HARMLESS_WORDS.split())
 _NEGATING = frozenset(["no", "not", "off", "stopped", "declined", "ceased", "discontinued"])
 _DOSE_IN_UNITS = re.compile(r"(?<![\d,.])\d{1,3} ?(?:u|iu|units?)\b", re.IGNORECASE)
-_REFUSED = re.compile(r"\((?:declined|declines|refused|intolerant of) [a-z]+\)", re.IGNORECASE)
 _NO = re.compile(r"no?|none|nil|false|0(?:\.0+)?", re.IGNORECASE)
 _YES_OR_DOSE = re.compile(r"(?:y|yes|true|x)\b.*|\d.*", re.IGNORECASE)
 # Initials such as MF and SU are as likely to be a midwife's.
@@ -39,6 +38,12 @@ DRUGS = {
     for treatment, own in _NAMES.items()
     if treatment is not Treatment.DIET
 }
+_ANY_DRUG, _GIVEN_UP = "|".join(DRUGS.values()), "declined|declines|refused|stopped|intolerant of"
+# As in "Insulin (metformin stopped)" and "Diet - declined metformin".
+_REFUSED = re.compile(
+    rf"[(,;-] ?(?:(?:{_GIVEN_UP}) (?:{_ANY_DRUG})|(?:{_ANY_DRUG}) (?:{_GIVEN_UP}))\)?$",
+    re.IGNORECASE,
+)
 
 
 def treatment_named(text: str) -> Treatment | Fault:

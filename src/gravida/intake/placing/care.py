@@ -129,7 +129,9 @@ def doubt_treatments(placer: Placer) -> None:
     read = strengths_read([c.column for c in placer.holding(TREATMENT.name)], len(placer.table))
     for cells in (cells for cells in placer.unread if not cells.says(NOT_TAKEN)):
         if (is_stronger := _strengths(cells) > read).any():
-            placer.doubt(cells, Concern.TREATMENT, TREATMENT.name, where=is_stronger)
+            has_place = TREATMENT.name in placer.roles
+            concern = Concern.TREATMENT if has_place else Concern.TREATMENT_ELSEWHERE
+            placer.doubt(cells, concern, TREATMENT.name, where=is_stronger)
 
 
 def strengths_read(columns: Sequence[Column], height: int) -> NDArray[np.int_]:
@@ -183,4 +185,5 @@ def doubt_results(placer: Placer) -> None:
             lacking = [
                 name for name in SAMPLES if name in placer.roles and not placer.holding(name)
             ]
-            placer.doubt(cells, Concern.RESULT, *([sample] if sample in lacking else lacking))
+            concern = Concern.RESULT if "fasting" in placer.roles else Concern.RESULT_ELSEWHERE
+            placer.doubt(cells, concern, *([sample] if sample in lacking else lacking))

@@ -15,7 +15,7 @@ _SOMETHING_ELSE = (
     r"visit|test|result|reading|row|line|index|seq\w*|serial|device|meter|sensor|transmitter|"
     r"tel\w*|phone|mob\w*|contact|fax|post ?code|zip|gp|practice|staff|consultant|midwife|baby\w*|"
     r"infant|child|partner|ward|bed|room|code|batch|lot|weight|wt|bw|birthweight|ebl|loss|steps|"
-    r"time\w*|date\w*|dob|edd|year|dose|mg|ml|g|grams|height|bp|pulse|kcal|calories)\b"
+    r"score|parity|gravida|time\w*|date\w*|dob|edd|year|dose|mg|ml|g|grams|height|bp|pulse|kcal|calories)\b"
 )
 HOSPITAL_NUMBER = Role(
     ID,
@@ -23,7 +23,7 @@ HOSPITAL_NUMBER = Role(
     words=(
         r"\b(?:hosp\w*|unit|case ?notes?|case|pas|district|local|trust|chart|folder|medical record|"
         rf"patient|pat|pt|mother|maternal|mum|woman|client|ur)(?: s)? ?{_NUMBER}$|"
-        r"\b(?:mrn|crn|hrn|urn|hosno|case ?notes?)\b"
+        r"\b(?:mrn|uhid|crn|hrn|urn|hosno|case ?notes?)\b"
     ),
     fits=lambda cells: cells.mostly(r"\d") and not cells.are_dates and not cells.are_like_glucose,
     unless=_SOMETHING_ELSE,

@@ -34,6 +34,8 @@ class Concern(Enum):
         "blood glucose, or set it aside if all are"
     )
     TREATMENT = "names a treatment"
+    TREATMENT_ELSEWHERE = "names a treatment, which only a caseload can record"
+    RESULT_ELSEWHERE = "may hold a glucose or HbA1c result, which only tests or readings can record"
     OUTCOME = "may say how a pregnancy ended"
     WHICH_OUTCOME = "has codes that may mean either a loss or a live birth"
     WHICH_TARGET = "may be a target, and it is not clear which target"

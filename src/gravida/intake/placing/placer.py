@@ -148,6 +148,7 @@ class Placer:
         """Place the columns that have one of these roles' known names."""
         for role in self._open(names):
             named = self.headed(role.spec)
+            named += [c for c in self.unread if c not in named and _is_preferred(c, role) and named]
             named = [cells for cells in named if not cells.are_blank] or named[:1]
             named = [cells for cells in named if cells.says(role.preferred)] or named
             for cells in named:
@@ -209,6 +210,10 @@ class Placer:
             basis,
             self._doubts.get(cells),
         )
+
+
+def _is_preferred(cells: Cells, role: Role) -> bool:
+    return cells.says(role.preferred) and role.is_suggested_by(cells)
 
 
 def _have_several_cells(table: Table) -> Mask:

@@ -14,13 +14,14 @@ from gravida.clinical.inputs import InputSpec
 from gravida.clinical.problems import Fault
 from gravida.intake.options import ReadOptions
 from gravida.intake.parsers.times import read_days
-from gravida.intake.placing.placer import Role
+from gravida.intake.placing.placer import Placer, Role
 from gravida.intake.tables.columns import Column, cell_fault
 from gravida.intake.tables.table import Table
 
 _ANOTHERS = (
     r"baby|infant|child|partner|father|kin|\bnok\b|\bgp\b|doctor|practice|surgery|midwife|"
-    r"consultant|clinic|emergency|interpreter|hospital|team|ward|user|previous|maiden|test|drug"
+    r"consultant|clinic|emergency|interpreter|hospital|team|ward|user|previous|maiden|test|drug|"
+    r"payor|payer|insur|depart|\bprov|ob\b|location"
 )
 _NOT_HERS = ("baby", "infant", "child")
 NAME = Role(
@@ -119,6 +120,8 @@ WRITING = (
     ),
 )
 TEAM = Role(InputSpec("team", ("midwifery team",)), "Her team", r"\bteam\b", unless=r"lead|phone")
+# Either of these may be all that a table has for an id.
+PLACED_LAST = (NAME.name, NATIONAL_NUMBER.name)
 _SAYS_NO = re.compile(r"no?|none|nil|false|0|not (?:needed|required)", re.IGNORECASE)
 _SAYS_YES = re.compile(r"y|yes|true|1|x|needed|required", re.IGNORECASE)
 _LONGEST = {"name": 200, "phone": 100, "interpreter": 60, "team": 60, "address": 300, "gp": 300}
@@ -137,6 +140,14 @@ YOUNGEST, OLDEST = timedelta(days=9 * 365), timedelta(days=100 * 365)
 _NOT_GIVEN = re.compile(
     r"\W*|#?n/?a|none|null|nan|unknown|not (?:known|recorded)|tbc", re.IGNORECASE
 )
+
+
+def place_last(placer: Placer) -> None:
+    """Place her name and her national number, once the id has been chosen."""
+    placer.by_heading(*PLACED_LAST)
+    placer.by_cells(NATIONAL_NUMBER.name)
+    if not placer.holding(SURNAME.name):
+        placer.by_cells(NAME.name)
 
 
 def national_number(text: str, scheme: str) -> str | Fault:

@@ -141,14 +141,15 @@ def placed(table: Table, options: ReadOptions) -> Table:
         )
     roles = (*_FOR_THE_LIST, *(_FOR_THE_CLINIC if options.clinic else ()))
     placer = Placer(table, CASELOAD, (HOSPITAL_NUMBER, *roles), options)
-    # Either of these may be all that the table has for an id.
-    last = (identity.NAME.name, identity.NATIONAL_NUMBER.name)
-    first = [role.name for role in roles if role.name not in last and role not in care.OUTCOMES]
+    first = [
+        role.name
+        for role in roles
+        if role.name not in identity.PLACED_LAST and role not in care.OUTCOMES
+    ]
     placer.by_heading(*first, identity.NAME.name)
     placer.by_cells(*first)
     place_hospital_number(placer)
-    placer.by_heading(*last)
-    placer.by_cells(*last)
+    identity.place_last(placer)
     for cells in (cells for cells in placer.unread if cells.says("target|limit")):
         placer.doubt(cells, Concern.WHICH_TARGET, "after_meal_target")
     care.doubt_treatments(placer)

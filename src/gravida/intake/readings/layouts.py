@@ -73,6 +73,7 @@ YES = r"^(?:y|yes|true|1|x)$"
 _TARGET_ASIDE = re.compile(
     r"(?:\b(?:target|aim|goal)\b[^\d)\]]{0,12}|[<≤]=? ?|\b(?:below|under) )[\d.,-]+", re.IGNORECASE
 )
+_LONGEST_TAG = 40
 _OTHER_UNIT = re.compile(r"(?<![a-z])(?:m?g|[uμ]mol) ?/ ?l\b|mmol ?/ ?mol", re.IGNORECASE)
 
 
@@ -208,6 +209,8 @@ def _tags(table: Table) -> list[Column]:
     for hours in table.assigned_to(HOURS.name):
         if hours.map(lambda text: bool((understood(text) or Tag()).slot), bool).any():
             tags.append(hours)
+    for notes in table.assigned_to(NOTE.name) if not tags else ():
+        tags.append(notes.rewritten(lambda text: text if is_only_a_tag(text) else ""))
     return tags + [column.rewritten(_tag_of_test) for column in table.assigned_to(TEST.name)]
 
 
@@ -218,6 +221,11 @@ def _tag_of_test(name: str) -> str:
     return {"fasting": "fasting", "one_hour": "1h", "two_hour": "2h"}.get(
         sample_named(name) or "", ""
     )
+
+
+def is_only_a_tag(text: str) -> bool:
+    """Return whether a note says only when she tested, as "Pre breakfast" does."""
+    return len(text) <= _LONGEST_TAG and parse_tag(text) not in (None, Tag())
 
 
 def is_a_tick(column: Column) -> bool:

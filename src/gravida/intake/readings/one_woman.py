@@ -1,15 +1,19 @@
 """Check that a file with no id column holds only one woman's readings."""
 
 import re
+from pathlib import PurePath
 
 import numpy as np
 
 from gravida.clinical.inputs import ID
 from gravida.errors import InputError
+from gravida.intake.options import NOBODY, ReadOptions
+from gravida.intake.parsers.ids import bare_id
 from gravida.intake.placing.cells import Cells
 from gravida.intake.placing.measurements import OTHER_MEASURES
 from gravida.intake.placing.placement import Concern
 from gravida.intake.placing.placer import Placer
+from gravida.intake.tables.columns import quoted
 from gravida.intake.tables.table import Table
 
 _MAY_NAME_A_WOMAN = re.compile(
@@ -23,6 +27,11 @@ DESCRIBES_A_READING = (
     r"direction|noise|signal|zone|offset"
 )
 _OF_A_DEVICE = r"device|meter|serial|sensor|transmitter|strip|\blot\b|source"
+_TITLE_GIVES_ID = re.compile(
+    r"\b(?:(?:hosp\w*|unit|patient)\.? ?(?:no|number|id)|mrn)\b[\s.:#|]*([a-z]{0,6}-?\d[\w/-]*)",
+    re.IGNORECASE,
+)
+_ONLY_A_NUMBER = re.compile(r"[a-z]{0,3}\d+", re.IGNORECASE)
 _LABELS_A_WOMAN = r"^(?:patient|pt|name|mother|mrn|id|hospital n|nhs n)"
 _LABELS_A_PERIOD = r"week|page|cont|total|average|mean|\d{4}|^\d"
 
@@ -31,6 +40,28 @@ def doubt_possible_ids(placer: Placer) -> None:
     """Raise a doubt over each unread column that may tell women apart."""
     for cells in filter(_may_be_ids, placer.unread):
         placer.doubt(cells, Concern.WOMEN, ID.name)
+
+
+def by_its_title(table: Table, whose: str, options: ReadOptions) -> str:
+    """Return whose a table with no ids is, where its title may give her hospital number.
+
+    Raises `InputError` if the title gives one woman's number, and the file is taken for another's.
+    """
+    stated = _TITLE_GIVES_ID.search(table.title[:2_000])
+    is_told = options.id not in (None, NOBODY)
+    named = whose if is_told else PurePath(table.name).stem
+    if stated is None or bare_id(stated[1]) == bare_id(named):
+        return whose
+    if options.clinic:
+        is_another = options.clinic.count_known([stated[1] if is_told else named]) > 0
+    else:
+        is_another = not is_told and _ONLY_A_NUMBER.fullmatch(named) is not None
+    if is_another:
+        raise InputError(
+            f"{table.name}: its title gives the hospital number {quoted(stated[1])}, and not "
+            f"{quoted(named)}. Correct whichever is wrong."
+        )
+    return stated[1] if options.clinic and not is_told else whose
 
 
 def refuse_second_title(table: Table) -> None:

@@ -7,6 +7,7 @@ from datetime import datetime
 import numpy as np
 
 from gravida.clinical.pregnancies import Treatment
+from gravida.clinical.problems import Problem
 from gravida.clinical.remarks import Remark, RemarkKind
 from gravida.errors import InputError
 from gravida.intake.options import ReadOptions
@@ -15,10 +16,10 @@ from gravida.intake.parsers.times import Times, read_times
 from gravida.intake.parsers.treatments import DRUGS
 from gravida.intake.readings import layouts, roles
 from gravida.intake.readings.layouts import ReadingColumns
-from gravida.intake.readings.one_woman import refuse_second_title
+from gravida.intake.readings.one_woman import by_its_title, refuse_second_title
 from gravida.intake.readings.remarks import RemarkColumn, read_remarks
 from gravida.intake.readings.rows import TableOfReadings, read_columns
-from gravida.intake.tables.columns import Column, Mask
+from gravida.intake.tables.columns import Column, Mask, cell_fault
 from gravida.intake.tables.footers import HEADING_WORDS
 from gravida.intake.tables.headers import says, words
 from gravida.intake.tables.table import NOTES, Table
@@ -31,11 +32,14 @@ _REMARKS = {
 _LEFT_OUT = (*_REMARKS, Analyte.HBA1C, Analyte.OTHER)
 _DOSE = rf"^(?:\d*[1-9]|\d*[.,]\d|y|x$)|{DRUGS[Treatment.INSULIN]}"
 _NOT_A_NOTE = rf"{HEADING_WORDS}|^(?:week|patient|name|target|average|mean)"
+_NEARLY_A_YEAR, _A_YEAR = 335, 366
 _ALL_IS_WELL = r"^(?:ok(?:ay)?|fine|good|normal|well|active|as usual|none|nil)\W*$"
 _SAYS_SOMETHING: dict[RemarkKind, Callable[[Column], Mask]] = {
     RemarkKind.KETONES: lambda column: ~column.blank,
     RemarkKind.INSULIN: lambda column: column.matches(_DOSE),
-    RemarkKind.NOTE: lambda column: ~column.matches(_ALL_IS_WELL),
+    RemarkKind.NOTE: lambda column: (
+        ~column.matches(_ALL_IS_WELL) & ~column.map(layouts.is_only_a_tag, bool)
+    ),
 }
 
 
@@ -47,6 +51,7 @@ def read_readings(table: Table, whose: str, options: ReadOptions, now: datetime)
     columns = layouts.reading_columns(table)
     if columns.id is None:
         refuse_second_title(table)
+        whose = by_its_title(table, whose, options)
     times, analytes = _times(columns, options, table.name), _analytes(table, columns)
     ids = columns.id or Column.repeating(whose, len(table)).cleaned()
     remarks = list(
@@ -66,7 +71,22 @@ def read_readings(table: Table, whose: str, options: ReadOptions, now: datetime)
         table = replace(table, notes=(*table.notes, *notes)).take(kept)
         columns = replace(layouts.reading_columns(table), unknown_test=unknown.take(kept))
         times = times.take(np.tile(kept, len(columns.clocks) or 1))
-    return replace(read_columns(table, columns, times, whose, options, now), remarks=remarks)
+    read = read_columns(table, columns, times, whose, options, now)
+    problems = [*read.problems, *_last_years_dates(table, columns, _by_row(times, table), whose)]
+    return replace(read, problems=sorted(problems, key=lambda p: p.row), remarks=remarks)
+
+
+def _last_years_dates(
+    table: Table, columns: ReadingColumns, times: Times, whose: str
+) -> Iterator[Problem]:
+    """Yield a problem where a diary goes back a year, as in January. Its readings still count."""
+    if columns.id is not None or columns.date is None or not columns.diary_tags:
+        return
+    rows = np.flatnonzero(~np.isnat(times.at))
+    days_back = -np.diff(times.at[rows].astype("datetime64[D]")).astype(int)
+    for i in rows[1:][(days_back > _NEARLY_A_YEAR) & (days_back <= _A_YEAR)].tolist():
+        fault = cell_fault("wrong_year", columns.date[i])
+        yield Problem(table.name, int(table.rows[i]), columns.date.header, fault, whose)
 
 
 def _notes_between_rows(

@@ -64,7 +64,7 @@ class Table:
 
     `rows` are their numbers in the file. `assigned` holds the columns that the user named; `found`,
     the sheet and headers she named that this table has; `heading`, the cells in and above the
-    header.
+    header; and `title`, those above it as one text.
     """
 
     name: str
@@ -74,6 +74,7 @@ class Table:
     assigned: tuple[tuple[str, Column], ...] = ()
     found: frozenset[str] = frozenset()
     heading: frozenset[str] = frozenset()
+    title: str = ""
     notes: tuple[str, ...] = ()
 
     def __len__(self) -> int:
@@ -208,7 +209,7 @@ def _tables(name: str, grids: Iterable[Grid], layout: Layout, options: ReadOptio
         header, table = find_header(top, layout.recognises, layout.suffices), None
         if header:
             table = tables[grid.sheet] = _under_header(name, grid, filled, header, layout)
-        if (likely := likely_header(top)) and _is_likelier(likely, header, layout):
+        if (likely := likely_header(top)) and _is_likelier(likely, header):
             guessed[grid.sheet] = grid, likely
         # A row of data may pass for a header, by a tag such as "Fasting".
         is_headed = table is not None and not any(is_data(c.header) for c in table.columns)
@@ -238,12 +239,12 @@ def _tables(name: str, grids: Iterable[Grid], layout: Layout, options: ReadOptio
     return [_choose_sheet(tables, headless, layout, options)]
 
 
-def _is_likelier(likely: Header, recognised: Header | None, layout: Layout) -> bool:
+def _is_likelier(likely: Header, recognised: Header | None) -> bool:
     """Return whether a recognised row is only a title, or is data that has a meal tag."""
     if recognised is None:
         return True
     if likely.last_row < recognised.last_row:
-        return any(map(is_data, recognised.names)) and not layout.suffices(recognised.names)
+        return any(map(is_data, recognised.names))
     is_wider = sum(map(bool, likely.names)) > sum(map(bool, recognised.names))
     return likely.last_row > recognised.last_row and is_wider
 
@@ -359,8 +360,11 @@ def _under_header(
         shifted = _shifted(columns, width, grid.row_lengths[rows] > width)
         columns = columns[:width]
         shifted |= _spilt_into_notes(columns)
+    title = " | ".join(cell for row in top[:-1] for cell in row if cell)
     heading = frozenset(cell for row in top for cell in row)
-    table = Table(name, tuple(columns), grid.rows_above + rows + 1, shifted, heading=heading)
+    table = Table(
+        name, tuple(columns), grid.rows_above + rows + 1, shifted, heading=heading, title=title
+    )
     _refuse_second_header(table, top[header.last_row], layout)
     return table
 
