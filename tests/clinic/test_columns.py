@@ -125,6 +125,13 @@ def test_a_row_for_each_sample(ward, add):
         ("Stillbirth", "N", "birth"),
         ("Outcome,Neonatal death", "Live birth,Y", "loss"),
         ("Outcome baby 1,Outcome baby 2", "Livebirth,IUFD", "loss"),
+        ("Obstetric outcome", "Stillbirth", "loss"),
+        ("Outcome", "Twin 1 live / twin 2 MSB", "loss"),
+        ("Outcome", "Live / XYZ", ""),
+        ("Outcome,Died prior to discharge", "Live,Y", "loss"),
+        ("Outcome,Date of death", "Live,22 Dec 2026", "loss"),
+        ("Outcome,Comments", "Live,Previous stillbirth", "birth"),
+        ("Outcome,Comments", "Live,Twin 2 IUD - family informed. Previous LSCS", ""),
         ("Outcome,Baby DOD", "Livebirth,22/12/2026", "loss"),
         ("Outcome (1=live; 3=neonatal death)", "3", "loss"),
         ("Outcome,Previous stillbirth,Blood loss", "Live,Y,400", "birth"),
@@ -240,7 +247,7 @@ def test_diabetes_in_her_history(ward, history, shows):
 
 
 def test_a_drug_in_a_comment_that_was_set_aside(ward, save):
-    path = save("MRN,Treatment,Comments\nH1,Diet,Seen today and started on Levemir\n")
+    path = save("MRN,Treatment,Comments\nH1,Diet,Levemir started today\n")
     (problem,) = clinic_record.import_files([], path, columns={"ignore": "Comments"}).problems
     assert (problem.fault.code, "unread_rows" in ward.reasons("H1")) == ("drug_in_doubt", True)
 
@@ -273,6 +280,18 @@ def test_bookings_from_a_database(ward):
         [("F1001", "Ann Lee")],
         {"ethnicity": "Black", "family_history": "no", "previous_gdm": "yes"},
     )
+
+
+def test_a_column_that_was_set_aside_is_read_once_it_names_a_woman(ward, save):
+    for id_ in ("H1", "H2"):
+        ward.register(id_)
+    log = "".join(f"{n},2027-01-01 0{n}:00,5.0\n" for n in (1, 2, 3))
+    clinic_record.import_files(
+        [save(f"ID,Time,Glucose\n{log}", "H1.csv")], columns={"ignore": "ID"}
+    )
+    clinic_record.import_files([save(f"ID,Time,Glucose\n{log}", "H1.csv")])
+    clinic_record.import_files([save("ID,Time,Glucose\nH2,2027-01-02 07:00,2.2\n", "H1.csv")])
+    assert (len(ward.readings("H1")), ward.reading("H2").value) == (3, 2.2)
 
 
 def test_bookings_with_codes_details_and_two_due_dates(ward):

@@ -348,3 +348,86 @@ def test_a_comment_that_is_only_a_tag(save):
     rows += "H1,2025-03-13 09:15,6.2,hot"
     records = gravida.read(save(f"MRN,Time,Glucose,Comment\n{rows}"))
     assert (seen(records, "slot")[0], len(records.remarks)) == (("fasting",), 2)
+
+
+@pytest.mark.parametrize(
+    "header", ["Last delivery", "Delivery discussion date", "Meter delivered", "Last baby DOB"]
+)
+def test_only_a_plain_heading_ends_a_pregnancy(header, save):
+    assert caseload(save, f"MRN,{header}\nH1,2025-03-10\n")["H1"].ended_on is None
+
+
+@pytest.mark.parametrize(
+    ("header", "cell"),
+    [
+        *(("Glucose", cell) for cell in ("Before insulin", "took insulin late", "ketones neg")),
+        *(("Result", cell) for cell in ("Glucose during labour", "Glucose (target 4-7)")),
+        ("Result", "Interstitial fluid glucose"),
+    ],
+)
+def test_a_low_is_not_taken_for_another_test(header, cell, save):
+    text = f"Date,{header},Type\n2025-03-13,5.1,Blood glucose\n2025-03-14,2.2,{cell}\n"
+    assert seen(gravida.read(save(text)), "value") == [("5.1",), ("2.2",)]
+
+
+@pytest.mark.parametrize("row", ["Fasting,2.2,N/A", "Fasting,2.2,mM", "Before insulin,2.2,mmol/L"])
+def test_a_low_in_doubt_is_a_problem(row, save):
+    text = f"Date,Test,Result,Units\n2025-03-13,Glucose,5.1,mmol/L\n2025-03-14,{row}\n"
+    assert [problem.may_hide_risk for problem in gravida.read(save(text)).problems] == [True]
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "message"),
+    [
+        ("Patient name", ["Ann Lee", "Bea Ray", ""], "tell women apart"),
+        ("Xq", ["Ann Lee", "", "Bea Ray"], "tell women apart"),
+        ("Hypo BG", ["2.4", "2.8 shaky", ""], "may hold readings"),
+        ("Basal", ["6.9", "7.2", ""], "may hold readings"),
+    ],
+)
+def test_women_and_readings_are_not_taken_for_remarks(header, cells, message, save):
+    rows = "".join(f"2025-03-{13 + n},7.0,{cell}\n" for n, cell in enumerate(cells))
+    with pytest.raises(InputError, match=message):
+        gravida.read(save(f"Date,After lunch,{header}\n{rows}"))
+
+
+@pytest.mark.parametrize("row", ["RXH 1234,insulin,", "Ann Lee,insulin,", "RXH 1234,,"])
+def test_a_woman_with_an_unusual_number_is_no_heading(row, save):
+    listed = caseload(save, f"id,treatment,due date\nH1,diet,2025-05-20\n{row}\n")
+    assert listed.keys() == {"H1", row.partition(",")[0]}
+
+
+def test_no_other_medicine_is_not_diet(save):
+    assert caseload(save, "MRN,Treatment,Other meds\nH1,,none\n")["H1"].treatment is None
+
+
+@pytest.mark.parametrize(
+    ("row", "result"),
+    [
+        ("Glycohemoglobin,7.9,%", "overt"),
+        ("GHb (IFCC),60,mmol/mol", "overt"),
+        ("Comment,Patient vomited,", "incomplete"),
+        ("Comment,No vomiting,", "normal"),
+        ("Potassium,haemolysed,mmol/L", "normal"),
+    ],
+)
+def test_a_row_beside_a_normal_test(row, result, save):
+    rows = ["Fasting glucose,4.5,mmol/L", "Glucose 2h post fasting,6.5,mmol/L", row]
+    text = "MRN,Patient state,Test,Result,Units\n" + "".join(f"H1,Fasting,{r}\n" for r in rows)
+    assert diagnosed(save(text))[0] == [("H1", result)]
+
+
+@pytest.mark.parametrize(("header", "cell"), [("Vomited", "Y"), ("Fasted", "No")])
+def test_a_tick_that_spoils_a_test(header, cell, save):
+    path = save(f"MRN,Fasting glucose,2h,{header}\nH1,4.5,5.0,{cell}\n")
+    assert diagnosed(path)[0] == [("H1", "incomplete")]
+
+
+def test_extra_columns_that_are_no_readings(save):
+    header = "Date,Glucose (mmol/L),Glucose (mg/dL),HbA1c,Walk (min),Flag,Notes"
+    rows = "2025-03-13,5.0,90,41,45,Hi,fasting\n2025-03-14,4.2,76,41,60,Lo,argued with John\n"
+    records = gravida.read(save(f"{header}\n{rows}"), columns={"glucose": "Glucose (mmol/L)"})
+    assert seen(records, "value", "slot", "tag") == [
+        ("5.0", "fasting", "fasting"),
+        ("4.2", "other", ""),
+    ]

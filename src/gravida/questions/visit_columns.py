@@ -34,6 +34,8 @@ _DATES = {
         pregnancy_columns.ENDED_ON,
         spec=InputSpec(DATE, ("delivery date", "date of delivery", "delivered on", "ended on")),
         label="The date of the birth",
+        words=rf"{pregnancy_columns.ENDED_ON.words}|\bdeliver(?:y|ed)\b",
+        unless=rf"{care.OF_THE_PAST}|\blast\b|plan|expect|\best|\bdue\b|\bedd\b|book|induc",
     ),
 }
 ABOUT_HER = {

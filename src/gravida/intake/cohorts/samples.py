@@ -18,6 +18,7 @@ from gravida.intake.options import ReadOptions
 from gravida.intake.parsers.analytes import (
     SAMPLES,
     Analyte,
+    analyte_named,
     read_analytes,
     read_samples,
     sample_named,
@@ -53,6 +54,7 @@ RESULT = Role(
 ROLES = (TEST, RESULT, UNIT)
 _NOT_THE_RESULT = (
     rf"{measurements.NO_RESULT}|{care.OF_THE_PAST}|insulin|trig|chol|lipid|peptide|[hl]dl|meal|breakfast|lunch|"
+    r"prandial|\bpp\w{0,2}\b|"
     r"dinner|^(?:date|time|weeks?|hours|gest)|(?:date|time|hours|duration|taken|id|no)$"
 )
 _BETWEEN_SAMPLES = re.compile(r"(?<!\d)(?:30|90|150)(?: ?m|,|$)", re.IGNORECASE)
@@ -78,7 +80,8 @@ def result_role(spec: InputSpec) -> Role:
     """Return the role of one of a test's results, in a table with a row for each test."""
 
     def fits(cells: Cells) -> bool:
-        return sample_named(cells.column.header) == spec.name and care.are_results(cells)
+        is_other = analyte_named(cells.column.header) is Analyte.OTHER
+        return sample_named(cells.heading) == spec.name and not is_other and care.are_results(cells)
 
     label = spec.shown[0].upper() + spec.shown[1:]
     return Role(spec, label, SAMPLES[spec.name], fits, _NOT_THE_RESULT, preferred="ifcc|mmol mol")
@@ -139,25 +142,23 @@ def as_tests(table: Table, options: ReadOptions) -> Tests:
 
 def by_test(table: Table) -> Tests:
     """Join the samples of each woman and day. A sample with two values makes two tests."""
-    ids = next(iter(table.all_named(ID)), Column.repeating("", len(table)))
-    doubts = [
-        Problem(table.name, int(table.rows[i]), column.header, fault, ids[i] or None)
-        for i, column, fault in comments.on_tests(table)
-    ]
+    spoilt = list(comments.on_tests(table))
     if not table.assigned_to(TEST.name):
+        doubts = _as_problems(table, spoilt)
         return Tests(table, doubts, frozenset(problem.row for problem in doubts))
-    samples, spoilt_rows = _Samples(table), {problem.row for problem in doubts}
+    samples = _Samples(table)
+    spoilt = samples.of_glucose(spoilt)
     tests: dict[tuple[str, str], dict[str, dict[str, int]]] = defaultdict(dict)
     firsts: dict[tuple[str, str], int] = {}
     for i, sample in samples.of_tests():
-        own = samples.ids[i].casefold() or f"row {i}", samples.days[i]
+        own = samples.test_of(i)
         firsts.setdefault(own, i)
         given = tests[own].setdefault(sample, {})
         # An HbA1c is often given in both of its units.
         if sample != "hba1c" or all(samples.units[j] == samples.units[i] for j in given.values()):
             given.setdefault(samples.result(i, sample), i)
-        if table.rows[i] in spoilt_rows:
-            tests[own].setdefault("", {"": i})
+    for i, _, _ in spoilt:
+        tests.get(samples.test_of(i), {}).setdefault("", {"": i})
     if not any(name for test in tests.values() for name in test):
         raise InputError(
             f"{table.name}: no row under {quoted(samples.names.header)} is named as a sample, such "
@@ -184,9 +185,17 @@ def by_test(table: Table) -> Tests:
     notes = [f"{table.name}: left out, as no part of a test: {counts}."] * bool(counts)
     return Tests(
         replace(wide, assigned=assigned, notes=(*wide.notes, *notes)),
-        [*samples.problems, *doubts],
+        [*samples.problems, *_as_problems(table, spoilt)],
         frozenset(int(table.rows[i]) for i, test in rows if "" in test),
     )
+
+
+def _as_problems(table: Table, spoilt: Sequence[comments.Comment]) -> list[Problem]:
+    ids = next(iter(table.all_named(ID)), Column.repeating("", len(table)))
+    return [
+        Problem(table.name, int(table.rows[i]), column.header, fault, ids[i] or None)
+        for i, column, fault in spoilt
+    ]
 
 
 class _Samples:
@@ -208,6 +217,22 @@ class _Samples:
         self.numbers, self.stated = read_numbers(results).value, find_unit(results.header)
         self.problems: list[Problem] = []
         self.left_out: Counter[str] = Counter()
+
+    def test_of(self, i: int) -> tuple[str, str]:
+        """Return the woman and the day that a row is of."""
+        return self.ids[i].casefold() or f"row {i}", self.days[i]
+
+    def of_glucose(self, spoilt: Sequence[comments.Comment]) -> list[comments.Comment]:
+        """Return the comments that are not on another test, and any with a row of its own."""
+        (results,) = self.table.assigned_to(RESULT.name)
+        is_comment = comments.say_it_was_spoilt(results) & self.names.matches("comment|note|remark")
+        return [
+            *(own for own in spoilt if self.analytes[own[0]] != Analyte.OTHER),
+            *(
+                (i, results, cell_fault("test_in_doubt", results[i]))
+                for i in np.flatnonzero(is_comment).tolist()
+            ),
+        ]
 
     def of_tests(self) -> Iterator[tuple[int, str]]:
         """Yield each row that is part of a test with its sample, which is empty if not known."""

@@ -5,12 +5,14 @@ from collections.abc import Callable, Sequence
 from enum import StrEnum
 from functools import partial, reduce
 
+import numpy as np
+
 from gravida.clinical.slots import Tag
 from gravida.clinical.units import find_unit
 from gravida.intake.fhir import codes
 from gravida.intake.parsers.meal_tags import understood
-from gravida.intake.tables.columns import Column
-from gravida.intake.tables.headers import words
+from gravida.intake.tables.columns import Column, Mask
+from gravida.intake.tables.headers import without_asides, words
 
 
 class Analyte(StrEnum):
@@ -34,9 +36,10 @@ TOLERANCE_TEST_WORDS = r"\bo?gtt|toleran|\b(?:75|100) ?g|post (?:glucose|load|do
 # Of two times in one name, the earlier is the sample's and the later the whole test's, as in
 # "2-hour GTT, fasting". So they are tried in this order.
 SAMPLES = {
-    "hba1c": r"a1c|glyc(?:osyl)?ated h",
+    "hba1c": r"a ?1 ?c\b|a1c|hb ?alc|glyc(?:o|(?:osyl)?ated) ?h|\bghb\b",
     "challenge": r"\bo?gct\b|\b50 ?g|challenge",
-    "fasting": r"(?<!non )(?<!non)(?<!not )fast|\bf(?:bs|pg|bg|g|gluc?)\b|(?:gluc?|gtt) ?f\b|"
+    "fasting": r"(?<!non )(?<!not )(?<!post )(?<!after )\bfast|"
+    r"\bf(?:bs|pg|bg|g|gluc?)\b|(?:gluc?|gtt) ?f\b|"
     r"baseline|\bpre\b(?! meal)|"
     r"(?<![\d.])(?<!\d )(?<!\dh )(?:0|zero)(?: ?(?:h|hrs?|hours?|m|mins?|minutes))?\b",
     "one_hour": r"(?<![\d.])(?<!\d )(?:1|one) ?h(?!\w* ?30)|(?<!\d)60(?!\d)",
@@ -47,7 +50,7 @@ _PANEL_HEADING = r"\b(?:panel|order|proc\w*|battery|profile|set|group|request\w*
 _PANEL = re.compile(rf"{TOLERANCE_TEST_WORDS}|challenge|\b(?:panel|profile|screen|and)\b")
 CONTROL = r"\b(?:i?qc|eqa)\b|^(?:quality )?control$|proficiency"
 _NOT_OF_BLOOD = re.compile(
-    r"urin|\bcsf\b|cerebro|fluid|pleural|amniot|dialys|control sol|" + CONTROL
+    r"\burin|\bcsf\b|cerebro|(?<!interstitial )fluid|pleural|amniot|dialys|control sol|" + CONTROL
 )
 _NAMED = {
     Analyte.HBA1C: SAMPLES["hba1c"],
@@ -61,6 +64,12 @@ _NAMED = {
     r"weight|height|pressure|systolic|diastolic|pulse|heart|temperature|\bcarb|steps|exercise|"
     r"activity|\bfood\b|metformin|medication",
 }
+_SAYS_WHEN = re.compile(r"(?:\w+ )?(?:before|after|pre|post|during)\b")
+_AROUND_A_NAME = re.compile(
+    r"\b(?:blood|urine|serum|plasma|total|dose|level|test|nitrogen|estimated|average)\b"
+)
+# Not mmol/mol, which only an HbA1c is in.
+_OTHER_UNITS = r"/ ?(?:[dmuμ]?l|min)\b|^(?:%|i?u|units?|[km]?g|cm|mm ?hg|bpm|fl|pg|ratio|s|sec|°c)$"
 _LOINC = re.compile(r"\d{3,6}-\d")
 _NOT_A_MEASUREMENT = re.compile(r"estimated|average|\bmean\b|dehydrogenase|g6pd|\bratio\b|target")
 _ONLY_HOW = re.compile(
@@ -86,12 +95,19 @@ def analyte_named(text: str) -> Analyte:
         return Analyte.OTHER
     others = [analyte for analyte, pattern in _NAMED.items() if re.search(pattern, name)]
     if Analyte.HBA1C not in others and re.search(GLUCOSE_WORDS, name):
-        if _NOT_A_MEASUREMENT.search(name):
+        if _NOT_A_MEASUREMENT.search(without_asides(text[:200]).lower()):
             return Analyte.OTHER
         return Analyte.UNKNOWN if others else Analyte.GLUCOSE
     if _ONLY_HOW.fullmatch(name) or understood(text) not in (None, Tag()):
         return Analyte.UNSAID
-    return others[0] if others else Analyte.UNKNOWN
+    # "Before insulin" says when she tested, and not what.
+    return others[0] if others and not _SAYS_WHEN.match(name) else Analyte.UNKNOWN
+
+
+def is_only_a_name(text: str) -> bool:
+    """Return whether a cell is a test's name and no more, as "Urea" is and "ketones neg" is not."""
+    rest = _AROUND_A_NAME.sub("", words(text[:200])).split()
+    return len(rest) == 1
 
 
 def read_analytes(columns: Sequence[Column], units: Column | None) -> Column:
@@ -100,8 +116,13 @@ def read_analytes(columns: Sequence[Column], units: Column | None) -> Column:
     if units is None:
         return said
     is_unclear = said.equals(Analyte.UNKNOWN) | said.equals(Analyte.UNSAID)
-    is_other = is_unclear & units.map(lambda text: text and not find_unit(text), bool)
+    is_other = is_unclear & in_other_units(units)
     return said.where(~is_other, Column.repeating(Analyte.OTHER, len(said)))
+
+
+def in_other_units(units: Column) -> Mask:
+    """Mark the cells that are a unit in which no glucose is given."""
+    return np.asarray(units.matches(_OTHER_UNITS) & ~units.map(find_unit, bool))
 
 
 def read_samples(columns: Sequence[Column]) -> Column:

@@ -5,21 +5,35 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+import pyarrow.compute as pc
 
 from gravida.clinical.inputs import NO, YES, InputSpec
 from gravida.clinical.measured import Measured
 from gravida.intake.parsers.values import read_choices
-from gravida.intake.tables.columns import Column, cell_fault
+from gravida.intake.placing.cells import day_in
+from gravida.intake.tables.columns import Column, Mask, cell_fault
 from gravida.intake.tables.legends import legend
 from gravida.intake.tables.table import Table
 
 # Words that mean a loss wherever they stand, and then those that do so only as an outcome.
 PLAIN_LOSS = (
-    r"still[ -]?b[io]r|miscarr|abortion|ectopic|terminat|demise|\b(?:iufd|fdiu)\b|\bnnd\b|\bdied\b|"
-    r"passed away|\br\.?i\.?p\b|mortuary|bereave|"
-    r"deceased|(?:natal|uterine|f[oe]+tal|partum|baby|infant) (?:death|loss)|pregnancy loss"
+    r"still[ -]?b[io]r|miscarr|abortion|ectopic|terminat|demise|\b(?:iuf?d|fdiu|[el]?nnd|[fm]sb)\b|"
+    r"\bdied\b|passed away|\br\.?i\.?p\b|mortuary|bereave|deceased|"
+    r"(?:natal|uterine|f[oe]+tal|partum|baby|infant) (?:death|loss)|pregnancy loss"
 )
-LOSS_WORDS = rf"{PLAIN_LOSS}|\b(?:sb|iud|[ms]?topf?a?|death|dead|loss|molar)\b"
+LOSS_WORDS = rf"{PLAIN_LOSS}|\b(?:sb|m?top|topfa|death|dead|loss|molar)\b"
+_ANOTHER_LOSS = (
+    rf"(?i)\b(?:prev\w*|past|prior|hx of|history of|h/o|risk of|threatened)\W+(?:\w+ )?"
+    rf"(?:{PLAIN_LOSS})|"
+    r"\biud (?:insert|fitt|plann)|contracepti\w+\W+(?:\w+ )?iud"
+)
+# Beside any other word, "live" may be only half of the story.
+_BESIDE_LIVE = (
+    "live alive living lb liveborn livebirth livebirths birth births born baby babies infant male "
+    "female boy girl twin twins single singleton multiple term preterm pre premature full well "
+    "healthy and both x svd nvd lscs cs c section caesarean cesarean vaginal normal spontaneous "
+    "forceps ventouse delivery delivered at to home with mother admitted nicu scbu nnu weeks yes"
+)
 LIVE_WORDS = r"\b(?:a?live(?:[ -]?(?:born|births?))?|living|lb)\b|^birth$"
 _NEGATED = re.compile(r"\b(?:not?|non|threatened|previous|prev|risk)\b|\?", re.IGNORECASE)
 
@@ -44,7 +58,14 @@ def outcome_named(text: str) -> str | None:
         return None
     if re.search(LOSS_WORDS, text, re.IGNORECASE):
         return YES
-    return NO if re.search(LIVE_WORDS, text, re.IGNORECASE) else None
+    is_plain = set(re.findall(r"[^\W\d_]+", text.casefold())) <= set(_BESIDE_LIVE.split())
+    return NO if is_plain and re.search(LIVE_WORDS, text, re.IGNORECASE) else None
+
+
+def tell_of_a_loss(column: Column) -> Mask:
+    """Mark the cells of free text that speak of a loss, other than an earlier pregnancy's."""
+    present = pc.replace_substring_regex(column.distinct, _ANOTHER_LOSS, "")
+    return column.retexted(present).matches(PLAIN_LOSS)
 
 
 def read_losses(table: Table, missing_codes: Sequence[str]) -> list[tuple[Column, Measured]]:
@@ -59,7 +80,8 @@ def read_losses(table: Table, missing_codes: Sequence[str]) -> list[tuple[Column
             }
             losses.append((column, Measured(LOSS, given, read.unit, objections)))
     for column in table.assigned_to(DEATH.name):
-        died = column.matches(rf"{PLAIN_LOSS}|^(?:\d+[/.-]\w+[/.-]\d+.*|y|yes|dead|death)$")
+        died = tell_of_a_loss(column) | column.matches(r"^(?:y|yes|dead|death)$")
+        died |= column.map(day_in, bool)
         losses.append((column, Measured.of(LOSS, np.where(died, 1, np.nan))))
     return losses
 

@@ -72,6 +72,8 @@ def read_treatments(column: Column) -> Sequence[Treatment | Fault | None]:
     def parse(text: str) -> Treatment | Fault | None:
         if drug and _NO.fullmatch(text):
             return None
+        if drug and drug is not Treatment.INSULIN and _NEGATING & set(words(text).split()[:1]):
+            return None
         named = treatment_named(text)
         is_taken = drug is Treatment.INSULIN or _YES_OR_DOSE.fullmatch(text)
         return drug if drug and is_taken and isinstance(named, Fault) else named

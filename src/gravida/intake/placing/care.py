@@ -33,7 +33,7 @@ from gravida.intake.placing.placer import Placer, Role
 from gravida.intake.tables.columns import Column
 from gravida.intake.tables.legends import legend
 
-OF_THE_PAST = r"\b(?:prev\w*|past|prior|hx|history|last preg\w*|obstetric|family|fh|fhx)\b"
+OF_THE_PAST = r"\b(?:prev\w*|past|prior(?! to)|hx|history|last preg\w*|fh|fhx)\b"
 NOT_TAKEN = rf"{OF_THE_PAST}|declin|allerg|stop|intoler"
 _SAYS_OUTCOME = r"outcome|ending|status|condition|viab"
 # What else a table of births answers with a yes or a no.
@@ -46,7 +46,8 @@ _STRENGTHS: dict[object, int] = {treatment: i for i, treatment in enumerate(Trea
 
 
 def _are_treatments(cells: Cells) -> bool:
-    return cells.mostly(lambda text: not isinstance(treatment_named(text), Fault))
+    names_one = not cells.sample.matches(r"^(?:none|nil)$").all()
+    return names_one and cells.mostly(lambda text: not isinstance(treatment_named(text), Fault))
 
 
 def _are_outcomes(cells: Cells) -> bool:
@@ -65,7 +66,7 @@ TREATMENT = Role(
         [r"\brx\b|\btx\b|\bmed|treat|therap|drug|regim|manage|control", *DRUGS.values()]
     ),
     fits=lambda cells: bool(drug_in_header(cells.column.header)) or _are_treatments(cells),
-    unless=rf"{NOT_TAKEN}|\bplan|next|initial|first",
+    unless=rf"{NOT_TAKEN}|\bplan|other|next|initial|first",
     takes_several=True,
 )
 LOSS = Role(
@@ -112,8 +113,7 @@ def doubt_outcomes(placer: Placer, are_expected: bool = False) -> None:
     """
     has_none = not placer.holding(LOSS.name, LIVE_BIRTH.name)
     for cells in (cells for cells in placer.unread if not cells.says(OF_THE_PAST)):
-        column = cells.column
-        is_loss = column.matches(births.PLAIN_LOSS) & ~column.matches(OF_THE_PAST)
+        is_loss = births.tell_of_a_loss(cells.column)
         is_named = cells.says(births.PLAIN_LOSS) or (has_none and cells.says(LOSS.words))
         is_coded = has_none and (cells.are_yes_or_no or cells.any(rf"^(?:{births.LOSS_WORDS})$"))
         is_expected = are_expected and not cells.says(LOSS.unless)

@@ -33,6 +33,13 @@ def without_clock(text: str) -> str:
     return _AFTER_THE_DAY.sub("", text)
 
 
+def day_in(text: str) -> datetime | None:
+    """Return a cell's date, in whichever order of day and month can be read, or None."""
+    day = without_clock(text[:_LONGEST_JUDGED])
+    moment = read_date(day, DateOrder.DMY) or read_date(day, DateOrder.MDY)
+    return moment.at if moment else None
+
+
 def _are_most(passed: Mask) -> bool:
     """Return whether half or more passed, so that one slip does not decide a column of two."""
     return bool(passed.any() and passed.sum() * 2 >= len(passed))
@@ -57,11 +64,11 @@ class Cells:
         sample = self.column.take(rows[:: len(rows) // _SAMPLED + 1])
         return sample.take(~missing_cells(sample)).rewritten(lambda text: text[:_LONGEST_JUDGED])
 
-    @property
+    @cached_property
     def are_blank(self) -> bool:
         return bool(self.column.blank.all())
 
-    @property
+    @cached_property
     def fill_the_column(self) -> bool:
         """Whether nearly every record has one."""
         return bool((self.column.blank & self._is_record()).sum() * 10 <= self._is_record().sum())
@@ -82,29 +89,27 @@ class Cells:
 
     @cached_property
     def days(self) -> list[datetime]:
-        """The dates among them, each in whichever order of day and month can be read."""
-        days = map(without_clock, self.sample.map(str))
-        moments = (read_date(day, DateOrder.DMY) or read_date(day, DateOrder.MDY) for day in days)
-        return [moment.at for moment in moments if moment]
+        """The dates among them."""
+        return list(filter(None, map(day_in, self.sample.map(str))))
 
-    @property
+    @cached_property
     def may_be_dates(self) -> bool:
         """Whether they can be read as dates, as a spreadsheet's serial numbers can."""
         return len(self.days) * 2 > len(self.sample)
 
-    @property
+    @cached_property
     def are_dates(self) -> bool:
         return self.may_be_dates and not self.mostly(r"^[\d.,]{0,6}$|^\d+(?:[.,]\d+)?$")
 
-    @property
+    @cached_property
     def are_clocks(self) -> bool:
         return self.mostly(rf"^(?:{_CLOCK})$")
 
-    @property
+    @cached_property
     def are_yes_or_no(self) -> bool:
         return self.mostly(YES_OR_NO) and not self.any(r"^(?:[2-9]|\d[\d.,]+)$")
 
-    @property
+    @cached_property
     def are_numbers(self) -> bool:
         """Whether most can be read as a reading is: a number, HI or LO."""
         return _are_most(read_glucose(self.sample).holds <= Holds.LOW)
@@ -121,31 +126,31 @@ class Cells:
             fits |= may_be_in_unit & (read.number >= lowest) & (read.number <= highest)
         return _are_most(fits) and not self.count_rows
 
-    @property
+    @cached_property
     def are_tags(self) -> bool:
         return self.mostly(lambda text: understood(text) not in (None, Tag()))
 
-    @property
+    @cached_property
     def are_units(self) -> bool:
         return self.mostly(r"^(?:[mμunpk]?(?:mol|g|i?u|eq) ?/ ?(?:[dm]?l|mol)|mmol|mg|%|units?|u)$")
 
-    @property
+    @cached_property
     def are_names(self) -> bool:
         return self.mostly(_NAME)
 
-    @property
+    @cached_property
     def are_words(self) -> bool:
         return self.mostly(r"^\D+$")
 
-    @property
+    @cached_property
     def are_phones(self) -> bool:
         return self.mostly(_PHONE)
 
-    @property
+    @cached_property
     def are_identifiers(self) -> bool:
         return self.mostly(_IDENTIFIER) and not self.are_dates
 
-    @property
+    @cached_property
     def are_lettered_numbers(self) -> bool:
         """Whether most are such as H1001, which is no date, value, tag or note."""
         return self.mostly(r"^\pL{1,4}-?\d{3,}\pL?$")

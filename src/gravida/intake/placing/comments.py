@@ -7,11 +7,11 @@ import re
 from collections.abc import Iterator
 
 import numpy as np
+import pyarrow.compute as pc
 
 from gravida.clinical.problems import Fault
 from gravida.intake.parsers import births
 from gravida.intake.parsers.numbers import read_numbers
-from gravida.intake.parsers.treatments import DRUGS
 from gravida.intake.placing import care
 from gravida.intake.placing.placement import IGNORE
 from gravida.intake.tables.columns import Column, Mask, cell_fault
@@ -22,10 +22,13 @@ from gravida.intake.tables.table import Table
 Comment = tuple[int, Column, Fault]
 _SPOILT = (
     r"invalid|not valid|vomit|cancel|wrong (?:patient|woman|blood|sample|person)|mislabel|"
-    r"in error|abandon|incomplete|not (?:complet|finish|toler|fast)|non-? ?fast|unable to|"
+    r"in error|abandon|"
+    r"(?:test|gtt) incomplete|incomplete (?:test|o?gtt)|"
+    r"not (?:complet|finish|toler|fast)|non-? ?fast|unable to|"
     r"h[ae]+moly[sz]|insufficient|reject|unsuitable|unreliable|disregard|delet|\bvoid|"
     r"please repeat|repeat (?:needed|required|test)"
 )
+_NOT_SPOILT = r"(?i)\b(?:no|not|nil|without)\W+(?:vomit|h[ae]+moly)"
 _TYPE_1_OR_2 = r"\b(?:type ?(?:[12]|i{1,2}|one|two)|pre-? ?existing|mody)\b"
 _EARLIER_GDM = r"\bgdm\b|gestational diab"
 _NOT_HERS = r"mother|father|\bmum\b|\bdad\b|sister|brother|famil|\bfhx?\b|grand|aunt|uncle|parent"
@@ -44,14 +47,26 @@ def _comments(code: str, column: Column, rows: Mask) -> Iterator[Comment]:
 
 def on_tests(table: Table) -> Iterator[Comment]:
     """Yield each cell that says that its row's test was spoilt or withdrawn."""
-    for column in _unread(table, r"indication|reason for|clinical details|history"):
-        yield from _comments("test_in_doubt", column, column.matches(_SPOILT))
+    for column in _unread(table, rf"indication|reason for|clinical details|{care.OF_THE_PAST}"):
+        heading = words(column.header)
+        is_spoilt = say_it_was_spoilt(column)
+        if re.search(_SPOILT, heading):
+            is_spoilt |= column.matches(r"^(?:y|yes|true|1)$")
+        elif re.fullmatch(r"(?:patient )?(?:fast(?:ed|ing)|valid|completed|tolerated)", heading):
+            is_spoilt |= column.matches(r"^(?:n|no|false)$")
+        yield from _comments("test_in_doubt", column, is_spoilt)
+
+
+def say_it_was_spoilt(column: Column) -> Mask:
+    """Mark the cells of free text that speak against a test."""
+    unsaid = pc.replace_substring_regex(column.distinct, _NOT_SPOILT, "")
+    return column.retexted(unsaid).matches(_SPOILT)
 
 
 def on_births(table: Table, is_loss: Mask) -> Iterator[Comment]:
     """Yield each cell that speaks of a loss, in a row that was not read as one."""
     for column in _unread(table, care.OF_THE_PAST):
-        says_so = column.matches(births.PLAIN_LOSS) & ~column.matches(care.OF_THE_PAST)
+        says_so = births.tell_of_a_loss(column)
         if re.search(
             r"babies|f[oe]+tuses|plurality|(?:no|number)(?: of)? born", words(column.header)
         ):
@@ -61,15 +76,10 @@ def on_births(table: Table, is_loss: Mask) -> Iterator[Comment]:
 
 
 def on_treatments(table: Table) -> Iterator[Comment]:
-    """Yield each comment that names a stronger drug than was read for its row."""
+    """Yield each cell that names a stronger drug than was read for its row."""
     read = care.strengths_read(table.assigned_to(care.TREATMENT.name), len(table))
     for column in _unread(table, care.NOT_TAKEN):
-        is_comment = column.matches(r"\pL \pL") & ~column.matches(
-            rf"^(?:{'|'.join(DRUGS.values())})"
-        )
-        yield from _comments(
-            "drug_in_doubt", column, is_comment & (care.drugs_named(column) > read)
-        )
+        yield from _comments("drug_in_doubt", column, care.drugs_named(column) > read)
 
 
 def on_diabetes(table: Table, without_earlier_gdm: Mask | bool = False) -> Iterator[Comment]:

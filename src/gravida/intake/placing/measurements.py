@@ -54,7 +54,11 @@ def place_tests(placer: Placer) -> None:
 
 def place_sample_times(placer: Placer) -> None:
     """Place a column that says which sample of a tolerance test each row is, such as "120 min"."""
+    is_unsaid = not any(any(map(sample_named, c.sample.texts)) for c in placer.holding(TEST.name))
     for cells in placer.unread:
+        # "Fasting" in every row says how she came, and not which sample it is.
+        if not is_unsaid and len({*map(sample_named, cells.sample.texts)} - {None}) < 2:
+            continue
         is_bare = cells.mostly(r"^\d+$")
         are_times = not is_bare or cells.column.matches(r"^(?:0|30|60|90|120|180|)$").all()
         if are_times and not cells.are_dates and not cells.are_clocks and cells.mostly(_is_a_time):
@@ -73,6 +77,12 @@ def _analytes(cells: Cells) -> set[Analyte]:
 
 def _are_known(cells: Cells) -> bool:
     return cells.mostly(lambda text: analyte_named(text) is not Analyte.UNKNOWN)
+
+
+def names_several_tests(cells: Cells) -> bool:
+    """Return whether a column names both glucose and something else that is known."""
+    known = _analytes(cells) - {Analyte.UNKNOWN, Analyte.UNSAID}
+    return len(known) > 1 and Analyte.GLUCOSE in known
 
 
 def _names_tests(cells: Cells) -> bool:

@@ -50,10 +50,18 @@ class Role:
 
 
 class Placer:
-    """One table's columns while they are being given roles. `kind` names the kind of table."""
+    """One table's columns while they are being given roles. `kind` names the kind of table.
+
+    A column that was set aside in an earlier file is looked at afresh if it `matters_now`.
+    """
 
     def __init__(
-        self, table: Table, kind: str, roles: Sequence[Role], options: ReadOptions
+        self,
+        table: Table,
+        kind: str,
+        roles: Sequence[Role],
+        options: ReadOptions,
+        matters_now: Callable[[Cells], bool] = lambda _: False,
     ) -> None:
         self.table, self.kind, self.clinic = table, kind, options.clinic
         self.roles = {role.name: role for role in roles}
@@ -70,9 +78,9 @@ class Placer:
             for cells in self.columns
             for header, position in [(cells.column.header, cells.column.position)]
         }
-        self._take_answers()
+        self._take_answers(matters_now)
 
-    def _take_answers(self) -> None:
+    def _take_answers(self, matters_now: Callable[[Cells], bool]) -> None:
         names = {key(name): name for name in (*self.roles, IGNORE)}
         answers = {column: names.get(key(name)) for name, column in self.table.assigned}
         for cells in self.columns:
@@ -84,7 +92,8 @@ class Placer:
         answered = {name for name, _ in self._placed.values()}
         for heading, name in self.clinic.recall(self.kind, frozenset(headed)).items():
             role = self.roles.get(name)
-            is_open = name == IGNORE or (role and (role.takes_several or name not in answered))
+            is_open = role and (role.takes_several or name not in answered)
+            is_open = is_open or (name == IGNORE and not matters_now(headed[heading]))
             if is_open and headed[heading] not in self._placed:
                 self.place(headed[heading], name, Basis.REMEMBERED)
 

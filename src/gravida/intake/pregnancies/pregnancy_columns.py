@@ -20,7 +20,12 @@ from gravida.intake.tables.headers import names_input
 from gravida.intake.tables.table import Layout, Table
 
 CASELOAD = "caseload"
-_NOT_YET = r"plan|expect|\best|\bdue\b|\bedd\b|book|induc|\biol\b|target|propos|intend|by$"
+# An ending takes her off the list, so every word of its heading must be understood.
+_OF_A_DATE = r"(?:actual|date|time|datetime|of|and|on|dt|dttm|instant)"
+_WHEN_IT_ENDED = (
+    rf"^(?:{_OF_A_DATE} )*(?:deliv(?:ery|ered)?|(?:baby|infant)(?: s)? (?:dob|date of birth|born)|"
+    rf"pregnancy end(?:ed)?)(?: {_OF_A_DATE})*$"
+)
 
 
 def _spec(name: str, synonyms: str = "") -> InputSpec:
@@ -56,8 +61,7 @@ ENDED_ON = _date(
     "ended_on",
     "The date on which her pregnancy ended",
     "ended, end date, delivered, delivered on, delivery date, date of delivery",
-    r"\bdeliver(?:y|ed)\b|(?:baby|infant)(?: s)? (?:dob|date of birth|born)|pregnancy end",
-    _NOT_YET,
+    _WHEN_IT_ENDED,
 )
 _PAST_DATES = (
     _date(

@@ -4,7 +4,7 @@ import numpy as np
 
 from gravida.clinical.inputs import GLUCOSE, ID
 from gravida.clinical.slots import Slot, Tag, parse_tag
-from gravida.clinical.units import find_unit
+from gravida.clinical.units import UNITS, find_unit
 from gravida.intake.parsers.analytes import GLUCOSE_WORDS
 from gravida.intake.parsers.meal_tags import understood
 from gravida.intake.placing.cells import Cells
@@ -20,6 +20,7 @@ from gravida.intake.readings import layouts
 from gravida.intake.readings.layouts import SLOT, VALUES
 from gravida.intake.readings.one_woman import DESCRIBES_A_READING
 from gravida.intake.readings.values_and_times import CLOCK
+from gravida.intake.tables.headers import key, without_unit
 
 _SAYS_GLUCOSE = rf"{GLUCOSE_WORDS}|hypo|\blows?\b"
 _CLOCK_OR_READING = r"^[1-9]\d?\.\d\d$"
@@ -30,7 +31,7 @@ def doubt_unread(placer: Placer, is_diary: bool) -> None:
     values, ids = placer.holding(*VALUES), next(iter(placer.holding(ID.name)), None)
     slots = {(layouts.diary_tag(cells.column.header) or Tag()).slot for cells in values}
     is_vague = not is_diary and not any(cells.says(GLUCOSE_WORDS) for cells in values)
-    for cells in placer.unread:
+    for cells in (cells for cells in placer.unread if not _repeats_in_other_unit(cells, values)):
         if _may_hold_readings(cells, is_diary, slots) and (is_diary or _varies(cells, ids, values)):
             is_sensor = cells.says(r"sensor|cgm|historic|\bsgv\b")
             likely = "sensor" if is_sensor else Slot.OTHER if is_diary else GLUCOSE.name
@@ -41,17 +42,30 @@ def doubt_unread(placer: Placer, is_diary: bool) -> None:
             placer.doubt(cells, Concern.WHICH_SLOT, SLOT.name)
 
 
+def _repeats_in_other_unit(cells: Cells, values: list[Cells]) -> bool:
+    """Return whether a column is one that is read already, under the other unit."""
+    own = cells.column
+    return any(
+        {find_unit(own.header), find_unit(other.header)} == set(UNITS)
+        and key(without_unit(own.header)) == key(without_unit(other.header))
+        and not (other.blank & ~own.blank).any()
+        for other in (value.column for value in values)
+    )
+
+
 def _may_hold_readings(cells: Cells, is_diary: bool, slots: set[Slot | None]) -> bool:
     header = cells.column.header
     if cells.says(NO_RESULT) or cells.column.matches(r"^(?:\pL+|[01]|)$").all():
-        return not cells.says(NO_RESULT) and cells.any(r"^(?:hi|lo)$")
+        return not cells.says(rf"{NO_RESULT}|flag") and cells.any(r"^(?:hi|lo)$")
     if "time" in header.lower() and cells.column.matches(CLOCK).all():
         # Under "Night time", 2.40 is a clock only if the night's reading is in another column.
         tag = header.lower().endswith("time") and parse_tag(header[: -len("time")])
         return bool(tag and tag.slot and tag.slot not in slots and cells.any(_CLOCK_OR_READING))
     if cells.says(_SAYS_GLUCOSE):
         return cells.are_numbers or cells.any(r"^\W*\d")
-    if cells.says(OTHER_MEASURES) or (cells.column.position == 1 and not header):
+    if cells.says(rf"{OTHER_MEASURES}|a1c|(?<!\d )\bmins?$") or (
+        cells.column.position == 1 and not header
+    ):
         return False
     if cells.count_rows and len(cells.column) > 2:
         return False

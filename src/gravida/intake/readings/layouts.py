@@ -12,7 +12,7 @@ from gravida.clinical.slots import SLOTS, Marker, Slot, Tag, parse_tag
 from gravida.clinical.units import find_unit
 from gravida.errors import InputError
 from gravida.intake.parsers.analytes import sample_named
-from gravida.intake.parsers.meal_tags import understood
+from gravida.intake.parsers.meal_tags import understood, without_comments
 from gravida.intake.placing import measurements
 from gravida.intake.placing.cells import YES_OR_NO
 from gravida.intake.tables.columns import Column, quoted
@@ -210,7 +210,7 @@ def _tags(table: Table) -> list[Column]:
         if hours.map(lambda text: bool((understood(text) or Tag()).slot), bool).any():
             tags.append(hours)
     for notes in table.assigned_to(NOTE.name) if not tags else ():
-        tags.append(notes.rewritten(lambda text: text if is_only_a_tag(text) else ""))
+        tags.append(notes.rewritten(lambda text: without_comments(text[:200])))
     return tags + [column.rewritten(_tag_of_test) for column in table.assigned_to(TEST.name)]
 
 

@@ -17,7 +17,7 @@ from gravida.intake.tables.columns import quoted
 from gravida.intake.tables.table import Table
 
 _MAY_NAME_A_WOMAN = re.compile(
-    r"(?i:(?<![a-z])(?:id|name|surname|patient|pt|mother|client|person|number|chi|urn|ref|who)"
+    r"(?i:(?<![a-z])(?:id|name|surname|patient|pt|mother|woman|client|person|number|chi|urn|ref|who)"
     r"(?![a-z]))|(?<=[a-z])(?:ID|Id|Name|No)\b"
 )
 DESCRIBES_A_READING = (
@@ -31,6 +31,7 @@ _TITLE_GIVES_ID = re.compile(
     r"\b(?:(?:hosp\w*|unit|patient)\.? ?(?:no|number|id)|mrn)\b[\s.:#|]*([a-z]{0,6}-?\d[\w/-]*)",
     re.IGNORECASE,
 )
+_CAPITALISED_NAME = re.compile(r"[A-Z][a-z]+,? [A-Z][\w'-]+")
 _ONLY_A_NUMBER = re.compile(r"[a-z]{0,3}\d+", re.IGNORECASE)
 _LABELS_A_WOMAN = r"^(?:patient|pt|name|mother|mrn|id|hospital n|nhs n)"
 _LABELS_A_PERIOD = r"week|page|cont|total|average|mean|\d{4}|^\d"
@@ -83,6 +84,8 @@ def _may_be_ids(cells: Cells) -> bool:
         )
         if is_hers and not cells.never_repeat:
             return True
+    if cells.mostly(_CAPITALISED_NAME.fullmatch) and not cells.says(DESCRIBES_A_READING):
+        return True
     groups_rows = column.header and not cells.never_repeat and cells.fill_the_column
     unexplained = groups_rows and not cells.says(DESCRIBES_A_READING)
     numbers_rows = cells.count_rows and cells.says(r"\b(?:row|line|record|reading|entry|test)\b")

@@ -1,6 +1,7 @@
 """What the columns of a table of readings can hold, and the order in which they are placed."""
 
 from dataclasses import replace
+from functools import partial
 
 from gravida.clinical.inputs import GLUCOSE, ID
 from gravida.clinical.pregnancies import Treatment
@@ -19,6 +20,7 @@ from gravida.intake.placing.measurements import (
     TEST,
     UNIT,
     may_name_tests,
+    names_several_tests,
     place_tests,
 )
 from gravida.intake.placing.placement import IGNORE, Basis
@@ -37,6 +39,12 @@ _SAYS_VALUE = rf"{GLUCOSE_WORDS}|\b(?:value|reading|result|level|mmol|mg dl)\b"
 
 def _are_times(cells: Cells) -> bool:
     return cells.are_clocks or cells.are_dates or cells.mostly(r"^1\d{9}(?:\d{3})?$")
+
+
+def _are_doses(cells: Cells) -> bool:
+    # "Basal" is also a word for her fasting glucose.
+    is_plain = cells.says(rf"{DRUGS[Treatment.INSULIN]}|dose|\b(?:units?|i?u)\b")
+    return not cells.are_clocks and (is_plain or not cells.are_like_glucose)
 
 
 ROLES = (
@@ -64,7 +72,7 @@ ROLES = (
         INSULIN,
         "An insulin dose",
         rf"{DRUGS[Treatment.INSULIN]}|bolus|basal",
-        lambda cells: not cells.are_clocks,
+        _are_doses,
         rf"{GLUCOSE_WORDS}|time|date|before|after|\bpre\b|\bpost\b|reading|mmol|mg dl",
         takes_several=True,
     ),
@@ -81,7 +89,7 @@ ROLES = (
 
 def placed(table: Table, options: ReadOptions) -> Table:
     """Return the table with every column assigned. Raise `InputError` if any is in doubt."""
-    placer = Placer(table, READINGS, ROLES, options)
+    placer = Placer(table, READINGS, ROLES, options, partial(_matters_now, options))
     is_own = _place_own(placer)
     numbers = [cells for cells in placer.unread if cells.are_lettered_numbers]
     placer.by_heading(HOURS.name, SLOT.name, UNIT.name)
@@ -107,9 +115,19 @@ def placed(table: Table, options: ReadOptions) -> Table:
     doubt_unread(placer, is_diary)
     if not placer.holding(ID.name):
         doubt_possible_ids(placer)
+    _place_remarks_by_cells(placer)
     placer.require(GLUCOSE.name, *VALUES)
     placer.require(TIME.name, DATE.name)
     return placer.settled()
+
+
+def _matters_now(options: ReadOptions, cells: Cells) -> bool:
+    """Return whether a column that was once set aside now says whose a reading is, or what."""
+    assert options.clinic is not None
+    are_several = len(cells.sample.distinct) > 1 and not cells.never_repeat
+    are_women = are_several and (cells.are_lettered_numbers or cells.are_names)
+    are_known = not cells.count_rows and options.clinic.count_known(cells.sample.texts) > 0
+    return are_women or are_known or names_several_tests(cells)
 
 
 def _place_own(placer: Placer) -> bool:
@@ -123,11 +141,10 @@ def _place_own(placer: Placer) -> bool:
 
 
 def _place_tags(placer: Placer) -> None:
-    has_tags = bool(placer.holding(SLOT.name))
     for cells in placer.free:
         if layouts.is_a_tick(cells.column):
             placer.place(cells, SLOT.name)
-        elif cells.are_tags and not (has_tags and says(cells.column.header, NOTE.synonyms)):
+        elif cells.are_tags and not says(cells.column.header, NOTE.synonyms):
             placer.place(cells, SLOT.name, Basis.CELLS)
 
 
@@ -136,6 +153,10 @@ def _place_remarks(placer: Placer) -> None:
         if not (cells.are_like_glucose and cells.mostly(r"^[\d.,]+$")):
             placer.place(cells, NOTE.name)
     placer.by_cells(KETONES.name, INSULIN.name, NOTE.name)
+
+
+def _place_remarks_by_cells(placer: Placer) -> None:
+    """Place what is left, once nothing in it can be a reading or another woman."""
     for cells in placer.unread:
         if cells.any(DRUGS[Treatment.INSULIN]) and not may_name_tests(cells):
             is_dose = cells.says(r"medic|\bmeds\b|treat|therap|drug|dose|\brx\b")

@@ -1,5 +1,6 @@
 """Read an ordinary table of readings: place its columns, and keep the rows that are glucose."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import datetime
@@ -11,7 +12,15 @@ from gravida.clinical.problems import Problem
 from gravida.clinical.remarks import Remark, RemarkKind
 from gravida.errors import InputError
 from gravida.intake.options import ReadOptions
-from gravida.intake.parsers.analytes import GLUCOSE_WORDS, Analyte, read_analytes
+from gravida.intake.parsers.analytes import (
+    CONTROL,
+    GLUCOSE_WORDS,
+    Analyte,
+    analyte_named,
+    in_other_units,
+    is_only_a_name,
+    read_analytes,
+)
 from gravida.intake.parsers.times import Times, read_times
 from gravida.intake.parsers.treatments import DRUGS
 from gravida.intake.readings import layouts, roles
@@ -127,8 +136,17 @@ def _analytes(table: Table, columns: ReadingColumns) -> Column | None:
     # In a row that is out of line, nothing can be taken to say that it is no reading.
     is_reading = table.shifted | table.header_again()
     if Column.from_texts(words(c.header) for c in columns.values).matches(GLUCOSE_WORDS).all():
-        is_reading |= analytes.equals(Analyte.UNKNOWN)
+        # Under such a heading, only another test's bare name or unit can say that a value is none.
+        is_named = np.logical_or.reduce([column.map(_is_another_test, bool) for column in names])
+        if columns.unit is not None:
+            is_named |= in_other_units(columns.unit)
+        is_reading |= analytes.equals(Analyte.UNKNOWN) | ~is_named
     return analytes.where(~is_reading, Column.repeating(Analyte.GLUCOSE, len(table)))
+
+
+def _is_another_test(text: str) -> bool:
+    is_other = analyte_named(text) not in (Analyte.GLUCOSE, Analyte.UNKNOWN, Analyte.UNSAID)
+    return is_other and (is_only_a_name(text) or bool(re.search(CONTROL, text.lower())))
 
 
 def _remark_columns(

@@ -37,7 +37,8 @@ def headings_and_footers(columns: Sequence[Column], ids: Column | None, height: 
         return summary
     filled = np.sum([~column.blank for column in columns], axis=0)
     says_so = np.logical_or.reduce([column.matches(HEADING_WORDS) for column in columns])
-    is_unlike = is_worded & _unlike_the_others(ids, filled > _MOST_CELLS, is_worded)
+    is_unlike = is_worded & (filled == 1) & ~ids.matches(r"^[^:/]*\d{3}[^:/]*$")
+    is_unlike &= _unlike_the_others(ids, filled > _MOST_CELLS, is_worded)
     is_named = (ids.blank & (filled == 1) & says_so) | (is_worded & ids.matches(HEADING_WORDS))
     return np.asarray(summary | ((filled <= _MOST_CELLS) & (is_unlike | is_named)))
 
