@@ -294,6 +294,11 @@ def test_a_column_that_was_set_aside_is_read_once_it_names_a_woman(ward, save):
     assert (len(ward.readings("H1")), ward.reading("H2").value) == (3, 2.2)
 
 
+def test_a_hispanic_woman_is_not_taken_for_white(ward):
+    ward.upload("MRN,Booked on,Race,Ethnicity\nH1,2026-08-20,White,Hispanic or Latino", "booking")
+    assert ward.record("H1").visits.get().values == {"ethnicity": "Other"}
+
+
 def test_bookings_with_codes_details_and_two_due_dates(ward):
     header = "MRN,Booking date,EDD (LMP),Agreed EDD,Ethnic category,Family history,Previous GDM"
     row = "H1,20/07/2026,14/02/2027,20/02/2027,J - Pakistani,Mother - Type 2,Yes - on diet"

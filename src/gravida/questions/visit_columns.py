@@ -47,7 +47,7 @@ ABOUT_HER = {
 _EARLIER = r"(?:prev|past|prior|hx|history|\bh o\b|earlier)"
 _RISK_FACTORS = {
     "family_history": r"famil|\bfam\b|\bfhx?\b|relative",
-    "previous_gdm": rf"{_EARLIER}.*(?:gdm|gestational diab)|(?:gdm|gestational diab).*{_EARLIER}",
+    "previous_gdm": rf"{_EARLIER}.*(?:gdm|gest\w* diab)|(?:gdm|gest\w* diab).*{_EARLIER}",
     "previous_large_baby": r"macrosom|(?:large|big) baby|\blga\b|"
     r"(?:baby|weight|\bbw).*\b4[. ]?(?:[05]|kg)",
 }

@@ -20,6 +20,7 @@ from gravida.intake.options import ReadOptions
 from gravida.intake.parsers.births import LOSS, any_loss, read_losses
 from gravida.intake.parsers.times import read_days
 from gravida.intake.placing import comments
+from gravida.intake.placing.placement import IGNORE
 from gravida.intake.pregnancies import identity
 from gravida.intake.tables.columns import Column, Mask
 from gravida.intake.tables.table import Source
@@ -145,6 +146,12 @@ def _measured(cohort: Cohort, spec: InputSpec) -> Measured:
         column = cohort.table.column(spec)
         if column is None or not spec.choices:
             return cohort.measured(spec)
+        for other in cohort.table.assigned_to(IGNORE) if spec.name == "ethnicity" else ():
+            # In American records, a Hispanic woman's race may be White.
+            is_hispanic = other.matches(r"^(?:hispanic|latin[aox])") & column.matches(
+                "white|caucas"
+            )
+            column = column.where(~is_hispanic, other)
         return cohort.read(column.rewritten(partial(_plain_choice, spec)), spec)
     losses = read_losses(cohort.table, cohort.options.missing)
     for column, read in losses:

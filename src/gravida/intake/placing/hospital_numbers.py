@@ -23,7 +23,7 @@ HOSPITAL_NUMBER = Role(
     words=(
         r"\b(?:hosp\w*|unit|case ?notes?|case|pas|district|local|trust|chart|folder|medical record|"
         rf"patient|pat|pt|mother|maternal|mum|woman|client|ur)(?: s)? ?{_NUMBER}$|"
-        r"\b(?:mrn|uhid|crn|hrn|urn|hosno|case ?notes?)\b"
+        r"\b(?:mrn|ur|uhid|crn|hrn|urn|hosno|case ?notes?)\b"
     ),
     fits=lambda cells: cells.mostly(r"\d") and not cells.are_dates and not cells.are_like_glucose,
     unless=_SOMETHING_ELSE,
