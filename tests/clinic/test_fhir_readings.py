@@ -106,7 +106,7 @@ def test_every_observation_is_accounted_for(ward):
         (observation(valueQuantity={"value": 20}), "sent_no_unit"),
         (observation(time="2025-03"), "sent_bad_time"),
         (observation(time="2026-03-11T07:00:00Z"), "sent_in_future"),
-        (observation(code={"text": "Glucose"}), "unknown_record_type"),
+        (observation(code={"text": "Glucose"}), "unknown_code"),
         (trace("5 5", period=0), "trace_unreadable"),
         (trace("5 5", dimensions=2), "trace_unreadable"),
         (trace("5 " * 100_001), "trace_too_long"),
@@ -212,3 +212,113 @@ def test_a_retracted_report_takes_its_results_away(ward):
     result = [{"reference": "Observation/a"}]
     send(ward, report | {"status": "entered-in-error", "result": result})
     assert values(ward) == []
+
+
+EARLY, LATE = "2025-03-11T08:10:00+01:00", "2025-03-11T07:20:00Z"
+
+
+@pytest.mark.parametrize("is_one_request", [True, False])
+@pytest.mark.parametrize("status", ["corrected", "entered-in-error"])
+@pytest.mark.parametrize(
+    ("older", "newer"),
+    [
+        ({"meta": {"versionId": "9"}}, {"meta": {"versionId": "10"}}),
+        ({"meta": {"lastUpdated": EARLY}}, {"meta": {"lastUpdated": LATE}}),
+        ({"issued": EARLY}, {"issued": LATE}),
+    ],
+)
+def test_an_amendment_takes_a_low_away_only_if_it_is_newer(
+    ward, older, newer, status, is_one_request
+):
+    for number, low, amendment in [("007", newer, older), ("008", older, newer)]:
+        hers = {"id": f"obs-{number}", "who": f"Patient/{number}"}
+        sent = [
+            observation(2.5, **hers, **low),
+            observation(5.5, status=status, **hers, **amendment),
+        ]
+        for part in [sent] if is_one_request else [[one] for one in sent]:
+            send(ward, observation(5.0, who=hers["who"], time=LATER), *part)
+    assert (ward.group("007"), 2.5 in values(ward, "008")) == ("urgent", False)
+
+
+def test_two_corrections_that_cannot_be_ordered_both_stand(ward):
+    for value in (2.5, 5.5):
+        receipt = send(ward, observation(value, id="a", status="corrected"))
+    assert (sorted(values(ward)), codes(receipt)) == ([2.5, 5.5], ["amendment_not_newer"])
+
+
+def test_a_deletion_and_a_retracted_report_are_counted(ward):
+    send(ward, observation(id="a"), observation(id="b", time=LATER))
+    result = [{"reference": "Observation/b"}]
+    report = {"resourceType": "DiagnosticReport", "status": "entered-in-error", "result": result}
+    body = bundle(report)
+    urls = ("Observation/a", "Observation?code=1")
+    body["entry"] += [{"request": {"method": "DELETE", "url": url}} for url in urls]
+    receipt = ward.program.post("/api/fhir", body, "application/json").json()
+    assert (values(ward), counts(receipt)) == ([], {"total": 3, "retractions": 2, "problems": 1})
+
+
+KETONES = {"code": coded("53061-8"), "valueQuantity": {"value": 3.2, "unit": "mmol/L"}}
+
+
+@pytest.mark.parametrize(
+    ("resource", "outcome"),
+    [
+        (observation(**KETONES), "ketones"),
+        (observation(**KETONES, category=LABORATORY), "ketones"),
+        (observation(3.2, {"text": "Blood ketones"}), "ketones"),
+        (observation(None, "2514-8", valueCodeableConcept={"text": "3+"}), "ketones"),
+        (observation(6.0, component=[KETONES]), "readings"),
+    ],
+)
+def test_high_ketones_are_urgent(ward, resource, outcome):
+    ward.register()
+    assert counts(send(ward, resource)) == {"total": 1, outcome: 1}
+    assert ("ketones" in ward.reasons(), ward.group()) == (True, "urgent")
+
+
+def test_ketones_that_cannot_be_kept_are_a_problem(ward):
+    receipt = send(
+        ward, observation(**KETONES, category=LABORATORY), observation(**KETONES, who=None)
+    )
+    assert (women(), codes(receipt)) == ([], ["ketones_not_kept", "subject_missing"])
+    assert codes(send(ward, observation(**KETONES, time=None))) == ["sent_no_time"]
+    assert "3.2 mmol/L" in ward.reasons()["unread_rows"]
+
+
+def test_a_reference_keeps_its_hospital_number_until_that_is_in_doubt(ward):
+    send(ward, patient("881", mr("RX1")), observation(5.0, who="Patient/881"))
+    send(ward, observation(who="Patient/881", time=LATER))
+    assert (women(), values(ward, "RX1")) == (["RX1"], [5.0, 2.6])
+    rival = send(ward, patient("881", mr("RX2")), observation(5.0, who="Patient/881"))
+    assert codes(send(ward, observation(who="Patient/881"))) == ["subject_not_known"]
+    ward.undo(rival["id"])
+    assert (codes(send(ward, observation(who="Patient/881"))), women()) == ([], ["RX1"])
+
+
+def test_with_a_system_set_a_bare_reference_adds_no_woman(ward):
+    ward.register()
+    Clinic.objects.update(hospital_number_system="urn:oid:1.2.3")
+    receipt = send(ward, observation(), observation(who="Patient/881"))
+    assert (women(), codes(receipt), values(ward)) == (["007"], ["subject_not_known"], [2.6])
+    client, link = ward.staff(), f"/imports/{receipt['id']}/"
+    assert f'href="{link}"' in client.get("/").text
+    assert "Patient/881" in client.get(link).text
+
+
+@pytest.mark.parametrize("type", [{"text": "MRN"}, {"text": "Medical Record Number"}, coded("MRN")])
+def test_a_hospital_numbers_type_may_be_in_words(ward, type):
+    send(ward, patient("e1", mr("RX3") | {"type": type}), observation(who="Patient/e1"))
+    assert women() == ["RX3"]
+
+
+@pytest.mark.parametrize(
+    "more", [{}, {"time": "soon"}, {"code": FASTING}, {"code": {"text": "Glucose"}}]
+)
+@pytest.mark.parametrize("words", ["Maria says baby moving less", "95 says Maria"])
+def test_words_in_a_value_stay_off_the_list(ward, words, more):
+    ward.register(due_date="2025-05-01")
+    send(ward, observation(None, valueString=words, **more))
+    assert "Maria" not in str(ward.reasons())
+    assert {"unread_rows", "new_note"} & ward.reasons().keys()
+    assert more or words in ward.staff().get(ward.page()).text

@@ -127,7 +127,7 @@ def test_a_result_adds_no_woman_and_counts_once_she_is_added(ward, resource):
     assert (receipt["women_added"], Woman.objects.count()) == ([], 0)
     assert receipt["problems"]
     book()
-    assert {"unread_rows", "pinned"} & ward.reasons().keys()
+    assert {"unread_rows", "laboratory_glucose", "pinned"} & ward.reasons().keys()
     assert has_gdm() == (resource["code"] == coded(TWO_HOUR))
 
 
@@ -145,15 +145,84 @@ def test_a_result_adds_no_woman_and_counts_once_she_is_added(ward, resource):
 def test_a_glucose_that_no_criteria_judge_is_on_her_row_until_retracted(ward, resource, words):
     ward.register(due_date="2025-05-01")
     send(ward, resource | {"id": "a"})
-    assert (words in ward.reasons()["unread_rows"], ward.readings()) == (True, [])
+    assert (words in str(ward.reasons()), ward.readings()) == (True, [])
     send(ward, retraction("a"))
-    assert ("unread_rows" in ward.reasons(), shown()) == (False, [])
+    assert (words in str(ward.reasons()), shown()) == (False, [])
+
+
+@pytest.mark.parametrize(
+    "resource", [random(2.1), random(19), random("<2"), observation(2.4, FASTING)]
+)
+def test_a_laboratorys_extreme_glucose_is_urgent_until_a_conversation(ward, resource):
+    ward.register(due_date="2025-05-01")
+    send(ward, resource)
+    assert "laboratory glucose" in ward.reasons()["laboratory_glucose"]
+    client = ward.staff()
+    for outcome, is_urgent in [("no_call_needed", True), ("conversation", False)]:
+        form_on(client, ward.page(), "contact")(outcome=outcome)
+        assert (ward.group() == "urgent") == is_urgent
+
+
+def test_a_result_that_may_be_another_test_is_not_urgent(ward):
+    ward.register(due_date="2025-05-01")
+    send(ward, observation(140, {"coding": [{"code": "NA"}]}, category=LABORATORY))
+    assert (ward.group() != "urgent", "140" in ward.reasons()["unread_rows"]) == (True, True)
+
+
+@pytest.mark.parametrize("is_one_request", [True, False])
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("newer", ["final", "corrected"])
+@pytest.mark.parametrize("older", ["corrected", "entered-in-error"])
+def test_an_older_amendment_does_not_undo_a_diagnosis(ward, older, newer, order, is_one_request):
+    book()
+    versions = [
+        observation(9.5, TWO_HOUR, id="b", status=newer, meta={"versionId": "3"}),
+        observation(6.0, TWO_HOUR, id="b", status=older, meta={"versionId": "2"}),
+    ][::order]
+    send(ward, observation(4.5, FASTING))
+    for part in [versions] if is_one_request else [[one] for one in versions]:
+        send(ward, *part)
+    assert ("gdm" in shown(), has_gdm(), ward.record().pins) == (True, True, [])
+
+
+@pytest.mark.parametrize(("value", "result"), [(6.0, "unread"), (9.0, "gdm")])
+@pytest.mark.parametrize(
+    "early", [retraction("b"), observation(None, TWO_HOUR, id="b", status="cancelled")]
+)
+def test_a_result_that_comes_after_its_retraction_makes_no_test_normal(ward, early, value, result):
+    book()
+    send(ward, observation(4.4, FASTING))
+    first = send(ward, early)
+    (problem,) = send(ward, observation(value, TWO_HOUR, id="b"))["problems"]
+    assert (shown(), problem["code"]) == ([result], "result_overtaken")
+    ward.undo(first["id"])
+    assert shown() == ["gdm" if result == "gdm" else "normal"]
+
+
+def test_a_result_that_is_newer_than_its_retraction_counts_in_full(ward):
+    book()
+    send(ward, observation(4.4, FASTING), retraction("b", meta={"versionId": "2"}))
+    send(ward, observation(6.0, TWO_HOUR, id="b", meta={"versionId": "3"}))
+    assert shown() == ["normal"]
+
+
+@pytest.mark.parametrize("was_sent_before", [True, False])
+@pytest.mark.parametrize(("value", "result"), [(7.4, "overt"), (4.4, "unread")])
+def test_a_final_result_in_a_cancelled_report_stays_in_sight(ward, value, result, was_sent_before):
+    book()
+    samples = [observation(value, FASTING, id="a"), observation(6.0, TWO_HOUR, id="b")]
+    if was_sent_before:
+        send(ward, *samples)
+    named = [{"reference": "Observation/a"}, {"reference": "Observation/b"}]
+    report = {"resourceType": "DiagnosticReport", "status": "cancelled", "result": named}
+    assert send(ward, report, *samples)["problems"][0]["code"] == "result_disputed"
+    assert shown() == [result]
 
 
 def test_a_plainly_normal_random_glucose_lists_nobody(ward):
     book()
     (problem,) = send(ward, random(4.6))["problems"]
-    assert (problem["code"], ward.entries()) == ("result_of_no_test", {})
+    assert (problem["code"], ward.entries()) == ("glucose_of_no_test", {})
 
 
 def test_a_random_14_after_the_birth_is_on_the_recall_list(ward):

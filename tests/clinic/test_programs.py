@@ -125,7 +125,7 @@ def post(ward, body, route="/api/readings", content_type="application/json"):
         (LOW | {"id": "1.2E+9"}, "bad_hospital_number", None),
         (LOW | {"id": "x" * 65}, "bad_hospital_number", None),
         (LOW | {"id": "\ufdfa" * 10}, "bad_hospital_number", None),
-        (LOW | {"id": 1777}, "key_unusable", "1777"),
+        (LOW | {"id": 1777}, "key_unusable", None),
         (HERS | {"value": None}, "key_missing", "007"),
         (HERS | {"value": True}, "reading_unreadable", "007"),
         (HERS | {"value": float("nan")}, "reading_unreadable", "007"),
@@ -234,3 +234,31 @@ def test_a_low_a_little_ahead_is_urgent_in_the_inbox_too(ward):
     ward.register()
     ward.post({"id": "7", "value": 2.5, "time": "2025-03-11T09:04"})
     assert "Urgent, and on" in ward.staff().get("/").text
+
+
+def test_a_retry_does_not_displace_the_reading_that_replaced_it(ward):
+    for value in (5.2, 2.5, 5.2):
+        ward.post({"value": value, "external_id": "a"})
+    assert (sorted(values(ward)), ward.group()) == ([2.5, 5.2], "urgent")
+    ward.post({"value": 6.0, "external_id": "a"})
+    assert values(ward) == [6.0]
+
+
+@pytest.mark.parametrize("reading", [{"value": 6.0}, {}])
+def test_a_row_may_have_ketones_and_a_note(ward, reading):
+    receipt = ward.post({"ketones": 3.5, "note": "baby moving less", "mood": "low", **reading})
+    assert (receipt["problems"], receipt["unknown_keys"]) == ([], ["mood"])
+    assert (ward.group(), "new_note" in ward.reasons()) == ("urgent", True)
+    assert "baby moving less" in ward.staff().get(ward.page()).text
+
+
+def test_a_bad_note_loses_no_low_and_a_bad_value_no_ketones(ward):
+    ward.post({"value": 2.5, "note": {"a": 1}}, {"value": True, "ketones": "+++"})
+    assert {"low", "ketones", "unread_rows"} <= ward.reasons().keys()
+
+
+def test_an_id_that_is_a_number_adds_no_woman_but_shows_on_her_row(ward):
+    assert ward.post({"id": 4025, "value": 2.5})["women_added"] == []
+    ward.post({"id": "4025", "value": 5.0})
+    ward.post({"id": 4025, "value": 2.5})
+    assert "unread_rows" in ward.reasons("4025")

@@ -264,3 +264,23 @@ def test_a_note_from_after_the_birth_is_on_her_page(ward):
     ward.register(ended_on="2025-03-05")
     send(note("feeling faint"))
     assert "feeling faint" in ward.staff().get(ward.page()).text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "DAY;TIME;UDT_CGMS;BG_LEVEL;CH_GR;BOLUS;REMARK\n11.03.2025;07:00;90;;;;\n"
+        "11.03.2025;07:40;;;;;slept well; baby moving less\n",
+        "date,time,glucose (mmol/L),Notes\n2025-03-11,07:40,5.0,slept well, baby moving less\n",
+    ],
+)
+def test_a_note_with_a_separator_in_it_is_kept_whole(tmp_path, text):
+    (path := tmp_path / "007.csv").write_text(text)
+    records = gravida.read(path)
+    assert [remark.value for _, remark in records.remarks] == ["slept well, baby moving less"]
+
+
+def test_the_clinic_does_not_say_that_it_left_out_the_notes_that_it_keeps(steady):
+    text = "DAY;TIME;UDT_CGMS;BG_LEVEL;CH_GR;BOLUS;REMARK\n11.03.2025;07:00;90;;;;tired\n"
+    preview = steady.upload(text, name="007.csv")
+    assert ("read as xDrip+" in preview, "notes (1)" in preview) == (True, False)

@@ -195,3 +195,8 @@ def test_a_trace_has_its_origin_factor_period_and_marks(read):
 def test_only_a_status_takes_a_reading_away(read, resources, left):
     records = read(*resources, OTHER, observation(5.5, who="Patient/other", time="2025-03-09"))
     assert [value for id_, value in pairs(records) if id_ == "007"] == left
+
+
+def test_a_files_ketones_are_her_remarks(read):
+    records = read(observation(5.0), observation(3.2, "53061-8"))
+    assert [(id_, str(remark.value)) for id_, remark in records.remarks] == [("007", "3.2 mmol/L")]

@@ -90,7 +90,20 @@ WORDINGS = {
     "subject_missing": Wording("The Observation has no subject", "Say whose it is"),
     "subject_not_a_patient": Wording("The subject '{0}' is not a Patient", "Say whose it is"),
     "subject_without_number": Wording(
-        "The subject '{0}' has no hospital number", "Give her an identifier of '{1}'"
+        "The subject '{0}' has no hospital number",
+        "Give her an identifier of '{1}', or name the hospital's system in the clinic's settings",
+    ),
+    "subject_not_known": Wording(
+        "It is not known whose hospital number '{0}' stands for",
+        "Send the Patient or her identifier with it",
+    ),
+    "sent_no_time": Wording("The value '{0}' has no time", "Write it as 2025-03-11T07:30"),
+    "unknown_code": Wording(
+        "It is not clear whether the value '{0}' is a blood glucose", "Send it with a LOINC code"
+    ),
+    "ketones_not_kept": Wording(
+        "A laboratory's ketones of '{0}' were not kept, as she is not in care for GDM",
+        "Look at it in the laboratory's system",
     ),
     "subject_has_several_numbers": Wording(
         "The subject '{0}' has more than one hospital number",
@@ -110,6 +123,23 @@ WORDINGS = {
     "amendment_in_doubt": Wording(
         "It is not clear which Observation '{0}' is, so none was taken away",
         "Give the original's subject and time, or correct it on her page",
+    ),
+    "amendment_not_newer": Wording(
+        "Another version of Observation '{0}' stays, as this one is not known to be newer",
+        "Send meta.versionId or meta.lastUpdated with each version",
+    ),
+    "result_overtaken": Wording(
+        "Observation '{0}' came after its correction or retraction, so it makes no test normal",
+        "If it is the newer, send meta.versionId or meta.lastUpdated with each version",
+    ),
+    "result_disputed": Wording(
+        "The laboratory's {0} of {1} is final, but its report is cancelled or withdrawn",
+        "Look at it in the laboratory's system",
+    ),
+    "result_urgent": Wording("The laboratory found a {0} glucose of {1}", "Speak to her today"),
+    "glucose_of_no_test": Wording(
+        "A laboratory glucose of {0} is not part of a known test",
+        "Look at it in the laboratory's system",
     ),
     "retraction_without_id": Wording(
         "A retraction has no id, so nothing was taken away", "Give the original's id"

@@ -1,14 +1,36 @@
 """What tells one of a sender's observations from another, and which one an amendment means.
 
 An amendment is a correction or a retraction. It names its original by an id, but some senders use
-an id again, so an id alone is not proof.
+an id again, so an id alone is not proof. Nor is the order of arrival, as messages are delayed and
+retried: an amendment takes away only what it is known to be newer than.
 """
 
 import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 _LONGEST_COUNTER = 4
+ORIGINAL, CORRECTION, RETRACTION = range(3)
+
+
+class Edition(NamedTuple):
+    """Where a version says that it stands in its observation's history. 0 is for not stated.
+
+    `updated` and `issued` are in milliseconds since 1970. `step` is `ORIGINAL`, `CORRECTION` or
+    `RETRACTION`.
+    """
+
+    version: int = 0
+    updated: int = 0
+    issued: int = 0
+    step: int = ORIGINAL
+
+    def is_after(self, other: "Edition") -> bool:
+        """Return whether it is known to be newer. Steps count only if nothing else tells."""
+        pairs = zip(self[:-1], other[:-1], strict=True)
+        signs = [own > others for own, others in pairs if own and others and own != others]
+        return all(signs) if signs else self.step > other.step
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,17 +48,26 @@ class Observed:
     value: str = ""
     sender: str = ""
     reference: str = field(default="", compare=False)
+    edition: Edition = field(default_factory=Edition)
 
     @property
     def name(self) -> str:
         """The `external_id` of its readings. Stored rows have it, so it must never change."""
-        content = "\n".join((self.time, self.what, self.value)).encode()
+        content = "\n".join((self.time, self.what, self.value, *map(str, self.edition))).encode()
         return f"{self.sender}: Observation/{self.id} {hashlib.sha256(content).hexdigest()[:16]}"
 
     @property
     def has_counter_for_id(self) -> bool:
         """Whether its id is a small number, such as each bundle may count from 1."""
         return self.id.isdecimal() and len(self.id) <= _LONGEST_COUNTER
+
+    def supersedes(self, other: "Observed") -> bool:
+        """Return whether it is known to be newer than another version, and to say otherwise."""
+        is_same = self.edition.step != RETRACTION and all(
+            getattr(self, name) == getattr(other, name)
+            for name in ("number", "time", "what", "value")
+        )
+        return self.edition.is_after(other.edition) and not is_same
 
 
 def could_mean(amendment: Observed, earlier: Observed, is_retraction: bool) -> bool:
@@ -49,6 +80,17 @@ def could_mean(amendment: Observed, earlier: Observed, is_retraction: bool) -> b
         return False
     is_for_another_woman = bool(amendment.time) and amendment.time == earlier.time
     return is_for_another_woman or (amendment.number == earlier.number and not is_retraction)
+
+
+def overtook(amendment: Observed, late: Observed) -> bool:
+    """Return whether an amendment seems to be of a version that arrived after it."""
+    if amendment.has_counter_for_id and not (amendment.number and amendment.time):
+        return False
+    is_retraction = amendment.edition.step == RETRACTION
+    is_amendment = amendment.edition.step != ORIGINAL
+    return (
+        is_amendment and amendment.supersedes(late) and could_mean(amendment, late, is_retraction)
+    )
 
 
 def meant(amendment: Observed, possible: Iterable[Observed]) -> list[Observed] | None:

@@ -6,7 +6,7 @@ from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
 from gravida.clinical.pregnancies import Pregnancy
-from gravida.clinical.problems import Problem
+from gravida.clinical.problems import Fault, Problem
 from gravida.clinical.remarks import Remark
 from gravida.clinical.targets import TargetSet
 from gravida.clinical.units import Unit
@@ -17,8 +17,16 @@ from gravida.monitoring.groups import Group, Reason, first_group
 from gravida.monitoring.history import History
 from gravida.monitoring.patterns import has_slot_far_over, model_remarks, pattern_flags
 from gravida.monitoring.remarks import ketone_flags, note_flags, unreviewed_notes
-from gravida.monitoring.reviews import Standing, early_returns, overdue_flags
+from gravida.monitoring.reviews import Cover, Standing, early_returns, overdue_flags
 from gravida.monitoring.urgent import extremes
+
+_URGENT_RESULT = "result_urgent"
+_RESULTS_TO_CHECK = (
+    "glucose_of_no_test",
+    "result_of_no_test",
+    "result_needs_a_look",
+    "result_disputed",
+)
 
 
 @dataclass(frozen=True)
@@ -107,7 +115,7 @@ class Rules:
         live, cleared = self._sort_flags(case)
         ketones = list(ketone_flags(history.remarks, standing, self.targets))
         notes = unreviewed_notes(history.remarks, standing)
-        live = [*urgent.reasons, *ketones, *live, *note_flags(notes)]
+        live = [*urgent.reasons, *_laboratory_flags(case), *ketones, *live, *note_flags(notes)]
         group = first_group(live)
         if group is Group.STEADY and any(flag.group for flag in cleared):
             group = Group.WAITING
@@ -163,15 +171,10 @@ class Rules:
         standing = case.standing
         if pinned := wording.pins(case.now.history.pregnancy):
             yield Reason("pinned", f"pinned: {pinned}", Group.DUE)
-        # With no time to go by, nobody can be known to have seen the row.
-        unseen = {
-            problem.fault
-            for problem in case.problems
-            if problem.known_at is None or standing.unseen_by(standing.latest, problem.known_at)
-        }
-        if unseen:
-            text = f"rows of hers could not be read: {wording.causes(unseen)}"
-            yield Reason("unread_rows", text, Group.DUE)
+        if unseen := {own for own in _unseen(case, standing.latest) if own.code != _URGENT_RESULT}:
+            were_read = all(own.code in _RESULTS_TO_CHECK for own in unseen)
+            label = "results to check" if were_read else "rows of hers could not be read"
+            yield Reason("unread_rows", f"{label}: {wording.causes(unseen)}", Group.DUE)
 
     def _remarks(self, case: Case, group: Group, cleared: list[Reason]) -> Iterator[Reason]:
         history, standing, limits = case.now.history, case.standing, self.targets.reviews
@@ -209,6 +212,24 @@ class Rules:
             # Unknown is not low.
             -round(forecast.value, 9) if forecast else -2,
         )
+
+
+def _unseen(case: Case, cover: Cover | None) -> set[Fault]:
+    """Return the faults of her rows that a review has not covered."""
+    # With no time to go by, nobody can be known to have seen the row.
+    return {
+        problem.fault
+        for problem in case.problems
+        if problem.known_at is None or case.standing.unseen_by(cover, problem.known_at)
+    }
+
+
+def _laboratory_flags(case: Case) -> Iterator[Reason]:
+    """Yield a reason for a laboratory's severe lows and very highs, until a conversation."""
+    unseen = _unseen(case, case.standing.conversation)
+    if urgent := sorted(own.details for own in unseen if own.code == _URGENT_RESULT):
+        results = wording.a_few([f"{what}, {value}" for what, value in urgent])
+        yield Reason("laboratory_glucose", f"laboratory glucose: {results}", Group.URGENT)
 
 
 def _is_inpatient(history: History) -> bool:

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from gravida.clinical.observed import Observed, meant
+from gravida.clinical.observed import Observed, meant, overtook
 from gravida.records.entries import Entry
 from gravida.records.facts import Amended, Earlier, Fact, ReadingsSent, RowUnread, VisitRecorded
 
@@ -35,8 +35,24 @@ def originals(entries: Sequence[Entry]) -> Iterator[tuple[Entry, list[Earlier] |
         }
         chosen = meant(fact.observed, standing)
         if not fact.is_retraction:
-            corrected_at |= {one: sequence for one in chosen or () if one != fact.observed}
+            corrected_at |= {one: sequence for one in chosen or () if fact.observed.supersedes(one)}
         yield entry, None if chosen is None else [standing[one] for one in chosen]
+
+
+def overtaken(entries: Sequence[Entry]) -> set[int]:
+    """Return the ids of the samples that arrived after their own correction or retraction."""
+    amended_in: dict[tuple[str, str], dict[Observed, int]] = defaultdict(dict)
+    late = set()
+    for entry in entries:
+        fact, sequence = entry.fact, entry.origin.sequence
+        if isinstance(fact, Amended):
+            amended_in[fact.observed.sender, fact.observed.id].setdefault(fact.observed, sequence)
+        elif isinstance(fact, VisitRecorded) and fact.sample:
+            own = fact.sample.observed
+            earlier = amended_in.get((own.sender, own.id), {}).items()
+            if any(at < sequence and overtook(amendment, own) for amendment, at in earlier):
+                late.add(entry.id)
+    return late
 
 
 def observed_in(fact: Fact) -> Observed | None:
@@ -63,18 +79,23 @@ def applied(entries: Sequence[Entry]) -> Sequence[Entry]:
     """Return the entries with each amendment under its original's number, naming just that.
 
     For readings it becomes a withdrawal. Unread rows that it takes away are left out, and so is an
-    amendment that takes nothing.
+    amendment that takes nothing. A sample that its amendment overtook is marked as partial, so that
+    it can still give a diagnosis, but cannot make a test normal.
     """
     resolved: dict[int, Entry | None] = {}
     taken_at: dict[Observed | None, int] = {}
     for entry, chosen in originals(entries):
         fact = entry.fact
         assert isinstance(fact, Amended)
-        gone = [one for one in chosen or () if fact.is_retraction or one.observed != fact.observed]
+        gone = [one for one in chosen or () if fact.observed.supersedes(one.observed)]
         taken_at |= {one.observed: entry.origin.sequence for one in gone}
         resolved[entry.id] = _narrowed(entry, fact, gone) if gone else None
     if not resolved:
         return entries
+    late = overtaken(entries)
+    for entry in entries:
+        if entry.id in late and isinstance(entry.fact, VisitRecorded):
+            resolved[entry.id] = replace(entry, fact=replace(entry.fact, is_partial=True))
 
     def is_taken_away(entry: Entry) -> bool:
         sequence = entry.origin.sequence

@@ -104,21 +104,26 @@ def _holdings(stored: pd.DataFrame, logbooks: Mapping[int, Logbook]) -> pd.DataF
 
 
 def _without_replaced(hers: pd.DataFrame, logbook: Logbook) -> pd.DataFrame:
-    """Leave out each reading whose sender has since replaced or withdrawn its own id for it."""
+    """Leave out each reading whose sender has since replaced or withdrawn its own id for it.
+
+    Only a value that is new under its id replaces another. One that has come before may be a retry.
+    """
     named = hers[hers["external_id"] != ""]
     # A sender may count each woman's readings from 1, so an id holds only under its own number.
     name = named["id"].astype(str) + " " + named["external_id"]
-    latest = named["sent_at"].groupby(name).transform("max")
+    sendings = named["sent_at"].groupby(named["key"])
+    last_sent = sendings.transform("max")
+    last_news = sendings.transform("min").groupby(name).transform("max")
     withdrawn_at = {
         f"{delivery.number} {own}": delivery.sent_at
         for delivery in sorted(logbook.deliveries, key=lambda delivery: delivery.sent_at)
         for own in delivery.withdrawn
     }
-    is_withdrawn = name.map(withdrawn_at).astype(float) >= latest
+    is_withdrawn = name.map(withdrawn_at).astype(float) >= last_sent
     # Two that came together under one id cannot be ordered, so both count.
-    is_latest = (named["sent_at"] == latest).groupby(named["key"]).transform("any")
+    is_replaced = last_sent < last_news
     hers = hers.copy()
-    hers.loc[named.index[is_withdrawn | ~is_latest], "excluded"] = REPLACED
+    hers.loc[named.index[is_withdrawn | is_replaced], "excluded"] = REPLACED
     return hers
 
 

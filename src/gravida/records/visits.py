@@ -204,7 +204,7 @@ def _is_same_sample(first: VisitRecorded, second: VisitRecorded) -> bool:
     assert first.sample is not None
     assert second.sample is not None
     is_same_observation = first.sample.observed == second.sample.observed
-    return is_same_observation and (first.day, first.values) == (second.day, second.values)
+    return is_same_observation and (first.day, _cells_of(first)) == (second.day, _cells_of(second))
 
 
 def _agree(first: Mapping[str, Value], second: Mapping[str, Value]) -> bool:

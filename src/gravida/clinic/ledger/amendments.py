@@ -2,16 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from gravida.clinic.ledger import bulk, entries
 from gravida.clinic.models import Link, Reading, SentObservation
-from gravida.clinical.observed import Observed
+from gravida.clinical.observed import Edition, Observed
 from gravida.intake.parsers.ids import bare_id
 from gravida.records import amendments
 from gravida.records.entries import Entry
-from gravida.records.facts import Amended, Earlier
+from gravida.records.facts import Amended, Earlier, VisitRecorded
 from gravida.records.readings import as_ranges
 
 # In the order of those of `Observed`.
@@ -23,14 +24,16 @@ def ever_sent(sender: str, ids: Collection[str]) -> Mapping[str, list[Observed]]
     versions = defaultdict(list)
     for batch in bulk.batches(ids):
         rows = SentObservation.objects.filter(sender=sender, observation__in=batch).order_by("pk")
-        for row in rows.values_list(*_FIELDS):
-            versions[row[0]].append(Observed(*row))
+        for row in rows.values_list(*_FIELDS, "edition"):
+            versions[row[0]].append(replace(Observed(*row[:-1]), edition=Edition(*row[-1])))
     return versions
 
 
 def remember(new: Iterable[Observed]) -> None:
     """Add versions to those that `ever_sent` gives."""
-    rows = [(v.sender, v.id, v.number, v.time, v.what, v.value, v.reference) for v in new]
+    rows = [
+        (v.sender, v.id, v.number, v.time, v.what, v.value, v.reference, v.edition) for v in new
+    ]
     bulk.insert(SentObservation, rows)
 
 
@@ -47,20 +50,24 @@ def with_readings(versions: Collection[Observed]) -> dict[Observed, Earlier]:
     }
 
 
-def link(amended: Iterable[tuple[str, Amended]]) -> None:
-    """Have each amendment folded together with the women whose observations it could mean."""
+def link(amended: Iterable[tuple[str, Iterable[Observed]]]) -> None:
+    """Have the number that each amendment is under folded with the versions that it could mean."""
     wanted: set[tuple[str, str]] = set()
-    for number, fact in amended:
+    for number, versions in amended:
         own = bare_id(number)
-        if others := {bare_id(one.observed.number) for one in fact.earlier} - {own}:
+        if others := {bare_id(one.number) for one in versions} - {own}:
             wanted |= {(folder, f"amended {own}") for folder in (own, *others)}
     for batch in bulk.batches({token for _, token in wanted}):
         wanted -= set(Link.objects.filter(token__in=batch).values_list("folder", "token"))
     bulk.insert(Link, sorted(wanted))
 
 
-def outcomes(new: Sequence[Entry]) -> dict[int, list[Earlier] | None]:
-    """Return, by entry, what each amendment among proposed entries means. None if in doubt."""
-    numbers = {entry.number for entry in new if isinstance(entry.fact, Amended)}
-    standing = entries.load(numbers).standing if numbers else []
-    return {entry.id: chosen for entry, chosen in amendments.originals([*standing, *new])}
+def outcomes(new: Sequence[Entry]) -> tuple[dict[int, list[Earlier] | None], set[int]]:
+    """Return what each proposed amendment means, and the samples that an amendment overtook.
+
+    Both are by entry. An amendment has None if its meaning is in doubt.
+    """
+    numbers = {entry.number for entry in new if isinstance(entry.fact, Amended | VisitRecorded)}
+    ledger = [*(entries.load(numbers).standing if numbers else []), *new]
+    meant = {entry.id: chosen for entry, chosen in amendments.originals(ledger)}
+    return meant, amendments.overtaken(ledger)

@@ -12,7 +12,7 @@ from ninja.security import HttpBearer
 
 from gravida.clinic.ledger import writing
 from gravida.clinic.links import fhir_bundles, json_api_readings, receipts
-from gravida.clinic.links.receipts import FhirReceipt, Receipt, Refusal
+from gravida.clinic.links.receipts import FhirReceipt, ReadingsReceipt, Refusal
 from gravida.clinic.links.sent_values import Clock
 from gravida.clinic.models import Clinic, LogEntry, Token
 from gravida.clinic.worklist import cache, snapshots
@@ -94,14 +94,15 @@ def _taking(schema: dict[str, Any], *media_types: str) -> dict[str, Any]:
 
 @api.post(
     "/readings",
-    response={200: Receipt, _NOT_TAKEN: Refusal},
+    response={200: ReadingsReceipt, _NOT_TAKEN: Refusal},
     openapi_extra=_taking(json_api_readings.schema(), "application/json"),
 )
 def send_readings(request: HttpRequest) -> dict[str, Any]:
     """Sending one again adds nothing. An unknown id is added as a woman, so that none is lost."""
     token = _allowed(request, "send")
-    proposal = json_api_readings.proposal(_body(request, 400), token, _clock())
-    return receipts.of(writing.submit(proposal, token))
+    body = _body(request, 400)
+    stored = writing.submit(json_api_readings.proposal(body, token, _clock()), token)
+    return receipts.of(stored) | {"unknown_keys": json_api_readings.unknown_keys(body)}
 
 
 @api.post(

@@ -1,7 +1,7 @@
 """The body of `POST /api/readings`. Each row is checked by itself, so that none stops another."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Annotated, Any, Literal
 
@@ -9,16 +9,21 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from gravida.clinic.imports.parsed import unread_rows
 from gravida.clinic.ledger.writing import LONGEST_NUMBER, Proposal
-from gravida.clinic.links import receipts, sent_values
-from gravida.clinic.links.sent_values import Clock, SentValue
+from gravida.clinic.links import owners, receipts, sent_remarks, sent_values
+from gravida.clinic.links.sent_remarks import SentRemark
+from gravida.clinic.links.sent_values import Clock, SentValue, without_words
 from gravida.clinic.models import Channel, Token
 from gravida.clinical.problems import Fault
+from gravida.clinical.remarks import RemarkKind
 from gravida.errors import InputError
+from gravida.intake.devices.json_values import at
 from gravida.intake.json_cells import cell, shown
-from gravida.intake.tables.columns import cell_fault
+from gravida.intake.tables.columns import cell_fault, shortened
 
 MOST_READINGS = 100_000
-_LONGEST_ID = 200
+_LONGEST_ID, _MOST_KEYS_NAMED = 200, 50
+# These are read apart from the rest, so that a fault in either part does not lose the other.
+_REMARKS = {"ketones": RemarkKind.KETONES, "note": RemarkKind.NOTE}
 _EXPECTED = {
     "id": "her hospital number as text",
     "time": "an ISO 8601 time as text",
@@ -43,8 +48,13 @@ class _Row(BaseModel):
     id: Annotated[str, Field(description="Her hospital number", max_length=LONGEST_NUMBER)]
 
 
-class SentReading(_Row):
+class SentRemarks(_Row):
     time: Annotated[str, Field(description="ISO 8601: local, with an offset, or a date alone")]
+    ketones: Annotated[float | str | None, Field(description="In mmol/L, or such as ++")] = None
+    note: Annotated[str, Field(description="Her own words, which only her page shows")] = ""
+
+
+class SentReading(SentRemarks):
     value: Annotated[float | str, Field(description="A number, HI or LO")]
     unit: Literal["mmol/L", "mg/dL"]
     slot: Annotated[str, Field(description="Such as fasting, after_lunch or before meal")] = ""
@@ -67,7 +77,7 @@ class Withdrawal(_Row):
 
 def schema() -> dict[str, Any]:
     """Return the JSON Schema of a well-formed request."""
-    rows = [model.model_json_schema() for model in (SentReading, Withdrawal)]
+    rows = [model.model_json_schema() for model in (SentReading, SentRemarks, Withdrawal)]
     rows.append({"title": "UnusableRow", "description": "Any other row is listed in `problems`"})
     listed = {"type": "array", "items": {"anyOf": rows}, "minItems": 1, "maxItems": MOST_READINGS}
     return {"type": "object", "properties": {"readings": listed}, "required": ["readings"]}
@@ -76,21 +86,28 @@ def schema() -> dict[str, Any]:
 def proposal(body: Any, token: Token, clock: Clock) -> Proposal:
     """Return the submission for a request. Each program's own ids are kept apart from others'."""
     withdrawn: dict[str, dict[str, None]] = defaultdict(dict)
-    values, problems = [], []
-    for row, given in enumerate(_rows(body), 1):
-        number = cell(given, "id") if _has_plain_id(given) else ""
+    values, problems, said = [], [], []
+    rows = _rows(body)
+    for row, (given, number) in enumerate(zip(rows, _numbers(rows), strict=True), 1):
         if fault := sent_values.number_fault(number):
             problems.append(clock.problem(row, fault, ""))
-        elif isinstance(sent := _checked(given), Fault):
+            continue
+        for remark in _remarks(row, given, number):
+            if isinstance(remark, Fault):
+                problems.append(clock.problem(row, remark, number, cell(given, "time")))
+            else:
+                said.append(remark)
+        if isinstance(sent := _checked(given), Fault):
             problems.append(clock.problem(row, sent, number, cell(given, "time")))
         elif isinstance(sent, Withdrawal):
             withdrawn[number][_external_id(sent, token)] = None
-        else:
+        elif isinstance(sent, SentReading):
             values.append(_value(row, sent, given, _external_id(sent, token)))
             # Sent after its withdrawal, it is a replacement.
             withdrawn[number].pop(values[-1].external_id, None)
     table, unread = sent_values.read(values, clock)
-    problems = sorted([*problems, *unread], key=lambda problem: problem.row)
+    remarks, undated = sent_remarks.read([*said, *sent_remarks.notes_in(values, clock)], clock)
+    problems = sorted([*problems, *unread, *undated], key=lambda problem: problem.row)
     return Proposal(
         Channel.PROGRAM,
         sent_values.NAME,
@@ -98,7 +115,15 @@ def proposal(body: Any, token: Token, clock: Clock) -> Proposal:
         table,
         withdrawn={number: list(own) for number, own in withdrawn.items() if own},
         report=partial(receipts.report, problems),
+        remarks=remarks,
     )
+
+
+def unknown_keys(body: Any) -> list[str]:
+    """Return the first few keys, in a request's rows, that are not read."""
+    given = {key for row in _rows(body) if isinstance(row, dict) for key in row}
+    unknown = sorted(given - {*_EXPECTED, *_REMARKS})
+    return [shortened(cell(key)) for key in unknown[:_MOST_KEYS_NAMED]]
 
 
 def _rows(body: Any) -> Sequence[Any]:
@@ -108,12 +133,28 @@ def _rows(body: Any) -> Sequence[Any]:
     return rows
 
 
-def _has_plain_id(given: Any) -> bool:
-    """Return whether a row's id is text, or a whole number that shows whose problem it is."""
-    return isinstance(given, dict) and type(given.get("id")) in (str, int)
+def _numbers(rows: Sequence[Any]) -> list[str]:
+    """Return each row's hospital number. One sent as a number can only name a woman on record."""
+    known = owners.on_record(cell(given, "id") for given in rows if type(at(given, "id")) is int)
+    return [
+        cell(given, "id") if isinstance(at(given, "id"), str) or cell(given, "id") in known else ""
+        for given in rows
+    ]
 
 
-def _checked(given: Any) -> SentReading | Withdrawal | Fault:
+def _remarks(row: int, given: Any, number: str) -> Iterator[SentRemark | Fault]:
+    """Yield a row's ketones and its note, or why either cannot be used."""
+    if not number or not isinstance(given["id"], str) or given.get("withdrawn") is True:
+        return
+    for key, kind in _REMARKS.items():
+        if isinstance(given.get(key), list | dict):
+            value = without_words(cell(given, "value"))
+            yield cell_fault("key_unusable", key, shown(given[key]), value, "a number or text")
+        elif text := cell(given, key):
+            yield SentRemark(row, number, cell(given, "time"), kind, text)
+
+
+def _checked(given: Any) -> SentRemarks | Withdrawal | Fault:
     """Return a row as what it is, or its fault. A key whose value is null is taken as absent."""
     if not isinstance(given, dict):
         return Fault("row_not_an_object")
@@ -121,10 +162,15 @@ def _checked(given: Any) -> SentReading | Withdrawal | Fault:
     is_withdrawal = keys.get("withdrawn") is True
     if is_withdrawal and not (cell(keys, "id") and cell(keys, "external_id")):
         return Fault("withdrawal_without_id")
+    has_only_remarks = (
+        cell(keys, "id") and "value" not in keys and any(cell(given, key) for key in _REMARKS)
+    )
     try:
-        return (Withdrawal if is_withdrawal else SentReading).model_validate(keys)
+        if is_withdrawal:
+            return Withdrawal.model_validate(keys)
+        return (SentRemarks if has_only_remarks else SentReading).model_validate(keys)
     except ValidationError as error:
-        key, value = str(error.errors()[0]["loc"][0]), cell(keys, "value")
+        key, value = str(error.errors()[0]["loc"][0]), without_words(cell(keys, "value"))
     if key not in keys:
         return cell_fault("key_missing", key)
     if key == "value":

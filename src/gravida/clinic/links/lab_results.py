@@ -6,20 +6,23 @@ from datetime import date, datetime
 from functools import cache
 from typing import NamedTuple
 
-from gravida.clinic.links.sent_values import Clock
+from gravida.clinic.links.sent_values import Clock, without_words
 from gravida.clinical.catalogue import known_inputs
 from gravida.clinical.diagnosis import load_criteria
+from gravida.clinical.inputs import InputSpec
 from gravida.clinical.observed import Observed
 from gravida.clinical.problems import Fault
 from gravida.clinical.quantities import Quantity, Value, split_unit
+from gravida.clinical.targets import TargetSet
 from gravida.clinical.units import Limit, Unit
 from gravida.intake.fhir.measurements import Measurement
+from gravida.intake.fhir.observations import Observation
 from gravida.intake.tables.columns import cell_fault
 from gravida.questions.visits import Stage
 from gravida.records.facts import Sample, VisitRecorded
 
 _NUMBER = re.compile(r"([<>≤≥]?)=? ?(\d{1,9}(?:[.,]\d+)?)")
-_SEVERE_LOW, _DIABETES = Limit(3.0, 54), Limit(11.1, 200)
+_DIABETES = Limit(11.1, 200)
 # No low, and under the lowest limit that any criteria set for any sample.
 _HARMLESS_FROM, _HARMLESS_UNDER = Limit(4.0, 72), Limit(5.1, 92)
 _criteria = cache(load_criteria)
@@ -46,12 +49,11 @@ class _Level(NamedTuple):
 
 
 def read(
-    result: Measurement, observed: Observed, clock: Clock
+    result: Measurement, source: Observation, observed: Observed, clock: Clock
 ) -> Iterator[VisitRecorded | Concern]:
     """Yield a result's sample, if it makes one, and whatever about it needs a person."""
     level, clinic = _level(result), clock.clinic
-    written = result.value if split_unit(result.value)[1] else f"{result.value} {result.unit}"
-    written = written.strip() if result.value else ""
+    written = without_words(result.written)
     moment = clock.local(result.time, written)
     day: date | None = None
     if isinstance(moment, Fault):
@@ -64,32 +66,61 @@ def read(
         stage = Stage.TOLERANCE_TEST
         return VisitRecorded(stage, day, values, clinic.criteria, is_partial, sample=origin)
 
+    extreme = _extreme(level, clinic.targets) if level and source.is_glucose else ""
+    if extreme:
+        yield Concern(cell_fault("result_urgent", extreme, written))
+
     if not result.result:
-        is_harmless = level and level.reaches(_HARMLESS_FROM) and not level.reaches(_HARMLESS_UNDER)
-        is_harmless = is_harmless and level and not level.bound
-        yield Concern(cell_fault("result_of_no_test", written), not is_harmless)
+        yield from [] if extreme else [_of_no_test(level, written, source.is_glucose)]
         if level and level.reaches(_DIABETES):
             # As an unread test it is on the recall lists too, which alone see her after the birth.
             yield sample({}, is_partial=True)
         return
 
     spec = known_inputs()[result.result]
-    if level and level.bound == ">" and level.unit in spec.ranges:
-        level = level._replace(number=min(level.number, spec.ranges[level.unit][1]))
-    if level is None or level.unit not in spec.ranges or spec.fault(level.number, level.unit):
-        level = None
+    level = level and _plausible(level, spec)
     # A floor can prove that a limit is reached, but never that a test is normal.
     is_value = level is not None and level.bound != "<"
     values: dict[str, Value] = (
         {spec.name: Quantity.rounded(level.number, level.unit)} if level and is_value else {}
     )
-    yield sample(values, is_partial=level is None or bool(level.bound))
+    yield sample(values, is_partial=level is None or bool(level.bound) or source.is_disputed)
+    if source.is_disputed:
+        yield Concern(cell_fault("result_disputed", spec.shown, written))
     if level is None or level.bound:
         yield Concern(cell_fault("result_unreadable", spec.shown, written))
-    elif level.unit in tuple(Unit):
-        is_judged = spec.name in _criteria(clinic.criteria).inputs
-        if not level.reaches(_SEVERE_LOW) or (level.reaches(_DIABETES) and not is_judged):
-            yield Concern(cell_fault("result_needs_a_look", spec.shown, written))
+    elif (
+        level.reaches(_DIABETES)
+        and not extreme
+        and spec.name not in _criteria(clinic.criteria).inputs
+    ):
+        yield Concern(cell_fault("result_needs_a_look", spec.shown, written))
+
+
+def _of_no_test(level: _Level | None, written: str, is_glucose: bool) -> Concern:
+    is_ordinary = level and level.reaches(_HARMLESS_FROM) and not level.reaches(_HARMLESS_UNDER)
+    code = "glucose_of_no_test" if is_glucose else "result_of_no_test"
+    return Concern(cell_fault(code, written), not (is_ordinary and level and not level.bound))
+
+
+def _plausible(level: _Level, spec: InputSpec) -> _Level | None:
+    """Return a level if it is plausible for its test. A floor is brought within that range."""
+    if level.unit not in spec.ranges:
+        return None
+    if level.bound == ">":
+        level = level._replace(number=min(level.number, spec.ranges[level.unit][1]))
+    return None if spec.fault(level.number, level.unit) else level
+
+
+def _extreme(level: _Level, targets: TargetSet) -> str:
+    """Return "very high" or "severely low" if a glucose is, by the limits for a reading."""
+    if level.reaches(targets.urgent.very_high):
+        return "very high"
+    if level.unit not in tuple(Unit) or level.bound == ">":
+        return ""
+    limit = targets.low.severe[Unit(level.unit)]
+    is_low = level.number <= limit if level.bound else level.number < limit
+    return "severely low" if is_low else ""
 
 
 def _level(result: Measurement) -> _Level | None:

@@ -38,12 +38,17 @@ class Receipt(Schema):
     problems: list[RowProblem]
 
 
+class ReadingsReceipt(Receipt):
+    unknown_keys: Annotated[list[str], Field(description="Keys of its rows that were not read")]
+
+
 class Observations(Schema):
     """What became of a bundle's Observations. The other counts add up to `total`."""
 
     total: int = 0
     readings: Annotated[int, Field(description="Read as home readings or a sensor's")] = 0
     results: Annotated[int, Field(description="Read as samples of a laboratory's test")] = 0
+    ketones: Annotated[int, Field(description="Read as ketones, with no glucose")] = 0
     retractions: Annotated[int, Field(description="Took an earlier Observation away")] = 0
     nothing_to_retract: Annotated[int, Field(description="Retracted what was never sent")] = 0
     replaced: Annotated[int, Field(description="Corrected or retracted in this bundle")] = 0

@@ -3,6 +3,7 @@
 A file with a doubtful unit or id is refused whole. Here each such row is a problem by itself.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime
@@ -19,7 +20,7 @@ from gravida.clinic.models import Clinic
 from gravida.clinical.inputs import GLUCOSE
 from gravida.clinical.problems import Fault, Problem
 from gravida.clinical.readings import merged
-from gravida.clinical.units import Unit, find_unit
+from gravida.clinical.units import UNIT_PATTERN, Unit, find_unit
 from gravida.errors import InputError
 from gravida.intake.json_cells import iso_time
 from gravida.intake.parsers.glucose import Holds, read_glucose
@@ -27,10 +28,13 @@ from gravida.intake.parsers.ids import refuse_rounded_ids
 from gravida.intake.parsers.times import read_times
 from gravida.intake.readings.layouts import ReadingColumns
 from gravida.intake.readings.rows import read_columns
-from gravida.intake.tables.columns import Column, cell_fault
+from gravida.intake.tables.columns import Column, cell_fault, shortened
 from gravida.intake.tables.table import Table
 
 NAME, PLACE = "Sent by a program", "The request"
+_OF_A_VALUE = re.compile(r"mmol/mol|\b(?:hi|high|lo|low)\b", re.IGNORECASE)
+_WORD = re.compile(r"[^\W\d_]{2}")
+_LEADING_NUMBER = re.compile(r"[<>≤≥]?=? ?\d{1,4}(?:[.,]\d{1,4})?(?!\d)")
 
 
 class SentValue(NamedTuple):
@@ -61,19 +65,36 @@ class Clock:
     def local(self, written: str, value: str) -> datetime | date | Fault:
         """Return a time on the clinic's wall clock, or a date alone, or why it cannot be used."""
         moment = iso_time(written)
+        if not written:
+            return cell_fault("sent_no_time", without_words(value))
         if moment is None:
-            return cell_fault("sent_bad_time", written, value)
+            return cell_fault("sent_bad_time", written, without_words(value))
         if isinstance(moment, datetime):
             moment = moment.astimezone(ZoneInfo(self.clinic.timezone)) if moment.tzinfo else moment
             moment = moment.replace(tzinfo=None, microsecond=0, fold=0)
         is_ahead = moment > (self.horizon if isinstance(moment, datetime) else self.now.date())
-        return cell_fault("sent_in_future", written, value) if is_ahead else moment
+        return cell_fault("sent_in_future", written, without_words(value)) if is_ahead else moment
 
     def problem(self, row: int, fault: Fault, number: str, written: str = "") -> Problem:
         """Return a row's problem, with its time if that can be used."""
         moment = self.local(written, "")
         at = None if isinstance(moment, Fault) else datetime.fromisoformat(moment.isoformat())
         return Problem(PLACE, row, None, fault, number or None, at)
+
+
+def has_words(value: str) -> bool:
+    """Return whether a value holds more than a number, its unit, HI or LO."""
+    return bool(
+        _WORD.search(value) and _WORD.search(UNIT_PATTERN.sub("", _OF_A_VALUE.sub("", value)))
+    )
+
+
+def without_words(value: str) -> str:
+    """Return a value as a problem may show it. The list must not repeat a name or a note."""
+    if not has_words(value):
+        return value
+    number = _LEADING_NUMBER.match(value)
+    return f"{number[0]} (and words)" if number else "(words)"
 
 
 def number_fault(number: str) -> Fault | None:
@@ -99,10 +120,14 @@ def read(sent: Sequence[SentValue], clock: Clock) -> tuple[pd.DataFrame | None, 
             problems.append(clock.problem(own.row, fault, own.number, own.time))
         else:
             usable.append(own._replace(time=str(time), unit=str(unit)))
-    if not usable:
-        return None, problems
-    table, unread = _through_the_reader(usable, clock)
-    return table, problems + unread
+    table, unread = _through_the_reader(usable, clock) if usable else (None, [])
+    shown = {shortened(own.value): without_words(own.value) for own in sent if has_words(own.value)}
+    return table, [
+        replace(
+            own, fault=replace(own.fault, details=tuple(shown.get(d, d) for d in own.fault.details))
+        )
+        for own in problems + unread
+    ]
 
 
 def _unit(sent: SentValue, number: float, fitting: Sequence[Unit]) -> Unit | Fault:

@@ -199,12 +199,35 @@ class Migration(migrations.Migration):
                 ("what", models.CharField(max_length=200)),
                 ("value", models.CharField(max_length=200)),
                 ("reference", models.CharField(max_length=200)),
+                ("edition", models.JSONField()),
             ],
             options={
                 "indexes": [
                     models.Index(fields=["observation", "sender"], name="observations_by_id")
                 ],
             },
+        ),
+        migrations.CreateModel(
+            name="SentSubject",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("sender", models.CharField(max_length=60)),
+                ("reference", models.CharField(db_index=True, max_length=200)),
+                ("number", models.CharField(max_length=64)),
+                (
+                    "submission",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="clinic.submission",
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="Call",

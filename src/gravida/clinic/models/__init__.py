@@ -9,6 +9,7 @@ from gravida.clinic.models.ledger import (
     PartialVoid,
     Reading,
     SentObservation,
+    SentSubject,
     Submission,
 )
 from gravida.clinic.models.predictions import LocalModel, Morning, Prediction
@@ -48,6 +49,7 @@ __all__ = [
     "Role",
     "SentObservation",
     "SentRemark",
+    "SentSubject",
     "Submission",
     "Team",
     "Token",

@@ -127,6 +127,16 @@ class SentObservation(models.Model):
     what = models.CharField(max_length=200)
     value = models.CharField(max_length=200)
     reference = models.CharField(max_length=200)
+    edition = models.JSONField()
 
     class Meta:
         indexes = [models.Index(fields=["observation", "sender"], name="observations_by_id")]
+
+
+class SentSubject(models.Model):
+    """The hospital number that a submission gave for a feed's own reference to a woman."""
+
+    submission = models.ForeignKey(Submission, models.CASCADE, related_name="+")
+    sender = models.CharField(max_length=60)
+    reference = models.CharField(max_length=200, db_index=True)
+    number = models.CharField(max_length=64)

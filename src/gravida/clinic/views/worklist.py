@@ -123,6 +123,7 @@ def _page(request: Request, load: Caseload, ringers: dict[int, User]) -> HttpRes
     context: dict[str, Any] = {
         "load": load,
         "now": now,
+        "ownerless": cache.with_ownerless_rows(request.clinic, now).values_list("pk", "local"),
         "newest": max(
             filter(None, (entry.history.last_reading for entry in load.entries.values())),
             default=None,

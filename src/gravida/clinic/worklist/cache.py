@@ -52,7 +52,7 @@ def current(clinic: Clinic) -> Caseload:
             clinic.epoch,
             f"{now:%F %R}",
             arrival := _last_arrival(now),
-            ownerless := _ownerless_rows(now, clinic.horizon(now)),
+            ownerless := _ownerless_rows(clinic, now),
             list(InboxItem.objects.values_list("pk", "rows", "up_to", "candidates")),
             [key if is_listed else (key, revision) for key, revision, is_listed in watched],
         )
@@ -89,11 +89,16 @@ def _last_arrival(now: datetime) -> datetime | None:
     return arrivals.order_by("-pk").values_list("local", flat=True).first()
 
 
-def _ownerless_rows(now: datetime, horizon: datetime) -> int:
-    recent = Submission.objects.filter(
-        ownerless__gt=0, voided_at=None, local__range=(now - _OWNERLESS_ROWS_SHOWN, horizon)
+def with_ownerless_rows(clinic: Clinic, now: datetime) -> QuerySet[Submission]:
+    """Return the recent submissions that have unusable rows of nobody's, the latest first."""
+    span = now - _OWNERLESS_ROWS_SHOWN, clinic.horizon(now)
+    return Submission.objects.filter(ownerless__gt=0, voided_at=None, local__range=span).order_by(
+        "-local"
     )
-    return int(recent.aggregate(rows=Sum("ownerless"))["rows"] or 0)
+
+
+def _ownerless_rows(clinic: Clinic, now: datetime) -> int:
+    return int(with_ownerless_rows(clinic, now).aggregate(rows=Sum("ownerless"))["rows"] or 0)
 
 
 def _refreshed(

@@ -165,7 +165,7 @@ def _read(
     times = _times(export, table, options)
     ids = export.id or Column.repeating(whose, len(table)).cleaned()
     remarks = list(read_remarks(remark_columns, only(ids, ~table.shifted), times, now))
-    left_out.update(_counted(remarks, remark_columns))
+    left_out.update(_counted(remarks, remark_columns, are_kept=bool(options.clinic)))
 
     is_noted = _any_filled([c for c in remark_columns if c.kind is RemarkKind.NOTE], len(table))
     if not all(more.value.blank.all() for more in export.more_values):
@@ -199,9 +199,11 @@ def _times(export: Export, table: Table, options: ReadOptions) -> Times:
     return read_times(export.date, export.time, options, table.name, export.order, trace)
 
 
-def _counted(remarks: list[tuple[str, Remark]], columns: list[RemarkColumn]) -> Counter[str]:
-    """Count the remarks of each kind, and those that could not be placed."""
-    counts = Counter(_REMARKS[remark.kind] for _, remark in remarks)
+def _counted(
+    remarks: list[tuple[str, Remark]], columns: list[RemarkColumn], are_kept: bool
+) -> Counter[str]:
+    """Count the remarks that could not be placed, and the rest by kind unless they are kept."""
+    counts = Counter(_REMARKS[remark.kind] for _, remark in remarks if not are_kept)
     logged = sum(int(column.filled.sum()) for column in columns)
     counts["ketone tests, doses or notes in unusable rows"] = logged - len(remarks)
     return counts

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from gravida.clinical.remarks import RemarkKind
 from gravida.errors import InputError
 from gravida.intake.devices.formats import Aside, JsonFormat, Record
 from gravida.intake.fhir import measurements, observations
@@ -22,11 +23,19 @@ _ASIDES = {
 
 def _records(tree: Any) -> Iterator[Record]:
     bundle = observations.parse(tree, HospitalNumbers(), _MOST_POINTS)
-    _refuse_without_numbers([own for own in bundle.observations if own.holds in _MEASURED])
+    _refuse_without_numbers(
+        [own for own in bundle.observations if own.holds in _MEASURED or own.ketones]
+    )
     if bundle.has_more_pages:
         yield Record(0, aside=Aside.MORE_PAGES)
     for own in bundle.observations:
         record = Record(own.row, own.time, id=own.subject.number)
+        for result in own.ketones:
+            yield record._replace(
+                value=result.written, aside=Aside.NOT_GLUCOSE, remark=RemarkKind.KETONES
+            )
+        if own.ketones and own.holds is Holds.NOT_GLUCOSE:
+            continue
         if own.may_be_glucose and (own.is_replaced or own.status is Status.RETRACTS):
             yield record._replace(aside=Aside.WITHDRAWN)
         elif own.status is Status.PENDING:

@@ -1,5 +1,6 @@
 """Walk a bundle's resources, however they are nested, and resolve references among them."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -9,6 +10,7 @@ from gravida.errors import InputError
 from gravida.intake.devices.json_values import at, entries, text
 
 _DEEPEST = 32
+_DELETED = re.compile(r"(?:^|/)(?:Observation/(?P<id>[^/?]+)$|Observation\?|DiagnosticReport\b)")
 
 
 @dataclass(eq=False)
@@ -90,10 +92,30 @@ def resources(tree: Any) -> list[Resource]:
         for part in contained:
             add(part, "", inner, resource, depth + 1)
         for entry in entries(own, "entry") if is_bundle else ():
-            add(at(entry, "resource"), text(entry, "fullUrl"), inner, None, depth + 1)
+            add(
+                at(entry, "resource") or _deletion(entry),
+                text(entry, "fullUrl"),
+                inner,
+                None,
+                depth + 1,
+            )
 
     add(tree, "", everywhere, None, 0)
     return walked
+
+
+def _deletion(entry: Any) -> Any:
+    """Return an entry that deletes a result as a retraction, with an id if it names one."""
+    request = _DELETED.search(without_version(text(entry, "request", "url")))
+    if text(entry, "request", "method").upper() != "DELETE" or not request:
+        return None
+    version = text(entry, "response", "etag").strip('W/"')
+    return {
+        "resourceType": "Observation",
+        "id": request["id"],
+        "status": "entered-in-error",
+        "meta": {"versionId": version, "lastUpdated": at(entry, "response", "lastModified")},
+    }
 
 
 def _names(resource: Resource) -> Iterator[str]:

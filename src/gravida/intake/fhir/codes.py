@@ -28,9 +28,12 @@ RESULTS = {code: name for name, own in _RESULTS.items() for code in own}
 CONTROL, MEAL_CONTEXT = "160208", "8417864"
 KNOWN = frozenset([*SENSOR, *METER, *BLOOD, *RESULTS, CONTROL])
 URINE = frozenset(["5792-7", "25428-4", "2350-7"])
+# In blood, and then in urine.
+KETONES = frozenset(["53061-8", "6873-4", "29512-1", "2514-8", "5797-6", "33903-6", "22702-5"])
 LABORATORY = frozenset(["laboratory", "LAB", "CH"])
 
 NAMES_GLUCOSE = re.compile(r"gluc|gluk|glyc[aeé]+m|sugar|gtt|a1c|\b[cfr]?[bp]g\b", re.IGNORECASE)
+NAMES_KETONES = re.compile(r"keton|hydroxybutyr|\bbo?hb\b", re.IGNORECASE)
 NAMES_OTHER_FLUID = re.compile(r"urin|\bcsf\b|spinal", re.IGNORECASE)
 
 _MEANINGS = {

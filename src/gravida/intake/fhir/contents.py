@@ -57,13 +57,25 @@ def _may_be_glucose(part: Any, is_laboratory: bool) -> bool:
     """Return whether a value whose code is not known could be a blood glucose or an HbA1c."""
     words, unit = words_in(part, "code"), measurements.unit_of(part)
     given = codes_in(part, "code")
-    if not measurements.has_value(part) or given & codes.URINE:
+    if not measurements.has_value(part) or given & codes.URINE or is_ketones(part):
         return False
     if codes.NAMES_GLUCOSE.search(f"{words} {' '.join(given)}"):
         is_likely_unit = find_unit(unit) or unit in ("", "mmol/mol") or "a1c" in words.lower()
         return bool(is_likely_unit or is_laboratory) and not codes.NAMES_OTHER_FLUID.search(words)
     is_loinc = any("loinc" in text(own, "system") for own in entries(part, "code", "coding"))
     return bool(find_unit(unit)) and not is_loinc and not (is_laboratory and words)
+
+
+def is_glucose(part: Any) -> bool:
+    """Return whether its code or its words say that it measures glucose."""
+    is_named = codes.NAMES_GLUCOSE.search(words_in(part, "code"))
+    return bool(is_named or codes_in(part, "code") & codes.KNOWN)
+
+
+def is_ketones(part: Any) -> bool:
+    """Return whether an Observation or component measures ketones, in blood or urine."""
+    is_named = codes.NAMES_KETONES.search(words_in(part, "code")) and not is_glucose(part)
+    return bool(is_named or codes_in(part, "code") & codes.KETONES)
 
 
 def result_named(given: set[str], tag: str) -> str:

@@ -34,6 +34,12 @@ class Measurement(NamedTuple):
     unit: str
     result: str = ""
 
+    @property
+    def written(self) -> str:
+        """Its value with its unit."""
+        has_unit = not self.value or split_unit(self.value)[1]
+        return self.value if has_unit else f"{self.value} {self.unit}".strip()
+
 
 def has_value(part: Any) -> bool:
     """Return whether an Observation or component gives a value that could be a glucose."""

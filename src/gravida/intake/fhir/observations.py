@@ -9,10 +9,18 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import Any
 
-from gravida.clinical.observed import Observed, could_mean, meant
+from gravida.clinical.observed import (
+    CORRECTION,
+    ORIGINAL,
+    RETRACTION,
+    Edition,
+    Observed,
+    could_mean,
+    meant,
+)
 from gravida.clinical.problems import Fault
 from gravida.clinical.readings import Kind
-from gravida.intake.devices.json_values import at, entries, number, text
+from gravida.intake.devices.json_values import at, entries, text
 from gravida.intake.fhir import bundles, codes, contents, measurements
 from gravida.intake.fhir.bundles import Resource
 from gravida.intake.fhir.codes import codes_in, words_in
@@ -22,7 +30,7 @@ from gravida.intake.fhir.subjects import NOBODY, HospitalNumbers, Subject, Subje
 from gravida.intake.json_cells import cell, iso_time
 
 _TIMES = (("effectiveDateTime",), ("effectiveInstant",), ("effectivePeriod", "start"))
-_LONGEST_KEPT = 200
+_LONGEST_KEPT, _LONGEST_VERSION = 200, 15
 # Beyond this many with one id, it is plainly no name for any of them.
 _MOST_WITH_ONE_ID = 100
 
@@ -41,6 +49,7 @@ _STATUSES = {
     **dict.fromkeys(("entered-in-error", "cancelled"), Status.RETRACTS),
     "registered": Status.PENDING,
 }
+_STEPS = {Status.CORRECTS: CORRECTION, Status.RETRACTS: RETRACTION}
 
 
 @dataclass(eq=False)
@@ -48,7 +57,9 @@ class Observation:
     """One Observation. `fault` says why its trace cannot be read.
 
     `replaces` has those in its own bundle that it corrects or retracts, each of which
-    `is_replaced`. It `is_in_doubt` if there were several that it could mean.
+    `is_replaced`. It `is_in_doubt` if there were several that it could mean, and
+    `is_disputed` if it stands by its own status though its report is retracted. It `is_glucose` if
+    it says so, and does not merely look like one.
     """
 
     row: int
@@ -61,7 +72,11 @@ class Observation:
     kind: str = ""
     tag: str = ""
     fault: Fault | None = None
-    version: float = 0
+    edition: Edition = field(default_factory=Edition)
+    ketones: Sequence[Measurement] = ()
+    is_laboratory: bool = False
+    is_glucose: bool = False
+    is_disputed: bool = False
     replaces: list["Observation"] = field(default_factory=list)
     is_replaced: bool = False
     is_in_doubt: bool = False
@@ -97,11 +112,12 @@ class Observation:
             what,
             _brief(values),
             reference=_brief(self.subject.reference),
+            edition=self.edition._replace(step=_STEPS.get(self.status, ORIGINAL)),
         )
 
-    def give_to(self, number: str) -> None:
-        """Set her hospital number, where something other than the bundle has shown it."""
-        self.subject = self.subject._replace(number=number, fault=None)
+    def give_to(self, number: str, fault: Fault | None = None) -> None:
+        """Set whose it is, or why it is nobody's, where something besides the bundle shows it."""
+        self.subject = self.subject._replace(number=number, fault=fault)
         vars(self).pop("observed", None)
 
 
@@ -164,7 +180,9 @@ def _is_observation(resource: Resource) -> bool:
 def _retraction(report: Resource, reference: str, subject: Subject) -> Iterator[Observation]:
     *_, type_, id_ = "", *bundles.without_version(reference).split("/")
     if type_ == "Observation" and id_:
-        yield Observation(report.row, id_, Status.RETRACTS, Holds.UNCODED, subject)
+        # A report's versions are counted apart from its results'.
+        edition = _edition(report)._replace(version=0)
+        yield Observation(report.row, id_, Status.RETRACTS, Holds.UNCODED, subject, edition=edition)
 
 
 def _observation(
@@ -174,16 +192,18 @@ def _observation(
     tree, above = resource.tree, parent.tree if parent else None
     subject = subjects.of(parent if parent and not at(tree, "subject") else resource)
     time = next(filter(None, (cell(own, *keys) for own in (tree, above) for keys in _TIMES)), "")
-    status, inherited = _status(resource), _status(parent) if parent else None
-    if inherited is Status.RETRACTS or (
-        inherited is Status.CORRECTS and resource.container and status is Status.STANDS
-    ):
-        status = inherited
-    tag = codes.meal_tag(tree)
-    holds, parts = contents.of(tree, codes.categories(tree) or codes.categories(above))
-    version = number(tree, "meta", "versionId")
+    status, is_disputed = _status_under(resource, parent)
+    tag, categories = codes.meal_tag(tree), codes.categories(tree) or codes.categories(above)
+    holds, parts = contents.of(tree, categories)
     own = Observation(resource.row, _id(resource), status, holds, subject, time, tag=tag)
-    own.version = version if version > 0 else 0
+    own.edition, own.is_disputed = _edition(resource.container or resource), is_disputed
+    own.is_laboratory = bool(categories & codes.LABORATORY)
+    own.is_glucose = any(map(contents.is_glucose, parts))
+    own.ketones = [
+        level
+        for part in filter(contents.is_ketones, (tree, *entries(tree, "component")))
+        if status is not Status.RETRACTS and (level := measurements.single(part, time)).value
+    ]
     values: list[Measurement] = []
     for part in parts:
         given = codes_in(part, "code")
@@ -204,6 +224,30 @@ def _observation(
 
 def _status(resource: Resource) -> Status:
     return _STATUSES.get(cell(resource.tree, "status").lower(), Status.STANDS)
+
+
+def _status_under(resource: Resource, parent: Resource | None) -> tuple[Status, bool]:
+    """Return an Observation's status, given its report's, and whether the two are at odds."""
+    status, inherited = _status(resource), _status(parent) if parent else None
+    if parent and inherited is Status.RETRACTS:
+        is_final = cell(resource.tree, "status").lower() in ("final", "corrected", "amended")
+        # What a report contains cannot outlive it, but one that was cancelled was not wrong.
+        is_apart = not resource.container or cell(parent.tree, "status").lower() == "cancelled"
+        return (status, True) if is_final and is_apart else (inherited, False)
+    is_corrected = inherited is Status.CORRECTS and resource.container and status is Status.STANDS
+    return Status.CORRECTS if is_corrected else status, False
+
+
+def _edition(resource: Resource) -> Edition:
+    def milliseconds(*keys: str) -> int:
+        moment = iso_time(cell(resource.tree, *keys))
+        if not isinstance(moment, datetime):
+            return 0
+        return round(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() * 1000)
+
+    version = cell(resource.tree, "meta", "versionId")
+    count = int(version) if version.isdecimal() and len(version) <= _LONGEST_VERSION else 0
+    return Edition(count, milliseconds("meta", "lastUpdated"), milliseconds("issued"))
 
 
 def _id(resource: Resource) -> str:
@@ -239,7 +283,7 @@ def _apply_amendments(observations: Sequence[Observation]) -> None:
         if observation.id and observation.may_be_glucose:
             by_id[observation.id].append(observation)
     for alike in (alike for alike in by_id.values() if len(alike) > 1):
-        alike.sort(key=lambda own: (own.amends, own.version, own.status is Status.RETRACTS))
+        alike.sort(key=lambda own: (own.amends, own.observed.edition))
         for place, amendment in enumerate(alike):
             if amendment.amends and len(alike) > _MOST_WITH_ONE_ID:
                 amendment.is_in_doubt = True
@@ -255,18 +299,23 @@ def _is_plausible(amendment: Observation) -> bool:
 
 
 def _amend(amendment: Observation, earlier: Sequence[Observation]) -> None:
+    def is_older(own: Observation) -> bool:
+        return amendment.observed.edition.is_after(own.observed.edition)
+
     is_retraction = amendment.status is Status.RETRACTS
     possible = [
         own
         for own in earlier
         if not own.is_replaced
         and (is_retraction or amendment.subject.number or not own.subject.number)
-        and (own.status is not Status.RETRACTS or own.version < amendment.version)
+        and (own.status is not Status.RETRACTS or is_older(own))
         and could_mean(amendment.observed, own.observed, is_retraction)
     ]
     chosen = meant(amendment.observed, (own.observed for own in possible))
     amendment.is_in_doubt = chosen is None
-    amendment.replaces = [own for own in possible if own.observed in (chosen or ())]
+    amendment.replaces = [
+        own for own in possible if own.observed in (chosen or ()) and is_older(own)
+    ]
     for own in amendment.replaces:
         own.is_replaced = True
 

@@ -14,6 +14,7 @@ from gravida.intake.json_cells import cell
 from gravida.intake.tables.columns import cell_fault
 
 _BARE = re.compile(r"(?:Patient/)?([^/:?#|]+)")
+_MR = re.compile(r"mrn?|medical record number", re.IGNORECASE)
 _CONDITIONAL = re.compile(r"(?:.*/)?Patient\?identifier=(?:([^|&]*)\|)?([^|&,]+)")
 _NAMES_HOSPITAL_NUMBERS = re.compile(
     r"\b(?:mrns?|mr|(?:hospital|medical.?record).?(?:numbers?|no))\W*$", re.IGNORECASE
@@ -63,7 +64,7 @@ class Subjects:
             for resource in resources
             if resource.type == "Patient"
             for identifier in entries(resource.tree, "identifier")
-            if scheme.type in codes_in(identifier, "type")
+            if self._has_hospitals_type(identifier)
         } - {""}
 
     def of(self, resource: Resource) -> Subject:
@@ -89,6 +90,7 @@ class Subjects:
         ]
         # An identifier's value is left out, as it may be a national number.
         shown = reference.partition("?")[0] or cell(given, "identifier", "system")
+        shown = shown or "(no reference)"
         types = {_type_in(reference), text(given, "type").split("/")[-1]}
         if (types | {target.type for target in targets}) - {"", "Patient"}:
             return Subject(fault=cell_fault("subject_not_a_patient", shown))
@@ -120,9 +122,14 @@ class Subjects:
             current = [own for own in current if not text(own, "system")]
         else:
             chosen = []
-        chosen = chosen or [own for own in current if self._scheme.type in codes_in(own, "type")]
+        chosen = chosen or [own for own in current if self._has_hospitals_type(own)]
         chosen = chosen or [own for own in current if self._has_hospitals_system(own)]
         return {cell(own, "value") for own in chosen}
+
+    def _has_hospitals_type(self, identifier: Any) -> bool:
+        given, wanted = codes_in(identifier, "type"), self._scheme.type
+        names = (*given, cell(identifier, "type", "text"))
+        return wanted in given or (wanted == "MR" and any(map(_MR.fullmatch, names)))
 
     def _has_hospitals_system(self, identifier: Any) -> bool:
         system = text(identifier, "system")

@@ -4,6 +4,7 @@ import os
 import zipfile
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from itertools import pairwise
 from pathlib import Path
 
@@ -357,8 +358,8 @@ def _under_header(
         named = max(position for position, text in enumerate(header.names, 1) if text)
         width = max(named, int(grid.row_lengths[filled[header.last_row]]))
         shifted = _shifted(columns, width, grid.row_lengths[rows] > width)
-        columns = columns[:width]
-        shifted |= _spilt_into_notes(columns)
+        shifted |= _spilt_into_notes(columns[:width])
+        columns = _with_whole_note(columns, width)
     heading = frozenset(cell for row in top for cell in row)
     table = Table(name, tuple(columns), grid.rows_above + rows + 1, shifted, heading=heading)
     _refuse_second_header(table, top[header.last_row], layout)
@@ -380,6 +381,15 @@ def _refuse_second_header(table: Table, header: Sequence[str], layout: Layout) -
                 f"{table.name}, row {table.rows[i]}: a second table starts here, with another "
                 "header. Save each table as a file of its own."
             )
+
+
+def _with_whole_note(columns: Sequence[Column], width: int) -> list[Column]:
+    """Return the header's columns. If the last is a note, the cells past it are the rest of it."""
+    *others, last = columns[:width]
+    if len(columns) > width and says(last.header, NOTES):
+        whole = reduce(Column.joined, columns[width:], last)
+        last = replace(whole, header=last.header, position=last.position)
+    return [*others, last]
 
 
 def _spilt_into_notes(columns: Sequence[Column]) -> Mask:

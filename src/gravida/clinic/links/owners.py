@@ -1,0 +1,81 @@
+"""Whose an Observation is, where its own bundle gives only the sender's reference to her."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any
+
+from gravida.clinic.ledger import amendments, bulk
+from gravida.clinic.links.sent_values import number_fault
+from gravida.clinic.models import SentSubject, Woman
+from gravida.intake.fhir.observations import Bundle, Observation, Status
+from gravida.intake.fhir.subjects import HospitalNumbers
+from gravida.intake.tables.columns import cell_fault
+
+
+def on_record(numbers: Iterable[str], **conditions: Any) -> set[str]:
+    """Return, case-folded, those of these hospital numbers whose women meet some conditions."""
+    women = Woman.objects.filter(**conditions).values_list("key", flat=True)
+    keys = {number.casefold() for number in numbers}
+    return {key for batch in bulk.batches(keys) for key in women.filter(key__in=batch)}
+
+
+def settle(bundle: Bundle, sender: str, scheme: HospitalNumbers) -> None:
+    """Give each Observation with no identifier to the woman whom its reference meant before.
+
+    A server that sent `Patient/23` with her hospital number may send later ones without it.
+    """
+    unidentified = [
+        own
+        for own in (*bundle.observations, *bundle.retracted_elsewhere)
+        if own.subject.reference and not own.subject.is_identifier
+    ]
+    sent = amendments.ever_sent(sender, {own.observed.id for own in unidentified})
+    shown = _shown(sender, {own.observed.reference for own in unidentified})
+    known = on_record(own.subject.number for own in unidentified)
+    for own in unidentified:
+        said = own.observed
+        originals = (
+            sent.get(said.id, ()) if own.status in (Status.CORRECTS, Status.RETRACTS) else ()
+        )
+        numbers = {
+            one.number for one in originals if one.number and one.reference == said.reference
+        }
+        if len(numbers) != 1:
+            # A Patient in this bundle, with other identifiers, may be anyone.
+            numbers = set() if own.subject.patient else set(shown.get(said.reference, {}).values())
+        is_stranger = scheme.system and said.number and said.number not in known
+        if len(numbers) == 1:
+            if said.number not in numbers:
+                own.give_to(numbers.pop())
+        elif own.status is not Status.RETRACTS and (numbers or is_stranger):
+            own.give_to("", cell_fault("subject_not_known", own.subject.reference))
+
+
+def remember(observations: Iterable[Observation], sender: str, submission: int) -> None:
+    """Keep the hospital number that a submission gave with each reference."""
+    pairs = {
+        (own.observed.reference, own.subject.number)
+        for own in observations
+        if own.subject.is_identifier and own.subject.reference and own.subject.number
+    }
+    shown = _shown(sender, {reference for reference, _ in pairs})
+    bulk.insert(
+        SentSubject,
+        [
+            (submission, sender, reference, number)
+            for reference, number in sorted(pairs)
+            if number.casefold() not in shown.get(reference, {}) and not number_fault(number)
+        ],
+    )
+
+
+def _shown(sender: str, references: Collection[str]) -> Mapping[str, Mapping[str, str]]:
+    """Return the numbers that standing submissions gave each reference, by their folded case."""
+    rows = SentSubject.objects.filter(sender=sender, submission__voided_at=None)
+    numbers: dict[str, dict[str, str]] = defaultdict(dict)
+    for batch in bulk.batches(references):
+        for reference, number in rows.filter(reference__in=batch).values_list(
+            "reference", "number"
+        ):
+            numbers[reference][number.casefold()] = number
+    return numbers

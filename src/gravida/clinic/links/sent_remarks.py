@@ -1,0 +1,54 @@
+"""The ketones and notes in a program's request, through the same reader as a file's."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from gravida.clinic.imports import staging
+from gravida.clinic.links.sent_values import PLACE, Clock, SentValue, has_words
+from gravida.clinical.problems import Fault, Problem
+from gravida.clinical.remarks import Remark, RemarkKind
+from gravida.intake.parsers.times import read_times
+from gravida.intake.readings.remarks import RemarkColumn, read_remarks
+from gravida.intake.tables.columns import Column
+
+
+class SentRemark(NamedTuple):
+    """One ketone result or note, as cleaned text. `row` is its place in the request."""
+
+    row: int
+    number: str
+    time: str
+    kind: RemarkKind
+    text: str
+
+
+def notes_in(values: Sequence[SentValue], clock: Clock) -> list[SentRemark]:
+    """Return as her notes the values that hold words, which no problem repeats."""
+    return [
+        SentRemark(own.row, own.number, own.time, RemarkKind.NOTE, own.value)
+        for own in values
+        if has_words(own.value) and not isinstance(clock.local(own.time, ""), Fault)
+    ]
+
+
+def read(
+    sent: Sequence[SentRemark], clock: Clock
+) -> tuple[list[tuple[str, Remark]], list[Problem]]:
+    """Return each remark with her hospital number, and a problem for each with no usable time."""
+    usable, problems = [], []
+    for own in sent:
+        time = clock.local(own.time, own.text if own.kind is RemarkKind.KETONES else "...")
+        if isinstance(time, Fault):
+            problems.append(clock.problem(own.row, time, own.number))
+        else:
+            usable.append(own._replace(time=str(time)))
+    if not usable:
+        return [], problems
+    columns = [
+        RemarkColumn(kind, Column.from_texts(own.text * (own.kind is kind) for own in usable))
+        for kind in (RemarkKind.KETONES, RemarkKind.NOTE)
+    ]
+    written = Column.from_texts(own.time for own in usable)
+    times = read_times(None, written, staging.options_for(clock.clinic), PLACE)
+    numbers = Column.from_texts(own.number for own in usable)
+    return list(read_remarks(columns, numbers, times, clock.horizon)), problems
