@@ -45,8 +45,8 @@ from gravida.clinic.models import (
     Submission,
     Visit,
     Woman,
-    new_epoch,
 )
+from gravida.clinic.models.service import new_epoch
 from gravida.clinic.pathway import recall_lists
 from gravida.clinic.worklist import cache
 from gravida.records import facts
