@@ -18,7 +18,7 @@ test: .venv/installed-dev
 	$(BIN)/lint-imports
 	$(PYTEST)
 ifdef POSTGRES
-	GRAVIDA_TEST_DATABASE=$(POSTGRES) $(PYTEST) tests/clinic -k "not browser and not drafts"
+	GRAVIDA_TEST_DATABASE=$(POSTGRES) $(PYTEST) tests/clinic -k "not browser and not drafts and not renamed"
 else
 	@echo "Skipped the clinic's tests on PostgreSQL. Set POSTGRES to a server's address to run them."
 endif

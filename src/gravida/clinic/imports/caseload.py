@@ -22,7 +22,8 @@ from gravida.intake.pregnancies.identity import Identities, read_identities
 from gravida.intake.pregnancies.rows import read_pregnancies
 from gravida.intake.readings import layouts
 from gravida.intake.tables.columns import Column, cell_fault
-from gravida.intake.tables.table import Source, Table, open_table
+from gravida.intake.tables.opening import open_table
+from gravida.intake.tables.table import Source, Table
 from gravida.records.facts import CaseloadRow, Details, Fact
 
 _AS_READ = [name for name in Details.__annotations__ if name in Pregnancy.__annotations__]

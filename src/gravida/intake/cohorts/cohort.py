@@ -25,7 +25,8 @@ from gravida.intake.readings import layouts
 from gravida.intake.tables.columns import Column, Mask, quoted
 from gravida.intake.tables.footers import NO_ID
 from gravida.intake.tables.headers import key, names_input, same_header, says
-from gravida.intake.tables.table import SHIFTED, Layout, Source, Table, listed, open_table
+from gravida.intake.tables.opening import open_table
+from gravida.intake.tables.table import SHIFTED, Layout, Source, Table, listed
 
 _UNIT = ("unit", "units")
 

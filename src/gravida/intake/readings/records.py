@@ -24,7 +24,8 @@ from gravida.intake.readings import layouts, traces
 from gravida.intake.readings.rows import TableOfReadings
 from gravida.intake.readings.sources import files_in, owner, read_source
 from gravida.intake.tables.columns import quoted
-from gravida.intake.tables.table import TABLE_ENDINGS, Source, open_table
+from gravida.intake.tables.opening import open_table
+from gravida.intake.tables.table import TABLE_ENDINGS, Source
 
 _DATA_ENDINGS = (*TABLE_ENDINGS, ".json", ".xml", ".zip")
 _File = tuple[Source, list[TableOfReadings]]

@@ -19,7 +19,8 @@ from gravida.intake.options import ReadOptions
 from gravida.intake.readings import layouts
 from gravida.intake.readings.rows import TableOfReadings
 from gravida.intake.readings.tables import read_readings
-from gravida.intake.tables.table import FRAME_NAME, Layout, Source, Table, open_tables, zipped_table
+from gravida.intake.tables.opening import open_tables, zipped_table
+from gravida.intake.tables.table import FRAME_NAME, Layout, Source, Table
 
 _JSON = re.compile(rb'\s*(?:\[\s*[\[{\]]|\{\s*["}])')
 _XML = re.compile(rb"\s*<[?!A-Za-z]")
