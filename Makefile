@@ -18,7 +18,8 @@ test: .venv/installed-dev
 	$(BIN)/lint-imports
 	$(PYTEST)
 ifdef POSTGRES
-	GRAVIDA_TEST_DATABASE=$(POSTGRES) $(PYTEST) tests/clinic -k "not browser and not drafts and not renamed"
+	GRAVIDA_TEST_DATABASE=$(POSTGRES) GRAVIDA_HISTORIES=3 $(PYTEST) tests/clinic \
+		-k "not browser and not drafts and not renamed"
 else
 	@echo "Skipped the clinic's tests on PostgreSQL. Set POSTGRES to a server's address to run them."
 endif

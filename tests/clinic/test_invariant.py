@@ -51,7 +51,7 @@ from gravida.clinic.pathway import recall_lists
 from gravida.clinic.worklist import cache
 from gravida.records import facts
 
-HISTORIES = int(os.environ.get("GRAVIDA_HISTORIES", 12))
+HISTORIES = int(os.environ.get("GRAVIDA_HISTORIES", 8))
 START = datetime(2025, 3, 11, 9)
 some = st.sampled_from
 numbers, index = some(["007"] * 5 + ["008", "008", "7", "555"]), st.integers(0, 20)

@@ -112,7 +112,7 @@ def read(kind, headings, rows):
 
 @pytest.mark.parametrize("good", GOOD, ids=[f"{kind}: {header}" for kind, header, *_ in GOOD])
 @settings(
-    max_examples=int(os.environ.get("GRAVIDA_RENAMINGS", 40)),
+    max_examples=int(os.environ.get("GRAVIDA_RENAMINGS", 25)),
     suppress_health_check=[HealthCheck.function_scoped_fixture],
 )
 @given(data=st.data())

@@ -22,7 +22,7 @@ from gravida.intake.parsers.ids import refuse_rounded_ids
 from gravida.intake.parsers.values import YES_OR_NO, read_amounts, read_choices
 from gravida.intake.placing.placement import IGNORE
 from gravida.intake.readings import layouts
-from gravida.intake.tables.columns import Column, Mask, quoted
+from gravida.intake.tables.columns import LETTER, Column, Mask, quoted
 from gravida.intake.tables.footers import NO_ID
 from gravida.intake.tables.headers import key, names_input, same_header, says
 from gravida.intake.tables.opening import open_table
@@ -283,7 +283,7 @@ def _footers(table: Table) -> Mask:
     """A sentence alone in the first column, such as "Printed by ward 4"."""
     columns = table.every_column
     alone = np.sum([~column.blank for column in columns], axis=0) == 1
-    return np.asarray(alone & columns[0].matches(r"\pL.* .* ") & (len(columns) > 1))
+    return np.asarray(alone & columns[0].matches(rf"{LETTER}.* .* ") & (len(columns) > 1))
 
 
 def _units_row(table: Table) -> Mask:

@@ -14,15 +14,15 @@ from gravida.intake.parsers.dates import read_date
 from gravida.intake.parsers.glucose import Holds, read_glucose
 from gravida.intake.parsers.meal_tags import understood
 from gravida.intake.parsers.numbers import missing_cells, read_numbers
-from gravida.intake.tables.columns import Column, Mask
+from gravida.intake.tables.columns import LETTER, Column, Mask
 from gravida.intake.tables.headers import words
 
 YES_OR_NO = r"^(?:y|yes|true|1|x|n|no|false|0|)$"
 _SAMPLED, _LONGEST_JUDGED = 300, 200
 _CLOCK = r"\d\d?[:h]\d\d(?::\d\d(?:\.\d+)?)? ?(?:[ap]\.?m\.?)?|\d\d? ?[ap]\.?m\.?"
 _AFTER_THE_DAY = re.compile(rf"(?: at)?[ ,T]+(?:{_CLOCK}).{{0,10}}$", re.IGNORECASE)
-_IDENTIFIER = r"^(?:\pL{1,6}[-/ ]?\d[\pL\d/-]*|\d{3,}[\pL\d/-]*|\d{3} \d{3} \d{4})$"
-_NAME = r"^\pL[\pL'.-]+,?(?: \pL[\pL'.-]*,?)+$"
+_IDENTIFIER = r"^(?:[a-z]{1,6}[-/ ]?\d[a-z\d/-]*|\d{3,}[a-z\d/-]*|\d{3} \d{3} \d{4})$"
+_NAME = rf"^{LETTER}[^\d ]+(?: {LETTER}[^\d ]*)+$"
 _PHONE = r"^(?:\+|\(?0)[\d ()-]{8,}"
 # Where nearly all glucose values lie. Whole numbers under 35 are more often counts or ages.
 _USUAL_MMOL_L, _USUAL_MG_DL = (1.5, 30), (35, 500)
@@ -153,7 +153,7 @@ class Cells:
     @cached_property
     def are_lettered_numbers(self) -> bool:
         """Whether most are such as H1001, which is no date, value, tag or note."""
-        return self.mostly(r"^\pL{1,4}-?\d{3,}\pL?$")
+        return self.mostly(r"^[a-z]{1,4}-?\d{3,}[a-z]?$")
 
     @cached_property
     def never_repeat(self) -> bool:

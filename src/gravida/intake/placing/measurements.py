@@ -5,6 +5,7 @@ from gravida.intake.parsers.analytes import CONTROL, Analyte, analyte_named, sam
 from gravida.intake.placing.cells import Cells
 from gravida.intake.placing.placement import Basis
 from gravida.intake.placing.placer import Placer, Role
+from gravida.intake.tables.columns import LETTER
 from gravida.intake.tables.headers import says
 from gravida.intake.tables.table import NOTES
 
@@ -72,7 +73,9 @@ def _is_a_time(text: str) -> bool:
 def _analytes(cells: Cells) -> set[Analyte]:
     if len(cells.column.distinct) > _MOST_NAMES or says(cells.column.header, NOTES):
         return set()
-    return set(map(analyte_named, cells.column.texts)) if cells.any(r"\pL|^\d+-\d$") else set()
+    return (
+        set(map(analyte_named, cells.column.texts)) if cells.any(rf"{LETTER}|^\d+-\d$") else set()
+    )
 
 
 def _are_known(cells: Cells) -> bool:

@@ -15,7 +15,7 @@ from gravida.clinical.problems import Fault
 from gravida.intake.options import ReadOptions
 from gravida.intake.parsers.times import read_days
 from gravida.intake.placing.placer import Placer, Role
-from gravida.intake.tables.columns import Column, cell_fault
+from gravida.intake.tables.columns import LETTER, Column, cell_fault
 from gravida.intake.tables.table import Table
 
 _ANOTHERS = (
@@ -114,7 +114,9 @@ WRITING = (
         InputSpec("gp"),
         "Her GP",
         r"\bgp\b|\bg p\b|general practi|family doctor|^(?:registered )?(?:practice|surgery)\b",
-        lambda cells: cells.mostly(r"\pL{3}") and not (cells.are_yes_or_no or cells.are_dates),
+        lambda cells: (
+            cells.mostly(rf"{LETTER}{{3}}") and not (cells.are_yes_or_no or cells.are_dates)
+        ),
         r"letter|inform|sent|code|phone|\btel|mail",
         takes_several=True,
     ),

@@ -20,6 +20,7 @@ from gravida.intake.readings import layouts
 from gravida.intake.readings.layouts import SLOT, VALUES
 from gravida.intake.readings.one_woman import DESCRIBES_A_READING
 from gravida.intake.readings.values_and_times import CLOCK
+from gravida.intake.tables.columns import LETTER
 from gravida.intake.tables.headers import key, without_unit
 
 _SAYS_GLUCOSE = rf"{GLUCOSE_WORDS}|hypo|\blows?\b"
@@ -55,7 +56,7 @@ def _repeats_in_other_unit(cells: Cells, values: list[Cells]) -> bool:
 
 def _may_hold_readings(cells: Cells, is_diary: bool, slots: set[Slot | None]) -> bool:
     header = cells.column.header
-    if cells.says(NO_RESULT) or cells.column.matches(r"^(?:\pL+|[01]|)$").all():
+    if cells.says(NO_RESULT) or cells.column.matches(rf"^(?:{LETTER}+|[01]|)$").all():
         return not cells.says(rf"{NO_RESULT}|flag") and cells.any(r"^(?:hi|lo)$")
     if "time" in header.lower() and cells.column.matches(CLOCK).all():
         # Under "Night time", 2.40 is a clock only if the night's reading is in another column.
@@ -92,7 +93,7 @@ def _may_say_what(cells: Cells, ids: Cells | None) -> bool:
         return False
     pairs = ids.column.codes.astype(np.int64) * len(cells.column.distinct) + cells.column.codes
     differs = len(np.unique(pairs)) > len(ids.column.distinct)
-    return differs and cells.mostly(r"^\pL") and not (cells.are_dates or cells.are_yes_or_no)
+    return differs and cells.mostly(rf"^{LETTER}") and not (cells.are_dates or cells.are_yes_or_no)
 
 
 def _has_some_tags(cells: Cells) -> bool:

@@ -30,6 +30,7 @@ from gravida.intake.readings.doubts import doubt_unread
 from gravida.intake.readings.layouts import DATE, HOURS, INSULIN, KETONES, NOTE, SLOT, TIME, VALUES
 from gravida.intake.readings.one_woman import doubt_possible_ids
 from gravida.intake.readings.values_and_times import place_times, place_values
+from gravida.intake.tables.columns import LETTER
 from gravida.intake.tables.headers import says
 from gravida.intake.tables.table import Table
 
@@ -96,9 +97,8 @@ def placed(table: Table, options: ReadOptions) -> Table:
     for cells in placer.holding(UNIT.name):
         if not placer.was_answered(cells) and says(cells.column.header, UNIT.spec.vague_synonyms):
             # "Units" may be of insulin.
-            placer.place(cells, UNIT.name) if cells.any(r"\pL.*/|mmol|mg") else placer.pass_over(
-                cells
-            )
+            if not cells.any(rf"{LETTER}.*/|mmol|mg"):
+                placer.pass_over(cells)
     place_values(placer)
     place_times(placer)
     is_diary = bool(placer.holding(*SLOTS))
@@ -173,5 +173,7 @@ def _are_her_words(cells: Cells) -> bool:
     """Return whether a column has what she wrote now and then, under whatever heading."""
     if cells.says(r"food|meal|\bate\b|eaten|snack|exercise|activity|device|meter|source|location"):
         return False
-    is_occasional = not cells.fill_the_column and cells.mostly(r"^\pL+ \pL") and not cells.are_tags
+    is_occasional = (
+        not cells.fill_the_column and cells.mostly(rf"^{LETTER}+ {LETTER}") and not cells.are_tags
+    )
     return is_occasional or cells.any(r"mov(?:ing|ement)|kick|bleed|unwell|dizzy|shaky|vomit")

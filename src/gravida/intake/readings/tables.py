@@ -28,7 +28,7 @@ from gravida.intake.readings.layouts import ReadingColumns
 from gravida.intake.readings.one_woman import by_its_title, refuse_second_title
 from gravida.intake.readings.remarks import RemarkColumn, read_remarks
 from gravida.intake.readings.rows import TableOfReadings, read_columns
-from gravida.intake.tables.columns import Column, Mask, cell_fault
+from gravida.intake.tables.columns import LETTER, Column, Mask, cell_fault
 from gravida.intake.tables.footers import HEADING_WORDS
 from gravida.intake.tables.headers import says, words
 from gravida.intake.tables.table import NOTES, Table
@@ -106,7 +106,9 @@ def _notes_between_rows(
         return
     first, *others = table.every_column
     is_alone = np.logical_and.reduce([column.blank for column in others])
-    is_hers = is_undated & is_alone & first.matches(r"\pL+ \pL+") & ~first.matches(_NOT_A_NOTE)
+    is_hers = (
+        is_undated & is_alone & first.matches(rf"{LETTER}+ {LETTER}+") & ~first.matches(_NOT_A_NOTE)
+    )
     days = np.fmax.accumulate(times.at).astype("datetime64[D]").astype(times.at.dtype)
     notes = RemarkColumn(RemarkKind.NOTE, first.where(is_hers, Column.repeating("", len(table))))
     yield from read_remarks([notes], ids, Times(days, *np.zeros((2, len(table)), bool)), now)

@@ -9,6 +9,7 @@ from gravida.intake.placing.placement import Basis, Concern
 from gravida.intake.placing.placer import Placer
 from gravida.intake.readings import layouts
 from gravida.intake.readings.layouts import DATE, SLOT, TIME, VALUES
+from gravida.intake.tables.columns import LETTER
 from gravida.intake.tables.headers import names_input
 
 _NOT_OF_THE_TEST = r"insulin|dose|wake|\bate\b|eat|meal|food|start|\bof (?:br|lu|di)"
@@ -64,7 +65,9 @@ def _place_after_foods(placer: Placer) -> None:
         header = layouts.as_tag(cells.column.header)
         tag = parse_tag(re.sub(r"(?i)\bfoods?\b|\beaten\b", "", header))
         if tag and tag.slot:
-            is_food = tag.names_only_the_meal and (cells.mostly(r"\pL{3}") or cells.are_blank)
+            is_food = tag.names_only_the_meal and (
+                cells.mostly(rf"{LETTER}{{3}}") or cells.are_blank
+            )
             meal = (
                 cells if is_food and not cells.mostly(r"^\d+[.,]\d|^\d{2,}\b|^(?:hi|lo)") else None
             )

@@ -21,6 +21,8 @@ _INVISIBLE = r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f]|[^\P{Cf}\x{200c}\x{2
 # How spreadsheets are told that a cell is text: '=1+1 and ="007".
 _TEXT_MARKS = {r"^'('*[=+\-@])": r"\1", r'^="([^"]*)"$': r"\1"}
 _NEEDS_CLEANING = r"[^ -~]|^[ '=]| $|  "
+# A letter of any script, or a symbol past Latin-1. \pL takes a hundred times as long to compile.
+LETTER = r"[^\x00-@\[-`{-\x{bf}]"
 _LONGEST_QUOTED = 40
 
 

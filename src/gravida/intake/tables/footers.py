@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gravida.intake.tables.columns import Column, Mask
+from gravida.intake.tables.columns import LETTER, Column, Mask
 
 # What is typed for a woman whose number is not known.
 NO_ID = r"^(?:[-?]+|n/a|unknown|not known|missing|null|nan|tb[ac]|pending|awaited|new|temp)$"
@@ -18,7 +18,7 @@ HEADING_WORDS = (
     r"\b(?:team|totals?|count|updated|printed|generated|exported|page \d+|report|clinic|caseload|"
     r"confidential|rows?|records?|patients|women|referrals|continued)\b"
 )
-_WORDS = r"^\D*\pL{3}\D*$|\pL{3}.*[ :]|[ :].*\pL{3}"
+_WORDS = rf"^\D*{LETTER}{{3}}\D*$|{LETTER}{{3}}.*[ :]|[ :].*{LETTER}{{3}}"
 _MOST_CELLS = 2
 
 
