@@ -95,10 +95,10 @@ def placed(table: Table, options: ReadOptions) -> Table:
     numbers = [cells for cells in placer.unread if cells.are_lettered_numbers]
     placer.by_heading(HOURS.name, SLOT.name, UNIT.name)
     for cells in placer.holding(UNIT.name):
-        if not placer.was_answered(cells) and says(cells.column.header, UNIT.spec.vague_synonyms):
-            # "Units" may be of insulin.
-            if not cells.any(rf"{LETTER}.*/|mmol|mg"):
-                placer.pass_over(cells)
+        # "Units" may be of insulin.
+        is_vague = says(cells.column.header, UNIT.spec.vague_synonyms)
+        if is_vague and not placer.was_answered(cells) and not cells.any(rf"{LETTER}.*/|mmol|mg"):
+            placer.pass_over(cells)
     place_values(placer)
     place_times(placer)
     is_diary = bool(placer.holding(*SLOTS))
