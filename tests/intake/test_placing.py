@@ -244,6 +244,10 @@ def test_her_whole_name(columns, cells, save):
     assert caseload(save, f"MRN,{columns}\nH1,{cells}\n")["H1"].name == "Ann Lee"
 
 
+def test_dates_are_not_her_name(save):
+    assert caseload(save, "MRN,Name\nH1,20/02/2027\n")["H1"].name is None
+
+
 def diagnosed(path, criteria="nice"):
     made = gravida.diagnose(path, criteria=criteria)
     return list(zip(made.ids, (own.result for own in made.results), strict=True)), made.problems
