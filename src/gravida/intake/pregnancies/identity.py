@@ -148,7 +148,7 @@ def place_last(placer: Placer) -> None:
     """Place her name and her national number, once the id has been chosen."""
     placer.by_heading(*PLACED_LAST)
     for cells in placer.holding(NAME.name):
-        if not placer.was_answered(cells) and (cells.are_dates or cells.are_like_glucose):
+        if not placer.was_answered(cells) and cells.mostly(r"^\d"):
             placer.free_again(cells)
     placer.by_cells(NATIONAL_NUMBER.name)
     if not placer.holding(SURNAME.name):
