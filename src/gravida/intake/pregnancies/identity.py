@@ -11,9 +11,12 @@ from operator import itemgetter
 import numpy as np
 
 from gravida.clinical.inputs import InputSpec
+from gravida.clinical.pregnancies import Treatment
 from gravida.clinical.problems import Fault
 from gravida.intake.options import ReadOptions
+from gravida.intake.parsers.births import outcome_named
 from gravida.intake.parsers.times import read_days
+from gravida.intake.parsers.treatments import treatment_named
 from gravida.intake.placing.placer import Placer, Role
 from gravida.intake.tables.columns import LETTER, Column, cell_fault
 from gravida.intake.tables.table import Table
@@ -124,6 +127,7 @@ WRITING = (
 TEAM = Role(InputSpec("team", ("midwifery team",)), "Her team", r"\bteam\b", unless=r"lead|phone")
 # Either of these may be all that a table has for an id.
 PLACED_LAST = (NAME.name, NATIONAL_NUMBER.name)
+_NUMBER_OR_TICK = re.compile(r"\d|(?:y|n|yes|no)$", re.IGNORECASE)
 _SAYS_NO = re.compile(r"no?|none|nil|false|0|not (?:needed|required)", re.IGNORECASE)
 _SAYS_YES = re.compile(r"y|yes|true|1|x|needed|required", re.IGNORECASE)
 _LONGEST = {"name": 200, "phone": 100, "interpreter": 60, "team": 60, "address": 300, "gp": 300}
@@ -147,12 +151,17 @@ _NOT_GIVEN = re.compile(
 def place_last(placer: Placer) -> None:
     """Place her name and her national number, once the id has been chosen."""
     placer.by_heading(*PLACED_LAST)
-    for cells in placer.holding(NAME.name):
-        if not placer.was_answered(cells) and cells.mostly(r"^\d"):
-            placer.free_again(cells)
     placer.by_cells(NATIONAL_NUMBER.name)
     if not placer.holding(SURNAME.name):
         placer.by_cells(NAME.name)
+    for cells in placer.holding(NAME.name):
+        if not placer.was_answered(cells) and cells.mostly(_is_no_name):
+            placer.free_again(cells)
+
+
+def _is_no_name(text: str) -> bool:
+    is_treatment = isinstance(treatment_named(text), Treatment)
+    return bool(_NUMBER_OR_TICK.match(text) or is_treatment or outcome_named(text))
 
 
 def national_number(text: str, scheme: str) -> str | Fault:
