@@ -140,6 +140,7 @@ DOUBTFUL_READINGS = [
     ("Date,Fasting,X,X\n2025-03-13,4.9,2.4,3.1", "column 3 .'X'. may hold readings"),
     ('Date,Fasting,"3 ""am"" $HOME"\n2025-03-13,4.9,2.4', "may hold readings"),
     ("Date,BG,Lunch,BG\n2025-03-13,7.9,soup,6.1", "column 2 .'BG'. may hold readings"),
+    ("Date,ID,Lunch\n2025-03-13,2.9,6.1", "seems to hold measurements"),
     ("Date,Fasting,Notes\n2025-03-13,4.9,2.4", "'Notes' may hold readings"),
     ("MRN,Date,Kod,Value\nH1,2025-03-13,A,4.9\nH1,2025-03-13,B,1.3", "what was measured"),
     ("MRN,Date,Glucose,BG\nH1,2025-03-13,4.9,5.1", "could each be the glucose"),

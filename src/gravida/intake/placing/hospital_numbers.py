@@ -72,6 +72,8 @@ def _question(placer: Placer, chosen: Cells, is_named: bool, times: Sequence[Cel
         for cells in better:
             placer.doubt(cells, Concern.BETTER_NUMBER, ID.name)
         placer.doubt(chosen, Concern.BETTER_NUMBER, ID.name)
+    elif chosen.mostly(r"^\d\d?[.,][1-9]$") or chosen.are_dates or chosen.are_clocks:
+        placer.doubt(chosen, Concern.NOT_NUMBERS, ID.name)
     elif placer.clinic and chosen.are_names and not placer.clinic.count_known(chosen.sample.texts):
         placer.doubt(chosen, Concern.NAMES, ID.name)
     elif not is_named and _may_number_rows(chosen) and _is_one_log(times):

@@ -48,6 +48,7 @@ class Concern(Enum):
         "is no part of the device's export, and may hold readings: if so, move it to a file of its "
         "own, with their times"
     )
+    NOT_NUMBERS = "is headed as an id, but seems to hold measurements or dates"
     NAMES = "holds names, and not hospital numbers"
 
 
