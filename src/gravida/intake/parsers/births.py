@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-import pyarrow.compute as pc
 
 from gravida.clinical.inputs import NO, YES, InputSpec
 from gravida.clinical.measured import Measured
@@ -23,7 +22,7 @@ PLAIN_LOSS = (
 )
 LOSS_WORDS = rf"{PLAIN_LOSS}|\b(?:sb|m?top|topfa|death|dead|loss|molar)\b"
 _ANOTHER_LOSS = (
-    rf"(?i)\b(?:prev\w*|past|prior|hx of|history of|h/o|risk of|threatened)\W+(?:\w+ )?"
+    rf"\b(?:prev\w*|past|prior|hx of|history of|h/o|risk of|threatened)\W+(?:\w+ )?"
     rf"(?:{PLAIN_LOSS})|"
     r"\biud (?:insert|fitt|plann)|contracepti\w+\W+(?:\w+ )?iud"
 )
@@ -64,8 +63,7 @@ def outcome_named(text: str) -> str | None:
 
 def tell_of_a_loss(column: Column) -> Mask:
     """Mark the cells of free text that speak of a loss, other than an earlier pregnancy's."""
-    present = pc.replace_substring_regex(column.distinct, _ANOTHER_LOSS, "")
-    return column.retexted(present).matches(PLAIN_LOSS)
+    return column.without(_ANOTHER_LOSS).matches(PLAIN_LOSS)
 
 
 def read_losses(table: Table, missing_codes: Sequence[str]) -> list[tuple[Column, Measured]]:

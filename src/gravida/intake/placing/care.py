@@ -135,7 +135,7 @@ def doubt_treatments(placer: Placer) -> None:
 
 
 def strengths_read(columns: Sequence[Column], height: int) -> NDArray[np.int_]:
-    """Return the place among `Treatment` of the strongest that each row has, or -1."""
+    """Return the strength of each row's strongest treatment: its place in `Treatment`, or -1."""
     strengths = np.full(height, -1)
     for column in columns:
         own = [_STRENGTHS.get(treatment, -1) for treatment in read_treatments(column)]
@@ -144,13 +144,13 @@ def strengths_read(columns: Sequence[Column], height: int) -> NDArray[np.int_]:
 
 
 def drugs_named(column: Column) -> NDArray[np.int_]:
-    """Return the same for the drugs that are named anywhere in each cell."""
+    """Return the strength of the strongest drug that is named anywhere in each cell, or -1."""
     each = (np.where(column.matches(names), _STRENGTHS[drug], -1) for drug, names in DRUGS.items())
     return np.asarray(np.max(list(each), axis=0))
 
 
 def _strengths(cells: Cells) -> NDArray[np.int_]:
-    """Return the same for whatever a column would say if it held her treatment."""
+    """Return the strength that each cell would have if its column held her treatment, or -1."""
     strengths = drugs_named(cells.column)
     if drug_in_header(cells.column.header) or _are_treatments(cells):
         is_named = ~cells.column.matches(r"^(?:none|nil|-|n/a|)$")

@@ -7,7 +7,6 @@ import re
 from collections.abc import Iterator
 
 import numpy as np
-import pyarrow.compute as pc
 
 from gravida.clinical.problems import Fault
 from gravida.intake.parsers import births
@@ -28,7 +27,7 @@ _SPOILT = (
     r"h[ae]+moly[sz]|insufficient|reject|unsuitable|unreliable|disregard|delet|\bvoid|"
     r"please repeat|repeat (?:needed|required|test)"
 )
-_NOT_SPOILT = r"(?i)\b(?:no|not|nil|without)\W+(?:vomit|h[ae]+moly)"
+_NOT_SPOILT = r"\b(?:no|not|nil|without)\W+(?:vomit|h[ae]+moly)"
 _TYPE_1_OR_2 = r"\b(?:type ?(?:[12]|i{1,2}|one|two)|pre-? ?existing|mody)\b"
 _EARLIER_GDM = r"\bgdm\b|gestational diab"
 _NOT_HERS = r"mother|father|\bmum\b|\bdad\b|sister|brother|famil|\bfhx?\b|grand|aunt|uncle|parent"
@@ -59,8 +58,7 @@ def on_tests(table: Table) -> Iterator[Comment]:
 
 def say_it_was_spoilt(column: Column) -> Mask:
     """Mark the cells of free text that speak against a test."""
-    unsaid = pc.replace_substring_regex(column.distinct, _NOT_SPOILT, "")
-    return column.retexted(unsaid).matches(_SPOILT)
+    return column.without(_NOT_SPOILT).matches(_SPOILT)
 
 
 def on_births(table: Table, is_loss: Mask) -> Iterator[Comment]:

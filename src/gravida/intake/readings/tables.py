@@ -6,6 +6,7 @@ from dataclasses import replace
 from datetime import datetime
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gravida.clinical.pregnancies import Treatment
 from gravida.clinical.problems import Problem
@@ -109,9 +110,8 @@ def _notes_between_rows(
     is_hers = (
         is_undated & is_alone & first.matches(rf"{LETTER}+ {LETTER}+") & ~first.matches(_NOT_A_NOTE)
     )
-    days = np.fmax.accumulate(times.at).astype("datetime64[D]").astype(times.at.dtype)
     notes = RemarkColumn(RemarkKind.NOTE, first.where(is_hers, Column.repeating("", len(table))))
-    yield from read_remarks([notes], ids, Times(days, *np.zeros((2, len(table)), bool)), now)
+    yield from read_remarks([notes], ids, _as_days(np.fmax.accumulate(times.at)), now)
 
 
 def _times(columns: ReadingColumns, options: ReadOptions, name: str) -> Times:
@@ -126,8 +126,13 @@ def _by_row(times: Times, table: Table) -> Times:
     """Return one time for each row, which is only its day if the row has several."""
     if len(times.at) == len(table):
         return times
-    days = np.fmin.reduce(times.at.reshape(-1, len(table))).astype("datetime64[D]")
-    return Times(days.astype(times.at.dtype), *np.zeros((2, len(table)), bool))
+    return _as_days(np.fmin.reduce(times.at.reshape(-1, len(table))))
+
+
+def _as_days(at: NDArray[np.datetime64]) -> Times:
+    """Return these moments as dates with no time of day."""
+    no_clock = np.zeros(len(at), bool)
+    return Times(at.astype("datetime64[D]").astype(at.dtype), no_clock, no_clock)
 
 
 def _analytes(table: Table, columns: ReadingColumns) -> Column | None:

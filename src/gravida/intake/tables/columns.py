@@ -110,6 +110,10 @@ class Column:
         """Return the column with `rewrite` applied to each distinct value."""
         return self.retexted(pa.array(map(rewrite, self.texts), pa.string()))
 
+    def without(self, pattern: str) -> Self:
+        """Remove from each cell whatever a regular expression finds, in any letter case."""
+        return self.retexted(pc.replace_substring_regex(self.distinct, f"(?i){pattern}", ""))
+
     def where(self, keep: Mask, other: Self) -> Self:
         """Take this column's cell where `keep` holds, and the other's elsewhere."""
         if keep.all():
