@@ -234,6 +234,8 @@ def test_a_comment_or_a_flag_beside_a_result(ward, cells, result):
     [
         ("Type 2 diabetes", True),
         ("Asthma; GDM 2023", True),
+        ("No known allergies. Type 2 diabetes", True),
+        ("Type 1 diabetes; lives with her mother", True),
         ("Mother has type 2 diabetes", False),
         ("No history of GDM", False),
         ("FGM type 1", False),

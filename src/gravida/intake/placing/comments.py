@@ -31,7 +31,9 @@ _NOT_SPOILT = r"\b(?:no|not|nil|without)\W+(?:vomit|h[ae]+moly)"
 _TYPE_1_OR_2 = r"\b(?:type ?(?:[12]|i{1,2}|one|two)|pre-? ?existing|mody)\b"
 _EARLIER_GDM = r"\bgdm\b|gestational diab"
 _NOT_HERS = r"mother|father|\bmum\b|\bdad\b|sister|brother|famil|\bfhx?\b|grand|aunt|uncle|parent"
-_DENIED = r"^no\b|\b(?:no|not|nil|never|risk of|screen\w*)\b[^,;.]{0,20}(?:gdm|diab|type)"
+_DENIED = r"\b(?:no|not|nil|never|risk of|screen\w*)\b[^,;.]{0,20}(?:gdm|diab|type)"
+# A relative or a denial accounts for its own sentence, and not for the rest of the cell.
+_NOT_OF_HER = rf"^no\b[^,;.]*|[^;.]*(?:{_NOT_HERS}|{_DENIED})[^;.]*"
 
 
 def _unread(table: Table, unless: str = "^$") -> list[Column]:
@@ -83,10 +85,8 @@ def on_treatments(table: Table) -> Iterator[Comment]:
 def on_diabetes(table: Table, without_earlier_gdm: Mask | bool = False) -> Iterator[Comment]:
     """Yield each cell that says that she has diabetes, or had GDM where that was not read."""
     for column in _unread(table, rf"{_NOT_HERS}|partner"):
-        is_of_diabetes = column.matches(r"diab|\bdm\b") | ("diab" in column.header.lower())
-        says_so = (column.matches(_TYPE_1_OR_2) & is_of_diabetes) | column.matches(
-            r"\bt[12] ?dm?\b"
-        )
-        says_so |= column.matches(_EARLIER_GDM) & without_earlier_gdm
-        is_hers = ~column.matches(_NOT_HERS) & ~column.matches(_DENIED)
-        yield from _comments("diabetes_in_doubt", column, says_so & is_hers)
+        hers = column.without(_NOT_OF_HER)
+        is_of_diabetes = hers.matches(r"diab|\bdm\b") | ("diab" in column.header.lower())
+        says_so = (hers.matches(_TYPE_1_OR_2) & is_of_diabetes) | hers.matches(r"\bt[12] ?dm?\b")
+        says_so |= hers.matches(_EARLIER_GDM) & without_earlier_gdm
+        yield from _comments("diabetes_in_doubt", column, says_so)
