@@ -436,3 +436,12 @@ def test_extra_columns_that_are_no_readings(save):
         ("5.0", "fasting", "fasting"),
         ("4.2", "other", ""),
     ]
+
+
+@pytest.mark.parametrize(
+    ("unit", "kept"), [("mmol/L", "3.2 mmol/L"), ("", "3.2 mmol/L"), ("mg/dL", "3.2 mg/dL")]
+)
+def test_ketones_do_not_take_the_unit_of_the_glucose(unit, kept, save):
+    rows = f"2025-03-13,Glucose,90,mg/dL\n2025-03-13,Ketones,3.2,{unit}\n"
+    records = gravida.read(save(f"Date,Type,Value (mg/dL),Unit\n{rows}"))
+    assert [str(remark.value) for _, remark in records.remarks] == [kept]

@@ -176,4 +176,8 @@ def _remark_columns(
         if kind is RemarkKind.INSULIN and columns.unit is not None:
             # A laboratory measures insulin in her blood, which is no dose.
             is_remark &= ~columns.unit.matches("/")
-        yield RemarkColumn(kind, columns.values[0].where(is_remark, blank))
+        # A unit in the header is the glucose's. Ketones have their own row's.
+        cells = replace(columns.values[0], header="")
+        if kind is RemarkKind.KETONES and columns.unit is not None:
+            cells = cells.joined(columns.unit.where(cells.matches(r"\d$"), blank), " ")
+        yield RemarkColumn(kind, cells.where(is_remark, blank))
