@@ -80,6 +80,10 @@ def study(
     figures: Annotated[
         Path | None, Option(help="Write each figure to this folder as a PDF.")
     ] = None,
+    repeats: Annotated[
+        int | None,
+        Option(help="Repeats of the cross-validation.", show_default="more for a small cohort"),
+    ] = None,
     seed: Annotated[
         int | None, Option(help="The same seed gives the same result.", show_default="0")
     ] = None,
@@ -121,6 +125,7 @@ def study(
         targets=targets,
         as_published=as_published,
         stand_in=stand_in,
+        repeats=repeats,
         seed=seed,
         jobs=jobs,
         scheduler=scheduler,

@@ -11,6 +11,7 @@ from gravida.clinical.problems import Finding, Problem
 from gravida.models.scorers import Scorer
 from gravida.questions.question import Question
 from gravida.results.blocks import Block, Table
+from gravida.results.choice import Choice
 from gravida.stats.assessment import Assessment
 from gravida.stats.baseline import BaselineRow
 from gravida.stats.recalibration import Method
@@ -32,32 +33,6 @@ class LaterYear:
     year: str
     assessment: Assessment
     baseline: tuple[BaselineRow, ...]
-
-
-@dataclass(frozen=True)
-class Standing:
-    """A held-out log loss, and how far `behind` the best it is, with that gap's `error`."""
-
-    description: str
-    validation: str
-    loss: float | None = None
-    behind: float = 0
-    error: float = 0
-    remark: str = ""
-
-    @property
-    def is_within_an_error(self) -> bool:
-        return self.behind <= self.error
-
-
-@dataclass(frozen=True)
-class Choice:
-    """The model that was kept, the one with the `best` log loss, and how every model stood."""
-
-    name: str
-    best: str
-    beats_chance: bool
-    standings: Mapping[str, Standing]
 
 
 @dataclass(frozen=True)

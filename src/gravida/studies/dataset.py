@@ -62,6 +62,8 @@ class Dataset:
     groups: Codes
     findings: tuple[Finding, ...] = ()
     leaks: tuple[audit.Leak, ...] = ()
+    # Of the cross-validation, if the analyst has chosen.
+    repeats: int | None = None
 
     @cached_property
     def asked(self) -> Flags:
@@ -172,7 +174,7 @@ def read_dataset(
     inputs = _read(cohort, columns, women, settings, findings)
     inputs = _mostly_known(inputs, question.most_missing, findings)
     groups, repeated = audit.repeated_rows(matrix(inputs), women)
-    data = Dataset(cohort, outcome, tuple(inputs), groups)
+    data = Dataset(cohort, outcome, tuple(inputs), groups, repeats=settings.repeats)
     parameters = len(data.encode.features)
     if not data.is_enough:
         raise InputError(

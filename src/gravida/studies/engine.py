@@ -15,7 +15,8 @@ from gravida.learners.chained import ChainedImputer
 from gravida.learners.export.chains import CannotExportError
 from gravida.learners.tuning import Tuned
 from gravida.models.scorers import Scorer
-from gravida.results.study import Choice, Studied, family
+from gravida.results.choice import Choice
+from gravida.results.study import Studied, family
 from gravida.stats.assessment import Assessment
 from gravida.stats.maps import linear_scale
 from gravida.studies import evaluation, model_export

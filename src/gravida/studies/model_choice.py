@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from gravida.errors import InputError
-from gravida.results.study import Choice, Standing
+from gravida.results.choice import Choice, Standing
 from gravida.stats.arrays import Codes, Floats, among, log_losses, mean
 from gravida.stats.discrimination import auc, beats_chance
 from gravida.studies.dataset import Dataset

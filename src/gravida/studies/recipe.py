@@ -10,7 +10,8 @@ from gravida.intake.tables.headers import key
 from gravida.intake.tables.table import Source
 from gravida.models.scorers import Scorer
 from gravida.questions.question import Question
-from gravida.results.study import Choice, Extras, LaterYear
+from gravida.results.choice import Choice
+from gravida.results.study import Extras, LaterYear
 from gravida.stats.assessment import Assessment, Sample
 from gravida.studies.dataset import Dataset, Outcome
 from gravida.studies.settings import Settings

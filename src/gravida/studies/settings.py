@@ -20,6 +20,7 @@ COHORT_OPTIONS = (
     "group",
     "subgroup",
     "missing",
+    "repeats",
 )
 FORECAST_OPTIONS = ("pregnancies", "external_pregnancies", "targets")
 OWN_TO_A_QUESTION = (
@@ -68,6 +69,7 @@ class Settings(Definition):
     model: Texts = ()
     as_published: bool = False
     stand_in: bool = False
+    repeats: Annotated[int, Field(ge=1, le=100)] | None = None
     seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
     jobs: Annotated[int, Field(ge=1, le=1024)] | None = None
     scheduler: str | None = None

@@ -3,7 +3,7 @@
 from typing import Any
 
 from gravida.reports import scorers
-from gravida.reports.evidence import results
+from gravida.reports.evidence import choice, results
 from gravida.reports.evidence.verdicts import Verdict, verdict
 from gravida.reports.problems import problem_as_dict
 from gravida.results.study import Studied
@@ -11,17 +11,12 @@ from gravida.stats.assessment import Assessment
 
 
 def verdicts(done: Studied) -> dict[str, Verdict]:
-    name, compared = done.choice.name, len(done.assessment.models)
+    name = done.choice.name
     if leaks := [finding.message for finding in done.findings if finding.is_leak]:
         headline = "the data gives the outcome away, so the figures below cannot be trusted."
         return {"Unfit:": Verdict(headline, tuple(leaks))}
     if not done.choice.beats_chance:
-        headline = (
-            "no model that can be saved ranks women better than chance, allowing for the "
-            f"{compared} compared. "
-            "The model is marked unfit."
-        )
-        return {"Nothing was found:": Verdict(headline)}
+        return {"Nothing was found:": choice.nothing_found(done)}
     said = {name: verdict(done.assessment, name)}
     if done.later:
         said[f"In {done.later.year}, held back, {name}"] = verdict(done.later.assessment, name)
@@ -44,13 +39,12 @@ def as_dict(done: Studied) -> dict[str, Any]:
     more = {
         "question": done.question.name,
         "verdict": " ".join(f"{name} {v.headline}" for name, v in verdicts(done).items()),
-        "chosen": done.choice.name,
+        **choice.as_dict(done),
         "unfit": done.scorer.unfit,
         "predictors": [spec.header or spec.name for spec in done.scorer.inputs],
         "equation": scorers.equation(done.scorer),
         "mean_risk": done.predictions["risk"].mean(),
         "findings": done.findings,
-        "failed": {n: s.remark for n, s in done.choice.standings.items() if s.loss is None},
         "external": results.as_dict(external)
         if isinstance(external, Assessment)
         else external and {"refused": external},

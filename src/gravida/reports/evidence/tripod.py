@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from gravida.models.scoring import MOST_IMPUTED
 from gravida.reports import scorers
-from gravida.reports.evidence import influence, sections, study, tables, verdicts
+from gravida.reports.evidence import choice, influence, sections, study, tables, verdicts
 from gravida.reports.evidence.baseline import baseline, beside_later_year
 from gravida.reports.evidence.document import Document, Section
-from gravida.reports.evidence.numbers import decimal, interval, p_value, percent
+from gravida.reports.evidence.numbers import interval, p_value, percent
 from gravida.reports.evidence.validation import SIMULATED, STAND_IN
 from gravida.results.blocks import Block, Drawing, Listing, Table
 from gravida.results.disclosure import count_text
@@ -22,7 +22,7 @@ _MOST_DRAWN = 4
 def as_text(done: Studied, width: int) -> str:
     shown = [
         tables.audit(done.findings),
-        _standings(done, brief=True),
+        choice.standings(done, brief=True),
         *_side_by_side(done),
         *done.extras.published,
     ]
@@ -37,11 +37,6 @@ def document(done: Studied) -> Document:
         f"{done.moment}. "
         "Add the setting, the dates and who was eligible: a file cannot say."
     )
-    choosing = (
-        f"{len(found.models)} models were compared, each on women whom it had not seen. "
-        "The one kept "
-        "is the simplest whose log loss is within one standard error of the best."
-    )
     parts = [
         sections.audit(done.findings),
         Section("Source of the data", [about, *done.notes]),
@@ -50,13 +45,13 @@ def document(done: Studied) -> Document:
         Section("Predictors", [_predictors(done)]),
         Section("Sample size", [_enough(done), *extras.sample_size, *sections.power(found, name)]),
         Section("Missing data", [_missing(done), *extras.missing]),
-        Section("Analysis", [*extras.analysis, choosing, sections.methods(found)]),
+        Section("Analysis", [*extras.analysis, choice.method(done), sections.methods(found)]),
         Section(
             "Class imbalance",
             [f"{percent(found.prevalence.value)} had the outcome.", *extras.imbalance],
         ),
         Section("Fairness", [_fairness(found)]),
-        Section("The model", [_standings(done), *_model(done), *extras.model]),
+        Section("The model", [choice.standings(done), *_model(done), *extras.model]),
         Section("Performance", list(_performance(done))),
         sections.cutoffs(found, [name]),
         sections.subgroups(_only(found, [name])),
@@ -128,21 +123,6 @@ def _later(done: Studied) -> Iterator[Block]:
 def _elsewhere(found: Assessment, name: str, prefix: str) -> Iterator[Block]:
     for block in sections.performance(found, [name]).blocks[:3]:
         yield replace(block, name=f"{prefix}-{block.name}") if isinstance(block, Drawing) else block
-
-
-def _standings(done: Studied, brief: bool = False) -> Table:
-    rows = []
-    for name, s in done.choice.standings.items():
-        model = done.assessment.models.get(name)
-        marks = ["chosen"] * (name == done.choice.name) + ["best"] * (name == done.choice.best)
-        behind = "" if model is None else f"{decimal(s.behind, 3)} ({decimal(s.error, 3)})"
-        figures = [interval(model.auc if model else None), decimal(s.loss, 3), behind]
-        remark = ", ".join(marks) or s.remark
-        about = f"{s.description}; {s.validation}"
-        rows.append([name, *figures, remark] if brief else [name, about, remark, *figures])
-    header = ["AUC", "Log loss", "Behind the best (error)"]
-    header = ["", *header, ""] if brief else ["", "What it is", "", *header]
-    return Table("The models compared, simplest first.", header, rows, labels=3)
 
 
 def _side_by_side(done: Studied) -> Iterator[Table]:
@@ -236,10 +216,12 @@ def _day_one(done: Studied) -> Iterator[str]:
 
 
 def _performance(done: Studied) -> Iterator[Block]:
-    found, choice = done.assessment, done.choice
+    found = done.assessment
     by_auc = sorted(found.models, key=lambda name: -found.models[name].auc.value)
     theirs = [name for name in found.models if name.endswith(AS_PUBLISHED)][:1]
-    drawn = list(dict.fromkeys([choice.name, *theirs, choice.best, *by_auc]))[:_MOST_DRAWN]
+    drawn = list(dict.fromkeys([done.choice.name, *theirs, done.choice.best, *by_auc]))[
+        :_MOST_DRAWN
+    ]
     yield from (*_side_by_side(done), *done.extras.published)
     yield from sections.performance(found, drawn).blocks
     yield from done.extras.performance
