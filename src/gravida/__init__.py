@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from gravida.errors import InputError
 
 if TYPE_CHECKING:
+    from gravida.api.describe import describe
     from gravida.api.diagnose import diagnose
     from gravida.api.read import read
     from gravida.api.samplesize import samplesize
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "InputError",
+    "describe",
     "diagnose",
     "read",
     "samplesize",

@@ -1,4 +1,9 @@
-"""The one error that users are meant to see."""
+"""The one error that users are meant to see, and a way to raise several as one."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+_MOST_LISTED = 40
 
 
 class InputError(ValueError):
@@ -27,3 +32,35 @@ class InputError(ValueError):
         super().__init__(" ".join(filter(None, (cause, option_hint))))
         self.cause = " ".join(filter(None, (cause, page_hint)))
         self.options, self.choices = options, choices
+
+
+class SeveralInputError(InputError):
+    """Everything that is wrong with an input, as a list."""
+
+    def __init__(self, errors: list[InputError]) -> None:
+        lines = [f"- {error}" for error in errors[:_MOST_LISTED]]
+        lines += [f"- and {len(errors) - _MOST_LISTED} more"] * (len(errors) > _MOST_LISTED)
+        options = tuple(dict.fromkeys(option for error in errors for option in error.options))
+        super().__init__(
+            "\n".join([f"{len(errors)} things to put right:", *lines]), options=options
+        )
+        self.errors = errors
+
+
+class Errors(list[InputError]):
+    """The errors met so far, so that a user hears of them all in one run."""
+
+    @contextmanager
+    def gathered(self) -> Iterator[None]:
+        """Keep any `InputError` that the block raises, and go on after the block."""
+        try:
+            yield
+        except InputError as error:
+            for each in error.errors if isinstance(error, SeveralInputError) else [error]:
+                if each.args not in (known.args for known in self):
+                    self.append(each)
+
+    def raise_any(self) -> None:
+        """Raise the errors as one, if there are any."""
+        if self:
+            raise self[0] if len(self) == 1 else SeveralInputError(self)

@@ -20,8 +20,9 @@ from gravida.clinical.diagnosis import (
 )
 from gravida.clinical.problems import Problem
 from gravida.intake.cohorts import samples
-from gravida.intake.cohorts.cohort import Cohort, open_cohort
+from gravida.intake.cohorts.cohort import Cohort
 from gravida.intake.cohorts.lab_results import account_for_unread, read_results, result_specs
+from gravida.intake.cohorts.opening import open_cohort
 from gravida.intake.options import ReadOptions
 from gravida.intake.parsers.analytes import SAMPLES
 from gravida.intake.tables.table import Source

@@ -1,5 +1,6 @@
 """What `gravida.study` returns."""
 
+import hashlib
 import json
 import os
 from dataclasses import dataclass
@@ -11,16 +12,18 @@ import pandas as pd
 from gravida.errors import InputError
 from gravida.models.files import model_bytes
 from gravida.models.scorers import Scorer
+from gravida.questions.catalogue import QUESTIONS
 from gravida.reports.atomic_writes import write_together
 from gravida.reports.evidence import forecast, forecast_report, results, study, tripod
 from gravida.reports.evidence.document import Document
-from gravida.reports.spreadsheets import as_csv
+from gravida.reports.spreadsheets import as_csv, csv_bytes
 from gravida.reports.terminal import terminal_width
 from gravida.results.forecast import Forecasted
 from gravida.results.study import Studied
 from gravida.studies.settings import Settings
 
 _MODEL, _PREDICTIONS = "model.gravida", "predictions.csv"
+_DICTIONARY, _SETTINGS = "dictionary.csv", "study.toml"
 
 
 class _Saveable:
@@ -34,6 +37,9 @@ class _Saveable:
     def _document(self) -> Document:
         raise NotImplementedError
 
+    def _to_run_again(self, folder: Path) -> dict[str, bytes]:
+        return {_SETTINGS: self.settings.as_toml().encode(errors="replace")}
+
     def to_html(self) -> str:
         return self._document().as_html()
 
@@ -46,9 +52,9 @@ class _Saveable:
                 self.to_dict(), indent=1, ensure_ascii=False, allow_nan=False
             ),
             _PREDICTIONS: as_csv(self.predictions),
-            "study.toml": self.settings.as_toml(),
         }
         files = {name: text.encode(errors="replace") for name, text in texts.items()}
+        files |= self._to_run_again(Path(folder))
         if not self.settings.as_published:
             files[_MODEL] = model_bytes(self.scorer)
         write_together(Path(folder), files)
@@ -71,6 +77,17 @@ class Study(Studied, _Saveable):
     def _document(self) -> Document:
         return tripod.document(self)
 
+    def _to_run_again(self, folder: Path) -> dict[str, bytes]:
+        """Add the dictionary, unless the analyst's own is there already."""
+        content = csv_bytes(self.dictionary.to_frame())
+        files = {} if _is_given(folder / _DICTIONARY, self.settings) else {_DICTIONARY: content}
+        kept = {
+            "dictionary": _DICTIONARY if self.dictionary.name else None,
+            "dictionary_checksum": hashlib.sha256(content).hexdigest(),
+        }
+        toml = self.settings.model_copy(update=kept).as_toml()
+        return files | {_SETTINGS: toml.encode(errors="replace")}
+
     def __repr__(self) -> str:
         return tripod.as_text(self, terminal_width())
 
@@ -92,12 +109,31 @@ class ForecastStudy(Forecasted, _Saveable):
         return forecast_report.as_text(self, terminal_width())
 
 
+def _is_given(path: Path, settings: Settings) -> bool:
+    return settings.dictionary is not None and Path(settings.dictionary).resolve() == path.resolve()
+
+
+def _has_unused_edits(folder: Path, settings: Settings) -> bool:
+    """Return whether the folder has a dictionary that is not as a study left it, nor this one's."""
+    path, record = folder / _DICTIONARY, folder / _SETTINGS
+    if not path.is_file() or _is_given(path, settings):
+        return False
+    checksum = hashlib.sha256(path.read_bytes()).hexdigest()
+    return not record.is_file() or checksum.encode() not in record.read_bytes()
+
+
 def check_folder(folder: Path, settings: Settings) -> None:
+    """Refuse a folder that cannot be written, or in which a study would destroy something."""
     nearest = next(path for path in (folder, *folder.resolve().parents) if path.exists())
     if not nearest.is_dir() or not os.access(nearest, os.W_OK):
         raise InputError(f"Cannot write to {folder}. Give --out a folder.")
     if any(Path(name).resolve() == (folder / _PREDICTIONS).resolve() for name in settings.inputs):
         raise InputError(f"Writing to {folder} would overwrite the input. Choose another --out.")
+    if settings.question in QUESTIONS and _has_unused_edits(folder, settings):
+        raise InputError(
+            f"{folder / _DICTIONARY} has been edited, and this run would overwrite it. Use it with "
+            f"--dictionary {folder / _DICTIONARY}, or choose another --out."
+        )
     if settings.as_published and (folder / _MODEL).exists():
         raise InputError(
             f"{folder} holds another run's model, and this run makes none. Choose another --out."

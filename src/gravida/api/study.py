@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
-from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -16,6 +15,8 @@ import pandas as pd
 from gravida.api.read import flattened, local_time
 from gravida.api.studied import ForecastStudy, Study, check_folder
 from gravida.errors import InputError
+from gravida.intake.cohorts.dictionary import Dictionary
+from gravida.intake.cohorts.dictionary_files import read_dictionary
 from gravida.intake.readings.sources import files_in
 from gravida.intake.tables.table import TABLE_ENDINGS, Source
 from gravida.learners.base import Estimator
@@ -24,7 +25,7 @@ from gravida.results.study import family
 from gravida.studies import settings as stored
 from gravida.studies.engine import run_study
 from gravida.studies.forecast.run import Tables, run_forecast_study
-from gravida.studies.recipe import Recipe
+from gravida.studies.recipe import Recipe, recipe_for
 from gravida.studies.settings import Settings
 from gravida.studies.trials import Run, trials
 from gravida.studies.workers import workers
@@ -47,9 +48,13 @@ def study(
     scikit-learn classifiers, by name, to be compared too. Raises `InputError` for unusable input.
     """
     frames = {name: given for name, given in options.items() if isinstance(given, pd.DataFrame)}
+    given_dictionary = frames.pop("dictionary", None)
     tables, others = _unfolded(sources), _unfolded([external])
     settings = _settings(
-        os.fspath(question), tables, others, {k: options[k] for k in options.keys() - frames}
+        os.fspath(question),
+        tables,
+        others,
+        {k: v for k, v in options.items() if not isinstance(v, pd.DataFrame)},
     )
     tables, others = _given(tables, settings.files), _given(others, settings.external)
     if settings.question not in NAMES:
@@ -62,13 +67,19 @@ def study(
     with workers(settings.jobs, settings.scheduler) as parallel:
         run = partial(trials, parallel=parallel, progress=progress)
         if settings.question in QUESTIONS:
-            recipe: Recipe = import_module(f"gravida.studies.recipes.{settings.question}").RECIPE
+            recipe = recipe_for(settings.question)
             _refuse_foreign(settings, [*stored.COHORT_OPTIONS, *recipe.options], list(frames))
-            done = _of_women(recipe, settings, tables, others, estimators or {}, moment, run)
-        else:
-            _refuse_foreign(
-                settings, stored.FORECAST_OPTIONS, [*frames, *["estimators"] * bool(estimators)]
+            dictionary = read_dictionary(
+                settings.dictionary if given_dictionary is None else given_dictionary
             )
+            done = _of_women(
+                recipe, settings, tables, others, dictionary, estimators or {}, moment, run
+            )
+        else:
+            foreign = ["estimators"] * bool(estimators) + ["dictionary"] * (
+                given_dictionary is not None
+            )
+            _refuse_foreign(settings, stored.FORECAST_OPTIONS, [*frames, *foreign])
             done = _of_readings(settings, tables, others, frames, moment, run)
 
     first, this = ((own.checksums, own.made_by) for own in (settings, done.settings))
@@ -103,19 +114,20 @@ def _of_women(
     settings: Settings,
     tables: list[Source],
     others: list[Source],
+    dictionary: Dictionary,
     estimators: Mapping[str, Estimator],
     now: datetime,
     run: Run,
 ) -> Study:
     if not tables or (max(len(tables), len(others)) > 1 and not recipe.takes_readings):
         raise InputError(f"A {settings.question} study takes one table, with a row for each woman.")
-    found = run_study(recipe, settings, tables, others, estimators, now, run)
+    found = run_study(recipe, settings, tables, others, dictionary, estimators, now, run)
     models = [family(name) for name in found.choice.standings if name not in estimators]
     return Study(**vars(found), settings=_stamped(settings, models))
 
 
 def _unfolded(sources: Sequence[Source | Sequence[Source]]) -> list[Source]:
-    """A folder stands for its own tables, in order of name."""
+    """A folder stands for its own tables, in order of name, but for a dictionary among them."""
     found: list[Source] = []
     for source in flattened(sources):
         is_folder = not isinstance(source, pd.DataFrame) and Path(source).is_dir()
@@ -124,7 +136,10 @@ def _unfolded(sources: Sequence[Source | Sequence[Source]]) -> list[Source]:
 
 
 def _tables_in(folder: Path) -> list[Path]:
-    return [p for p in files_in(folder) if p.parent == folder and p.suffix.lower() in TABLE_ENDINGS]
+    tables = (
+        p for p in files_in(folder) if p.parent == folder and p.suffix.lower() in TABLE_ENDINGS
+    )
+    return [path for path in tables if path.stem.lower() != "dictionary"]
 
 
 def _paths(tables: list[Source]) -> list[str]:

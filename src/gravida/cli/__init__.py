@@ -11,6 +11,7 @@ import typer
 from gravida.cli import (
     clinic_record,
     demo,
+    describe,
     diagnose,
     read,
     samplesize,
@@ -27,7 +28,7 @@ from gravida.errors import InputError
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 for command in (
     *(demo.demo, triage.triage, read.read, targets.targets, diagnose.diagnose, score.score),
-    *(validate.validate, study.study, samplesize.samplesize, simulate.simulate),
+    *(validate.validate, describe.describe, study.study, samplesize.samplesize, simulate.simulate),
 ):
     app.command()(command)
 app.add_typer(clinic_record.app, name="clinic")

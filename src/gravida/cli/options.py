@@ -30,6 +30,24 @@ Positive = Annotated[
     list[str] | None,
     Option(metavar="VALUE", help="A value that means she had the outcome. May be repeated."),
 ]
+Negative = Annotated[
+    list[str] | None,
+    Option(metavar="VALUE", help="A value that means she did not. May be repeated."),
+]
+Dictionary = Annotated[
+    Path | None, Option(metavar="FILE", help="What each column is. gravida describe writes one.")
+]
+Where = Annotated[
+    list[str] | None,
+    Option(
+        metavar="COLUMN=VALUE",
+        help="Keep these rows. Also != < <= > >=, and A|B for either. May be repeated.",
+    ),
+]
+Visit = Annotated[
+    str | None,
+    Option(metavar="COLUMN", help="Orders her visits. Her first is kept, with her later outcome."),
+]
 Subgroups = Annotated[
     list[str] | None, Option(metavar="COLUMN", help="Report by this column too. May be repeated.")
 ]

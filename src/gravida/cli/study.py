@@ -12,7 +12,11 @@ _PREDICTORS = "Predictors"
 
 
 def _columns(text: str) -> Any:
-    return Option(metavar="COLUMN", help=f"{text} May be repeated.", rich_help_panel=_PREDICTORS)
+    return Option(
+        metavar="COLUMN",
+        help=f"{text} * matches anything. May be repeated.",
+        rich_help_panel=_PREDICTORS,
+    )
 
 
 @options.reads_a_cohort
@@ -30,11 +34,15 @@ def study(
     ] = None,
     outcome: Annotated[str | None, Option(metavar="COLUMN", help="Whether she had it.")] = None,
     positive: options.Positive = None,
+    negative: options.Negative = None,
+    dictionary: options.Dictionary = None,
+    where: options.Where = None,
+    visit: options.Visit = None,
     criteria: Annotated[
         str | None, Option(help="Derive the outcome from test results by these.")
     ] = None,
     predictor: Annotated[
-        list[str] | None, _columns("Use only these, and not every other column.")
+        list[str] | None, _columns("Use only these, which you know to be there in time.")
     ] = None,
     exclude: Annotated[list[str] | None, _columns("Leave this out.")] = None,
     categorical: Annotated[
@@ -107,6 +115,10 @@ def study(
         out=out,
         outcome=outcome,
         positive=positive,
+        negative=negative,
+        dictionary=dictionary,
+        where=where,
+        visit=visit,
         criteria=criteria,
         predictor=predictor,
         exclude=exclude,
@@ -139,3 +151,6 @@ def study(
     output.tell(
         f"Wrote {Path(folder, 'report.html')}" if folder else "Nothing was saved. Use --out."
     )
+    if folder and any(finding.kind == "unconfirmed_timing" for finding in done.findings):
+        draft = Path(folder, "dictionary.csv")
+        output.tell(f"Fill in known_by in {draft}, and run again with --dictionary {draft}")

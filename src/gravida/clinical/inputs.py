@@ -42,6 +42,9 @@ class InputSpec:
     missing: tuple[str, ...] = ()
     fitted: tuple[float, float] | None = None
     otherwise: str | None = None
+    # The number that it took for each cell such as "<5", and the values that a dictionary recoded.
+    detection_limits: Mapping[str, float] = field(default_factory=dict, hash=False)
+    recoded: tuple[str, ...] = ()
 
     @property
     def shown(self) -> str:

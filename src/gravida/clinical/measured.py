@@ -19,6 +19,7 @@ class Measured:
 
     `unit` is a position among the input's units. `objections` say, by row, why a value that was
     there cannot be used. Of those, `floors` hold the least that a cell such as ">33" can be.
+    If `is_assumed`, the table has no such column, and one value stands for everyone's.
     """
 
     spec: InputSpec
@@ -26,6 +27,7 @@ class Measured:
     unit: NDArray[np.int8]
     objections: Mapping[int, Fault] = field(default_factory=dict)
     floors: Mapping[int, float] = field(default_factory=dict)
+    is_assumed: bool = False
 
     @classmethod
     def of(cls, spec: InputSpec, values: NDArray[np.float64]) -> Self:

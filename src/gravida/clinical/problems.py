@@ -91,7 +91,17 @@ class Problem:
 
 @dataclass(frozen=True)
 class Finding:
+    """Something that the audit found in a table.
+
+    `of_several` says the same of many columns at once, and follows the list of their headers.
+    """
+
     kind: Literal[
+        "detection_limit",
+        "ineligible",
+        "prevalent_cases",
+        "repeated_women",
+        "unconfirmed_timing",
         "identifier",
         "leaky_column",
         "leaky_missingness",
@@ -104,6 +114,7 @@ class Finding:
     ]
     column: str | None
     message: str
+    of_several: str = ""
 
     @property
     def is_leak(self) -> bool:

@@ -11,6 +11,7 @@ from gravida.clinical.inputs import InputSpec
 from gravida.clinical.measured import Measured
 from gravida.clinical.pregnancies import Pregnancy, Treatment
 from gravida.clinical.problems import Fault
+from gravida.clinical.timing import KnownBy
 from gravida.clinical.units import find_unit
 from gravida.errors import InputError
 from gravida.intake.cohorts.cohort import Cohort
@@ -88,6 +89,9 @@ QUESTION = Medication(
     clinic_score="barnes",
     input_names=(*AT_DIAGNOSIS, *first_week.names()),
     guard_columns=INPUTS,
+    known_by=KnownBy.DIAGNOSIS,
+    outcome_header=re.compile(r"(?:needed |required |on )?(?:medicat(?:ion|ed)|pharmacotherapy)"),
+    needs_gdm=True,
     too_late=re.compile(
         r"^(?!.*(?:prev|prior|history|pre[\W_]?preg|before)).*(?:treatment|medicat|metformin|glyburide|"
         r"glibenclamide|on[\W_]insulin|insulin[\W_]+(?:start|dose|therapy|use|unit|req|need|y)|"

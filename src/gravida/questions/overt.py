@@ -1,7 +1,7 @@
 """A woman who may have diabetes already is told so, and not her risk of getting it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -10,7 +10,9 @@ from gravida.clinical.diagnosis import Test, load_criteria
 from gravida.clinical.measured import Measured
 from gravida.intake.cohorts.cohort import Cohort
 from gravida.intake.cohorts.lab_results import may_hold
+from gravida.intake.tables.columns import Column
 from gravida.models.scoring import Score
+from gravida.stats.arrays import Flags
 
 ADVICE = "She may have diabetes already, and needs a test now."
 _SAYS: dict[Test, str] = {"fasting": "fast", "two_hour": r"(?:2|two)[\W_]?h", "hba1c": "a1c"}
@@ -18,29 +20,46 @@ _NAMES_A_TEST = re.compile(r"gluc|sugar|gtt|a1c|(?<![a-z])f[bp][gs](?![a-z])", r
 
 
 def guarded(scores: Sequence[Score], cohort: Cohort, inputs: Sequence[Measured]) -> list[Score]:
-    """By the scorer's own inputs, or any other such result in her row."""
+    """Withhold the score of each woman with such a result, whether or not it is an input."""
     found = list(scores)
-    rule = next(r for r in load_criteria("ada-postnatal").rules if r.result == "diabetes")
     for name, words in _SAYS.items():
         spec = known_inputs()[name]
         results = [
             m
             for m in inputs
-            if m.spec.quantity == spec.quantity and re.search(words, m.spec.shown, re.IGNORECASE)
+            if m.spec.quantity == spec.quantity
+            and re.search(words, f"{m.spec.shown} {m.spec.header}", re.IGNORECASE)
         ]
         read = {column for m in results for column in cohort.table.all_named(m.spec)}
-        others = [
-            *(column for own in (spec, postnatal(spec)) for column in cohort.table.all_named(own)),
-            *(column for column in may_hold(cohort, name) if _NAMES_A_TEST.search(column.header)),
-        ]
-        for column in (column for column in dict.fromkeys(others) if column not in read):
+        for column in (column for column in _columns(cohort, name) if column not in read):
             results.append(measured := cohort.read(column, spec))
             for i in (i for i in measured.objections if not found[i].unscored):
                 why = f"{measured.described(i)}, so diabetes is not ruled out"
                 found[i] = Score(found[i].id, unscored=why)
-        limit = rule.model_copy(update={"limits": {name: rule.limits[name]}})
         for measured in results:
-            for i in np.flatnonzero(limit.reached({name: measured})[name]).tolist():
+            for i in np.flatnonzero(_reaches_diabetes(name, measured)).tolist():
                 why = f"{measured.described_at_least(i)} is in the range of diabetes"
                 found[i] = Score(found[i].id, unscored=why, advice=ADVICE)
     return found
+
+
+def in_range_of_diabetes(cohort: Cohort, counts: Callable[[Column], bool]) -> dict[Column, Flags]:
+    """Mark the women with such a result, in each column of results that `counts`."""
+    return {
+        column: _reaches_diabetes(name, cohort.read(column, known_inputs()[name]))
+        for name in _SAYS
+        for column in filter(counts, _columns(cohort, name))
+    }
+
+
+def _columns(cohort: Cohort, name: Test) -> list[Column]:
+    spec = known_inputs()[name]
+    named = (column for own in (spec, postnatal(spec)) for column in cohort.table.all_named(own))
+    others = (column for column in may_hold(cohort, name) if _NAMES_A_TEST.search(column.header))
+    return list(dict.fromkeys([*named, *others]))
+
+
+def _reaches_diabetes(name: Test, measured: Measured) -> Flags:
+    rule = next(r for r in load_criteria("ada-postnatal").rules if r.result == "diabetes")
+    limit = rule.model_copy(update={"limits": {name: rule.limits[name]}})
+    return limit.reached({name: measured})[name]

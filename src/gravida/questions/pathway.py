@@ -1,5 +1,6 @@
 """One pregnancy from booking onwards, and the timetable of its tests."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
@@ -22,6 +23,12 @@ from gravida.questions.visits import (
 # The names of the inputs that can be known by each point of the pathway.
 AT_BOOKING = tuple(spec.name for spec in FIELDS[Stage.BOOKING])
 AT_DIAGNOSIS = (*AT_BOOKING, "gestation_at_diagnosis", *RESULTS)
+# As lower-case words, the header of a column that says whether she has GDM in this pregnancy.
+GDM_HEADER = re.compile(
+    r"(?:(?:has|had|with|diagnosed|diagnosis|of|final|current|class|label) )*"
+    r"(?:gdm|gestational (?:diabetes(?: mellitus)?|dm))"
+    r"(?: (?:diagnos\w+|status|in|this|current|index|pregnancy|yes|no|y|n|non|gdm|[012]))*"
+)
 TEST_FROM_DAYS, TEST_UNTIL_DAYS = 24 * 7, 29 * 7 - 1
 EARLIEST_POSTNATAL_TEST, LATEST_POSTNATAL_TEST = timedelta(weeks=6), timedelta(weeks=13)
 # Tests this close together, such as a challenge and then a tolerance test, make one diagnosis.

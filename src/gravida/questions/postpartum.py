@@ -4,6 +4,7 @@ import re
 from datetime import date, timedelta
 
 from gravida.clinical.diagnosis import NORMAL, Criteria
+from gravida.clinical.timing import KnownBy
 from gravida.intake.cohorts.cohort import Cohort
 from gravida.intake.cohorts.lab_results import result_specs
 from gravida.questions.pathway import AT_DIAGNOSIS, Journey
@@ -35,6 +36,9 @@ QUESTION = Postpartum(
     day_one="postpartum",
     clinic_score="postpartum",
     input_names=(*AT_DIAGNOSIS, "insulin"),
+    known_by=KnownBy.BIRTH,
+    outcome_header=re.compile(r"(?:post ?(?:natal|partum) )?(?:pre ?diabetes|dysglyca?emia)"),
+    needs_gdm=True,
     too_late=re.compile(
         r"^(?!prev|prior|past|history).*(?:post[\W_]?(?:natal|partum)|after[\W_](?:birth|delivery)|"
         r"follow[\W_]?up|(?<![a-z])pn(?![a-z])|"

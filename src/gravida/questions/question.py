@@ -9,7 +9,9 @@ from datetime import date
 from gravida.clinical.inputs import InputSpec
 from gravida.clinical.measured import Measured
 from gravida.clinical.quantities import Value
+from gravida.clinical.timing import KnownBy
 from gravida.intake.cohorts.cohort import Cohort
+from gravida.intake.tables.columns import Column
 from gravida.models.scorers import Scorer
 from gravida.models.scoring import Score
 from gravida.questions import first_week
@@ -35,8 +37,14 @@ class Question(ABC):
     clinic_score: str
     # The inputs that the clinic records by the time that it is asked.
     input_names: tuple[str, ...]
-    # Matches the headers of what is not yet known when it is asked.
+    # The last point whose facts it may use, and the headers, particular to it, of what comes later.
+    known_by: KnownBy
     too_late: re.Pattern[str]
+    # Matches, as lower-case words, the headers under which an extract may have its outcome.
+    outcome_header: re.Pattern[str]
+    # Whether it is asked only of women with GDM, and only of those with no sign of diabetes.
+    needs_gdm: bool = False
+    needs_no_diabetes: bool = False
     # A study leaves out a predictor that is missing for a larger share of women than this.
     most_missing: float = 1
     # Columns that `guarded` reads from a file, besides a scorer's own inputs.
@@ -72,6 +80,10 @@ class Question(ABC):
         It counts only once a good outcome could be known too, or the share would be too high.
         """
         return self.outcome(her) if her.ended_on else None
+
+    def diagnostic_test(self, cohort: Cohort) -> list[Column]:
+        """Return the columns of the test that settles the outcome, which a model is to spare."""
+        return []
 
     def guarded(
         self, scores: Sequence[Score], scorer: Scorer, cohort: Cohort, inputs: Sequence[Measured]

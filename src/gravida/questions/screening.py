@@ -6,12 +6,13 @@ from datetime import date
 
 from gravida.clinical.catalogue import known_inputs
 from gravida.clinical.measured import Measured
+from gravida.clinical.timing import KnownBy
 from gravida.intake.cohorts.cohort import Cohort
 from gravida.intake.tables.columns import Column
 from gravida.models.scorers import Scorer
 from gravida.models.scoring import Score
 from gravida.questions import overt
-from gravida.questions.pathway import AT_BOOKING, Journey
+from gravida.questions.pathway import AT_BOOKING, GDM_HEADER, Journey
 from gravida.questions.question import Question
 from gravida.questions.visits import Stage
 
@@ -30,6 +31,9 @@ class Screening(Question):
     def outcome(self, her: Journey) -> bool | None:
         return her.has_gdm or (False if her.is_cleared else None)
 
+    def diagnostic_test(self, cohort: Cohort) -> list[Column]:
+        return tolerance_test(cohort)
+
     def guarded(
         self, scores: Sequence[Score], scorer: Scorer, cohort: Cohort, inputs: Sequence[Measured]
     ) -> list[Score]:
@@ -43,9 +47,13 @@ QUESTION = Screening(
     day_one="nice-risk-factors",
     clinic_score="nice-risk-factors",
     input_names=AT_BOOKING,
+    known_by=KnownBy.BOOKING,
+    outcome_header=GDM_HEADER,
+    needs_no_diabetes=True,
     too_late=re.compile(
         _NOT_EARLIER
-        + r"(?:(?:gdm|diabetes|at|of)[\W_]diagnos|diagnos\w*[\W_](?:date|on|week)|treatment|"
+        + r"(?:(?<![a-z])gdm(?![a-z]|.*(?:risk|score))|gestational[\W_](?:diabetes|dm)|"
+        r"(?:gdm|diabetes|at|of)[\W_]diagnos|diagnos\w*[\W_](?:date|on|week)|treatment|"
         r"metformin|medicat|insulin(?![\W_]*(?:level|resist|(?:[mµμu]i?u|pmol)\b))|"
         r"delivery|at[\W_]birth|birth[\W_]?weight|"
         r"post[\W_]?(?:natal|partum)|(?<!\d)(?:2[4-9]|3\d)[\W_]?(?:w|/40))",

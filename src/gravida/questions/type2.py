@@ -7,6 +7,7 @@ from datetime import date
 from gravida.clinical.inputs import YES
 from gravida.clinical.measured import Measured
 from gravida.clinical.quantities import Quantity, Value
+from gravida.clinical.timing import KnownBy
 from gravida.intake.cohorts.cohort import Cohort
 from gravida.models.scorers import Scorer
 from gravida.models.scoring import Score
@@ -48,6 +49,11 @@ QUESTION = Type2(
     # FINDRISC needs facts that only a yearly visit has.
     clinic_score="koehler",
     input_names=(*AT_DIAGNOSIS, "insulin", "breastfed"),
+    known_by=KnownBy.FOLLOW_UP,
+    outcome_header=re.compile(
+        r"(?:incident |developed )?(?:(?:type 2 )?diabetes|t ?2 ?dm?|dm)(?: [01])*"
+    ),
+    needs_no_diabetes=True,
     too_late=re.compile(
         r"^(?!.*(?:baseline|gdm|gestation|family)).*(?:follow[\W_]?up|incident|censor|last[\W_]seen|"
         r"last[\W_]contact|(?:day|week|month|year)s[\W_](?:to|until|in[\W_]study)\b|"

@@ -15,7 +15,8 @@ from gravida.clinical.problems import Fault, Problem
 from gravida.clinical.quantities import Quantity, Value
 from gravida.errors import InputError
 from gravida.intake.cohorts import samples
-from gravida.intake.cohorts.cohort import Cohort, open_cohort
+from gravida.intake.cohorts.cohort import Cohort
+from gravida.intake.cohorts.opening import open_cohort
 from gravida.intake.options import ReadOptions
 from gravida.intake.parsers.births import LOSS, any_loss, read_losses
 from gravida.intake.parsers.times import read_days

@@ -14,5 +14,11 @@ def as_csv(frame: pd.DataFrame, header: bool = True) -> str:
     return safe.to_csv(index=False, header=header, lineterminator="\n")
 
 
+def csv_bytes(frame: pd.DataFrame) -> bytes:
+    """Encode a table as CSV, with the mark without which Excel garbles accents, if it has any."""
+    text = as_csv(frame)
+    return text.encode("utf-8" if text.isascii() else "utf-8-sig", errors="replace")
+
+
 def _inert(cells: "pd.Series[Any]") -> "pd.Series[Any]":
     return cells.astype("str").str.replace(_FORMULA_START, r"'\1", regex=True)

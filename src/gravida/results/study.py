@@ -8,6 +8,7 @@ import pandas as pd
 
 from gravida.clinical.inputs import InputSpec
 from gravida.clinical.problems import Finding, Problem
+from gravida.intake.cohorts.dictionary import Dictionary
 from gravida.models.scorers import Scorer
 from gravida.questions.question import Question
 from gravida.results.blocks import Block, Table
@@ -55,7 +56,8 @@ class Extras:
 class Studied:
     """Everything that a study of a yes-or-no question found.
 
-    `day_one` and `external` are a sentence where they could not be judged.
+    `day_one` and `external` are a sentence where they could not be judged. `unconfirmed` are the
+    predictors that may not be known in time, and `assumed` the values that stood for absent inputs.
     """
 
     question: Question
@@ -74,6 +76,9 @@ class Studied:
     scorer: Scorer
     assessment: Assessment
     predictions: pd.DataFrame
+    dictionary: Dictionary
+    unconfirmed: tuple[str, ...]
+    assumed: tuple[str, ...]
     years: Breakdown | None
     later: LaterYear | None
     updates: Mapping[Method, Update | str]

@@ -10,6 +10,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from gravida.clinical.measured import Measured
 from gravida.clinical.problems import Finding
+from gravida.intake.cohorts.women import linked
 from gravida.intake.tables.columns import Column, quoted
 from gravida.learners.rivals import logistic
 from gravida.results.disclosure import count_text
@@ -17,7 +18,6 @@ from gravida.stats.arrays import Codes, Flags, Floats
 from gravida.stats.discrimination import auc, beats_chance
 from gravida.stats.folds import stratified_folds
 from gravida.stats.sample_size import riley
-from gravida.studies.samples import linked
 
 # No one measurement made beforehand comes near these.
 LEAKY_NUMBER, LEAKY_CATEGORY, LEAKY_MISSINGNESS = 0.95, 0.9, 0.9
@@ -75,9 +75,14 @@ def row_order(outcome: Floats, groups: Codes) -> Iterator[Finding]:
         yield Finding("leaky_order", None, message)
 
 
-def identifier(column: Column, outcome: Floats) -> Finding:
-    """One that tells the outcome shows how the file was made, which may mark other columns too."""
+def identifier(column: Column, outcome: Floats, was_asked_for: bool) -> Finding:
+    """Report an identifier that was left out, and whether its number tells the outcome.
+
+    That shows how the file was made, which may mark other columns too.
+    """
     message = f"{quoted(column.header)} looks like an identifier, and was left out."
+    if was_asked_for:
+        message += " If it is a measurement, give it the kind 'number' in a dictionary."
     number = column.map(lambda text: float(re.sub(r"\D", "", text)[-15:] or "nan"), float)
     known = ~np.isnan(outcome + number)
     number, had = number[known], outcome[known] == 1

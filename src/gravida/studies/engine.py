@@ -1,14 +1,15 @@
 """The one path of every study: read, audit, split, fit, choose, evaluate."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime
 
 import numpy as np
 from sklearn.base import clone
 
-from gravida.errors import InputError
+from gravida.errors import Errors, InputError
 from gravida.intake.cohorts.cohort import Cohort
-from gravida.intake.options import ReadOptions
+from gravida.intake.cohorts.dictionary import Dictionary
 from gravida.intake.tables.table import Source
 from gravida.learners.base import Estimator, risks
 from gravida.learners.chained import ChainedImputer
@@ -19,11 +20,14 @@ from gravida.results.choice import Choice
 from gravida.results.study import Studied, family
 from gravida.stats.assessment import Assessment
 from gravida.stats.maps import linear_scale
-from gravida.studies import evaluation, model_export
+from gravida.studies import evaluation, model_export, samples
 from gravida.studies.cross_validation import in_folds
-from gravida.studies.dataset import Dataset, Outcome, read_dataset
+from gravida.studies.dataset import Dataset, audited
+from gravida.studies.dictionary_draft import drafted
 from gravida.studies.external import externally
+from gravida.studies.extract import open_extract, read_extract, read_outcome
 from gravida.studies.model_choice import choose
+from gravida.studies.outcome import Outcome
 from gravida.studies.recipe import Fitted, Recipe
 from gravida.studies.settings import Settings
 from gravida.studies.trials import Candidate, Run, Trial
@@ -37,21 +41,31 @@ def run_study(
     settings: Settings,
     sources: Sequence[Source],
     external: Sequence[Source],
+    dictionary: Dictionary,
     estimators: Mapping[str, Estimator],
     now: datetime,
     run: Run,
 ) -> Studied:
     """`sources` and `external` are each a table of women, and then any files of their readings."""
 
-    def read(tables: Sequence[Source], options: ReadOptions) -> tuple[Cohort, Outcome]:
-        headers = [settings.outcome or "outcome", *settings.predictor]
-        cohort = Cohort(tables[0], options, recipe.inputs, headers, with_readings=len(tables) > 1)
-        return cohort, recipe.outcome(cohort, settings, tables[1:], now)
-
-    data = read_dataset(*read(sources, settings.read_options), recipe.question, settings)
+    cohort = open_extract(sources, recipe, settings, settings.read_options, dictionary)
+    extract = read_extract(cohort, sources[1:], recipe, settings, now)
+    elsewhere = None
+    if external:
+        # Read now, so that a slip in its name costs no waiting.
+        with extract.errors.gathered():
+            elsewhere = _external(external, recipe, settings, dictionary, now, extract.errors)
+    extract.errors.raise_any()
+    data = audited(
+        cohort,
+        extract.outcome,
+        extract.inputs,
+        extract.women.groups,
+        extract.findings,
+        settings.repeats,
+    )
     sample = evaluation.sample(data, settings)
-    # Read now, so that a slip in its name costs no waiting.
-    elsewhere = read(external, settings.read_options.for_another_file()) if external else None
+    sample = replace(sample, subgroups=samples.with_sites(sample.subgroups, extract.sites, cohort))
 
     tried = run(_candidates(recipe, data, settings, estimators), data.material)
     scorers, barred = _scorers(tried, data, recipe, settings.stand_in)
@@ -66,6 +80,15 @@ def run_study(
     extras = recipe.extras(
         Fitted(settings, data, tried, scorers, choice, sample, found, day_one, later, run)
     )
+    if data.unconfirmed or data.leaks:
+        found = _without_benefit(found)
+        later = later and replace(later, assessment=_without_benefit(later.assessment))
+        day_one = day_one if isinstance(day_one, str) else _without_benefit(day_one)
+        checked = _without_benefit(checked) if isinstance(checked, Assessment) else checked
+    predictions = evaluation.predictions(held_out[choice.name], scorer, data)
+    if scorer.unfit:
+        # A woman whose outcome is still to come gets what `score` would give her, which is nothing.
+        predictions["risk"] = predictions["risk"].where((data.learnt | data.later)[data.asked])
     cohorts = [data.cohort, *(elsewhere or ())[:1]]
     return Studied(
         question=recipe.question,
@@ -83,7 +106,10 @@ def run_study(
         choice=choice,
         scorer=scorer,
         assessment=found,
-        predictions=evaluation.predictions(held_out[choice.name], scorer, data),
+        predictions=predictions,
+        dictionary=drafted(extract),
+        unconfirmed=tuple(data.unconfirmed),
+        assumed=tuple(dict.fromkeys(said for c in cohorts for said in c.assumed.values())),
         years=evaluation.by_year(sample, held_out, choice.name, data),
         later=later,
         updates=evaluation.corrections(
@@ -95,6 +121,29 @@ def run_study(
         problems=tuple(problem for cohort in cohorts for problem in cohort.sorted_problems()),
         notes=tuple(dict.fromkeys(note for cohort in cohorts for note in cohort.notes)),
     )
+
+
+def _external(
+    sources: Sequence[Source],
+    recipe: Recipe,
+    settings: Settings,
+    dictionary: Dictionary,
+    now: datetime,
+    errors: Errors,
+) -> tuple[Cohort, Outcome]:
+    """Read the external women. --where is not applied, as "site=A" would leave nobody."""
+    options = settings.read_options.for_another_file()
+    cohort = open_extract(sources, recipe, settings, options, dictionary)
+    if settings.where:
+        cohort.notes.append(f"--where was not applied to {cohort.name}.")
+    own = settings.model_copy(update={"where": (), "predictor": (), "exclude": ()})
+    return cohort, read_outcome(cohort, sources[1:], recipe, own, now, errors)
+
+
+def _without_benefit(found: Assessment) -> Assessment:
+    """Drop the decision curves, from which a report would claim that acting on a model helps."""
+    models = {name: replace(model, decisions=None) for name, model in found.models.items()}
+    return replace(found, models=models)
 
 
 def _candidates(
@@ -155,6 +204,11 @@ def _unlike_its_folds(trial: Trial, data: Dataset) -> str | None:
 
 def _finished(scorer: Scorer, data: Dataset, found: Assessment, choice: Choice) -> Scorer:
     reasons = [leak.cause for leak in data.leaks]
+    if data.unconfirmed:
+        reasons.append(
+            "some of its predictors may not be known in time. Fill in known_by in the study's "
+            "dictionary.csv, and run the study again with --dictionary"
+        )
     if not choice.beats_chance:
         reasons.append("it ranks women no better than chance")
     figures = found.models[choice.name].headline

@@ -1,12 +1,14 @@
 """How long each woman was followed, from a cohort's column."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 
 from gravida.clinical.inputs import InputSpec
 from gravida.errors import InputError
 from gravida.intake.cohorts.cohort import Cohort
+from gravida.intake.cohorts.dictionary import Use
 from gravida.intake.parsers.numbers import read_numbers
 from gravida.intake.tables.columns import Column, quoted
 from gravida.intake.tables.table import listed
@@ -33,15 +35,27 @@ def of_cohort(
     """From the column named, or else an evident one. `ever` is the outcome at any time."""
     if years is not None and not 0.1 <= years <= 50:
         raise InputError("Set --horizon-years from 0.1 to 50.")
-    column = cohort.headed(header, "--followup-days") if header else _evident_column(cohort)
-    if column is not None:
+    if (column := column_of(cohort, header)) is not None:
         return _read(cohort, column, ever, years), column
     if is_needed:
         raise InputError("--horizon-years needs each woman's time. Name it with --followup-days.")
     return None, None
 
 
+def column_of(cohort: Cohort, header: str | None) -> Column | None:
+    """Return the column of follow-up times: the one named, or else an evident one."""
+    return cohort.headed(header, "--followup-days") if header else _evident_column(cohort)
+
+
+def days_in_unit(column: Column) -> float | None:
+    """Return the length of the unit of time that a column states, if it states one."""
+    unit = _stated_unit(column)
+    return _DAYS_IN[unit] if unit else None
+
+
 def evident_columns(cohort: Cohort) -> list[Column]:
+    """Return the columns whose headers say that they hold follow-up time."""
+
     def says_so(header: str) -> bool:
         return bool(_FOLLOW_UP.fullmatch(_words(_FILLER.sub("", _UNIT.sub("", _words(header))))))
 
@@ -51,13 +65,15 @@ def evident_columns(cohort: Cohort) -> list[Column]:
 
 def _evident_column(cohort: Cohort) -> Column | None:
     """Taking no notice of one would pass off a few years' risk as ten years'."""
-    found = evident_columns(cohort)
+    found = [
+        c for c in evident_columns(cohort) if cohort.dictionary[c.header].use is not Use.IGNORE
+    ]
     if len(found) > 1:
         raise InputError(
             f"{cohort.name}: {listed(found)} could each be her time to diagnosis, or else to when "
             "she was last seen. Choose one with --followup-days."
         )
-    if found and not _UNIT.search(_words(found[0].header)):
+    if found and not _UNIT.search(_words(f"{found[0].header} {found[0].unit}")):
         raise InputError(
             f"{cohort.where(found[0])} looks like follow-up time, in no stated unit. If it is in "
             "days, name it with --followup-days; else put its unit in its header."
@@ -65,13 +81,22 @@ def _evident_column(cohort: Cohort) -> Column | None:
     return next(iter(found), None)
 
 
-def _read(cohort: Cohort, column: Column, ever: Floats, horizon_years: float | None) -> FollowUp:
-    """A unit in the header overrides days."""
+def _stated_unit(column: Column) -> str | None:
     # In "10-year follow-up (days)" and "10-year follow-up", the year is no unit.
-    *_, stated = "days", *_UNIT.findall(re.sub(r"\d+ \w+", "", _words(column.header)))
-    unit = next(name for name in _DAYS_IN if name[0] == stated[0])
-    spec = InputSpec("follow-up", ranges={unit: (0, 100 * DAYS_IN_A_YEAR / _DAYS_IN[unit])})
-    days = cohort.read(column, spec).values * _DAYS_IN[unit]
+    stated = _UNIT.findall(_words(column.unit) or re.sub(r"\d+ \w+", "", _words(column.header)))
+    return next(name for name in _DAYS_IN if name[0] == stated[-1][0]) if stated else None
+
+
+def _read(cohort: Cohort, column: Column, ever: Floats, horizon_years: float | None) -> FollowUp:
+    """Read follow-up times, which are in days unless another unit is stated."""
+    unit = _stated_unit(column) or "days"
+    if column.unit and not _stated_unit(column):
+        raise InputError(f"{cohort.where(column)} must be in {', '.join(_DAYS_IN)}.")
+    longest = 100 * DAYS_IN_A_YEAR / _DAYS_IN[unit]
+    spec = InputSpec("follow-up", ranges={unit: (-longest, longest)})
+    days = cohort.read(replace(column, unit=unit), spec).values * _DAYS_IN[unit]
+    # A diagnosis may come before the start, but her last visit cannot.
+    days[(days < 0) & (ever != 1)] = np.nan
     if (np.isnan(days) & (ever == 0)).mean() > _MOST_UNTIMED:
         raise InputError(
             f"{cohort.where(column)} has no usable time for over {_MOST_UNTIMED:.0%} of the women. "

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from importlib import import_module
 
 from gravida.clinical.inputs import InputSpec
 from gravida.intake.cohorts.cohort import Cohort
@@ -13,7 +14,8 @@ from gravida.questions.question import Question
 from gravida.results.choice import Choice
 from gravida.results.study import Extras, LaterYear
 from gravida.stats.assessment import Assessment, Sample
-from gravida.studies.dataset import Dataset, Outcome
+from gravida.studies.dataset import Dataset
+from gravida.studies.outcome import Outcome
 from gravida.studies.settings import Settings
 from gravida.studies.trials import Candidate, Run, Trial
 
@@ -47,9 +49,15 @@ class Recipe:
     takes_readings: bool = False
 
 
+def recipe_for(question: str) -> Recipe:
+    """Load a question's recipe, and only its own learners."""
+    recipe: Recipe = import_module(f"gravida.studies.recipes.{question}").RECIPE
+    return recipe
+
+
 def outcome_column(cohort: Cohort, header: str, settings: Settings) -> Outcome:
     column = cohort.headed(header, "--outcome")
-    values = cohort.outcomes(column, settings.positive)
+    values = cohort.outcomes(column, settings.positive, settings.negative)
     return Outcome(
         values, column.header, f"The outcome is the column '{column.header}'.", (column,)
     )

@@ -3,57 +3,40 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from gravida.clinical.measured import Measured
 from gravida.errors import InputError
 from gravida.intake.cohorts import variables
 from gravida.intake.cohorts.cohort import Cohort
-from gravida.intake.parsers.numbers import missing_cells
+from gravida.intake.cohorts.women import find_women
 from gravida.intake.tables.columns import Column
 from gravida.intake.tables.headers import mentions
 from gravida.stats.arrays import Codes, Flags, Floats
 from gravida.stats.baseline import Variable
 
-_FEWEST_GROUPS = 20
 _MOST_DESCRIBED = 40
 _MOST_LEVELS_DESCRIBED = 12
 
 
 def groups(cohort: Cohort, header: str | None) -> Codes:
-    """Rows are one woman's if they share an id, or a value in the named column or one like it."""
-    others = (
-        [cohort.headed(header, "--group")]
-        if header
-        else filter(variables.numbers_a_woman, cohort.columns)
-    )
-    found: Codes = np.unique([id_.casefold() for id_ in cohort.ids], return_inverse=True)[1]
-    for column in others:
-        _, first, value = np.unique(
-            column.map(str.casefold).astype(str), return_index=True, return_inverse=True
-        )
-        found = linked(found, np.where(missing_cells(column), np.arange(len(found)), first[value]))
-    numbers = np.unique(found)
-    if len(numbers) < min(_FEWEST_GROUPS, len(found) / 2):
-        raise InputError(
-            f"{cohort.name}: {header or 'the id'} has only {len(numbers)} values, too few to stand "
-            "for women. Check --group, or leave out an id that is not hers with --column "
-            "ignore=HEADER. To compare sites, use --subgroup."
-        )
-    return found
-
-
-def linked(groups: Codes, twin: Codes) -> Codes:
-    """With each row's group joined to that of its twin row."""
-    size = int(groups.max()) + 1
-    links = coo_array((np.ones(len(groups)), (groups, groups[twin])), shape=(size, size))
-    return np.asarray(connected_components(links)[1][groups])
+    return find_women(cohort, header).groups
 
 
 def subgroups(cohort: Cohort, headers: Sequence[str]) -> list[Variable]:
-    columns = [cohort.headed(header, "--subgroup") for header in headers]
+    """Read the columns that the analyst has named as subgroups."""
+    columns = cohort.named(headers, "--subgroup")
     return [variables.subgroups(c, cohort.options.missing, cohort.where(c)) for c in columns]
+
+
+def with_sites(
+    subgroups: Sequence[Variable], sites: Sequence[Column], cohort: Cohort
+) -> list[Variable]:
+    """Add the sites to the subgroups, where they are few enough to report on."""
+    names = [variable.name for variable in subgroups]
+    found = [
+        variables.categories(c, cohort.options.missing) for c in sites if c.header not in names
+    ]
+    return [*subgroups, *(site for site in found if 1 < len(site.levels) <= variables.MOST_LEVELS)]
 
 
 def ethnicity(cohort: Cohort) -> list[Variable]:

@@ -13,6 +13,10 @@ Texts = Annotated[tuple[str, ...], BeforeValidator(several)]
 COHORT_OPTIONS = (
     "outcome",
     "positive",
+    "negative",
+    "dictionary",
+    "where",
+    "visit",
     "predictor",
     "exclude",
     "categorical",
@@ -32,7 +36,7 @@ OWN_TO_A_QUESTION = (
     *COHORT_OPTIONS,
     *FORECAST_OPTIONS,
 )
-_PATHS = ("files", "external", "out", "pregnancies", "external_pregnancies")
+_PATHS = ("files", "external", "out", "dictionary", "pregnancies", "external_pregnancies")
 
 
 def _text_keys(given: Any) -> Any:
@@ -44,13 +48,17 @@ def _is_toml(name: str) -> bool:
 
 
 class Settings(Definition):
-    """As the command's options. `made_by` and `checksums` record the run that wrote the file."""
+    """As the command's options. `made_by` and the checksums record the run that wrote the file."""
 
     question: str
     files: Texts = ()
     out: str | None = None
     outcome: str | None = None
     positive: Texts = ()
+    negative: Texts = ()
+    dictionary: str | None = None
+    where: Texts = ()
+    visit: str | None = None
     criteria: str | None = None
     predictor: Texts = ()
     exclude: Texts = ()
@@ -82,6 +90,7 @@ class Settings(Definition):
     missing: Texts = ()
     made_by: str | None = None
     checksums: Texts = ()
+    dictionary_checksum: str | None = None
 
     @property
     def read_options(self) -> ReadOptions:
@@ -103,11 +112,12 @@ class Settings(Definition):
             "external_pregnancies",
             "targets",
             "criteria",
+            "dictionary",
         ):
             given = getattr(self, name)
             if isinstance(given, tuple):
                 paths[name] = tuple(str(Path(path).resolve()) for path in given)
-            elif given in self.inputs:
+            elif given and given in (*self.inputs, self.dictionary):
                 paths[name] = str(Path(given).resolve())
         return self.model_copy(update=paths)
 

@@ -1,7 +1,10 @@
 """A table with a row for each woman, from which inputs and outcomes are read as needed."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
+from difflib import get_close_matches
+from fnmatch import fnmatchcase
 from typing import Any
 
 import numpy as np
@@ -11,22 +14,24 @@ from numpy.typing import NDArray
 from gravida.clinical.inputs import ID, YES, InputSpec
 from gravida.clinical.measured import Measured
 from gravida.clinical.pregnancies import SIMULATED_PREFIX
-from gravida.clinical.problems import Fault, Problem
+from gravida.clinical.problems import Fault, Finding, Problem
 from gravida.clinical.quantities import split_unit
-from gravida.errors import InputError
+from gravida.errors import Errors, InputError
 from gravida.intake import limits
+from gravida.intake.cohorts.dictionary import NO_DICTIONARY, Dictionary, Entry, Use, header_key
+from gravida.intake.cohorts.opening import not_women, open_cohort
 from gravida.intake.cohorts.outcomes import read_outcomes
-from gravida.intake.formats.grid import NoHeaderError
+from gravida.intake.cohorts.preparation import as_described, with_distinct_headers
+from gravida.intake.cohorts.recoding import holds
 from gravida.intake.options import ReadOptions
 from gravida.intake.parsers.ids import refuse_rounded_ids
 from gravida.intake.parsers.values import YES_OR_NO, read_amounts, read_choices
 from gravida.intake.placing.placement import IGNORE
 from gravida.intake.readings import layouts
-from gravida.intake.tables.columns import LETTER, Column, Mask, quoted
+from gravida.intake.tables.columns import Column, Mask, quoted
 from gravida.intake.tables.footers import NO_ID
-from gravida.intake.tables.headers import key, names_input, same_header, says
-from gravida.intake.tables.opening import open_table
-from gravida.intake.tables.table import SHIFTED, Layout, Source, Table, listed
+from gravida.intake.tables.headers import key, same_header, says
+from gravida.intake.tables.table import SHIFTED, Source, Table, listed
 
 _UNIT = ("unit", "units")
 
@@ -35,7 +40,9 @@ class Cohort:
     """A table with a row for each woman, opened so that its columns can be read as inputs.
 
     `specs` and `headers` are what will be asked for; they tell the header row from a title.
-    `problems` and `notes` grow as columns are read. `derived` holds inputs made from other files.
+    `problems`, `notes` and `findings` grow as columns are read. `derived` holds inputs made from
+    other files, `assumed` the values that stand in for absent ones, and `left_out` counts rows by
+    the reason that they were dropped.
     """
 
     def __init__(
@@ -45,36 +52,62 @@ class Cohort:
         specs: Sequence[InputSpec] = (),
         headers: Sequence[str] = (),
         with_readings: bool = False,
+        dictionary: Dictionary = NO_DICTIONARY,
     ) -> None:
         options = options.for_another_file() if with_readings else options
-        self.derived: dict[str, Measured] = {}
+        headers = [*headers, *(entry.column for entry in dictionary.entries)]
         more = layouts.NAMES if with_readings else ()
         table = (
             source
             if isinstance(source, Table)
             else open_cohort(source, options, specs, headers, more)
         )
-        self.name, self.options, self.notes = table.name, options, list(table.notes)
+        self.name, self.options, self.dictionary = table.name, options, dictionary
         if not table.every_column:
             raise InputError(f"{self.name} has no columns. Export it again.")
-        extra = table.not_records() | _footers(table) | _units_row(table)
+        extra = not_women(table)
         self.problems = [
             Problem(self.name, row, None, Fault("not_a_woman"))
             for row in table.rows[extra].tolist()
         ]
-        self.table = table.take(~extra) if extra.any() else table
-        if not len(self):
+        table = table.take(~extra) if extra.any() else table
+        if not len(table):
             raise InputError(f"{self.name} has no rows. Export it again.")
-        self.id_column = self.table.column(ID)
+        self.findings: list[Finding] = []
+        if not isinstance(source, Table):
+            table, self.findings = with_distinct_headers(table)
+        table = as_described(table, dictionary, specs)
+        self.notes = list(table.notes)
+        self.assumed: dict[str, str] = {}
+        self.left_out: dict[str, int] = {}
+        self._frame_index = source.index if isinstance(source, pd.DataFrame) else None
+        self.hold(table)
+
+    def hold(self, table: Table) -> None:
+        """Take this table's rows and columns in place of those held so far."""
+        self.table = table
+        self.derived: dict[str, Measured] = {}
+        self.id_column = table.column(ID)
         self.ids = self._ids()
-        # So that results line up with a data frame whose empty rows were passed over.
-        self.index: pd.Index[Any] = (
-            source.index[self.table.rows - 1]
-            if isinstance(source, pd.DataFrame)
-            else pd.RangeIndex(len(self))
-        )
-        self._shifted = dict.fromkeys(np.flatnonzero(self.table.shifted).tolist(), SHIFTED)
+        self._shifted = dict.fromkeys(np.flatnonzero(table.shifted).tolist(), SHIFTED)
         self.report(None, self._shifted)
+
+    def leave_out(self, rows: Mask, why: str) -> None:
+        """Drop these rows, with their problems, and count them. `why` follows "Left out, as"."""
+        if rows.all():
+            raise InputError(f"{self.name}: every row is left out, as {why}.")
+        if rows.any():
+            self.left_out[why] = self.left_out.get(why, 0) + int(rows.sum())
+            gone = set(self.table.rows[rows & ~self.table.shifted].tolist())
+            self.problems = [p for p in self.problems if p.file != self.name or p.row not in gone]
+            self.hold(self.table.take(~rows))
+
+    @property
+    def index(self) -> "pd.Index[Any]":
+        """The index by which results line up with a data frame, some of whose rows were dropped."""
+        if self._frame_index is None:
+            return pd.RangeIndex(len(self))
+        return self._frame_index[self.table.rows - 1]
 
     def __len__(self) -> int:
         return len(self.table)
@@ -89,6 +122,19 @@ class Cohort:
         """Every column with a header, except those that the user said to ignore."""
         named = [column for name, column in self.table.assigned if name != IGNORE]
         return [column for column in (*named, *self.table.columns) if column.header]
+
+    def used_as(self, use: Use) -> list[Column]:
+        """Return the columns to which the dictionary gives this use."""
+        return [column for column in self.columns if self.dictionary[column.header].use is use]
+
+    def header_used_as(self, use: Use) -> str | None:
+        """Return the header of the one column with this use, if any has it."""
+        columns = self.used_as(use)
+        if len(columns) > 1:
+            raise InputError(
+                f"{self.dictionary.name} gives the use '{use}' to {listed(columns)}. Keep one."
+            )
+        return columns[0].header if columns else None
 
     def sorted_problems(self) -> tuple[Problem, ...]:
         """Return each problem once, by file and row, with this table's first."""
@@ -106,6 +152,15 @@ class Cohort:
             for i, fault in faults.items()
         ]
 
+    @contextmanager
+    def unrecorded(self) -> Iterator[None]:
+        """Forget afterwards the problems and notes of whatever the block reads."""
+        problems, notes = list(self.problems), list(self.notes)
+        try:
+            yield
+        finally:
+            self.problems, self.notes = problems, notes
+
     def where(self, column: Column) -> str:
         """Name the file and column, for the start of a message."""
         return f"{self.name}, column {quoted(column.header)}"
@@ -117,18 +172,39 @@ class Cohort:
                 break
         if len(found) == 1:
             return found[0]
-        options = (option.removeprefix("--"),)
         if found:
             raise InputError(
                 f"{self.name}: {listed(found)}",
                 option_hint=f"could each be {option}. Rename one.",
                 page_hint=f"could each be {quoted(header)}. Rename one.",
-                options=options,
+                options=(option.removeprefix("--"),),
             )
-        raise InputError(
-            f"{self.name} has no column {quoted(header)} among {listed(self.columns)}.",
+        raise self._no_column(header, option)
+
+    def matching(self, pattern: str) -> list[Column] | None:
+        """Return the columns that a header with * or ? matches, or None if it matches none."""
+        is_header = any(same_header(column.header, pattern) for column in self.columns)
+        if is_header or not {"*", "?"} & set(pattern):
+            return None
+        wanted = header_key(pattern).replace("[", "[[]")
+        return [c for c in self.columns if fnmatchcase(header_key(c.header), wanted)] or None
+
+    def named(self, patterns: Iterable[str], option: str) -> list[Column]:
+        """Return the columns that an option names, by header or pattern."""
+        errors, found = Errors(), []
+        for pattern in patterns:
+            with errors.gathered():
+                found += self.matching(pattern) or [self.headed(pattern, option)]
+        errors.raise_any()
+        return found
+
+    def _no_column(self, header: str, option: str) -> InputError:
+        near = get_close_matches(header_key(header), [header_key(c.header) for c in self.columns])
+        nearest = sorted(self.columns, key=lambda column: header_key(column.header) not in near)
+        return InputError(
+            f"{self.name} has no column {quoted(header)} among {listed(nearest)}.",
             option_hint=f"Check {option}.",
-            options=options,
+            options=(option.removeprefix("--"),),
         )
 
     def require(self, specs: Iterable[InputSpec]) -> None:
@@ -152,18 +228,26 @@ class Cohort:
             )
 
     def has(self, spec: InputSpec) -> bool:
-        """Return whether the input has a column, or can be derived or implied."""
-        return bool(spec.name in self.derived or self.table.all_named(spec) or self._implying(spec))
+        """Return whether the input has a column, or can be derived, implied or assumed."""
+        return bool(
+            spec.name in self.derived
+            or self.table.all_named(spec)
+            or self._implying(spec)
+            or self.dictionary.assumption(spec)
+        )
 
     def measured(self, spec: InputSpec) -> Measured:
         """Find and read an input. Every value is missing if the table has no column for it."""
         if spec.name in self.derived:
             return replace(self.derived[spec.name], spec=spec)
         column = self.table.column(spec)
-        if column is None:
-            found = Measured.of(spec, np.full(len(self), np.nan))
-        else:
+        if column is not None:
+            self._refuse_unrecoded(column, spec)
             found = self.read(column, spec)
+        elif entry := self.dictionary.assumption(spec):
+            found = self._assumed(entry, spec)
+        else:
+            found = Measured.of(spec, np.full(len(self), np.nan))
         for other in self.table.columns if spec.choices else ():
             if other is not column and says(other.header, spec.vague_synonyms):
                 fallback = read_choices(other, spec, self.options.missing).given
@@ -172,6 +256,25 @@ class Cohort:
         for other in self._implying(spec):
             found = self._with_implied(found, other)
         return found
+
+    def _refuse_unrecoded(self, column: Column, spec: InputSpec) -> None:
+        """A code that the study turned into another could be read here with the wrong sense."""
+        if column.header not in self.dictionary and any(holds(column, o) for o in spec.recoded):
+            raise InputError(
+                f"{self.where(column)} was recoded when the model was fitted.",
+                option_hint="Give the study's dictionary.csv with --dictionary.",
+            )
+
+    def _assumed(self, entry: Entry, spec: InputSpec) -> Measured:
+        cell, where = Column.repeating(entry.assume, 1), f"{self.dictionary.name}, {spec.name}"
+        if spec.choices:
+            one = read_choices(cell, spec, ())
+        else:
+            one, _ = read_amounts(replace(cell, unit=entry.unit), spec, None, (), (), where)
+        if not one.known[0]:
+            raise InputError(f"{where}: that value cannot be assumed. {one.described(0)}.")
+        self.assumed[spec.name] = one.described(0)
+        return Measured(spec, one.given.repeat(len(self)), one.unit.repeat(len(self)), is_assumed=True)
 
     def _with_implied(self, found: Measured, other: Column) -> Measured:
         self.notes.append(f"{self.where(other)}: a yes counts as a yes to {found.spec.name}.")
@@ -197,9 +300,11 @@ class Cohort:
         floors = {row: x for row, x in found.floors.items() if not self.table.shifted[row]}
         return replace(found, given=given, objections=objections, floors=floors)
 
-    def outcomes(self, column: Column, positive: Sequence[str]) -> NDArray[np.float64]:
+    def outcomes(
+        self, column: Column, positive: Sequence[str], negative: Sequence[str] = ()
+    ) -> NDArray[np.float64]:
         """Read a column as outcomes: 1, 0, or NaN where the outcome is not known."""
-        found = read_outcomes(column, positive, self.options.missing, self.where(column))
+        found = read_outcomes(column, positive, negative, self.options.missing, self.where(column))
         self.report(column, self._unshifted(found.objections))
         if not {text.casefold() for text in found.positive} <= set(YES_OR_NO[YES]):
             values = ", ".join(map(quoted, found.positive))
@@ -236,59 +341,5 @@ class Cohort:
         return [id_ or f"row {row}" for id_, row in zip(ids, rows, strict=True)]
 
 
-def open_cohort(
-    source: Source,
-    options: ReadOptions,
-    specs: Sequence[InputSpec],
-    headers: Sequence[str] = (),
-    other_names: Sequence[str] = (),
-) -> Table:
-    """Open a table with a row for each woman, and check the columns that the user named."""
-    options.check_column_names([*(spec.name for spec in (ID, *specs)), *other_names])
-    try:
-        table = open_table(source, _layout(specs, headers), options)
-    except NoHeaderError:
-        # Any row of words will do, so that a message can say which columns there are.
-        any_words = Layout("a header row", lambda text: text[:1].isalpha(), lambda _: True)
-        table = open_table(source, any_words, options)
-    options.check_all_found(table.found)
-    return table
-
-
 def _names(header: str, wanted: str) -> bool:
     return says(header, (wanted,))
-
-
-def _layout(specs: Sequence[InputSpec], headers: Sequence[str]) -> Layout:
-    def is_wanted(header: str) -> bool:
-        return (
-            says(header, tuple(headers))
-            or any(names_input(header, spec) for spec in specs)
-            or any(same_header(header, wanted) for wanted in headers)
-        )
-
-    wanted = ", ".join([*map(quoted, headers), *(spec.name for spec in specs)][:8])
-    return Layout(
-        f"a row for each woman, under headers such as {wanted}",
-        lambda header: is_wanted(header) or names_input(header, ID),
-        lambda found: (
-            sum(map(is_wanted, found)) >= min(len(specs) + len(headers), 2)
-            or (any(map(is_wanted, found)) and any(names_input(header, ID) for header in found))
-        ),
-        is_asked_about=True,
-    )
-
-
-def _footers(table: Table) -> Mask:
-    """A sentence alone in the first column, such as "Printed by ward 4"."""
-    columns = table.every_column
-    alone = np.sum([~column.blank for column in columns], axis=0) == 1
-    return np.asarray(alone & columns[0].matches(rf"{LETTER}.* .* ") & (len(columns) > 1))
-
-
-def _units_row(table: Table) -> Mask:
-    """A first row of nothing but units and dashes."""
-    cells = [column[0].strip("-()[]") for column in table.every_column] if len(table) else []
-    units = [split_unit(cell) for cell in cells if cell]
-    is_units = bool(units) and all(unit and not rest for rest, unit in units)
-    return np.asarray((np.arange(len(table)) == 0) & is_units)

@@ -18,9 +18,11 @@ from gravida.intake.tables.legends import legend
 
 _HEALTHY = {"normal", "healthy", "control", "ngt", "unaffected"}
 _ILL = re.compile(r"gdm|overt|(?:pre|type2)?diabet(?:es|ic)|t2dm?|dm|igt|ifg|abnormal|case|event")
+_YES_WORDS = ("yes", "y", "true")
 _NOT_KNOWN = ("incomplete", "pending")
 # Strays past this share of the cases are a third category, not slips in typing.
 _MOST_STRAYS = 0.05
+_MOST_NAMED = 6
 
 
 @dataclass(frozen=True)
@@ -36,14 +38,21 @@ class Outcomes:
 
 
 def read_outcomes(
-    column: Column, positive: Sequence[str], missing_codes: Sequence[str], where: str
+    column: Column,
+    positive: Sequence[str],
+    negative: Sequence[str],
+    missing_codes: Sequence[str],
+    where: str,
 ) -> Outcomes:
-    """Read a column as 1, 0 or unknown. `positive` are the values that count as 1, if given.
+    """Read a column as 1, 0 or unknown. `positive` and `negative` are values that the user named.
 
     Raises `InputError` where the values do not fall plainly into two sides.
     """
     missing = missing_cells(column, [*missing_codes, *_NOT_KNOWN])
-    keys = np.where(missing, "", column.map(choice_key))
+    named = {choice_key(text) for text in (*positive, *negative)} - {""}
+    keys = column.map(choice_key)
+    missing &= ~np.isin(keys, list(named))
+    keys[missing] = ""
     counts = Counter(keys[~missing].tolist())
     spelling = {choice_key(text): text for text in reversed(column.texts)}
     if not counts:
@@ -52,25 +61,23 @@ def read_outcomes(
             option_hint="Name another column with --outcome.",
             options=("outcome",),
         )
-    values = ", ".join(quoted(spelling[key]) for key, _ in counts.most_common(6))
-    ones, zeros = _named(counts, positive) if positive else _unaided(counts, column.header)
-    if not ones <= counts.keys():
-        raise InputError(
-            f"{where} holds {values}.",
-            option_hint="Choose --positive from these.",
-            page_hint="Choose from these what counts as the outcome.",
-            options=("positive",),
-        )
+    values = ", ".join(quoted(spelling[key]) for key, _ in counts.most_common(_MOST_NAMED))
+    holds = f"{where} holds {values}{', ...' * (len(counts) > _MOST_NAMED)}."
+    for option, given in (("positive", positive), ("negative", negative)):
+        if not set(map(choice_key, given)) <= counts.keys():
+            raise InputError(holds, option_hint=f"Choose --{option} from these.", options=(option,))
+    ones, zeros = _sides(counts, positive, negative, column.header)
     strays = counts.keys() - ones - zeros
     meant = any(_ILL.fullmatch(key) or key.isdigit() or counts[key] > 2 for key in strays)
     allowed = max(1, _MOST_STRAYS * sum(counts[key] for key in ones))
     if meant or sum(counts[key] for key in strays) > allowed:
+        unclear = ", ".join(quoted(spelling[key]) for key in sorted(strays)[:_MOST_NAMED])
         raise InputError(
-            f"{where} holds {values}{', ...' * (len(counts) > 6)}.",
-            option_hint="Say which mean that she had the outcome with --positive VALUE, and which "
-            "mean unknown with --missing VALUE, so that one value is left.",
-            page_hint="Say which mean that she had the outcome, and which mean unknown.",
-            options=("positive", "missing"),
+            holds,
+            option_hint=f"Say what {unclear} {'mean' if len(strays) > 1 else 'means'}: that she "
+            "had the outcome with --positive VALUE, that she did not with --negative VALUE, or "
+            "unknown with --missing VALUE. A dictionary's recode does the same.",
+            options=("positive", "negative", "missing"),
         )
     value = np.select([np.isin(keys, list(ones)), np.isin(keys, list(zeros))], [1.0, 0.0], np.nan)
     objections = {
@@ -80,10 +87,50 @@ def read_outcomes(
     return Outcomes(value, tuple(sorted(spelling[key] for key in ones)), objections)
 
 
-def _named(counts: Counter[str], positive: Sequence[str]) -> tuple[set[str], set[str]]:
-    ones = set(map(choice_key, positive))
-    others = [key for key, _ in counts.most_common() if key not in ones]
-    return ones, set(others[:1]) | (set(others) & set(YES_OR_NO[NO]))
+def typos(column: Column) -> dict[str, str]:
+    """Return each value of an outcome that is a slip for a commoner one, such as "N0", with it."""
+
+    def letters(text: str) -> frozenset[str]:
+        return frozenset(choice_key(text).replace("0", "o"))
+
+    counts = Counter(column.map(str)[~missing_cells(column)].tolist())
+    by_key = Counter(map(choice_key, counts.elements()))
+    usual = {
+        choice_key(text): text
+        for text, _ in reversed(counts.most_common())
+        if choice_key(text) in dict(by_key.most_common(2)) and re.search(r"[^\W\d]{2}", text)
+    }
+    found = {}
+    for text in (text for text in counts if choice_key(text) not in usual):
+        meant = [
+            word
+            for word in usual.values()
+            if letters(word) == letters(text) and abs(len(word) - len(text)) <= 1
+        ]
+        if len(meant) == 1 and not _ILL.fullmatch(choice_key(text)):
+            found[text] = meant[0]
+    return found
+
+
+def _sides(
+    counts: Counter[str], positive: Sequence[str], negative: Sequence[str], header: str
+) -> tuple[set[str], set[str]]:
+    """Return the values that count as 1 and as 0. Naming one may only correct a slip."""
+    ones, zeros = set(map(choice_key, positive)), set(map(choice_key, negative))
+    if both := ones & zeros:
+        raise InputError(f"{quoted(min(both))} cannot be both --positive and --negative.")
+    rest = Counter({key: count for key, count in counts.items() if key not in ones | zeros})
+    if not ones:
+        evident = _unaided(counts, header)
+        if evident[0] - zeros:
+            return evident[0] - zeros, zeros | evident[1]
+        return set(rest) if zeros and len(rest) == 1 else set(), zeros
+    plain = rest.keys() & YES_OR_NO[NO]
+    if zeros:
+        return ones, zeros | plain | _evident(set(rest))[1]
+    if plain and (affirmed := rest.keys() & _YES_WORDS):
+        return ones | affirmed, plain
+    return ones, plain | {key for key, _ in rest.most_common(1)}
 
 
 def _unaided(counts: Counter[str], header: str) -> tuple[set[str], set[str]]:

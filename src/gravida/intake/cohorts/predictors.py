@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,6 +13,8 @@ from gravida.clinical.measured import Measured
 from gravida.clinical.problems import Finding
 from gravida.clinical.quantities import SCALES, converted, split_header
 from gravida.intake.cohorts.cohort import Cohort
+from gravida.intake.cohorts.detection_limits import detection_limits
+from gravida.intake.cohorts.dictionary import Kind
 from gravida.intake.cohorts.variables import MOST_LEVELS, categories
 from gravida.intake.parsers.numbers import Numbers, read_numbers
 from gravida.intake.parsers.values import YES_OR_NO, choice_key
@@ -21,6 +24,7 @@ from gravida.stats.arrays import Codes, Floats, rounded_outwards
 
 RARE = "rarer values"
 _FEWEST_IN_A_LEVEL, _FEWEST_POOLED = 5, 20
+_MOST_LIMITS = 4
 _ANY_NUMBER = (-1e15, 1e15)
 _LEAST_MG_DL = 34
 _IN_FULL = {"y": YES, "n": NO}
@@ -47,10 +51,15 @@ class Predictor:
 def read_predictor(
     cohort: Cohort, column: Column, women: Codes, as_category: bool, keep_zeros: bool
 ) -> Predictor:
-    """Read a column as numbers or categories, whichever its cells show it to hold."""
+    """Read a column as the kind that the dictionary gives, or else that its cells show."""
     numbers, told = read_numbers(column, cohort.options.missing), cohort.options.missing
-    findings, codes = [], []
-    if _holds_numbers(column, numbers) and not as_category:
+    entry, findings, codes = cohort.dictionary[column.header], [], []
+    limits = detection_limits(column, numbers)
+    is_stated = entry.kind is Kind.NUMBER and len(np.unique(numbers.value)) > 2
+    is_number = is_stated or (
+        entry.kind is not Kind.CATEGORY and _holds_numbers(column, numbers, limits)
+    )
+    if is_number and not as_category:
         codes = _missing_codes(
             numbers.value, keep_zeros or bool(_ZERO_IS_REAL.search(column.header))
         )
@@ -59,10 +68,14 @@ def read_predictor(
             numbers, value=np.where(np.isin(numbers.value, codes), np.nan, numbers.value)
         )
         spec = _amount(cohort, column, numbers)
-    elif (category := _category(column, told, women)) is not None:
+        if limits:
+            spec = replace(spec, detection_limits=limits)
+            findings.append(_past_a_limit(column, limits))
+    elif (category := _category(column, told, women, entry.kind is Kind.YES_NO)) is not None:
         spec = category
     else:
         return _unusable(column, "holds too many different texts, such as dates or notes")
+    spec = _as_described(spec, column, cohort)
     missing = (*told, *(f"{code:g}" for code in codes))
     measured = cohort.read(column, spec, missing)
     if measured.objections:
@@ -85,14 +98,37 @@ def read_predictor(
     )
 
 
-def _holds_numbers(column: Column, numbers: Numbers) -> bool:
+def _holds_numbers(column: Column, numbers: Numbers, limits: Mapping[str, float]) -> bool:
     """A few values that include a common one such as "4+" are categories."""
-    share = (~np.isnan(numbers.value)).sum() / max((~numbers.missing).sum(), 1)
+    words = numbers.unreadable
+    if limits:
+        words = words & ~column.map(lambda text: choice_key(text) in limits, bool)
+    share = (~numbers.missing & ~words).sum() / max((~numbers.missing).sum(), 1)
     if len(column.distinct) > MOST_LEVELS:
         return bool(share >= 0.5)
-    return bool(
-        share >= 0.9 and np.bincount(column.codes, numbers.unreadable).max() < _FEWEST_IN_A_LEVEL
+    return bool(share >= 0.9 and np.bincount(column.codes, words).max() < _FEWEST_IN_A_LEVEL)
+
+
+def _as_described(spec: InputSpec, column: Column, cohort: Cohort) -> InputSpec:
+    """Give an input the label and name that the user chose, and a record of what she recoded."""
+    entry = cohort.dictionary[column.header]
+    names = [name for name, own in cohort.table.assigned if own is column]
+    return replace(
+        spec,
+        name=next(iter(names), spec.name),
+        label=entry.label or spec.shown * bool(spec.label or names),
+        recoded=tuple(entry.recoding),
     )
+
+
+def _past_a_limit(column: Column, limits: Mapping[str, float]) -> Finding:
+    taken = ", ".join(f"{cell} as {value:g}" for cell, value in list(limits.items())[:_MOST_LIMITS])
+    message = (
+        f"{quoted(column.header)} has values past a limit, and stays a number: "
+        f"{taken}{', ...' * (len(limits) > _MOST_LIMITS)}."
+    )
+    several = "have values past a limit, and stay numbers. The dictionary says how each was taken."
+    return Finding("detection_limit", column.header, message, several)
 
 
 def _name(column: Column) -> str:
@@ -101,7 +137,8 @@ def _name(column: Column) -> str:
 
 def _unusable(column: Column, why: str) -> Predictor:
     message = f"{quoted(column.header)} {why}, and was left out."
-    return Predictor(None, [Finding("unusable_column", column.header, message)])
+    several = "are empty, constant, dates or free text, and were left out."
+    return Predictor(None, [Finding("unusable_column", column.header, message, several)])
 
 
 def _missing_codes(values: Floats, keep_zeros: bool) -> list[float]:
@@ -146,6 +183,7 @@ def _coded(header: str, code: float, values: Floats) -> Finding:
 def _amount(cohort: Cohort, column: Column, numbers: Numbers) -> InputSpec:
     known = numbers.value[~np.isnan(numbers.value)]
     label, unit = split_header(_name(column))
+    unit = column.unit or unit
     if np.isin(known, [0, 1]).all():
         choices = {"0": YES_OR_NO[NO], "1": YES_OR_NO[YES]}
         return InputSpec(_name(column), header=column.header, choices=choices)
@@ -167,13 +205,16 @@ def _amount(cohort: Cohort, column: Column, numbers: Numbers) -> InputSpec:
     return InputSpec(label, ranges={unit: _ANY_NUMBER}, header=column.header)
 
 
-def _category(column: Column, missing: tuple[str, ...], women: Codes) -> InputSpec | None:
+def _category(
+    column: Column, missing: tuple[str, ...], women: Codes, is_yes_or_no: bool
+) -> InputSpec | None:
     """The commonest level comes first. Rare ones are pooled: their names could identify a woman."""
     # Among ethnic codes, N is no "no"; but those have no Y.
     if column.matches("^y(?:es)?$").any():
         column = column.rewritten(lambda text: _IN_FULL.get(text.casefold(), text))
     found = categories(column, missing)
-    if {choice_key(level) for level in found.levels} <= {*YES_OR_NO[NO], *YES_OR_NO[YES]}:
+    answers = [choice_key(level) in (*YES_OR_NO[NO], *YES_OR_NO[YES]) for level in found.levels]
+    if all(answers) or (is_yes_or_no and sum(answers) > 1):
         return InputSpec(
             _name(column), header=column.header, choices={NO: (), YES: ()}, missing=missing
         )

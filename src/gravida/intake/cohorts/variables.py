@@ -15,7 +15,7 @@ from gravida.intake.parsers.numbers import missing_cells, read_numbers
 from gravida.intake.parsers.times import read_days
 from gravida.intake.parsers.values import choice_key
 from gravida.intake.tables.columns import Column
-from gravida.intake.tables.headers import names_input
+from gravida.intake.tables.headers import names_input, words
 from gravida.stats.baseline import Variable
 
 MOST_LEVELS = 30
@@ -30,11 +30,19 @@ _NAMES_A_PERSON = re.compile(
     r"(?![a-z]))|(?<=[a-z])(?:ID|Id)\b"
 )
 _SMALL_ANSWER = r"^(?:\d\d?(?:\.0)?|y|n|yes|no|true|false)$"
-_NUMBERS_A_WOMAN = re.compile(
-    r"^(?!.*(?:site|clinic|cent(?:re|er)|practice|ward|team|midwife|doctor|gp|batch|device))"
-    r".*(?:(?<![a-z])(?:id|mrn|nhs|chi)(?![a-z])|(?:mother|woman|patient|hospital)[\W_]*(?:id|num|no))",
-    re.IGNORECASE,
+_NAMES_AN_ID = re.compile(
+    r"\b(?:id|mrn|nhs|chi)\b|(?:mother|woman|patient|hospital|study|subject|participant) ?"
+    r"(?:id|num(?:ber)?|no|code)\b(?! of)"
 )
+_NAMES_A_PLACE = re.compile(
+    r"\b(?:site|clinic|cent(?:re|er)|practice|ward|team|midwife|consultant|doctor|gp|batch|device|"
+    r"post ?code|zip|area|district|lsoa)\b"
+)
+_DATE = (
+    r"^\d{1,4}[-/.](?:\d\d?|[a-z]{3,9})[-/.]\d{1,4}(?:\D|$)|"
+    r"^\d\d? [a-z]{3,9},? \d{2,4}|^[a-z]{3,9} \d\d?, \d{4}"
+)
+_CODE = r"^(?:\d{6,}|[a-z]{1,6}[-_/ ]?\d{3,}[\w-]*)$"
 _FEWEST_TO_TELL = 20
 
 
@@ -58,9 +66,45 @@ def is_identifier(column: Column) -> bool:
     return bool((known % 1 == 0).all() and (runs_on or known.min() >= 1e5))
 
 
+def names_an_id(column: Column) -> bool:
+    """Return whether a column's header says that it numbers women."""
+    return bool(_NAMES_AN_ID.search(words(column.header))) and not names_a_place(column)
+
+
+def names_a_place(column: Column) -> bool:
+    """Return whether a column's header is that of a place or team, which many women share."""
+    return bool(_NAMES_A_PLACE.search(words(column.header)))
+
+
 def numbers_a_woman(column: Column) -> bool:
-    """Return whether a column is an id that may be shared by one woman's rows."""
-    return bool(_NUMBERS_A_WOMAN.search(column.header)) and len(column.distinct) >= _FEWEST_TO_TELL
+    """Return whether a column is plainly an id: by its header, or as codes that seldom repeat."""
+    if len(column.distinct) < _FEWEST_TO_TELL:
+        return False
+    seldom_repeats = len(column.distinct) >= 0.9 * (~column.blank).sum()
+    return names_an_id(column) or (
+        seldom_repeats
+        and _nearly_all(column, _CODE)
+        and not (_NAMES_A_PERSON.search(column.header) or names_a_place(column))
+    )
+
+
+def holds_codes(column: Column) -> bool:
+    """Return whether a column's cells are codes such as A1234, or all the numbers from 1 up."""
+    if _nearly_all(column, _CODE):
+        return True
+    numbers = np.unique(read_numbers(column).value)
+    numbers = numbers[~np.isnan(numbers)]
+    return not len(numbers) or (numbers[0] % 1000 <= 1 and bool((np.diff(numbers) == 1).all()))
+
+
+def holds_dates(column: Column) -> bool:
+    """Return whether nearly all of a column's cells are dates."""
+    return _nearly_all(column, _DATE)
+
+
+def _nearly_all(column: Column, pattern: str) -> bool:
+    matching = int(column.matches(pattern).sum())
+    return matching > 0 and matching >= 0.9 * (~missing_cells(column)).sum()
 
 
 def variable(column: Column, missing_codes: Sequence[str]) -> Variable:

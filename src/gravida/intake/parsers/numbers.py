@@ -18,10 +18,11 @@ _MISSING = (
     r"^(?:[-\x{2013}\x{2014}?./]*|#?n/?a|<na>|nan|nat|null|missing|unknown|not known|n/?k|n/?d|tbc|"
     r"not (?:done|tested|taken|recorded|available|stated|measured)|dna|did not attend|declined)$"
 )
-_FLOOR = r"^[>≥]=? ?(?P<number>.*)"
+_FLOOR, _CEILING = r"^[>≥]=? ?(?P<number>.*)", r"^[<≤]=? ?(?P<number>.*)"
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?")
 _DOTTED_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}(?:\.\d{3})+,\d+")
 _WEEKS_AND_DAYS = re.compile(r"(\d\d?) ?(?:\+|w) ?([0-6])d?", re.IGNORECASE)
+_MOST_WEEKS = 45
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,9 @@ def read_numbers(column: Column, missing_codes: Iterable[str] = ()) -> Numbers:
         else:
             values[position] = _number(text, comma)
         unit_codes[position] = units.setdefault(unit or "", len(units))
+    if any(_WEEKS_AND_DAYS.fullmatch(text) for text, _ in cells):
+        # Beside "13+1", a bare "13" is weeks too.
+        unit_codes[(unit_codes == 0) & (values <= _MOST_WEEKS)] = units["weeks"]
     missing = missing_cells(column, missing_codes)
     value = np.where(missing | np.isinf(values[column.codes]), np.nan, values[column.codes])
     return Numbers(value, Column(unit_codes[column.codes], pa.array(list(units))), missing)
@@ -69,8 +73,17 @@ def read_numbers(column: Column, missing_codes: Iterable[str] = ()) -> Numbers:
 
 def read_floors(column: Column) -> Numbers:
     """Parse the number in each cell such as ">33", which a laboratory gives past its range."""
-    floors = pc.struct_field(pc.extract_regex(column.distinct, _FLOOR), "number")
-    return read_numbers(column.retexted(floors))
+    return _numbers_after(column, _FLOOR)
+
+
+def read_ceilings(column: Column) -> Numbers:
+    """Parse the number in each cell such as "<5", which a laboratory gives under its range."""
+    return _numbers_after(column, _CEILING)
+
+
+def _numbers_after(column: Column, sign: str) -> Numbers:
+    numbers = pc.struct_field(pc.extract_regex(column.distinct, sign), "number")
+    return read_numbers(column.retexted(numbers))
 
 
 def _comma_means(texts: list[str], plain: NDArray[np.float64]) -> str | None:

@@ -97,7 +97,7 @@ def read_amounts(
     if unit_cells is not None:
         stated = stated.where(~stated.blank, unit_cells)
     unit = stated.map(lambda text: _position(split_unit(text)[1] or text, units), np.int8)
-    fallback, inferred = _header_unit(column.header, spec, where), None
+    fallback, inferred = _header_unit(column, spec, where), None
     bare = numbers.value[known & (unit == _UNSTATED)]
     if (
         fallback == "%"
@@ -134,9 +134,20 @@ def read_amounts(
             given[row] = np.nan
         elif unit[row] == 0:
             objections[row] = Fault("code_for_missing", (f"{given[row]:g}",))
+    for row, value in _past_a_limit(column, spec, numbers.unreadable & (unit == 0)).items():
+        given[row] = value
+        del objections[row]
     given[list(objections)] = np.nan
     least = {row: floors.value[row] for row in np.flatnonzero(is_floor & (unit >= 0)).tolist()}
     return Measured(spec, given, np.maximum(unit, 0), objections, least), inferred
+
+
+def _past_a_limit(column: Column, spec: InputSpec, rows: Mask) -> dict[int, float]:
+    """Return, for those of the rows with a cell such as "<5", the number that a model took."""
+    if not spec.detection_limits:
+        return {}
+    keys = ((row, choice_key(column[row])) for row in np.flatnonzero(rows).tolist())
+    return {row: spec.detection_limits[key] for row, key in keys if key in spec.detection_limits}
 
 
 def _position(unit: str, units: list[str]) -> int:
@@ -145,8 +156,13 @@ def _position(unit: str, units: list[str]) -> int:
     return units.index(unit) if unit in units else _FOREIGN
 
 
-def _header_unit(header: str, spec: InputSpec, where: str) -> str | None:
-    _, unit = split_header(header)
+def stated_unit(column: Column) -> str | None:
+    """Return the unit that the user has given a column, or else the one in its header."""
+    return column.unit or split_header(column.header)[1]
+
+
+def _header_unit(column: Column, spec: InputSpec, where: str) -> str | None:
+    unit = stated_unit(column)
     if unit is None or unit in spec.ranges:
         return unit
     if spec.unit:

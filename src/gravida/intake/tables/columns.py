@@ -30,13 +30,15 @@ _LONGEST_QUOTED = 40
 class Column:
     """A column of text: its `distinct` values, and for each row a code that indexes them.
 
-    `position` is its place in its table, counted from 1.
+    `position` is its place in its table, counted from 1. `unit` is one that the user has stated
+    for it, which overrides any in its header.
     """
 
     codes: Positions
     distinct: pa.Array
     header: str = ""
     position: int = 0
+    unit: str = ""
 
     @classmethod
     def of(cls, cells: pa.Array | pa.ChunkedArray, header: str = "") -> Self:
@@ -69,6 +71,11 @@ class Column:
 
     def __getitem__(self, position: int | np.integer[Any]) -> str:
         return str(self.distinct[self.codes[position]].as_py())
+
+    @property
+    def with_position(self) -> str:
+        """A header that tells it from others with the same one, such as "BMI (#3)"."""
+        return f"{self.header} (#{self.position})"
 
     @cached_property
     def texts(self) -> list[str]:

@@ -194,11 +194,12 @@ def _name_given(header: str, options: ReadOptions) -> str | None:
 
 def _assign(table: Table, options: ReadOptions) -> Table:
     """Assign the columns that the user has named: by header, or by position, as in "#3"."""
+    spellings = {c: (f"#{c.position}", c.with_position, c.header) for c in table.columns}
     named = [
-        (_name_given(f"#{c.position}", options) or _name_given(c.header, options), c)
-        for c in table.columns
+        (next(filter(None, (_name_given(text, options) for text in texts)), None), column)
+        for column, texts in spellings.items()
     ]
-    own = [text for column in table.columns for text in (column.header, f"#{column.position}")]
+    own = [text for texts in spellings.values() for text in texts]
     found = {given for _, given in options.columns for text in own if same_header(given, text)}
     return replace(
         table,

@@ -1,7 +1,7 @@
 """A table: named columns of text, with the rows under its header."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -84,6 +84,22 @@ class Table:
             shifted=self.shifted[keep],
             assigned=tuple((name, column.take(keep)) for name, column in self.assigned),
         )
+
+    def with_columns(self, changed: Mapping[Column, Column | None]) -> "Table":
+        """Return the table with these columns replaced, or dropped where the new one is None."""
+        columns = (changed.get(column, column) for column in self.columns)
+        assigned = ((name, changed.get(column, column)) for name, column in self.assigned)
+        return replace(
+            self,
+            columns=tuple(column for column in columns if column is not None),
+            assigned=tuple((name, column) for name, column in assigned if column is not None),
+        )
+
+    def assigning(self, names: Mapping[Column, str]) -> "Table":
+        """Return the table with these columns assigned, unless they already are."""
+        named = [(names[column], column) for column in self.columns if column in names]
+        rest = tuple(column for column in self.columns if column not in names)
+        return replace(self, columns=rest, assigned=(*self.assigned, *named))
 
     def all_named(self, spec: InputSpec) -> list[Column]:
         """Return the columns that best match an input: by the user's choice, else by header."""

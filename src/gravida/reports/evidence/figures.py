@@ -41,13 +41,16 @@ def overview(outcome: Flags, weights: Floats | None, models: Models) -> list[Dra
     )
     if not any(model.calibration for model in models.values()):
         return [roc, follow_ups]
+    calibration = drawing(
+        "calibration",
+        "Calibration, with 95% bands. Above the diagonal, risks are too low.",
+        partial(_calibration, models),
+    )
+    if not any(model.decisions for model in models.values()):
+        return [roc, calibration]
     return [
         roc,
-        drawing(
-            "calibration",
-            "Calibration, with 95% bands. Above the diagonal, risks are too low.",
-            partial(_calibration, models),
-        ),
+        calibration,
         drawing(
             "decision-curve",
             "Decision curve. A net benefit of 1 is every case found with no false alarm.",

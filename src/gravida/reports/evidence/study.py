@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from gravida.intake.tables.columns import quoted
 from gravida.reports import scorers
 from gravida.reports.evidence import choice, results
 from gravida.reports.evidence.verdicts import Verdict, verdict
@@ -9,14 +10,19 @@ from gravida.reports.problems import problem_as_dict
 from gravida.results.study import Studied
 from gravida.stats.assessment import Assessment
 
+_MOST_NAMED = 8
+
 
 def verdicts(done: Studied) -> dict[str, Verdict]:
     name = done.choice.name
+    doubts = {"Timing is not confirmed:": _unconfirmed(done)} if done.unconfirmed else {}
     if leaks := [finding.message for finding in done.findings if finding.is_leak]:
         headline = "the data gives the outcome away, so the figures below cannot be trusted."
-        return {"Unfit:": Verdict(headline, tuple(leaks))}
+        return {"Unfit:": Verdict(headline, tuple(leaks))} | doubts
     if not done.choice.beats_chance:
-        return {"Nothing was found:": choice.nothing_found(done)}
+        return doubts | {"Nothing was found:": choice.nothing_found(done)}
+    if doubts:
+        return doubts
     said = {name: verdict(done.assessment, name)}
     if done.later:
         said[f"In {done.later.year}, held back, {name}"] = verdict(done.later.assessment, name)
@@ -25,11 +31,29 @@ def verdicts(done: Studied) -> dict[str, Verdict]:
     return said
 
 
+def _unconfirmed(done: Studied) -> Verdict:
+    count, more = len(done.unconfirmed), len(done.unconfirmed) - _MOST_NAMED
+    names = ", ".join(map(quoted, done.unconfirmed[:_MOST_NAMED])) + f" and {more} more" * (
+        more > 0
+    )
+    return Verdict(
+        f"{count} of the {len(done.inputs)} predictors may not be known {done.moment}, so the "
+        "figures below may flatter, and the model is marked unfit.",
+        (
+            f"In doubt: {names}.",
+            "In the study's dictionary.csv, fill in known_by for each, or set its use to ignore. "
+            "Then run the study again with --dictionary.",
+        ),
+    )
+
+
 def as_dict(done: Studied) -> dict[str, Any]:
     found = results.as_dict(done.assessment)
     for name, model in found["models"].items():
         standing = done.choice.standings[name]
         model |= {"log_loss": standing.loss, "validation": standing.validation}
+        if done.unconfirmed:
+            model["verdict"] = f"Timing is not confirmed, so this may flatter. {model['verdict']}"
     if isinstance(done.day_one, Assessment):
         both = results.as_dict(done.day_one)
         _, (name, published) = both["models"].items()
@@ -44,7 +68,10 @@ def as_dict(done: Studied) -> dict[str, Any]:
         "predictors": [spec.header or spec.name for spec in done.scorer.inputs],
         "equation": scorers.equation(done.scorer),
         "mean_risk": done.predictions["risk"].mean(),
-        "findings": done.findings,
+        "findings": [
+            {"kind": f.kind, "column": f.column, "message": f.message} for f in done.findings
+        ],
+        "assumed": done.assumed,
         "external": results.as_dict(external)
         if isinstance(external, Assessment)
         else external and {"refused": external},

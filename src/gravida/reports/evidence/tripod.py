@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from gravida.models.scoring import MOST_IMPUTED
 from gravida.reports import scorers
-from gravida.reports.evidence import choice, influence, sections, study, tables, verdicts
+from gravida.reports.evidence import choice, findings, influence, sections, study, tables, verdicts
 from gravida.reports.evidence.baseline import baseline, beside_later_year
 from gravida.reports.evidence.document import Document, Section
 from gravida.reports.evidence.numbers import interval, p_value, percent
@@ -16,12 +16,12 @@ from gravida.results.study import AS_PUBLISHED, Studied
 from gravida.stats.assessment import Assessment
 from gravida.stats.sample_size import riley
 
-_MOST_DRAWN = 4
+_MOST_DRAWN, _MOST_NAMED = 4, 8
 
 
 def as_text(done: Studied, width: int) -> str:
     shown = [
-        tables.audit(done.findings),
+        tables.audit(findings.joined(done.findings, _MOST_NAMED)),
         choice.standings(done, brief=True),
         *_side_by_side(done),
         *done.extras.published,
@@ -38,7 +38,7 @@ def document(done: Studied) -> Document:
         "Add the setting, the dates and who was eligible: a file cannot say."
     )
     parts = [
-        sections.audit(done.findings),
+        sections.audit(findings.joined(done.findings)),
         Section("Source of the data", [about, *done.notes]),
         Section("Participants", list(_participants(done))),
         Section("Outcome", [done.definition, *extras.outcome]),
@@ -73,9 +73,12 @@ _UPDATING = (
 
 def _opening(done: Studied, parts: list[Section]) -> Document:
     warnings = [SIMULATED] * done.simulated + [STAND_IN] * done.stand_in
-    if any(finding.kind == "small_sample" for finding in done.findings):
+    warnings += [findings.assumptions(done.assumed)] * bool(done.assumed)
+    # Where timing is in doubt, that comes first, and the audit has the rest.
+    if not done.unconfirmed and any(finding.kind == "small_sample" for finding in done.findings):
         warnings.append("The sample is too small for this many predictors.")
     remarks = [*done.extras.remarks, *_day_one(done)] if not done.scorer.unfit else []
+    remarks += findings.left_out(done.left_out)
     if isinstance(done.external, str):
         remarks.append(f"There is no external validation. {done.external}")
     if done.as_published:
@@ -98,8 +101,7 @@ def _only(found: Assessment, names: list[str]) -> Assessment:
 
 
 def _participants(done: Studied) -> Iterator[Block]:
-    for why, count in done.left_out.items():
-        yield f"Left out, as {why}: {count_text(count)}."
+    yield from findings.left_out(done.left_out)
     if done.later:
         yield (
             f"The {done.later.assessment.n:,} rows of {done.later.year} were held back. The rest "

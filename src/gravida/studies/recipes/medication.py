@@ -12,9 +12,11 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import make_pipeline
 
 from gravida.clinical.problems import Finding
+from gravida.clinical.timing import KnownBy
 from gravida.errors import InputError
 from gravida.intake.cohorts import variables
 from gravida.intake.cohorts.cohort import Cohort
+from gravida.intake.cohorts.dictionary import Use
 from gravida.intake.tables.headers import LEVEL, same_header, says
 from gravida.intake.tables.table import Source
 from gravida.learners import rivals
@@ -32,7 +34,8 @@ from gravida.results.study import AS_PUBLISHED
 from gravida.stats.arrays import Codes
 from gravida.stats.baseline import Variable
 from gravida.studies.cross_validation import in_folds
-from gravida.studies.dataset import Dataset, Outcome
+from gravida.studies.dataset import Dataset
+from gravida.studies.outcome import Outcome
 from gravida.studies.recipe import Recipe, stated_outcome
 from gravida.studies.recipes.medication_report import extras
 from gravida.studies.settings import Settings
@@ -49,8 +52,10 @@ def _outcome(
 ) -> Outcome:
     found = stated_outcome(cohort, settings) or _by_treatment(cohort)
     course = medication.read_course(cohort, found.values)
-    levels = [level for column in cohort.columns if (level := _level(column.header, settings))]
-    waits = not settings.at_diagnosis and bool(readings or AFTER_A_WEEK in levels)
+    weekly = [c for c in cohort.columns if _level(c.header, cohort, settings) == AFTER_A_WEEK]
+    is_used = any(cohort.dictionary[c.header].use is not Use.IGNORE for c in weekly)
+    waits = not settings.at_diagnosis and bool(readings or is_used)
+    stated = {c: level for c in cohort.columns if (level := _stated_level(c.header, settings))}
     left_out = {_STARTED: course.medicated_by(first_week.DAYS if waits else 0)}
     if waits and readings:
         medication.add_first_week(cohort, course, readings, now)
@@ -64,15 +69,17 @@ def _outcome(
         "Add diagnosed_on and treatment_since, or name them with --column treatment_since=HEADER."
     )
     used = [column for spec in medication.INPUTS for column in cohort.table.all_named(spec)]
-    too_late = [
-        c for c in cohort.columns if not waits and _level(c.header, settings) == AFTER_A_WEEK
-    ]
     return replace(
         found,
-        columns=(*found.columns, *used, *too_late),
+        columns=(*found.columns, *used, *([] if waits else weekly)),
         left_out=left_out,
         years=_years(cohort, course),
         moment="a week after diagnosis" if waits else "at diagnosis",
+        known_by=KnownBy.FIRST_WEEK if waits else KnownBy.DIAGNOSIS,
+        levels={
+            column: KnownBy.FIRST_WEEK if level == AFTER_A_WEEK else KnownBy.DIAGNOSIS
+            for column, level in stated.items()
+        },
         findings=(Finding("too_late", None, warning),) * bool(undated.any()),
     )
 
@@ -104,16 +111,31 @@ def _years(cohort: Cohort, course: medication.Course) -> Variable | None:
     )
 
 
-def _level(header: str, settings: Settings) -> int | None:
+def _level(header: str, cohort: Cohort, settings: Settings) -> int | None:
+    """Return a column's level: by --level, or else by the dictionary or its header."""
+    if level := _listed_level(header, settings):
+        return level
+    if cohort.dictionary[header].known_by is KnownBy.FIRST_WEEK:
+        return AFTER_A_WEEK
+    return (
+        AFTER_A_WEEK if first_week.IN_A_HEADER.search(header) else _stated_level(header, settings)
+    )
+
+
+def _stated_level(header: str, settings: Settings) -> int | None:
+    """Return the level that the analyst gave a column, by --level or a tag in its header."""
+    tagged = LEVEL.search(header)
+    return _listed_level(header, settings) or (int(tagged[1]) if tagged else None)
+
+
+def _listed_level(header: str, settings: Settings) -> int | None:
     for level, patterns in settings.levels.items():
         if any(
             says(header, (p,)) or same_header(header, p) or fnmatch(header.lower(), p.lower())
             for p in patterns
         ):
             return int(level)
-    if first_week.IN_A_HEADER.search(header):
-        return AFTER_A_WEEK
-    return int(tagged[1]) if (tagged := LEVEL.search(header)) else None
+    return None
 
 
 def _level_sets(data: Dataset, settings: Settings) -> dict[str, Codes]:
@@ -121,9 +143,11 @@ def _level_sets(data: Dataset, settings: Settings) -> dict[str, Codes]:
     for level, patterns in settings.levels.items():
         for pattern in patterns:
             alone = settings.model_copy(update={"levels": {level: (pattern,)}})
-            if not any(_level(c.header, alone) == int(level) for c in data.cohort.columns):
+            if not any(
+                _level(c.header, data.cohort, alone) == int(level) for c in data.cohort.columns
+            ):
                 raise InputError(f"{data.cohort.name} has no column '{pattern}'. Check --level.")
-    by_input = [_level(measured.spec.header, settings) or AT_DIAGNOSIS for measured in data.inputs]
+    by_input = [_level(m.spec.header, data.cohort, settings) or AT_DIAGNOSIS for m in data.inputs]
     levels = np.array([by_input[feature.column] for feature in data.encode.features])
     present = np.unique(levels).tolist()
     names = (

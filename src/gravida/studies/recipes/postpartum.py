@@ -28,7 +28,8 @@ from gravida.stats.evaluation import auc_interval
 from gravida.stats.sample_size import cohens_d, group_sizes
 from gravida.studies import descriptions
 from gravida.studies.cross_validation import in_folds, leaving_one_out
-from gravida.studies.dataset import Dataset, Outcome
+from gravida.studies.dataset import Dataset
+from gravida.studies.outcome import Outcome
 from gravida.studies.recipe import Fitted, Recipe, outcome_column
 from gravida.studies.settings import Settings
 from gravida.studies.trials import Candidate

@@ -1,17 +1,13 @@
 """The screening paper: a stacked autoencoder, with outliers removed, against ten rivals."""
 
-from dataclasses import replace
-
 from sklearn.cluster import KMeans
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 
 from gravida.clinical.diagnosis import load_criteria
-from gravida.clinical.problems import Finding
 from gravida.errors import InputError
 from gravida.intake.cohorts.cohort import Cohort
 from gravida.intake.cohorts.lab_results import as_outcome
-from gravida.intake.tables.columns import quoted
 from gravida.learners import rivals
 from gravida.learners.autoencoder import StackedAutoencoder
 from gravida.learners.base import Estimator
@@ -22,7 +18,8 @@ from gravida.learners.tuning import Tuned
 from gravida.models.published import load_score
 from gravida.questions import screening
 from gravida.studies.cross_validation import in_folds
-from gravida.studies.dataset import Dataset, Outcome
+from gravida.studies.dataset import Dataset
+from gravida.studies.outcome import Outcome
 from gravida.studies.recipe import Recipe, stated_outcome
 from gravida.studies.recipes.screening_report import extras
 from gravida.studies.settings import Settings
@@ -47,17 +44,7 @@ def _outcome(cohort: Cohort, settings: Settings, *_: object) -> Outcome:
             definition,
             found.columns if found else (),
         )
-    listed = [cohort.headed(header, "--predictor") for header in settings.predictor]
-    findings, aside = [], []
-    for column in (c for c in test if c not in found.columns):
-        is_listed = column in listed
-        message = (
-            f"{quoted(column.header)} is the diagnostic test itself, which the model is meant to "
-            f"spare, and {'was kept, as you listed it' if is_listed else 'was left out'}."
-        )
-        findings.append(Finding("too_late", column.header, message))
-        aside += [] if is_listed else [column]
-    return replace(found, columns=(*found.columns, *aside), findings=tuple(findings))
+    return found
 
 
 def _candidates(data: Dataset, settings: Settings) -> list[Candidate]:

@@ -46,6 +46,7 @@ def extras(study: Fitted) -> Extras:
     }
     published = _as_published(study) if study.settings.as_published else {}
     spared = policies[_finding(0.95)]
+    may_claim = not (study.data.unconfirmed or study.data.leaks)
     return Extras(
         remarks=[
             f"Testing only women at a risk of {percent(spared['cutoff'])} or more would spare "
@@ -56,12 +57,12 @@ def extras(study: Fitted) -> Extras:
         imbalance=[_IMBALANCE],
         model=list(_outliers(study)),
         performance=[
-            _spared(study, policies),
+            *[_spared(study, policies)] * may_claim,
             _measures(matrices, "At a risk over 50%, with GDM as the positive class.", ""),
         ],
         published=list(_published(published)),
         results={
-            "tests_spared": policies,
+            "tests_spared": policies if may_claim else None,
             "confusion": {name: asdict(m) | m.measures for name, m in matrices.items()},
             "as_published": {n: asdict(m) | m.reversed.measures for n, m in published.items()}
             or None,
@@ -171,8 +172,8 @@ def _as_published(study: Fitted) -> dict[str, Confusion]:
 
 def _test_results(study: Fitted) -> Iterator[Floats]:
     data = study.data
-    aside = [finding.column for finding in data.outcome.findings]
-    for column in (c for c in data.outcome.columns if c.header in aside):
+    used = [data.outcome.name, *(measured.spec.header for measured in data.inputs)]
+    for column in (c for c in screening.tolerance_test(data.cohort) if c.header not in used):
         if measured := read_predictor(data.cohort, column, data.groups, False, False).measured:
             yield measured.values[data.learnt]
 

@@ -16,7 +16,8 @@ from gravida.questions import type2
 from gravida.results.study import AS_PUBLISHED
 from gravida.studies import follow_up
 from gravida.studies.cross_validation import in_folds
-from gravida.studies.dataset import Dataset, Outcome
+from gravida.studies.dataset import Dataset
+from gravida.studies.outcome import Outcome
 from gravida.studies.recipe import Recipe, stated_outcome
 from gravida.studies.recipes.type2_report import FORESTS, extras
 from gravida.studies.settings import Settings
@@ -44,7 +45,12 @@ def _outcome(cohort: Cohort, settings: Settings, *_: object) -> Outcome:
     )
     columns = (*found.columns, column, *follow_up.evident_columns(cohort))
     return replace(
-        found, values=timed.outcome, definition=definition, columns=columns, follow_up=timed
+        found,
+        values=timed.outcome,
+        definition=definition,
+        columns=columns,
+        follow_up=timed,
+        follow_up_header=column.header,
     )
 
 

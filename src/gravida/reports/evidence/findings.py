@@ -1,0 +1,36 @@
+"""The audit's findings, as a report shows them."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from gravida.clinical.problems import Finding
+from gravida.intake.tables.columns import quoted
+from gravida.results.disclosure import count_text
+
+_FEWEST_JOINED = 3
+
+
+def joined(findings: Sequence[Finding], most_named: int | None = None) -> list[Finding]:
+    """Say once what holds for many columns, so that a wide table does not bury the rest."""
+    alike = defaultdict(list)
+    for position, finding in enumerate(findings):
+        alike[finding.of_several or position].append(finding)
+    shown = []
+    for same in alike.values():
+        if len(same) < _FEWEST_JOINED:
+            shown += same
+            continue
+        names = [quoted(finding.column or "") for finding in same[:most_named]]
+        more = f" and {len(same) - len(names)} more" * (len(same) > len(names))
+        shown.append(Finding(same[0].kind, None, f"{', '.join(names)}{more} {same[0].of_several}"))
+    return shown
+
+
+def left_out(counts: Mapping[str, int]) -> list[str]:
+    """Say how many rows were left out for each reason."""
+    return [f"Left out, as {why}: {count_text(count)}." for why, count in counts.items()]
+
+
+def assumptions(assumed: Sequence[str]) -> str:
+    """State the values that stood in for inputs that the table lacks."""
+    return f"Assumed for every woman, as the table has no such column: {'; '.join(assumed)}."

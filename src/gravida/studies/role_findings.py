@@ -1,0 +1,65 @@
+"""What the audit says of each column's role, and of women who have several rows."""
+
+from collections.abc import Iterator
+
+from gravida.clinical.problems import Finding
+from gravida.intake.cohorts import variables
+from gravida.intake.cohorts.cohort import Cohort
+from gravida.intake.cohorts.dictionary import Use
+from gravida.intake.cohorts.women import Women
+from gravida.intake.tables.columns import quoted
+from gravida.intake.tables.table import listed
+from gravida.results.disclosure import count_text
+from gravida.studies import audit
+from gravida.studies.roles import Reason, Role, Roles
+
+
+def of_role(role: Role, roles: Roles) -> Iterator[Finding]:
+    """Report a column that was left out unasked, or kept though it seems late or is unconfirmed."""
+    header, moment = role.column.header, roles.outcome.moment or roles.question.asked
+    name, is_kept = quoted(header), role.use is Use.PREDICTOR
+    done = "was kept, as you listed it" if is_kept else "was left out"
+    match role.reason:
+        case Reason.NUMBERS_WOMEN | Reason.IDENTIFIER:
+            said = roles.cohort.dictionary[header].use
+            is_asked_for = roles.is_listed_by_name(role.column) or said is Use.PREDICTOR
+            if is_asked_for or not (roles.settings.predictor or said):
+                may_be_wrong = is_asked_for and not variables.names_an_id(role.column)
+                yield audit.identifier(role.column, roles.outcome.values, may_be_wrong)
+        case Reason.SITE:
+            yield Finding(
+                "identifier", header, f"{name} is taken for her site, and is no predictor."
+            )
+        case Reason.THE_TEST:
+            what = "is the diagnostic test itself, which the model is meant to spare"
+            yield Finding("too_late", header, f"{name} {what}, and {done}.")
+        case Reason.SEEMS_LATE:
+            remedy = "" if is_kept else " If it is, say so in the dictionary."
+            several = "" if is_kept else f"seem not to be known {moment}, and were left out."
+            message = f"{name} seems not to be known {moment}, and {done}.{remedy}"
+            yield Finding("too_late", header, message, several)
+        case Reason.SAID_LATE:
+            several = (
+                "" if is_kept else f"are not known {moment}, by the dictionary, and were left out."
+            )
+            message = f"{name} is not known {moment}, by the dictionary, and {done}."
+            yield Finding("too_late", header, message, several)
+        case Reason.UNCONFIRMED:
+            message = f"Nothing says that {name} is known {moment}. Fill in its known_by."
+            several = f"are not confirmed to be known {moment}."
+            yield Finding("unconfirmed_timing", header, message, several)
+
+
+def of_women(cohort: Cohort, women: Women) -> Iterator[Finding]:
+    """Report that some women have several rows, and how that was seen."""
+    if women.count == len(cohort):
+        return
+    ids = [column for column in women.ids if len(column.distinct) < len(column)]
+    signs = [f"by {listed(ids)}"] * bool(ids)
+    signs += [f"by rows with the same {listed(women.traits)}"] * bool(women.traits)
+    message = (
+        f"Some women have several rows, {' and '.join(signs) or 'by their ids'}: "
+        f"{count_text(len(cohort) - women.count)} rows are of a woman already seen. Each woman "
+        "stays on one side of every split. If the rows are visits, --visit COLUMN keeps her first."
+    )
+    yield Finding("repeated_women", next((column.header for column in ids), None), message)
