@@ -17,7 +17,6 @@ from gravida.intake.tables.table import Source
 from gravida.models.files import load_scorer, model_bytes
 from gravida.models.scorers import Scorer
 from gravida.reports.atomic_writes import write_file
-from gravida.reports.evidence import results
 from gravida.reports.evidence import validation as report
 from gravida.reports.terminal import terminal_width
 from gravida.results.validation import Validated
@@ -34,7 +33,7 @@ class Validation(Validated):
 
     def to_frame(self) -> pd.DataFrame:
         """Return a row of headline figures for each prediction."""
-        return results.as_frame(self.assessment)
+        return report.as_frame(self)
 
     def to_dict(self) -> dict[str, Any]:
         """Return what `gravida validate` prints as JSON."""

@@ -89,21 +89,6 @@ def sampled(
     return Explanations("risk", float(risk_of(prototypes).mean()), shares / (2 * len(prototypes)))
 
 
-def fewest_points(scorer: Scorer, values: Floats) -> Floats:
-    """Return the least that each woman could score, whatever her missing inputs are.
-
-    It is NaN where there is no such bound.
-    """
-    match scorer.steps:
-        case (Encode() as encode, Linear(gives="points") as linear, *_):
-            terms = run([encode], values) * linear.weights
-            indicators = [feature.is_indicator for feature in encode.features]
-            least = np.where(indicators, np.minimum(linear.weights, 0), np.nan)
-            total: Floats = np.where(np.isnan(terms), least, terms).sum(axis=1) + linear.intercept
-            return total.round(9)
-    return np.full(len(values), np.nan)
-
-
 def _by_column(encode: Encode, by_feature: Floats, width: int) -> Floats:
     """A product's contribution is shared equally among its factors."""
     shares = np.zeros((len(by_feature), width))

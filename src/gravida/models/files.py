@@ -15,7 +15,7 @@ from gravida.errors import InputError
 from gravida.models.published import SCORES, load_score
 from gravida.models.scorers import Scorer
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 UNPACKED_BYTES = 500_000_000
 _MANIFEST = "manifest.json"
 _MANIFEST_BYTES = 20_000_000
@@ -96,12 +96,12 @@ def _unpacked(archive: zipfile.ZipFile, name: str) -> Scorer:
         return np.load(io.BytesIO(archive.read(entry["$array"])), allow_pickle=False)
 
     manifest = json.loads(text, object_hook=with_arrays)
-    if manifest.pop("format_version") != FORMAT_VERSION:
+    if manifest.pop("format_version") not in range(1, FORMAT_VERSION + 1):
         raise ValueError
     return Scorer.model_validate(manifest | _parts_of(manifest["predicts"]))
 
 
 def _parts_of(predicts: str) -> dict[str, str]:
-    """Decode a scorer's `outcome` and `recorded_as`, which format 1 stores only in `predicts`."""
+    """Decode a scorer's `outcome` and `recorded_as`, which a file stores only in `predicts`."""
     parts = _PREDICTS.fullmatch(predicts)
     return parts.groupdict("") if parts else {}

@@ -10,6 +10,7 @@ from gravida.clinical.definitions import Definition
 from gravida.clinical.inputs import InputSpec
 from gravida.clinical.quantities import SCALES
 from gravida.models.arrays import Numbers
+from gravida.models.fingerprints import Fingerprint, Rows
 from gravida.models.steps import Calibrate, Combine, Dense, Linear, Step, check_chain
 from gravida.stats.arrays import Codes, Floats
 from gravida.stats.estimates import Estimate
@@ -52,6 +53,7 @@ class Scorer(Definition):
     Bands divide its points, if it has any, and else its risks. `unfit` is why it must not be used
     on a woman. `held_out` are its figures on rows that it was not fitted to. `importance` is each
     input's share in a fitted model. `prototypes` are each the average of ten women or more.
+    `fingerprints` record the rows of its fit and of each recalibration; None is an unrecorded fit.
     """
 
     name: str
@@ -75,6 +77,7 @@ class Scorer(Definition):
     limits: dict[str, tuple[float, float]] = {}
     importance: tuple[float, ...] = ()
     prototypes: Numbers = Field(default_factory=lambda: np.zeros((0, 0)))
+    fingerprints: tuple[Fingerprint | None, ...] = ()
 
     @model_validator(mode="after")
     def _fits_together(self) -> Self:
@@ -105,6 +108,16 @@ class Scorer(Definition):
     @property
     def gives_risk(self) -> bool:
         return not self.gives_points or isinstance(self.steps[-1], Calibrate)
+
+    @property
+    def fits(self) -> tuple[Fingerprint | None, ...]:
+        """A fingerprint for each fit to local rows, or None for one that kept no record."""
+        return self.fingerprints or ((None,) if self.held_out else ())
+
+    def fitted_share(self, rows: Rows) -> float | None:
+        """Estimate the share of the rows that it was fitted to. None if it cannot be told."""
+        share = max((fit.share_of(rows) for fit in self.fits if fit), default=0)
+        return share if share or (self.fits and all(self.fits)) else None
 
     def predict(self, values: Floats) -> Predictions:
         """`values` has a column for each input, in its own unit, with choices by position."""

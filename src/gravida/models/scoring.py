@@ -9,13 +9,10 @@ import numpy as np
 from gravida.clinical.measured import Measured, labelled
 from gravida.clinical.quantities import Quantity, Value
 from gravida.errors import InputError
-from gravida.models.explanations import (
-    Explanations,
-    explanations,
-    fewest_points,
-    has_exact_explanations,
-)
+from gravida.models.bounds import points_if_band_is_certain, points_range
+from gravida.models.explanations import Explanations, explanations, has_exact_explanations
 from gravida.models.scorers import Predictions, Scorer
+from gravida.models.steps import Calibrate, run
 from gravida.stats.arrays import Flags, Floats, expit
 
 # Where more of a model than this is unknown, filling the gaps would make her look average.
@@ -118,12 +115,26 @@ def predictions(scorer: Scorer, inputs: Sequence[Measured]) -> Predictions:
     return Predictions(np.where(refused, np.nan, found.risk), found.points)
 
 
+def placements(scorer: Scorer, inputs: Sequence[Measured]) -> Predictions:
+    """Return `predictions`, with the points known for each woman whose band no gap could change."""
+    given = predictions(scorer, inputs)
+    if given.points is None:
+        return given
+    least = points_if_band_is_certain(scorer, matrix(inputs))
+    points = np.where(given.scored, given.points, least)
+    if given.risk is None:
+        return Predictions(None, points)
+    to_risk = [step for step in scorer.steps if isinstance(step, Calibrate)]
+    is_placed = ~given.scored & ~np.isnan(least)
+    return Predictions(np.where(is_placed, run(to_risk, least[:, None])[:, 0], given.risk), points)
+
+
 def scores(
     scorer: Scorer, ids: Sequence[str], inputs: Sequence[Measured], explain: bool = False
 ) -> list[Score]:
     """An ensemble is slow to explain, so it has drivers only if `explain` is set."""
     values = matrix(inputs)
-    predicted, floor = predictions(scorer, inputs), fewest_points(scorer, values)
+    predicted, (floor, _) = predictions(scorer, inputs), points_range(scorer, values)
     explained = explanations(scorer, values) if explain or has_exact_explanations(scorer) else None
     contributions = explained.contributions if explained else np.zeros_like(values)
     scored = predicted.scored

@@ -26,8 +26,12 @@ class Shape(Definition):
     power: float = 1
 
     @property
+    def limits(self) -> list[float]:
+        return [x for x in (self.above, self.at_least, self.below, self.up_to) if x is not None]
+
+    @property
     def has_limits(self) -> bool:
-        return any(x is not None for x in (self.above, self.at_least, self.below, self.up_to))
+        return bool(self.limits)
 
 
 class Feature(Shape):

@@ -10,11 +10,27 @@ from gravida.stats.recalibration import Method
 from gravida.stats.updating import Update
 
 
+@dataclass(frozen=True)
+class Coverage:
+    """The rows with an outcome, by what one prediction could do with them.
+
+    Those `placed` have a gap that could not change their band.
+    """
+
+    scored: int
+    placed: int
+    unplaced: int
+
+
 @dataclass(frozen=True, repr=False)
 class Validated:
     """Everything that a validation found.
 
     `scorers` has each that was given, and then any recalibrated, under "NAME+METHOD".
+    `assessment` is on the rows that its predictions have in common. `alone` has, on all its own
+    rows, each prediction that has more or that was too sparse to compare. `coverage` also has
+    those that could not be judged at all. `fitted_shares` estimate how many of the rows each
+    scorer was fitted to, with None where that cannot be told.
     """
 
     file: str
@@ -26,3 +42,10 @@ class Validated:
     problems: tuple[Problem, ...]
     notes: tuple[str, ...]
     warning: str | None
+    alone: Mapping[str, Assessment]
+    coverage: Mapping[str, Coverage]
+    fitted_shares: Mapping[str, float | None]
+
+    def fullest(self, name: str) -> Assessment:
+        """Return the assessment of a prediction on all the rows that it can place."""
+        return self.alone.get(name, self.assessment)

@@ -5,6 +5,7 @@ import numpy as np
 from gravida.errors import InputError
 from gravida.intake.cohorts.cohort import Cohort
 from gravida.models import scoring
+from gravida.models.fingerprints import Rows
 from gravida.models.scorers import Scorer
 from gravida.stats.arrays import Floats
 from gravida.stats.assessment import Assessment, Sample, assess, judged_rows
@@ -28,7 +29,9 @@ def externally(
         inputs = [cohort.measured(spec) for spec in scorer.inputs]
         studied = set(_keys(data.cohort.ids, data.values[:, input_positions(scorer, data)]))
         again = np.array([key in studied for key in _keys(cohort.ids, scoring.matrix(inputs))])
-        if again.mean() > 0.5:
+        others = Rows.of(cohort.ids, scoring.matrix(inputs), found.values, ~again)
+        # Under other ids the study's women can be noticed, but not picked out.
+        if again.mean() > 0.5 or scorer.fitted_share(others):
             return f"{cohort.name} holds the women of the study itself, so it is not external."
         if again.any():
             cohort.notes.append(f"{cohort.name}: women who are also in the study were left out.")

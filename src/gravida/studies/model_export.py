@@ -5,6 +5,7 @@ import numpy as np
 from gravida.learners.base import FEWEST_ROWS_IN_A_LEAF
 from gravida.learners.export.chains import exported
 from gravida.models.explanations import explanations, has_exact_explanations
+from gravida.models.fingerprints import Fingerprint, Rows
 from gravida.models.scorers import RELATIVE_BANDS, Band, Scorer
 from gravida.models.steps import Encode
 from gravida.questions.question import Question
@@ -31,6 +32,7 @@ def as_scorer(trial: Trial, data: Dataset, question: Question, stand_in: bool) -
     is_simulated = data.cohort.simulated.any()
     words, header = _outcome_words(data.outcome, question, stand_in), data.outcome.name
     recorded_as = "" if header in words or header.casefold() == "outcome" else header
+    learnt = Rows.of(data.cohort.ids, data.values[:, used], data.outcome.values, data.learnt)
     return Scorer(
         name=candidate.name,
         title=candidate.description,
@@ -46,6 +48,7 @@ def as_scorer(trial: Trial, data: Dataset, question: Question, stand_in: bool) -
         steps=(Encode(features=tuple(renumbered)), *chain.steps),
         bands=_bands(data.prevalence),
         prototypes=prototypes(data)[:, used],
+        fingerprints=(Fingerprint.of(learnt, data.women),),
     )
 
 

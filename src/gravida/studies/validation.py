@@ -1,6 +1,6 @@
 """Whether scorers, or columns of predictions, hold on a cohort; and their recalibration."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 
@@ -13,15 +13,18 @@ from gravida.intake.cohorts.variables import points_input, risk_input
 from gravida.intake.tables.columns import Column
 from gravida.learners.hazards import FollowUp
 from gravida.models import scoring
+from gravida.models.fingerprints import Fingerprint, Rows
 from gravida.models.scorers import Scorer
-from gravida.models.steps import Calibrate, Encode, Feature, Linear
-from gravida.results.validation import Validated
-from gravida.stats.arrays import Floats
+from gravida.models.steps import Encode, Feature, Linear
+from gravida.results.validation import Coverage, Validated
+from gravida.stats.arrays import Flags, Floats
 from gravida.stats.assessment import Sample, assess, judged_rows
-from gravida.stats.evaluation import Evaluation, Predicted
+from gravida.stats.evaluation import Predicted
 from gravida.stats.recalibration import Method
 from gravida.stats.updating import Update, updates
 from gravida.studies import follow_up, samples
+from gravida.studies.coverage import assessed_alone, comparable, rarer_outcome
+from gravida.studies.recalibrated import recalibrated
 
 # More unusable risks than this are a column of something else, not slips in typing.
 _MOST_UNUSABLE = 0.1
@@ -56,42 +59,60 @@ def validated(cohort: Cohort, settings: ValidationSettings) -> Validated:
         everything = scoring.matrix([measured for given in inputs.values() for measured in given])
         outcome, weights = timed.outcome, timed.weights(everything)
         cohort.notes.append(f"The outcome is judged at {timed.horizon_years:g} years of follow-up.")
-    judged = judged_rows(outcome, predictions)
-    samples.refuse_one_outcome(outcome, judged, cohort.where(outcome_column))
+    covered = {name: judged_rows(outcome, {name: p}) for name, p in predictions.items()}
+    coverage = {n: _coverage(scorers[n], inputs[n], outcome, rows) for n, rows in covered.items()}
+    compared = comparable(outcome, covered)
+    common = judged_rows(outcome, {name: predictions[name] for name in compared})
+    samples.refuse_one_outcome(outcome, common, cohort.where(outcome_column))
+    scorers = {name: s for name, s in scorers.items() if rarer_outcome(outcome, covered[name])}
+    predictions = {name: predictions[name] for name in scorers}
+
+    def rows_of(name: str, chosen: Flags) -> Rows:
+        return Rows.of(cohort.ids, scoring.matrix(inputs[name]), outcome, chosen)
+
+    # A model's own rows may be few among all, and yet be most of those that it is compared on.
+    looked_at = np.unique([~np.isnan(outcome), common], axis=0)
+    shares = {n: _fitted_share(s, (rows_of(n, r) for r in looked_at)) for n, s in scorers.items()}
 
     own = {v.name: v for given in inputs.values() for v in map(samples.as_variable, given)}
+    women = samples.groups(cohort, settings.group)
     sample = Sample(
         outcome,
-        samples.groups(cohort, settings.group),
+        women,
         [*own.values(), *samples.other_variables(cohort, used)],
         samples.subgroups(cohort, settings.subgroups),
         samples.period(cohort, settings.period),
         settings.seed,
         weights,
     )
-    resamples = sample.resamples(judged)
-    tried = {
-        n: updates(outcome[judged] == 1, p.take(judged), resamples) for n, p in predictions.items()
-    }
+    tried = {name: _updates(sample, predictions[name], covered[name]) for name in scorers}
     chosen = {
         name: _chosen(name, tried[name], settings.recalibrate)
-        for name in scorers
+        for name in compared
         if settings.recalibrate
     }
+    together = {name: predictions[name] for name in compared}
     for name, update in chosen.items():
         risk = np.full(len(outcome), np.nan)
-        risk[judged] = update.held_out
-        given = predictions[name]
-        predictions[f"{name}+{settings.recalibrate}"] = replace(
-            given, risk=risk, rank=given.rank if given.in_points else risk
-        )
-    found = assess(sample, predictions, list(combinations(scorers, 2)))
+        risk[covered[name]] = update.held_out
+        given, new = predictions[name], f"{name}+{settings.recalibrate}"
+        rank = given.rank if given.in_points else risk
+        together[new] = predictions[new] = replace(given, risk=risk, rank=rank)
+    found = assess(sample, together, list(combinations(compared, 2)))
+    alone = assessed_alone(sample, predictions, found)
 
     simulated = bool(cohort.simulated.any())
     for name, update in chosen.items():
         new = f"{name}+{settings.recalibrate}"
-        scorers[new] = _recalibrated(
-            scorers[name], new, update, found.models[new], found.n, simulated
+        shares[new] = shares[name]
+        scorers[new] = recalibrated(
+            scorers[name],
+            new,
+            update,
+            alone.get(new, found),
+            Fingerprint.of(rows_of(name, covered[name]), women[covered[name]]),
+            simulated=simulated,
+            on_its_own_rows=bool(shares[name]),
         )
         # Points that gave no risk now give this outcome's.
         about = (
@@ -112,7 +133,27 @@ def validated(cohort: Cohort, settings: ValidationSettings) -> Validated:
         cohort.sorted_problems(),
         notes,
         None if timed else _untimed(cohort, settings),
+        alone,
+        coverage,
+        shares,
     )
+
+
+def _coverage(scorer: Scorer, inputs: Sequence[Measured], outcome: Floats, rows: Flags) -> Coverage:
+    scored = scoring.predictions(scorer, inputs).scored
+    unplaced = ~np.isnan(outcome) & ~rows
+    return Coverage(int((rows & scored).sum()), int((rows & ~scored).sum()), int(unplaced.sum()))
+
+
+def _fitted_share(scorer: Scorer, row_sets: Iterable[Rows]) -> float | None:
+    """Return the largest share of any of the sets that the scorer was fitted to."""
+    if not any(scorer.fits):
+        return None
+    return max(map(scorer.fitted_share, row_sets), key=lambda share: share or 0)
+
+
+def _updates(sample: Sample, prediction: Predicted, rows: Flags) -> dict[Method, Update | str]:
+    return updates(sample.outcome[rows] == 1, prediction.take(rows), sample.resamples(rows))
 
 
 def _follow_up(cohort: Cohort, settings: ValidationSettings, ever: Floats) -> FollowUp | None:
@@ -145,7 +186,8 @@ def _untimed(cohort: Cohort, settings: ValidationSettings) -> str | None:
 
 
 def predicted(scorer: Scorer, inputs: Sequence[Measured]) -> Predicted:
-    given = scoring.predictions(scorer, inputs)
+    """Return what a scorer is judged by, for each woman whom it can score or place in a band."""
+    given = scoring.placements(scorer, inputs)
     return Predicted(given.rank, given.risk, in_points=scorer.gives_points)
 
 
@@ -209,26 +251,3 @@ def _chosen(name: str, tried: dict[Method, Update | str], method: Method) -> Upd
     if isinstance(update := tried[method], str):
         raise InputError(f"{name} cannot be recalibrated by {method}: {update}.")
     return update
-
-
-def _recalibrated(
-    scorer: Scorer, name: str, update: Update, held_out: Evaluation, rows: int, simulated: bool
-) -> Scorer:
-    # Recalibration mends a published score's level. It cannot mend a fitted model's leak.
-    unfit = None if scorer.origin == "published" else scorer.unfit
-    if held_out.auc.low <= 0.5:
-        unfit = "it was not shown to rank women better than chance where it was recalibrated"
-    return scorer.model_copy(
-        update={
-            "name": name,
-            "title": f"{scorer.title}, recalibrated",
-            "source": (
-                f"{scorer.source}. Recalibrated on {rows:,} "
-                f"{'simulated' if simulated else 'local'} rows"
-            ),
-            "origin": "simulated" if simulated else "local",
-            "unfit": unfit,
-            "held_out": {key: value for key, value in held_out.headline.items() if value},
-            "steps": (*scorer.steps, Calibrate(map=update.map)),
-        }
-    )

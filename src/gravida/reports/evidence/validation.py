@@ -1,13 +1,16 @@
 """A validation's report, and its result as JSON."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
+
+import pandas as pd
 
 from gravida.reports import scorers
 from gravida.reports.evidence import results, sections, tables, verdicts
 from gravida.reports.evidence.document import Document, Section
 from gravida.reports.problems import problem_as_dict
-from gravida.results.blocks import Block, Listing
+from gravida.results.blocks import Block, Listing, Table
 from gravida.results.disclosure import count_text
 from gravida.results.validation import Validated
 from gravida.stats.assessment import Assessment
@@ -16,27 +19,50 @@ from gravida.stats.updating import Update
 
 SIMULATED = "Simulated data: these figures say nothing about real women."
 STAND_IN = "A stand-in cohort: these are not the women, or the outcome, of this question."
+_OF_THE_ROWS = ("n", "events", "women", "observed", "flow", "subgroups")
 
 
 def as_dict(done: Validated) -> dict[str, Any]:
-    found = results.as_dict(done.assessment)
+    found, flattered = results.as_dict(done.assessment), _flattered(done)
+    for name, assessment in done.alone.items():
+        own = results.as_dict(assessment)
+        model = own["models"][name] | {key: own[key] for key in _OF_THE_ROWS}
+        model["verdict"] = _whole_verdict(done, assessment, name)
+        found["models"].setdefault(name, dict(model))["all_placed"] = model
+    for name, model in found["models"].items():
+        model.setdefault("all_placed", None)
+        model["fitted_share"] = done.fitted_shares[name]
+        if name in done.assessment.models:
+            model["verdict"] = _whole_verdict(done, done.assessment, name)
     for name, tried in done.updates.items():
         found["models"][name]["recalibration"] = results.plain(
             {m: _update(u) for m, u in tried.items()}
         )
-    problems = list(map(problem_as_dict, done.problems))
+    notes = [*flattered.values(), done.warning, *_set_aside(done), *_gaps(done), *done.notes]
     return found | {
+        "coverage": results.plain(dict(done.coverage)),
         "simulated": done.simulated,
-        "problems": problems,
-        "notes": list(filter(None, [done.warning, *done.notes])),
+        "problems": list(map(problem_as_dict, done.problems)),
+        "notes": list(filter(None, notes)),
     }
+
+
+def as_frame(done: Validated) -> pd.DataFrame:
+    """Return a row of headline figures for each prediction, on all the rows that it can place."""
+    frames = [results.as_frame(done.fullest(name)) for name in done.scorers]
+    rows = [frame[frame["model"] == name] for name, frame in zip(done.scorers, frames, strict=True)]
+    frame = pd.concat(rows, ignore_index=True)
+    if _flattered(done):
+        frame["fitted_share"] = frame["model"].map(done.fitted_shares)
+    return frame
 
 
 def as_text(done: Validated, width: int) -> str:
     found = done.assessment
-    shown = [tables.performance(found), *map(tables.subgroups, found.breakdowns)]
+    shown = [*_performance_alone(done), _performance_together(done)]
     if found.comparisons:
-        shown.insert(1, tables.comparisons(found))
+        shown.append(tables.comparisons(found))
+    shown += [*map(tables.subgroups, found.breakdowns), *_subgroups_alone(done)]
     return _opening(done, []).as_text(shown, width)
 
 
@@ -45,15 +71,24 @@ def document(done: Validated) -> Document:
     if verdicts.too_few_to_show(found):
         return _opening(done, [Section("The women", [tables.flow(found)])])
     corrections = [
-        tables.recalibration(n, found.models[n], tried) for n, tried in done.updates.items()
+        tables.recalibration(name, done.fullest(name).models[name], tried)
+        for name, tried in done.updates.items()
+        if not verdicts.too_few_to_show(done.fullest(name))
     ]
     reading = list(done.notes)
     if done.problems:
         reading.append(f"Rows or cells that could not be used: {count_text(len(done.problems))}.")
+    performance = sections.performance(found, names)
+    if done.alone:
+        performance = replace(performance, title=f"Performance on {_common_rows(done)}")
     return _opening(
         done,
         [
-            sections.performance(found, names),
+            Section(
+                "Each on all the women whom it can place",
+                [*_performance_alone(done), *_subgroups_alone(done)],
+            ),
+            performance,
             sections.subgroups(found),
             Section("Recalibration", corrections),
             sections.cutoffs(found, names),
@@ -68,18 +103,107 @@ def document(done: Validated) -> Document:
 
 
 def _opening(done: Validated, parts: list[Section]) -> Document:
-    found = done.assessment
+    found, flattered = done.assessment, _flattered(done)
     unfit = [f"{n} is unfit to score women: {s.unfit}." for n, s in done.scorers.items() if s.unfit]
-    remarks = [*verdicts.differences(found), *verdicts.cautions(found)]
-    if any(scorer.held_out for name, scorer in done.scorers.items() if name in done.updates):
+    fair = tuple(c for c in found.comparisons if not flattered.keys() & {c.first, c.second})
+    remarks = [*verdicts.differences(replace(found, comparisons=fair)), *_gaps(done)]
+    if done.alone:
+        remarks.append(
+            "Each verdict is on all the women whom that prediction can place. Comparisons, curves, "
+            f"cut-offs and any cautions that follow are on {_common_rows(done)}."
+        )
+    remarks += verdicts.cautions(found)
+    if any(None in done.scorers[name].fits for name in done.updates if name not in flattered):
         remarks.append("If a model was fitted on these same women, its figures here are too good.")
+    warnings = [*flattered.values(), *[SIMULATED] * done.simulated, done.warning, *_set_aside(done)]
     return Document(
         f"Validation on {done.file}: predicting '{done.outcome}'",
-        [SIMULATED] * done.simulated + list(filter(None, [done.warning])),
-        {name: verdicts.verdict(found, name) for name in found.models},
+        list(filter(None, warnings)),
+        {name: _verdict(done, done.fullest(name), name) for name in done.scorers},
         [*remarks, *unfit],
         parts,
     )
+
+
+def _flattered(done: Validated) -> dict[str, str]:
+    """Word a warning for each model that is judged on rows that it was fitted to."""
+    return {
+        name: (
+            f"{name} was fitted on these same women (an estimated {share:.0%} of the rows), so its "
+            "figures here are too good. Validate it on other women."
+        )
+        for name, share in done.fitted_shares.items()
+        if share
+    }
+
+
+def _verdict(done: Validated, assessment: Assessment, name: str) -> verdicts.Verdict:
+    """Return a prediction's verdict, with no claim of benefit on rows that it was fitted to."""
+    if done.fitted_shares[name]:
+        without_benefit = replace(assessment.models[name], decisions=None)
+        assessment = replace(assessment, models={**assessment.models, name: without_benefit})
+    return verdicts.verdict(assessment, name)
+
+
+def _whole_verdict(done: Validated, assessment: Assessment, name: str) -> str:
+    said = _verdict(done, assessment, name)
+    return " ".join(filter(None, [_flattered(done).get(name), name, said.headline, *said.details]))
+
+
+def _set_aside(done: Validated) -> Iterator[str]:
+    for name in done.coverage:
+        if name not in done.scorers:
+            yield f"{name} was not judged: the women whom it can place do not have both outcomes."
+        elif name not in done.assessment.models:
+            yield (
+                f"{name} shares too few women with the others to be compared with them, or to be "
+                "recalibrated beside them. It was judged alone."
+            )
+
+
+def _gaps(done: Validated) -> Iterator[str]:
+    """Say how many women each prediction placed despite a gap, and how many it could not place."""
+    for name, rows in done.coverage.items():
+        unplaced = f"Rows that it could not place: {count_text(rows.unplaced)}."
+        if rows.placed:
+            yield (
+                f"Rows with a gap that {name} placed by the points known, as their band is "
+                f"certain: {count_text(rows.placed)}. {unplaced}"
+            )
+        elif rows.unplaced and len(done.coverage) > 1:
+            yield f"Rows that {name} could not place: {count_text(rows.unplaced)}."
+
+
+def _common_rows(done: Validated) -> str:
+    return f"the {count_text(done.assessment.n)} rows in common"
+
+
+def _performance_together(done: Validated) -> Table:
+    table = tables.performance(done.assessment)
+    return _captioned(table, f"On {_common_rows(done)}") if done.alone else table
+
+
+def _shown_alone(done: Validated) -> Iterator[tuple[str, Assessment]]:
+    """Yield each assessment on a prediction's own rows that may be shown, with its heading."""
+    for name, own in done.alone.items():
+        if not verdicts.too_few_to_show(own):
+            yield f"{name}, on all {own.n:,} rows that it can place", own
+
+
+def _performance_alone(done: Validated) -> list[Table]:
+    return [_captioned(tables.performance(own), heading) for heading, own in _shown_alone(done)]
+
+
+def _subgroups_alone(done: Validated) -> list[Table]:
+    return [
+        _captioned(tables.subgroups(breakdown), heading)
+        for heading, own in _shown_alone(done)
+        for breakdown in own.breakdowns
+    ]
+
+
+def _captioned(table: Table, heading: str) -> Table:
+    return replace(table, caption=f"{heading}. {table.caption}")
 
 
 def _update(update: Update | str) -> dict[str, Any]:
