@@ -3,10 +3,14 @@
 from collections.abc import Sequence
 
 from gravida.api.read import flattened, local_time
+from gravida.clinical.inputs import InputSpec
 from gravida.errors import InputError
 from gravida.intake.cohorts.cohort import Cohort
+from gravida.intake.cohorts.dictionary import Use
+from gravida.intake.cohorts.dictionary_files import read_dictionary
 from gravida.intake.options import ReadOptions
-from gravida.intake.tables.table import Source
+from gravida.intake.placing.placement import IGNORE
+from gravida.intake.tables.table import Source, listed
 from gravida.models.scorers import Scorer
 from gravida.questions import first_week, forecast, medication
 from gravida.questions.catalogue import question_of
@@ -19,9 +23,10 @@ def cohort_for(
     source: Source,
     readings: Readings,
     options: ReadOptions,
+    dictionary: Source | None,
     headers: Sequence[str] = (),
 ) -> Cohort:
-    """With first-week inputs made from `readings`, if a scorer takes any."""
+    """Open the table, with first-week inputs made from `readings` if a scorer takes any."""
     for scorer in scorers:
         if forecast.is_forecast(scorer):
             raise InputError(f"{scorer.name} is a forecast. Use it with `gravida triage --model`.")
@@ -29,7 +34,10 @@ def cohort_for(
     weekly = first_week.needed_by(specs)
     questions = filter(None, map(question_of, scorers))
     for_guards = dict.fromkeys(spec for question in questions for spec in question.guard_columns)
-    cohort = Cohort(source, options, [*specs, *for_guards], headers, with_readings=bool(files))
+    cohort = Cohort(
+        source, options, [*specs, *for_guards], headers, bool(files), read_dictionary(dictionary)
+    )
+    _without_ignored(cohort, specs)
     if weekly and files:
         medication.add_first_week(
             cohort, medication.read_course(cohort), files, local_time(None, options)
@@ -39,3 +47,17 @@ def cohort_for(
             "This model needs each woman's first week of readings. Add --readings FILE."
         )
     return cohort
+
+
+def _without_ignored(cohort: Cohort, specs: Sequence[InputSpec]) -> None:
+    """Take no input from a column that the dictionary ignores. Guards still see its other ones."""
+    ignored = set(cohort.used_as(Use.IGNORE)) & set(cohort.table.columns)
+    if not ignored:
+        return
+    named = {spec: [c for c in cohort.table.all_named(spec) if c in ignored] for spec in specs}
+    cohort.hold(cohort.table.assigning({c: IGNORE for own in named.values() for c in own}))
+    if passed := [c for spec, own in named.items() if not cohort.has(spec) for c in own]:
+        raise InputError(
+            f"{cohort.dictionary.name} says to ignore {listed(passed)}, but the score needs that. "
+            "Change its use to predictor, or name another column under 'input'."
+        )

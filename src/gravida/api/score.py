@@ -18,7 +18,7 @@ from gravida.models.scoring import Score, refuse_real_women, refuse_unfit, score
 from gravida.questions.catalogue import question_of
 from gravida.reports import scorers
 from gravida.reports import scores as report
-from gravida.reports.problems import problem_as_dict
+from gravida.reports.problems import assumptions, problem_as_dict
 from gravida.reports.terminal import terminal_width
 
 ScorerSource = str | os.PathLike[str] | Scorer
@@ -71,6 +71,7 @@ def score(
     *,
     readings: Readings = (),
     explain: bool = False,
+    dictionary: Source | None = None,
     **reader: Unpack[CohortArguments],
 ) -> Scores:
     """Score each row with a published score's name, a TOML file of your own or a model file.
@@ -79,10 +80,10 @@ def score(
     """
     loaded = load_scorer(scorer)
     refuse_unfit(loaded)
-    cohort = cohort_for([loaded], source, readings, ReadOptions.checked(**reader))
+    cohort = cohort_for([loaded], source, readings, ReadOptions.checked(**reader), dictionary)
     refuse_real_women(loaded, cohort.simulated)
-    cohort.require(loaded.inputs)
-    inputs = tuple(map(cohort.measured, loaded.inputs))
+    inputs = tuple(cohort.inputs(loaded.inputs))
+    cohort.notes += [assumptions(cohort.assumed.values())] * bool(cohort.assumed)
     found = scores(loaded, cohort.ids, inputs, explain)
     if question := question_of(loaded):
         found = question.guarded(found, loaded, cohort, inputs)

@@ -21,7 +21,8 @@ from gravida.reports.evidence import validation as report
 from gravida.reports.terminal import terminal_width
 from gravida.results.validation import Validated
 from gravida.stats.recalibration import Method
-from gravida.studies.validation import ValidationSettings, validated
+from gravida.studies.validation import validated
+from gravida.studies.validation_extract import ValidationSettings
 
 MOST_PREDICTIONS = 12
 Names = str | Sequence[str] | None
@@ -66,12 +67,16 @@ class Validation(Validated):
 def validate(
     source: Source,
     *,
-    outcome: str,
+    outcome: str | None = None,
     risk: Names = None,
     points: Names = None,
     model: ScorerSource | Sequence[ScorerSource] = (),
     readings: Readings = (),
     positive: object = None,
+    negative: object = None,
+    dictionary: Source | None = None,
+    where: Names = None,
+    visit: str | None = None,
     subgroup: Names = None,
     group: str | None = None,
     period: str | None = None,
@@ -92,6 +97,9 @@ def validate(
     settings = ValidationSettings(
         outcome=outcome,
         positive=several(positive),
+        negative=several(negative),
+        where=several(where),
+        visit=visit,
         scorers=list(map(load_scorer, given)),
         risks=several(risk),
         points=several(points),
@@ -108,8 +116,10 @@ def validate(
             f"Name from 1 to {MOST_PREDICTIONS} predictions to judge, with --risk COLUMN, "
             "--points COLUMN or --model NAME."
         )
-    headers = [outcome, *settings.risks, *settings.points]
-    cohort = cohort_for(settings.scorers, source, readings, ReadOptions.checked(**reader), headers)
+    headers = [outcome or "outcome", *settings.risks, *settings.points]
+    cohort = cohort_for(
+        settings.scorers, source, readings, ReadOptions.checked(**reader), dictionary, headers
+    )
     done = Validation(**vars(validated(cohort, settings)))
     if save:
         done.save(save)

@@ -18,6 +18,7 @@ def score(
     ] = None,
     file: Annotated[Path | None, Argument(metavar="FILE", help="A row for each woman.")] = None,
     readings: options.Readings = None,
+    dictionary: options.Dictionary = None,
     explain: Annotated[
         bool, Option("--explain", help="Add contributions that sum to each result.")
     ] = False,
@@ -30,10 +31,19 @@ def score(
     --format html gives each a page to print.
     Alone, list the scores and their columns. With a name and no file, print that score's TOML.
     """
-    output.refuse_to_overwrite(out, [file, *(readings or []), Path(scorer) if scorer else None])
+    output.refuse_to_overwrite(
+        out, [file, dictionary, *(readings or []), Path(scorer) if scorer else None]
+    )
     if scorer and file:
         output.show(
-            gravida.score(scorer, file, readings=readings or (), explain=explain, **reader),
+            gravida.score(
+                scorer,
+                file,
+                readings=readings or (),
+                explain=explain,
+                dictionary=dictionary,
+                **reader,
+            ),
             output_format,
             out,
         )

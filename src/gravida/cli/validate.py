@@ -13,8 +13,8 @@ from gravida.cli import options, output
 def validate(
     file: options.CohortFile,
     outcome: Annotated[
-        str, Option(metavar="COLUMN", help="0 and 1, yes and no, or two named values.")
-    ],
+        str | None, Option(metavar="COLUMN", help="0 and 1, yes and no, or two named values.")
+    ] = None,
     # So that `--risk first second` works as well as `--risk first --risk second`.
     more_risks: Annotated[list[str] | None, Argument(hidden=True, metavar="")] = None,
     risk: Annotated[
@@ -31,6 +31,10 @@ def validate(
     ] = None,
     readings: options.Readings = None,
     positive: options.Positive = None,
+    negative: options.Negative = None,
+    dictionary: options.Dictionary = None,
+    where: options.Where = None,
+    visit: options.Visit = None,
     subgroup: options.Subgroups = None,
     group: options.Group = None,
     period: Annotated[
@@ -57,7 +61,7 @@ def validate(
         raise gravida.InputError(
             f"validate takes one file; '{more_risks[0]}' needs an option before it."
         )
-    inputs = [file, *(readings or []), *map(Path, model or [])]
+    inputs = [file, dictionary, *(readings or []), *map(Path, model or [])]
     output.refuse_to_overwrite(out, [*inputs, save])
     output.refuse_to_overwrite(save, inputs)
     done = gravida.validate(
@@ -68,6 +72,10 @@ def validate(
         model=model or (),
         readings=readings or (),
         positive=positive,
+        negative=negative,
+        dictionary=dictionary,
+        where=where,
+        visit=visit,
         subgroup=subgroup,
         group=group,
         period=period,

@@ -65,6 +65,17 @@ class Measured:
             values[self.unit == code] = self.spec.in_own_unit(values[self.unit == code], unit)
         return values
 
+    def take(self, rows: NDArray[np.bool_]) -> Self:
+        """Return the values of these rows only."""
+        place = (rows.cumsum() - 1).tolist()
+        return replace(
+            self,
+            given=self.given[rows],
+            unit=self.unit[rows],
+            objections={place[row]: x for row, x in self.objections.items() if rows[row]},
+            floors={place[row]: x for row, x in self.floors.items() if rows[row]},
+        )
+
     def unit_of(self, row: int) -> str:
         return list(self.spec.ranges)[int(self.unit[row])]
 

@@ -22,6 +22,7 @@ _GAPS_NAMED = 8
 
 class WarningCode(StrEnum):
     IMPUTED = "imputed"
+    ASSUMED = "assumed"
     OUT_OF_RANGE = "out_of_range"
     RARE_CHOICE = "rare_choice"
     ALREADY_MEDICATED = "already_medicated"
@@ -44,6 +45,8 @@ class ScoreWarning:
         match self.code:
             case WarningCode.IMPUTED:
                 return f"{self.label} is missing, and was imputed"
+            case WarningCode.ASSUMED:
+                return f"{labelled(self.label, self.value)} was assumed, and may not be true of her"
             case WarningCode.OUT_OF_RANGE:
                 lowest, highest = self.fitted
                 return (
@@ -180,6 +183,8 @@ def _warnings(inputs: Sequence[Measured], row: int) -> Iterator[ScoreWarning]:
         spec, value = measured.spec, measured.values[row]
         if not measured.known[row]:
             yield ScoreWarning(WarningCode.IMPUTED, spec.shown)
+        elif measured.is_assumed:
+            yield ScoreWarning(WarningCode.ASSUMED, spec.shown, measured.value_of(row))
         elif spec.fitted and not spec.fitted[0] <= value <= spec.fitted[1]:
             fitted = Quantity(spec.fitted[0], spec.unit), Quantity(spec.fitted[1], spec.unit)
             yield ScoreWarning(WarningCode.OUT_OF_RANGE, spec.shown, measured.value_of(row), fitted)

@@ -47,11 +47,11 @@ _LATER_WORDS = {
         r"labou?r(?! force)|epidural|episiotomy|perineal|oasi|blood loss|pph|post ?partum|"
         r"mode of (?:birth|delivery)|type of (?:birth|delivery)|deliver(?:y|ed)|at birth|"
         r"(?:birth|baby|infant) ?(?:weight|wt|length|centile|sex)|sex of (?:the )?baby|baby born|"
-        r"(?:live|still) ?(?:birth|born)|pre ?term|premature|for gestational age|[sl]ga|macrosom\w+|"
-        r"apgar|dystocia|scbu|nicu|nnu|neonat\w*|newborn|cord (?:ph|blood)|pre ?eclampsia|"
-        r"breast ?(?:fed|feeding)"
+        r"(?:live|still) ?(?:birth|born)|pre ?term|premature|for gestational age|[sl]ga|"
+        r"macrosom\w+|apgar|dystocia|scbu|nicu|nnu|neonat\w*|newborn|cord (?:ph|blood)|"
+        r"pre ?eclampsia|breast ?(?:fed|feeding)"
     ),
-    KnownBy.FIRST_WEEK: rf"{first_week.PREFIX.replace('_', '')}|week 1 (?:all|fasting|after|before)",
+    KnownBy.FIRST_WEEK: r"week 1 (?:all|fasting|after|before)",
 }
 _LATER = {stage: re.compile(rf"\b(?:{text})\b") for stage, text in _LATER_WORDS.items()}
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from gravida.clinical.problems import Problem
+from gravida.clinical.problems import Finding, Problem
 from gravida.models.scorers import Scorer
 from gravida.stats.assessment import Assessment
 from gravida.stats.recalibration import Method
@@ -41,10 +41,13 @@ class Validated:
     updates: Mapping[str, Mapping[Method, Update | str]]
     problems: tuple[Problem, ...]
     notes: tuple[str, ...]
-    warning: str | None
+    warnings: tuple[str, ...]
     alone: Mapping[str, Assessment]
     coverage: Mapping[str, Coverage]
     fitted_shares: Mapping[str, float | None]
+    left_out: Mapping[str, int]
+    findings: tuple[Finding, ...]
+    assumed: tuple[str, ...]
 
     def fullest(self, name: str) -> Assessment:
         """Return the assessment of a prediction on all the rows that it can place."""

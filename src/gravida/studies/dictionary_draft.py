@@ -63,9 +63,11 @@ def _entry(role: Role, used: Measured | None, extract: Extract) -> Entry:
     ]
     is_unusable = role.use is Use.PREDICTOR and used is None and bool(found)
     note = "" if is_unusable else _note(role)
+    # A published score may still need an input that is the same for everyone.
+    is_ignored = is_unusable and role.reason is not Reason.OWN_INPUT
     return Entry(
         column.header,
-        Use.IGNORE if is_unusable else role.use,
+        Use.IGNORE if is_ignored else role.use,
         role.known_by,
         kind,
         _unit(column, used) if kind is Kind.NUMBER else "",

@@ -24,9 +24,10 @@ _PREVALENT, _NO_GDM = "she had the outcome or diabetes at the start", "she did n
 _DIABETES = r"(?:type [12] )?(?:diabetes(?: mellitus)?|diabetic|dm|t ?[12] ?dm?)"
 _DIABETES_ALREADY = re.compile(
     rf"(?:pre ?(?:existing|gestational|pregnancy)|known|prevalent|baseline|chronic) {_DIABETES}\b.*|"
-    rf"{_DIABETES} (?:at |before )?(?:baseline|entry|enrol?lment|booking|start|pregnancy)\b.*"
+    rf"{_DIABETES} (?:at |before )?"
+    r"(?:baseline|entry|enrol?lment|booking|start|pregnancy)\b.*"
 )
-# A few women with GDM have a normal OGTT, having been diagnosed by readings or a later test.
+# A few women with GDM have a normal OGTT, being diagnosed by readings or a later test.
 _MOST_NORMAL_WITH_GDM = 0.2
 _HARDLY_EVER = 0.2
 
@@ -42,10 +43,11 @@ def leave_out_prevalent(cohort: Cohort, rows: Flags, header: str, shown_by: str)
         cohort.leave_out(rows, _PREVALENT)
 
 
-def by_follow_up(cohort: Cohort, timed: FollowUp, header: str) -> None:
-    """Leave out the women whose outcome came on or before day 0."""
-    shown_by = f"{quoted(header)} is 0 or less"
-    leave_out_prevalent(cohort, timed.event & (timed.days <= 0), header, shown_by)
+def by_follow_up(cohort: Cohort, timed: FollowUp, header: str) -> FollowUp:
+    """Leave out the women whose outcome came on or before day 0. Return the others' follow-up."""
+    rows = timed.event & (timed.days <= 0)
+    leave_out_prevalent(cohort, rows, header, f"{quoted(header)} is 0 or less")
+    return timed.take(~rows)
 
 
 def by_known_diabetes(cohort: Cohort, outcome: str | None) -> None:

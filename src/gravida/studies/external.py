@@ -4,14 +4,16 @@ import numpy as np
 
 from gravida.errors import InputError
 from gravida.intake.cohorts.cohort import Cohort
+from gravida.intake.cohorts.women import find_women
 from gravida.models import scoring
 from gravida.models.fingerprints import Rows
 from gravida.models.scorers import Scorer
 from gravida.stats.arrays import Floats
 from gravida.stats.assessment import Assessment, Sample, assess, judged_rows
 from gravida.studies import samples
-from gravida.studies.dataset import Dataset, Outcome
+from gravida.studies.dataset import Dataset
 from gravida.studies.model_export import input_positions
+from gravida.studies.outcome import Outcome
 from gravida.studies.validation import predicted
 
 
@@ -25,8 +27,7 @@ def externally(
             return f"The women of {cohort.name} need their readings. Add a second --external."
         if scorer.horizon_years and not found.follow_up:
             return f"{cohort.name} has no follow-up time, so its outcome is not the study's."
-        cohort.require(scorer.inputs)
-        inputs = [cohort.measured(spec) for spec in scorer.inputs]
+        inputs = cohort.inputs(scorer.inputs)
         studied = set(_keys(data.cohort.ids, data.values[:, input_positions(scorer, data)]))
         again = np.array([key in studied for key in _keys(cohort.ids, scoring.matrix(inputs))])
         others = Rows.of(cohort.ids, scoring.matrix(inputs), found.values, ~again)
@@ -40,9 +41,7 @@ def externally(
         samples.refuse_one_outcome(outcome, judged_rows(outcome, predictions), cohort.name)
         described = list(map(samples.as_variable, inputs))
         weights = found.follow_up.weights(scoring.matrix(inputs)) if found.follow_up else None
-        sample = Sample(
-            outcome, samples.groups(cohort, None), described, seed=seed, weights=weights
-        )
+        sample = Sample(outcome, find_women(cohort).groups, described, seed=seed, weights=weights)
         return assess(sample, predictions, [])
     except InputError as error:
         return str(error)

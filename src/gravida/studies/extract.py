@@ -17,13 +17,12 @@ from gravida.intake.cohorts.predictors import as_fitted, read_predictor
 from gravida.intake.cohorts.women import Women, find_women
 from gravida.intake.options import ReadOptions
 from gravida.intake.tables.columns import Column, quoted
-from gravida.intake.tables.headers import key
 from gravida.intake.tables.table import Source
 from gravida.studies import audit, eligibility, follow_up, role_findings, samples
 from gravida.studies.outcome import Outcome
 from gravida.studies.recipe import Recipe
 from gravida.studies.roles import Reason, Role, Roles
-from gravida.studies.selection import select_rows
+from gravida.studies.selection import outcome_header, select_rows
 from gravida.studies.settings import Settings
 
 _OF_THE_PREGNANCY = re.compile(r"ante|pregnan|gestation|gdm|diagnos", re.IGNORECASE)
@@ -155,8 +154,7 @@ def _with_dictionary(cohort: Cohort, recipe: Recipe, settings: Settings) -> Sett
     """Fill in the outcome and follow-up columns that no option names."""
     filled = {}
     if not settings.outcome and not settings.criteria:
-        headed = (column.header for column in cohort.columns if key(column.header) == "outcome")
-        filled["outcome"] = cohort.header_used_as(Use.OUTCOME) or next(headed, None)
+        filled["outcome"] = outcome_header(cohort)
     if "followup_days" in recipe.options and not settings.followup_days:
         filled["followup_days"] = cohort.header_used_as(Use.FOLLOW_UP)
     return settings.model_copy(update=filled)

@@ -11,7 +11,8 @@ from gravida.models.steps import Encode
 from gravida.questions.question import Question
 from gravida.stats.arrays import Floats, expit, logit
 from gravida.stats.partition import equal_parts
-from gravida.studies.dataset import Dataset, Outcome
+from gravida.studies.dataset import Dataset
+from gravida.studies.outcome import Outcome
 from gravida.studies.trials import Trial
 
 _PROTOTYPE_SPLITS = 3

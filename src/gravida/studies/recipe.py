@@ -7,7 +7,6 @@ from importlib import import_module
 
 from gravida.clinical.inputs import InputSpec
 from gravida.intake.cohorts.cohort import Cohort
-from gravida.intake.tables.headers import key
 from gravida.intake.tables.table import Source
 from gravida.models.scorers import Scorer
 from gravida.questions.question import Question
@@ -16,6 +15,7 @@ from gravida.results.study import Extras, LaterYear
 from gravida.stats.assessment import Assessment, Sample
 from gravida.studies.dataset import Dataset
 from gravida.studies.outcome import Outcome
+from gravida.studies.selection import outcome_header
 from gravida.studies.settings import Settings
 from gravida.studies.trials import Candidate, Run, Trial
 
@@ -64,7 +64,6 @@ def outcome_column(cohort: Cohort, header: str, settings: Settings) -> Outcome:
 
 
 def stated_outcome(cohort: Cohort, settings: Settings) -> Outcome | None:
-    """The column that --outcome names, or else one headed so."""
-    headers = (column.header for column in cohort.columns if key(column.header) == "outcome")
-    header = settings.outcome or next(headers, None)
+    """Read the column that --outcome or the dictionary names, or else one that is headed so."""
+    header = settings.outcome or outcome_header(cohort)
     return outcome_column(cohort, header, settings) if header else None

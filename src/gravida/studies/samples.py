@@ -8,18 +8,13 @@ from gravida.clinical.measured import Measured
 from gravida.errors import InputError
 from gravida.intake.cohorts import variables
 from gravida.intake.cohorts.cohort import Cohort
-from gravida.intake.cohorts.women import find_women
 from gravida.intake.tables.columns import Column
 from gravida.intake.tables.headers import mentions
-from gravida.stats.arrays import Codes, Flags, Floats
+from gravida.stats.arrays import Flags, Floats
 from gravida.stats.baseline import Variable
 
 _MOST_DESCRIBED = 40
 _MOST_LEVELS_DESCRIBED = 12
-
-
-def groups(cohort: Cohort, header: str | None) -> Codes:
-    return find_women(cohort, header).groups
 
 
 def subgroups(cohort: Cohort, headers: Sequence[str]) -> list[Variable]:

@@ -9,6 +9,7 @@ from gravida.intake.cohorts.cohort import Cohort
 from gravida.intake.cohorts.conditions import keep_where
 from gravida.intake.cohorts.dictionary import Use
 from gravida.intake.cohorts.women import find_women
+from gravida.intake.tables.headers import key
 from gravida.studies import eligibility, follow_up
 
 
@@ -29,6 +30,12 @@ class RowOptions(Protocol):
     def where(self) -> Sequence[str]: ...
     @property
     def followup_days(self) -> str | None: ...
+
+
+def outcome_header(cohort: Cohort) -> str | None:
+    """Return the header of the dictionary's outcome, or else of a column that is called so."""
+    headed = (column.header for column in cohort.columns if key(column.header) == "outcome")
+    return cohort.header_used_as(Use.OUTCOME) or next(headed, None)
 
 
 def select_rows(cohort: Cohort, options: RowOptions) -> None:

@@ -81,12 +81,15 @@ class Cohort:
         self.assumed: dict[str, str] = {}
         self.left_out: dict[str, int] = {}
         self._frame_index = source.index if isinstance(source, pd.DataFrame) else None
+        self.derived: dict[str, Measured] = {}
+        self.table = table
         self.hold(table)
 
     def hold(self, table: Table) -> None:
-        """Take this table's rows and columns in place of those held so far."""
+        """Take this table, which has some or all of the same rows, in place of the one held."""
+        kept = np.isin(self.table.rows, table.rows)
+        self.derived = {name: measured.take(kept) for name, measured in self.derived.items()}
         self.table = table
-        self.derived: dict[str, Measured] = {}
         self.id_column = table.column(ID)
         self.ids = self._ids()
         self._shifted = dict.fromkeys(np.flatnonzero(table.shifted).tolist(), SHIFTED)
@@ -222,10 +225,22 @@ class Cohort:
         if absent := [spec.name for spec in specs if not self.has(spec) or is_borrowed(spec)]:
             raise InputError(
                 f"{self.name} has no column for {', '.join(absent)} among {listed(self.columns)}.",
-                option_hint=f"Add what is missing, or name it with --column {absent[0]}=HEADER.",
+                option_hint=f"Add what is missing, or name it with --column {absent[0]}=HEADER. "
+                "A dictionary can name it under 'input', or give a value to 'assume'.",
                 page_hint="Add what is missing, or say which column holds it.",
                 options=("column",),
             )
+
+    def inputs(self, specs: Sequence[InputSpec]) -> list[Measured]:
+        """Read a scorer's inputs. Raises one `InputError` for all that are absent or unreadable."""
+        errors, found = Errors(), []
+        with errors.gathered():
+            self.require(specs)
+        for spec in specs:
+            with errors.gathered():
+                found.append(self.measured(spec))
+        errors.raise_any()
+        return found
 
     def has(self, spec: InputSpec) -> bool:
         """Return whether the input has a column, or can be derived, implied or assumed."""
@@ -274,7 +289,9 @@ class Cohort:
         if not one.known[0]:
             raise InputError(f"{where}: that value cannot be assumed. {one.described(0)}.")
         self.assumed[spec.name] = one.described(0)
-        return Measured(spec, one.given.repeat(len(self)), one.unit.repeat(len(self)), is_assumed=True)
+        return Measured(
+            spec, one.given.repeat(len(self)), one.unit.repeat(len(self)), is_assumed=True
+        )
 
     def _with_implied(self, found: Measured, other: Column) -> Measured:
         self.notes.append(f"{self.where(other)}: a yes counts as a yes to {found.spec.name}.")

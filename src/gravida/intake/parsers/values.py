@@ -134,9 +134,9 @@ def read_amounts(
             given[row] = np.nan
         elif unit[row] == 0:
             objections[row] = Fault("code_for_missing", (f"{given[row]:g}",))
-    for row, value in _past_a_limit(column, spec, numbers.unreadable & (unit == 0)).items():
-        given[row] = value
-        del objections[row]
+    taken = _past_a_limit(column, spec, numbers.unreadable & (unit == 0))
+    given[list(taken)] = list(taken.values())
+    objections = {row: fault for row, fault in objections.items() if row not in taken}
     given[list(objections)] = np.nan
     least = {row: floors.value[row] for row in np.flatnonzero(is_floor & (unit >= 0)).tolist()}
     return Measured(spec, given, np.maximum(unit, 0), objections, least), inferred

@@ -26,11 +26,11 @@ def joined(findings: Sequence[Finding], most_named: int | None = None) -> list[F
     return shown
 
 
+def as_dicts(findings: Sequence[Finding]) -> list[dict[str, str | None]]:
+    """Return the findings as JSON gives them, one for each column."""
+    return [{"kind": f.kind, "column": f.column, "message": f.message} for f in findings]
+
+
 def left_out(counts: Mapping[str, int]) -> list[str]:
     """Say how many rows were left out for each reason."""
     return [f"Left out, as {why}: {count_text(count)}." for why, count in counts.items()]
-
-
-def assumptions(assumed: Sequence[str]) -> str:
-    """State the values that stood in for inputs that the table lacks."""
-    return f"Assumed for every woman, as the table has no such column: {'; '.join(assumed)}."

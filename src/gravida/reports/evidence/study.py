@@ -4,7 +4,7 @@ from typing import Any
 
 from gravida.intake.tables.columns import quoted
 from gravida.reports import scorers
-from gravida.reports.evidence import choice, results
+from gravida.reports.evidence import choice, findings, results
 from gravida.reports.evidence.verdicts import Verdict, verdict
 from gravida.reports.problems import problem_as_dict
 from gravida.results.study import Studied
@@ -68,9 +68,7 @@ def as_dict(done: Studied) -> dict[str, Any]:
         "predictors": [spec.header or spec.name for spec in done.scorer.inputs],
         "equation": scorers.equation(done.scorer),
         "mean_risk": done.predictions["risk"].mean(),
-        "findings": [
-            {"kind": f.kind, "column": f.column, "message": f.message} for f in done.findings
-        ],
+        "findings": findings.as_dicts(done.findings),
         "assumed": done.assumed,
         "external": results.as_dict(external)
         if isinstance(external, Assessment)

@@ -10,6 +10,7 @@ from gravida.reports.evidence.baseline import baseline, beside_later_year
 from gravida.reports.evidence.document import Document, Section
 from gravida.reports.evidence.numbers import interval, p_value, percent
 from gravida.reports.evidence.validation import SIMULATED, STAND_IN
+from gravida.reports.problems import assumptions
 from gravida.results.blocks import Block, Drawing, Listing, Table
 from gravida.results.disclosure import count_text
 from gravida.results.study import AS_PUBLISHED, Studied
@@ -73,7 +74,7 @@ _UPDATING = (
 
 def _opening(done: Studied, parts: list[Section]) -> Document:
     warnings = [SIMULATED] * done.simulated + [STAND_IN] * done.stand_in
-    warnings += [findings.assumptions(done.assumed)] * bool(done.assumed)
+    warnings += [assumptions(done.assumed)] * bool(done.assumed)
     # Where timing is in doubt, that comes first, and the audit has the rest.
     if not done.unconfirmed and any(finding.kind == "small_sample" for finding in done.findings):
         warnings.append("The sample is too small for this many predictors.")

@@ -7,9 +7,9 @@ from typing import Any
 import pandas as pd
 
 from gravida.reports import scorers
-from gravida.reports.evidence import results, sections, tables, verdicts
+from gravida.reports.evidence import findings, results, sections, tables, verdicts
 from gravida.reports.evidence.document import Document, Section
-from gravida.reports.problems import problem_as_dict
+from gravida.reports.problems import assumptions, problem_as_dict
 from gravida.results.blocks import Block, Listing, Table
 from gravida.results.disclosure import count_text
 from gravida.results.validation import Validated
@@ -38,12 +38,15 @@ def as_dict(done: Validated) -> dict[str, Any]:
         found["models"][name]["recalibration"] = results.plain(
             {m: _update(u) for m, u in tried.items()}
         )
-    notes = [*flattered.values(), done.warning, *_set_aside(done), *_gaps(done), *done.notes]
+    notes = [*flattered.values(), *_doubts(done), *_gaps(done), *done.notes]
     return found | {
+        "findings": findings.as_dicts(done.findings),
+        "left_out": dict(done.left_out),
+        "assumed": list(done.assumed),
         "coverage": results.plain(dict(done.coverage)),
         "simulated": done.simulated,
         "problems": list(map(problem_as_dict, done.problems)),
-        "notes": list(filter(None, notes)),
+        "notes": notes,
     }
 
 
@@ -75,7 +78,7 @@ def document(done: Validated) -> Document:
         for name, tried in done.updates.items()
         if not verdicts.too_few_to_show(done.fullest(name))
     ]
-    reading = list(done.notes)
+    reading = [*(finding.message for finding in done.findings), *done.notes]
     if done.problems:
         reading.append(f"Rows or cells that could not be used: {count_text(len(done.problems))}.")
     performance = sections.performance(found, names)
@@ -112,17 +115,21 @@ def _opening(done: Validated, parts: list[Section]) -> Document:
             "Each verdict is on all the women whom that prediction can place. Comparisons, curves, "
             f"cut-offs and any cautions that follow are on {_common_rows(done)}."
         )
-    remarks += verdicts.cautions(found)
+    remarks += [*findings.left_out(done.left_out), *verdicts.cautions(found)]
     if any(None in done.scorers[name].fits for name in done.updates if name not in flattered):
         remarks.append("If a model was fitted on these same women, its figures here are too good.")
-    warnings = [*flattered.values(), *[SIMULATED] * done.simulated, done.warning, *_set_aside(done)]
+    warnings = [*flattered.values(), *[SIMULATED] * done.simulated, *_doubts(done)]
     return Document(
         f"Validation on {done.file}: predicting '{done.outcome}'",
-        list(filter(None, warnings)),
+        warnings,
         {name: _verdict(done, done.fullest(name), name) for name in done.scorers},
         [*remarks, *unfit],
         parts,
     )
+
+
+def _doubts(done: Validated) -> list[str]:
+    return [*[assumptions(done.assumed)] * bool(done.assumed), *done.warnings, *_set_aside(done)]
 
 
 def _flattered(done: Validated) -> dict[str, str]:

@@ -12,7 +12,6 @@ from gravida.clinical.diagnosis import INCOMPLETE, NORMAL, load_criteria
 from gravida.errors import InputError
 from gravida.intake.cohorts.cohort import Cohort
 from gravida.intake.cohorts.lab_results import as_outcome, categories
-from gravida.intake.tables.headers import key
 from gravida.learners import rivals
 from gravida.learners.chained import ChainedImputer
 from gravida.learners.lasso import Lasso
@@ -31,6 +30,7 @@ from gravida.studies.cross_validation import in_folds, leaving_one_out
 from gravida.studies.dataset import Dataset
 from gravida.studies.outcome import Outcome
 from gravida.studies.recipe import Fitted, Recipe, outcome_column
+from gravida.studies.selection import outcome_header
 from gravida.studies.settings import Settings
 from gravida.studies.trials import Candidate
 
@@ -65,9 +65,9 @@ _AS_PUBLISHED = (
 
 
 def _outcome(cohort: Cohort, settings: Settings, *_: object) -> Outcome:
-    given = [column for column in cohort.columns if key(column.header) == "outcome"]
-    if settings.outcome or (given and not settings.criteria):
-        return outcome_column(cohort, settings.outcome or given[0].header, settings)
+    if settings.outcome:
+        return outcome_column(cohort, settings.outcome, settings)
+    given = cohort.named(filter(None, [outcome_header(cohort)]), "--outcome")
     criteria = load_criteria(settings.criteria or postpartum.PAPERS_CRITERIA)
     if not criteria.postnatal:
         raise InputError(f"Choose --criteria for after birth: {', '.join(_SCHEMES)}.")

@@ -1,0 +1,235 @@
+"""Read a table for a validation, and gather all that is wrong with it in one pass."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gravida.clinical.measured import Measured
+from gravida.clinical.problems import Finding
+from gravida.clinical.timing import KnownBy
+from gravida.errors import Errors, InputError
+from gravida.intake.cohorts.cohort import Cohort
+from gravida.intake.cohorts.dictionary import Use
+from gravida.intake.cohorts.variables import points_input, risk_input
+from gravida.intake.cohorts.women import Women, find_women
+from gravida.intake.tables.columns import Column, quoted
+from gravida.learners.hazards import FollowUp
+from gravida.models import scoring
+from gravida.models.scorers import Scorer
+from gravida.models.steps import Encode, Feature, Linear
+from gravida.questions.catalogue import question_of
+from gravida.stats.arrays import Floats
+from gravida.stats.baseline import Variable
+from gravida.stats.recalibration import Method
+from gravida.studies import eligibility, follow_up, role_findings, samples
+from gravida.studies.selection import outcome_header, select_rows
+
+# More unusable risks than this are a column of something else, not slips in typing.
+_MOST_UNUSABLE = 0.1
+
+
+@dataclass(frozen=True)
+class ValidationSettings:
+    """What to validate, and how. Each text, but a value or condition, is a column's header."""
+
+    outcome: str | None
+    positive: Sequence[str]
+    negative: Sequence[str]
+    where: Sequence[str]
+    visit: str | None
+    scorers: Sequence[Scorer]
+    risks: Sequence[str]
+    points: Sequence[str]
+    subgroups: Sequence[str]
+    group: str | None
+    period: str | None
+    followup_days: str | None
+    horizon_years: float | None
+    recalibrate: Method | None
+    seed: int
+
+
+@dataclass(frozen=True)
+class ValidationExtract:
+    """The eligible women's outcomes and inputs. `used` are the columns that are spoken for."""
+
+    outcome_column: Column
+    outcome: Floats
+    follow_up: FollowUp | None
+    scorers: Mapping[str, Scorer]
+    inputs: Mapping[str, Sequence[Measured]]
+    used: Sequence[Column | None]
+    women: Women
+    subgroups: Sequence[Variable]
+    period: Variable | None
+    findings: Sequence[Finding]
+    warnings: tuple[str, ...]
+
+
+def read_for_validation(cohort: Cohort, settings: ValidationSettings) -> ValidationExtract:
+    """Keep the rows that are to be judged, and read them. All faults raise one `InputError`."""
+    errors, timed = Errors(), None
+    with errors.gathered():
+        settings = replace(
+            settings,
+            outcome=settings.outcome or outcome_header(cohort),
+            followup_days=settings.followup_days or cohort.header_used_as(Use.FOLLOW_UP),
+        )
+    with errors.gathered():
+        select_rows(cohort, settings)
+    _leave_out_ineligible(cohort, settings)
+    with errors.gathered():
+        timed = _follow_up(cohort, settings, _outcome(cohort, settings)[1])
+    with errors.gathered():
+        column, outcome = _outcome(cohort, settings)
+    with errors.gathered():
+        scorers, inputs, used = _read_inputs(cohort, settings)
+    with errors.gathered():
+        women = find_women(cohort, settings.group)
+    with errors.gathered():
+        subgroups = samples.subgroups(cohort, settings.subgroups)
+    with errors.gathered():
+        period = samples.period(cohort, settings.period)
+    errors.raise_any()
+    if column in used:
+        raise InputError(f"{cohort.where(column)} cannot be both the outcome and what predicts it.")
+    warnings = [None if timed else _untimed(cohort, settings), *_too_late(cohort, settings.scorers)]
+    return ValidationExtract(
+        column,
+        outcome,
+        timed,
+        scorers,
+        inputs,
+        [column, *used, *women.ids],
+        women,
+        samples.with_sites(subgroups, cohort.used_as(Use.SITE), cohort),
+        period,
+        [*cohort.findings, *role_findings.of_women(cohort, women)],
+        tuple(filter(None, warnings)),
+    )
+
+
+def _outcome(cohort: Cohort, settings: ValidationSettings) -> tuple[Column, Floats]:
+    if settings.outcome is None:
+        raise InputError(
+            f"{cohort.name} has no outcome.", option_hint="Name its column with --outcome."
+        )
+    column = cohort.headed(settings.outcome, "--outcome")
+    return column, cohort.outcomes(column, settings.positive, settings.negative)
+
+
+def _leave_out_ineligible(cohort: Cohort, settings: ValidationSettings) -> None:
+    """Leave out women of whom no scorer's question is asked. A column of risks has no question."""
+    questions = list(map(question_of, settings.scorers))
+    if not questions or None in questions or not settings.outcome:
+        return
+    with Errors().gathered():
+        outcome = cohort.headed(settings.outcome, "--outcome").header
+        eligibility.by_known_diabetes(cohort, outcome)
+        if all(question and question.needs_gdm for question in questions):
+            eligibility.by_gdm_column(cohort, outcome)
+
+
+def _too_late(cohort: Cohort, scorers: Sequence[Scorer]) -> Iterator[str]:
+    """Warn of each input that, by the dictionary, is not yet known when its scorer is used."""
+    for scorer in scorers:
+        if (question := question_of(scorer)) is None:
+            continue
+        moment = KnownBy.FIRST_WEEK if question.takes_first_week else question.known_by
+        for column in filter(None, map(cohort.table.column, scorer.inputs)):
+            known_by = cohort.dictionary[column.header].known_by
+            if known_by and known_by.is_after(moment):
+                yield (
+                    f"{scorer.name} is used {question.asked}, but by the dictionary "
+                    f"{quoted(column.header)} is not known then. Its figures here may be too good."
+                )
+
+
+def _follow_up(cohort: Cohort, settings: ValidationSettings, ever: Floats) -> FollowUp | None:
+    """Read follow-up time, if it is asked for, and leave out those with the outcome on day 0."""
+    horizons = {scorer.horizon_years for scorer in settings.scorers if scorer.horizon_years}
+    if len(horizons) > 1 and not settings.horizon_years:
+        raise InputError("These predict for different numbers of years. Set --horizon-years.")
+    years, timed = settings.horizon_years or next(iter(horizons), None), None
+    if years or settings.followup_days:
+        timed, column = follow_up.of_cohort(
+            cohort, ever, settings.followup_days, years, bool(settings.horizon_years)
+        )
+        if timed and column is not None:
+            timed = eligibility.by_follow_up(cohort, timed, column.header)
+    if settings.recalibrate and (others := horizons - {timed and timed.horizon_years}):
+        raise InputError(
+            f"A risk for {max(others):g} years can be recalibrated only on outcomes at "
+            f"{max(others):g} "
+            "years. Name each woman's time with --followup-days, and set no other --horizon-years."
+        )
+    return timed
+
+
+def _untimed(cohort: Cohort, settings: ValidationSettings) -> str | None:
+    if any(scorer.horizon_years for scorer in settings.scorers) or follow_up.evident_columns(
+        cohort
+    ):
+        return (
+            "Follow-up time was not used. If any women left early, the share with the outcome is "
+            "too low, and risks will seem too high. Use --followup-days."
+        )
+    return None
+
+
+def _read_inputs(
+    cohort: Cohort, settings: ValidationSettings
+) -> tuple[dict[str, Scorer], dict[str, list[Measured]], list[Column | None]]:
+    """Return each scorer by name, its inputs, and the columns that they came from."""
+    found: list[tuple[Scorer, list[Measured]]] = []
+    used: list[Column | None] = []
+    errors = Errors()
+    for scorer in settings.scorers:
+        with errors.gathered():
+            scoring.refuse_real_women(scorer, cohort.simulated)
+            found.append((scorer, cohort.inputs(scorer.inputs)))
+            used += map(cohort.table.column, scorer.inputs)
+    for option, headers in (("--risk", settings.risks), ("--points", settings.points)):
+        for header in headers:
+            with errors.gathered():
+                used.append(column := cohort.headed(header, option))
+                scorer = _column_as_scorer(
+                    column.header, settings.outcome or "", option == "--points"
+                )
+                found.append((scorer, [_read_predictions(cohort, column, scorer)]))
+    errors.raise_any()
+    scorers = {scorer.name: scorer for scorer, _ in found}
+    if len(scorers) < len(found):
+        raise InputError(
+            "Two of the predictions have the same name. Give each once, or rename one."
+        )
+    return scorers, {scorer.name: inputs for scorer, inputs in found}, used
+
+
+def _column_as_scorer(header: str, outcome: str, in_points: bool) -> Scorer:
+    as_points = (
+        Encode(features=(Feature(column=0),)),
+        Linear(gives="points", intercept=0, weights=np.ones(1), typical=np.zeros(1)),
+    )
+    return Scorer(
+        name=header,
+        title=f"The column '{header}'",
+        predicts=outcome,
+        source="predictions made elsewhere",
+        origin="local",
+        inputs=(points_input(header) if in_points else risk_input(header),),
+        steps=as_points if in_points else (),
+    )
+
+
+def _read_predictions(cohort: Cohort, column: Column, scorer: Scorer) -> Measured:
+    found = cohort.read(column, scorer.inputs[0])
+    if len(found.objections) > _MOST_UNUSABLE * (found.known.sum() + len(found.objections)):
+        remedy = "Risks run from 0 to 1. For percentages set --unit %; for a score use --points"
+        example = max(found.objections.values(), key=lambda fault: fault.is_out_of_range).cause
+        raise InputError(
+            f"{cohort.where(column)}: {example}. "
+            f"{'Points must be numbers' if scorer.gives_points else remedy}."
+        )
+    return found
