@@ -342,7 +342,7 @@ def test_a_model_counts_only_while_approved_and_its_predictions_are_kept(
 ):
     book()
     visit("tolerance-test", "2025-01-05", **{FASTING: 5.6, TWO_HOUR: 8, HBA1C: 34})
-    visit("birth", "2025-01-20")
+    visit("birth", "2025-03-01")
     client, path = ward.staff(role=Role.ADMINISTRATOR), tmp_path / "m.gravida"
     path.write_bytes(model_bytes(load_model(model_file).model_copy(update={"origin": "local"})))
     upload(client, path)
@@ -351,11 +351,12 @@ def test_a_model_counts_only_while_approved_and_its_predictions_are_kept(
         if decision is not None:
             client.post(f"/models/{model.pk}/", decision)
         client.get("/lists/follow-up/")
-    shown = list(Prediction.objects.order_by("pk"))
+    shown = list(Prediction.objects.filter(question="postpartum").order_by("pk"))
     assert [made.version for made in shown] == ["postpartum", model.version, "postpartum"]
     by_file = gravida.score(path, pd.DataFrame([{"id": "007", FASTING: 5.6, HBA1C: 34}]))
     assert shown[1].risk == pytest.approx(by_file.scores[0].risk)
-    visit("postnatal-test", "2025-03-10", **{FASTING: 6.5})
+    ward.now += timedelta(weeks=6)
+    visit("postnatal-test", "2025-04-20", **{FASTING: 6.5})
     met = [found.lines[0] for found in performance.comparisons(Clinic.objects.get())]
     assert [(line.predicted, line.observed.value) for line in met] == [
         (made.risk, 1) for made in shown[:2]
@@ -419,6 +420,8 @@ def test_the_demo_answers_every_question_marks_its_exports_and_has_no_broken_lin
             for a in predictions.answers(QUESTIONS[question], cases, clinic, explain=True)
         )
         assert exported(question)["id"].str.fullmatch(r"SIM-\d{4}").all()
+    compared = performance.comparisons(clinic)
+    assert [(c.lines[0].observed.value > 0, c.too_late) for c in compared] == [(True, 0)] * 4
     assert exported("forecast")["id"].str.fullmatch(r"SIM-\d{4}").all()
     client, seen, ahead = ward.staff(role=Role.ADMINISTRATOR), set(), ["/"]
     while ahead:

@@ -25,7 +25,7 @@ def demo(size: int, seed: int, port: int, on_ready: Callable[[str], None]) -> No
 def fill(size: int, seed: int) -> None:
     from gravida.api import clinic_record
     from gravida.clinic.models import Clinic
-    from gravida.clinic.pathway import recall_lists
+    from gravida.clinic.pathway import predictions
 
     clinic = Clinic.objects.get()
     today = clinic.now().date()
@@ -35,8 +35,6 @@ def fill(size: int, seed: int) -> None:
     for stage, table in pathways.visits.items():
         if len(table):
             clinic_record.import_visits(stage, [table])
-        if stage == "birth":
-            # As if the list had been seen then, so that later results have predictions to meet.
-            recall_lists.keep(recall_lists.recalls(clinic), clinic)
+    predictions.backdate(clinic)
     for username, (role, name) in ACCOUNTS.items():
         clinics.add_user(username, role, name, PASSWORD)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 
 import numpy as np
 
@@ -69,8 +69,18 @@ class Medication(Question):
         stayed_on_diet = her.ended_on and her.treatments and her.is_followed_up and not her.is_loss
         return bool(her.medicated) or (False if stayed_on_diet else None)
 
+    def outcome_on(self, her: Journey) -> date | None:
+        if her.medicated:
+            return None if her.medicated_on == date.min else her.medicated_on
+        return her.ended_on
+
+    def predict_by(self, scorer: Scorer, her: Journey) -> date:
+        """Return the end of her first week. A model that waits for it has a weekend more."""
+        days = first_week.DAYS + (3 if first_week.needed_by(scorer.inputs) else 0)
+        return (her.diagnosed_on or date.min) + timedelta(days)
+
     def outcome_columns(self, her: Journey) -> OutcomeColumns:
-        began = None if her.medicated_on == date.min else her.medicated_on
+        began = self.outcome_on(her) if her.medicated else None
         outcome = super().outcome_columns(her)
         return {"diagnosed_on": her.diagnosed_on, "treatment_since": began, **outcome}
 

@@ -75,17 +75,24 @@ class Journey:
         return min((day or date.min for day, _ in self.medicated), default=None)
 
     @property
+    def cleared_on(self) -> date | None:
+        """The day of her first normal tolerance test at 24 weeks or later."""
+        normal = (test.day for test in self.of(Stage.TOLERANCE_TEST) if test.result == NORMAL)
+        return next((d for d in normal if (self.gestation_on(d) or 0) >= TEST_FROM_DAYS), None)
+
+    @property
     def is_cleared(self) -> bool:
-        """By a normal tolerance test at 24 weeks or later."""
-        tests = self.of(Stage.TOLERANCE_TEST)
-        return any(
-            t.result == NORMAL and (self.gestation_on(t.day) or 0) >= TEST_FROM_DAYS for t in tests
-        )
+        return self.cleared_on is not None
+
+    @property
+    def postnatal_test_from(self) -> date:
+        """The day on which her postnatal test falls due: the last day there is, until the birth."""
+        return self.ended_on + EARLIEST_POSTNATAL_TEST if self.ended_on else date.max
 
     @property
     def settling_tests(self) -> list[Visit]:
         """After birth, those that are abnormal, or are whole and late enough to clear her."""
-        earliest = (self.ended_on or date.max - EARLIEST_POSTNATAL_TEST) + EARLIEST_POSTNATAL_TEST
+        earliest = self.postnatal_test_from
         tests = (test for test in self.of(*LATER_TESTS) if test.result not in (INCOMPLETE, UNREAD))
         return [test for test in tests if test.result != NORMAL or test.day >= earliest]
 

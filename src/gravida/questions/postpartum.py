@@ -6,6 +6,7 @@ from datetime import date, timedelta
 from gravida.clinical.diagnosis import NORMAL, Criteria
 from gravida.intake.cohorts.cohort import Cohort
 from gravida.intake.cohorts.lab_results import result_specs
+from gravida.models.scorers import Scorer
 from gravida.questions.pathway import AT_DIAGNOSIS, Journey
 from gravida.questions.question import Question
 
@@ -26,6 +27,12 @@ class Postpartum(Question):
             return None
         tests = [test for test in her.settling_tests if test.day - her.ended_on < _POSTPARTUM_YEAR]
         return tests[0].result != NORMAL if tests else None
+
+    def outcome_on(self, her: Journey) -> date | None:
+        return None if self.outcome(her) is None else her.settling_tests[0].day
+
+    def predict_by(self, scorer: Scorer, her: Journey) -> date:
+        return her.postnatal_test_from
 
 
 QUESTION = Postpartum(

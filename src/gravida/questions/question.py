@@ -56,6 +56,18 @@ class Question(ABC):
     def outcome(self, her: Journey) -> bool | None:
         """Return the true answer, or None while that is not known."""
 
+    @abstractmethod
+    def outcome_on(self, her: Journey) -> date | None:
+        """Return the day of the test or event that gave the answer, if there is a dated one."""
+
+    @abstractmethod
+    def predict_by(self, scorer: Scorer, her: Journey) -> date:
+        """Return the last day on which a scorer's prediction for her can fairly be judged.
+
+        After it, the women who are left to score are those who have not had the outcome yet.
+        It follows her timetable and never her outcome, or it would select on that itself.
+        """
+
     def inputs(self, her: Journey) -> dict[str, Value]:
         """Return what it may know of her, which is nothing from a later stage."""
         known = known_values(her)

@@ -2,16 +2,17 @@
 
 import re
 from collections.abc import Sequence
-from datetime import date
+from datetime import date, timedelta
 
 from gravida.clinical.catalogue import known_inputs
+from gravida.clinical.inputs import YES
 from gravida.clinical.measured import Measured
 from gravida.intake.cohorts.cohort import Cohort
 from gravida.intake.tables.columns import Column
 from gravida.models.scorers import Scorer
 from gravida.models.scoring import Score
 from gravida.questions import overt
-from gravida.questions.pathway import AT_BOOKING, Journey
+from gravida.questions.pathway import AT_BOOKING, TEST_FROM_DAYS, Journey
 from gravida.questions.question import Question
 from gravida.questions.visits import Stage
 
@@ -29,6 +30,16 @@ class Screening(Question):
 
     def outcome(self, her: Journey) -> bool | None:
         return her.has_gdm or (False if her.is_cleared else None)
+
+    def outcome_on(self, her: Journey) -> date | None:
+        return her.diagnosed_on if her.has_gdm else her.cleared_on
+
+    def predict_by(self, scorer: Scorer, her: Journey) -> date:
+        """Return the day that her test falls due, but allow her a week from booking."""
+        week_on = (self.asked_on(her) or date.min) + timedelta(weeks=1)
+        if self.inputs(her).get("previous_gdm") == YES:
+            return week_on
+        return max(week_on, her.day_of_gestation(TEST_FROM_DAYS) or date.min)
 
     def guarded(
         self, scores: Sequence[Score], scorer: Scorer, cohort: Cohort, inputs: Sequence[Measured]

@@ -25,6 +25,13 @@ class Type2(Question):
     def outcome(self, her: Journey) -> bool | None:
         return True if her.diabetes_on else None
 
+    def outcome_on(self, her: Journey) -> date | None:
+        return her.diabetes_before or her.diabetes_on
+
+    def predict_by(self, scorer: Scorer, her: Journey) -> date:
+        """Return the day that her postnatal test falls due, as it is the first to find diabetes."""
+        return her.postnatal_test_from
+
     def outcome_columns(self, her: Journey) -> OutcomeColumns:
         return {"followup_days": days_followed(her), "outcome": int(bool(self.outcome(her)))}
 

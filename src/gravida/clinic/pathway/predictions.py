@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import date, datetime
+from datetime import date, datetime, time
 from functools import cache
 
 import msgspec
 
-from gravida.clinic.models import Clinic, LocalModel, Prediction
+from gravida.clinic.models import Clinic, LocalModel, Prediction, Pregnancy
 from gravida.clinic.ops import deferred
 from gravida.clinic.pathway import journeys
 from gravida.clinic.pathway.journeys import Case
@@ -56,16 +56,6 @@ class Answer:
             if self.score.points is None
             else woman_pages.points(self.score.points)
         )
-
-    @property
-    def urgency(self) -> tuple[int, float]:
-        """A sort key that puts the most urgent first.
-
-        Unknown is not low, and points cannot be ranked among risks, so those two lead.
-        """
-        if self.score.unscored:
-            return 0, 0
-        return (1, -(self.score.points or 0)) if self.score.risk is None else (2, -self.score.risk)
 
 
 def scored(
@@ -158,23 +148,49 @@ def _changed(
 ) -> list[Prediction]:
     before, new = last_shown(question, cases), []
     for (record, her), answer in zip(cases, shown, strict=True):
-        last, score = before.get(record.pk), answer.score
+        last = before.get(record.pk)
         is_open = question.asked_on(her) and question.outcome(her) is None
         is_repeat = last and last.version == answer.version and stored_inputs(last) == answer.inputs
         if is_open and not is_repeat:
-            figures = {"risk": score.risk, "points": score.points, "band": score.band or ""}
-            new.append(
-                Prediction(
-                    pregnancy=record,
-                    question=question.name,
-                    model=answer.model,
-                    version=answer.version,
-                    inputs=msgspec.to_builtins(dict(answer.inputs)),
-                    shown=now,
-                    **figures,
-                )
-            )
+            new.append(_prediction(question, record, answer, now))
     return new
+
+
+def _prediction(
+    question: Question, record: Pregnancy, answer: Answer, shown: datetime
+) -> Prediction:
+    return Prediction(
+        pregnancy=record,
+        question=question.name,
+        model=answer.model,
+        version=answer.version,
+        inputs=msgspec.to_builtins(dict(answer.inputs)),
+        risk=answer.score.risk,
+        points=answer.score.points,
+        band=answer.score.band or "",
+        shown=shown,
+    )
+
+
+def backdate(clinic: Clinic) -> None:
+    """Store each published score as if it had been shown on the day that its question was asked.
+
+    This gives a simulated clinic a past. Every woman is scored, whatever became of her.
+    """
+    assert clinic.simulated
+    cases, today = journeys.cases(journeys.real()), clinic.now().date()
+    for question in QUESTIONS.values():
+        asked = [
+            (record, question.inputs(her), datetime.combine(day, time.min))
+            for record, her in cases
+            if (day := question.asked_on(her)) and day <= today
+        ]
+        rows = [inputs for _, inputs, _ in asked]
+        found = scored(published(question.clinic_score), None, rows, explain=False)
+        Prediction.objects.bulk_create(
+            _prediction(question, record, answer, shown)
+            for (record, _, shown), answer in zip(asked, found, strict=True)
+        )
 
 
 def hers(question: Question, case: Case, clinic: Clinic) -> Answer | None:

@@ -11,9 +11,10 @@ from datetime import date, timedelta
 from django.db.models import Q
 
 from gravida.clinic.models import Clinic, Pregnancy, Visit
-from gravida.clinic.pathway import journeys, predictions
+from gravida.clinic.pathway import journeys, ordering, predictions
 from gravida.clinic.pathway.journeys import Case
 from gravida.clinic.pathway.predictions import Answer
+from gravida.clinic.registry import approvals
 from gravida.clinical.diagnosis import NORMAL
 from gravida.questions import recall
 from gravida.questions.catalogue import MEDICATION, POSTPARTUM, SCREENING, TYPE2
@@ -33,6 +34,7 @@ class Line:
     her: Journey
     question: Question
     answer: Answer
+    urgency: tuple[bool, float]
     owed: Owed | None = None
 
     @property
@@ -45,19 +47,22 @@ class Line:
     @property
     def order(self) -> tuple[object, ...]:
         if self.owed is None:
-            return self.answer.urgency
+            return self.urgency
         rank = list(Status).index(self.owed.status)
         if self.owed.status is Status.ABNORMAL:
             return rank, self.owed.can_wait, self.owed.day
-        return rank, self.owed.stage, self.answer.urgency, self.owed.day
+        return rank, self.owed.stage, self.urgency, self.owed.day
 
 
 def _lines(
     question: Question, due: Sequence[tuple[Case, Owed | None]], clinic: Clinic
 ) -> list[Line]:
     found = predictions.answers(question, [case for case, _ in due], clinic)
+    model = approvals.in_use(question.name)
+    local = approvals.scorer_of(model) if model else None
     return [
-        Line(*case, question, answer, owed) for (case, owed), answer in zip(due, found, strict=True)
+        Line(*case, question, answer, ordering.urgency(answer, local), owed)
+        for (case, owed), answer in zip(due, found, strict=True)
     ]
 
 
@@ -126,10 +131,20 @@ def _in_order(lines: list[Line]) -> list[Line]:
     return sorted(lines, key=lambda line: line.order)
 
 
-def keep(lines: Sequence[Line], clinic: Clinic) -> None:
-    """Store the predictions on the lines that were shown."""
+def keep(shown: Sequence[Line], everyone: Sequence[Line], clinic: Clinic) -> None:
+    """Store the predictions that were shown, and the list's others that are still in time.
+
+    A woman is shown once her test is due, which is too late for her prediction to be judged.
+    """
+    today, keys = clinic.now().date(), {line.record.pk for line in shown}
+    in_time = [
+        line for line in everyone if today <= line.question.predict_by(line.answer.scorer, line.her)
+    ]
+    # Her risk of diabetes is asked at the birth, and reaches a list only a year later.
+    just_born = [((line.record, line.her), None) for line in in_time if line.question is POSTPARTUM]
+    unshown = [line for line in in_time if line.record.pk not in keys]
     by_question = defaultdict(list)
-    for line in lines:
+    for line in (*shown, *unshown, *_lines(TYPE2, just_born, clinic)):
         by_question[line.question].append(line)
     for question, own in by_question.items():
         predictions.keep(

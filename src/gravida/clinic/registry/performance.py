@@ -1,9 +1,9 @@
 """Compare the predictions that the clinic showed with what then happened."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta
+from datetime import date, timedelta
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,8 @@ from gravida.monitoring.history import joined_rows
 from gravida.monitoring.spans import WINDOW, Windows
 from gravida.questions import forecast
 from gravida.questions.catalogue import NAMES, QUESTIONS
+from gravida.questions.pathway import Journey
+from gravida.questions.question import Question
 from gravida.stats.arrays import Floats
 from gravida.stats.discrimination import delong
 from gravida.stats.estimates import Estimate
@@ -41,7 +43,9 @@ class Line:
 class Comparison:
     """One scorer's predictions beside their outcomes: first for everyone, and then by band.
 
-    `days` is set where only the mornings of that many recent days are compared.
+    `days` is set where only the mornings of that many recent days are compared. Two kinds of women
+    are in no line: those first scored `too_late` in their timetable, and those scored in time for
+    that but `after_outcome`, by the date of a result that was entered later.
     """
 
     question: str
@@ -49,6 +53,8 @@ class Comparison:
     lines: Sequence[Line]
     auc: Estimate | None = None
     days: int | None = None
+    too_late: int = 0
+    after_outcome: int = 0
 
 
 def comparisons(clinic: Clinic) -> list[Comparison]:
@@ -58,41 +64,59 @@ def comparisons(clinic: Clinic) -> list[Comparison]:
 
 
 def _of_women(today: date) -> Iterator[Comparison]:
-    """Each woman's last prediction by each version."""
+    """Compare each version of each question that is asked of a pregnancy."""
     women = {
         record.pk: her
         for record, her in journeys.cases(
             journeys.real().filter(pk__in=Prediction.objects.values("pregnancy"))
         )
     }
-    by_version: dict[tuple[str, str], dict[int, Prediction]] = defaultdict(dict)
+    by_version: dict[tuple[str, str], list[Prediction]] = defaultdict(list)
     for made in (
         Prediction.objects.select_related("model").defer("inputs", "model__content").order_by("pk")
     ):
         if made.pregnancy_id in women and (made.risk is not None or made.points is not None):
-            by_version[made.question, made.version][made.pregnancy_id] = made
-    for (question, version), shown in by_version.items():
-        first = next(iter(shown.values()))
-        scorer, outcome_for = predictions.scorer_of(first), QUESTIONS[question].outcome_for
-        had = np.array([outcome_for(scorer, women[key], today) for key in shown], float)
-        risk, points = np.array([(made.risk, made.points) for made in shown.values()], float).T
-        rank, bands = (
-            np.where(np.isnan(points), risk, points),
-            np.array([made.band for made in shown.values()]),
-        )
-        ordered = dict.fromkeys(bands[np.argsort(rank)].tolist())
-        lines = [
-            _line("Everyone", risk, had),
-            *(_line(b, risk[bands == b], had[bands == b]) for b in ordered if b),
-        ]
-        known, is_enough = (
-            ~np.isnan(had),
-            min((had == 1).sum(), (had == 0).sum()) >= _FEWEST_OF_EACH,
-        )
-        title = version if first.model else scorer.title
-        yield Comparison(
-            question, title, lines, delong(had[known] == 1, rank[known]) if is_enough else None
-        )
+            by_version[made.question, made.version].append(made)
+    for (question, _), stored in by_version.items():
+        yield _of_version(QUESTIONS[question], stored, women, today)
+
+
+def _of_version(
+    question: Question, stored: Sequence[Prediction], women: Mapping[int, Journey], today: date
+) -> Comparison:
+    """Compare each woman's last prediction that came in time. `stored` are oldest first."""
+    scorer = predictions.scorer_of(stored[0])
+    in_time = [
+        made
+        for made in stored
+        if made.shown.date() <= question.predict_by(scorer, women[made.pregnancy_id])
+    ]
+    # The outcome's own day counts: nothing is stored once the outcome is on her record.
+    counted = {
+        made.pregnancy_id: made
+        for made in in_time
+        if made.shown.date() <= (question.outcome_on(women[made.pregnancy_id]) or date.max)
+    }
+    had = np.array([question.outcome_for(scorer, women[key], today) for key in counted], float)
+    risk = np.array([made.risk for made in counted.values()], float)
+    points = np.array([made.points for made in counted.values()], float)
+    bands = np.array([made.band for made in counted.values()])
+    rank = np.where(np.isnan(points), risk, points)
+    ordered = dict.fromkeys(bands[np.argsort(rank)].tolist())
+    lines = [
+        _line("Everyone", risk, had),
+        *(_line(b, risk[bands == b], had[bands == b]) for b in ordered if b),
+    ]
+    known, is_enough = ~np.isnan(had), min((had == 1).sum(), (had == 0).sum()) >= _FEWEST_OF_EACH
+    scored, scored_in_time = (len({made.pregnancy_id for made in own}) for own in (stored, in_time))
+    return Comparison(
+        question.name,
+        stored[0].version if stored[0].model else scorer.title,
+        lines,
+        auc=delong(had[known] == 1, rank[known]) if is_enough else None,
+        too_late=scored - scored_in_time,
+        after_outcome=scored_in_time - len(counted),
+    )
 
 
 def _line(label: str, risk: Floats, had: Floats) -> Line:
@@ -106,7 +130,7 @@ def _line(label: str, risk: Floats, had: Floats) -> Line:
 
 
 def _of_forecasts(clinic: Clinic) -> Iterator[Comparison]:
-    """Each day's first forecast, against that day and the next two."""
+    """Compare each day's first forecasts with the three days from the moment they were shown."""
     now, firsts = clinic.now(), {}
     for morning in (
         Morning.objects.filter(at__gt=now - timedelta(FORECAST_DAYS)).order_by("-pk").iterator()
@@ -116,10 +140,10 @@ def _of_forecasts(clinic: Clinic) -> Iterator[Comparison]:
         (
             approvals.BUILT_IN_FORECAST if row["is_fallback"] else morning.forecaster,
             row["key"],
-            datetime.combine(day, time.min),
+            morning.at,
             row["forecast"],
         )
-        for day, morning in firsts.items()
+        for morning in firsts.values()
         for row in snapshots.rows(morning)
         if row["forecast"] is not None
     ]

@@ -38,7 +38,7 @@ def listing(request: Request, name: str) -> HttpResponse:
     """Show one page of a list, and store the predictions on it."""
     everyone, lines = _chosen(request, name)
     page = Paginator(lines, _ON_A_PAGE).get_page(request.GET.get("page"))
-    recall_lists.keep(page, request.clinic)
+    recall_lists.keep(page, everyone, request.clinic)
     LogEntry.write(request.user, "saw a list", detail=_LISTS[name][0])
     counts = {
         status: sum(bool(line.owed and line.owed.status is status) for line in everyone)
@@ -49,6 +49,9 @@ def listing(request: Request, name: str) -> HttpResponse:
         "title": _LISTS[name][0],
         "page": page,
         "counts": counts,
+        "has_fallbacks": any(
+            line.answer.fallback and not line.answer.score.unscored for line in page
+        ),
         "now": request.clinic.now(),
     }
     return render(request, "clinic/listing.html", context)
