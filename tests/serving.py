@@ -1,20 +1,26 @@
 """A real clinic in its own process, on the database under test."""
 
+import atexit
 import os
 import re
+import shutil
 import sqlite3
 import subprocess
 import sys
+import tempfile
 import tomllib
 import uuid
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from datetime import UTC, datetime
+from functools import cache
 from http.cookiejar import CookieJar
+from pathlib import Path
 from urllib.parse import urlencode, urlsplit
 from urllib.request import HTTPCookieProcessor, ProxyHandler, Request, build_opener
 from zoneinfo import ZoneInfo
 
 import pandas as pd
+import tomli_w
 
 PASSWORD = "a long test password"
 # A zone where it is midday, so that no test runs into tomorrow.
@@ -36,15 +42,35 @@ def clinic(home, *arguments, status=0, given=None):
 
 @contextmanager
 def new_clinic(home, **roles):
-    with new_database() as options:
-        clinic(home, "init", "--timezone", MIDDAY.key, *options)
-        for username, role in roles.items():
-            clinic(home, "adduser", username, "--role", role, "--password-stdin", given=PASSWORD)
+    """A copy of what `init` and `adduser` make, since they take seconds to run."""
+    original = _original_clinic(**roles)
+    shutil.copytree(original, home, dirs_exist_ok=True)
+    stored = _stored(original)
+    with new_database(urlsplit(stored["database_url"]).path.lstrip("/")) as options:
+        if options:
+            copied = tomli_w.dumps(stored | {"database_url": options[-1]})
+            (home / "clinic.toml").write_text(copied, "utf-8")
         yield home
 
 
+@cache
+def _original_clinic(**roles):
+    kept = ExitStack()
+    atexit.register(kept.close)
+    home = Path(tempfile.mkdtemp()) / "home"
+    kept.callback(shutil.rmtree, home.parent)
+    clinic(home, "init", "--timezone", MIDDAY.key, *kept.enter_context(new_database()))
+    for username, role in roles.items():
+        clinic(home, "adduser", username, "--role", role, "--password-stdin", given=PASSWORD)
+    return home
+
+
+def _stored(home):
+    return tomllib.loads((home / "clinic.toml").read_text("utf-8"))
+
+
 @contextmanager
-def new_database():
+def new_database(template="template1"):
     if not POSTGRES:
         yield ()
         return
@@ -52,7 +78,7 @@ def new_database():
 
     name = f"gravida_{uuid.uuid4().hex}"
     with psycopg.connect(POSTGRES, autocommit=True) as server:
-        server.execute(f"CREATE DATABASE {name}")
+        server.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
         try:
             yield "--database", urlsplit(POSTGRES)._replace(path=name).geturl()
         finally:
@@ -107,7 +133,7 @@ def readings(women, each):
 
 def connected(home):
     """A connection of the test's own to a clinic's database, outside any transaction."""
-    url = tomllib.loads((home / "clinic.toml").read_text("utf-8"))["database_url"]
+    url = _stored(home)["database_url"]
     if not url:
         return closing(sqlite3.connect(home / "clinic.sqlite3", timeout=30, isolation_level=None))
     import psycopg

@@ -312,7 +312,7 @@ def model_file(tmp_path_factory):
     women = gravida.simulate("postpartum")
     out = tmp_path_factory.mktemp("study")
     women = women.filter(regex=r"^(id|outcome|fasting|hba1c)")
-    gravida.study("postpartum", women, out=out, model="logistic")
+    gravida.study("postpartum", women, out=out, model="logistic", jobs=1)
     return out / "model.gravida"
 
 

@@ -82,8 +82,7 @@ def test_export_study_approve_and_roll_back_in_the_demo(tmp_path):
         check(admin)
         press(admin, "Approve and use it")
         go(admin, "New")
-        expect(admin.locator("tbody tr").last).to_contain_text("in 100")
-        admin.locator("tbody a").last.click()
+        admin.locator("tbody tr", has_text="in 100").last.get_by_role("link").click()
         expect(admin.locator("#stage-tolerance-test")).to_contain_text("version 1")
         check(admin)
 
