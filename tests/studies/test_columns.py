@@ -22,7 +22,8 @@ def women(**more):
 
 
 def study(table, **options):
-    return gravida.study("postpartum", table, outcome="y", model="logistic", jobs=1, **options)
+    options = {"outcome": "y", "predictor": "*", "model": "logistic", "jobs": 1} | options
+    return gravida.study("postpartum", table, **options)
 
 
 def score(done, **cells):

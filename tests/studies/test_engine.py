@@ -19,7 +19,14 @@ from gravida.learners import rivals
 from gravida.models.files import model_bytes
 from gravida.studies.splits import Splits
 
-FILES = ["model.gravida", "predictions.csv", "report.html", "results.json", "study.toml"]
+FILES = [
+    "dictionary.csv",
+    "model.gravida",
+    "predictions.csv",
+    "report.html",
+    "results.json",
+    "study.toml",
+]
 
 
 def honest(size=200, seed=0):
@@ -30,6 +37,7 @@ def honest(size=200, seed=0):
 
 
 def study(table, **options):
+    options.setdefault("predictor", "*")
     return gravida.study(
         "postpartum", table, **{"outcome": "y", "model": "logistic", "jobs": 1} | options
     )
@@ -46,6 +54,7 @@ def kinds(done):
 def test_the_command_writes_every_file_and_its_toml_reruns_it(command, save, tmp_path):
     path, first, second = save(honest().to_csv(index=False)), tmp_path / "1", tmp_path / "2"
     options = ["--outcome", "y", "--model", "lasso", "--model", "tree", "--seed", 3]
+    options += ["--predictor", "*"]
     assert command("study", "postpartum", path, *options, "--jobs", 1, "--out", first).status == 0
     assert command("study", first / "study.toml", "--jobs", 2, "--out", second).status == 0
     assert sorted(file.name for file in first.iterdir()) == FILES

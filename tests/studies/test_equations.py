@@ -59,7 +59,7 @@ def test_the_report_of_a_corrected_model():
     rng = np.random.default_rng(0)
     women = pd.DataFrame({"a": rng.normal(10, 2, 300)})
     women["outcome"] = women["a"] + rng.logistic(size=300) > 11
-    done = gravida.study("screening", women, model="sgd", jobs=1)
+    done = gravida.study("screening", women, predictor="a", model="sgd", jobs=1)
     (printed,) = re.findall(r"<pre[^>]*>(.*?)</pre>", html.unescape(done.to_html()), re.DOTALL)
     saved = gravida.score(done.scorer, pd.DataFrame({"a": [2, 10, 25]})).to_frame()["risk"]
     assert [worked(printed, {"a": a}) for a in (2, 10, 25)] == pytest.approx(saved, rel=1e-3)

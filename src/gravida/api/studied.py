@@ -83,7 +83,7 @@ class Study(Studied, _Saveable):
         files = {} if _is_given(folder / _DICTIONARY, self.settings) else {_DICTIONARY: content}
         kept = {
             "dictionary": _DICTIONARY if self.dictionary.name else None,
-            "dictionary_checksum": hashlib.sha256(content).hexdigest(),
+            "dictionary_checksum": hashlib.sha256(content).hexdigest() if files else None,
         }
         toml = self.settings.model_copy(update=kept).as_toml()
         return files | {_SETTINGS: toml.encode(errors="replace")}

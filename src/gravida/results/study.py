@@ -38,9 +38,13 @@ class LaterYear:
 
 @dataclass(frozen=True)
 class Extras:
-    """What a recipe adds to sections of the report, and to the JSON."""
+    """What a recipe adds to sections of the report, and to the JSON.
+
+    `remarks` are on the model's worth, and are left out if it is unfit. `cautions` always show.
+    """
 
     remarks: Sequence[str] = ()
+    cautions: Sequence[str] = ()
     outcome: Sequence[Block] = ()
     sample_size: Sequence[Block] = ()
     missing: Sequence[Block] = ()

@@ -91,6 +91,11 @@ class Dataset:
         return self.cohort.left_out | {why: count for why, count in counts.items() if count}
 
     @property
+    def may_flatter(self) -> bool:
+        """Whether a leak or doubtful timing rules out any claim that acting on a model helps."""
+        return bool(self.leaks or self.unconfirmed)
+
+    @property
     def unconfirmed(self) -> list[str]:
         """The headers of the predictors that are not known to be there in time."""
         return [f.column for f in self.findings if f.kind == "unconfirmed_timing" and f.column]

@@ -23,11 +23,11 @@ from gravida.stats.arrays import Flags, Floats
 _PREVALENT, _NO_GDM = "she had the outcome or diabetes at the start", "she did not have GDM"
 _DIABETES = r"(?:type [12] )?(?:diabetes(?: mellitus)?|diabetic|dm|t ?[12] ?dm?)"
 _DIABETES_ALREADY = re.compile(
-    rf"(?:pre ?(?:existing|gestational|pregnancy)|known|prevalent|baseline|chronic) {_DIABETES}\b.*|"
-    rf"{_DIABETES} (?:at |before )?"
+    rf"(?:pre ?(?:existing|gestational|pregnancy)|known|prevalent|baseline|chronic) "
+    rf"{_DIABETES}\b.*|{_DIABETES} (?:at |before )?"
     r"(?:baseline|entry|enrol?lment|booking|start|pregnancy)\b.*"
 )
-# A few women with GDM have a normal OGTT, being diagnosed by readings or a later test.
+# A few women with GDM have a normal OGTT: their readings or a later test diagnosed them.
 _MOST_NORMAL_WITH_GDM = 0.2
 _HARDLY_EVER = 0.2
 

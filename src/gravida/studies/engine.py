@@ -80,7 +80,7 @@ def run_study(
     extras = recipe.extras(
         Fitted(settings, data, tried, scorers, choice, sample, found, day_one, later, run)
     )
-    if data.unconfirmed or data.leaks:
+    if data.may_flatter:
         found = _without_benefit(found)
         later = later and replace(later, assessment=_without_benefit(later.assessment))
         day_one = day_one if isinstance(day_one, str) else _without_benefit(day_one)

@@ -20,6 +20,7 @@ from gravida.studies.recipe import Recipe
 from gravida.studies.settings import Settings
 
 _MOST_SPELLINGS = 12
+_OF_THE_ROWS = ("repeated_women", "prevalent_cases", "ineligible")
 _CHECK_THE_TYPOS = "Check the recode, which corrects what look like slips in typing."
 
 
@@ -52,7 +53,8 @@ def first_reading(
         guessed = {guess.column: guess for guess in guesses if guess.column not in given}
         cohort.dictionary = given
         entries = [_with_guess(e, guessed.get(e.column)) for e in drafted(extract).entries]
-        notes = tuple(dict.fromkeys(cohort.notes))
+        of_rows = (f.message for f in extract.findings if f.kind in _OF_THE_ROWS)
+        notes = tuple(dict.fromkeys([*cohort.notes, *of_rows]))
         return FirstReading(
             Dictionary(tuple(entries)), extract.errors, notes, cohort.sorted_problems()
         )

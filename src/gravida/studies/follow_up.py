@@ -7,6 +7,7 @@ import numpy as np
 
 from gravida.clinical.inputs import InputSpec
 from gravida.errors import InputError
+from gravida.intake.cohorts.baselines import FOLLOW_UP_HEADER
 from gravida.intake.cohorts.cohort import Cohort
 from gravida.intake.cohorts.dictionary import Use
 from gravida.intake.parsers.numbers import read_numbers
@@ -60,7 +61,11 @@ def evident_columns(cohort: Cohort) -> list[Column]:
         return bool(_FOLLOW_UP.fullmatch(_words(_FILLER.sub("", _UNIT.sub("", _words(header))))))
 
     named = [column for column in cohort.columns if says_so(column.header)]
-    return [column for column in named if len(np.unique(read_numbers(column, ()).value)) > 3]
+    return [
+        column
+        for column in named
+        if column.header == FOLLOW_UP_HEADER or len(np.unique(read_numbers(column, ()).value)) > 3
+    ]
 
 
 def _evident_column(cohort: Cohort) -> Column | None:

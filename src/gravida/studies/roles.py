@@ -89,6 +89,10 @@ class Roles:
         """Return whether --predictor names a column. A wildcard may match one unseen."""
         return column in self._listed_by_name
 
+    def is_offered(self, column: Column) -> bool:
+        """Return whether --predictor and --exclude allow a column to be a predictor."""
+        return column not in self._excluded and (not self._listed or column in self._listed)
+
     def _known_by(self, stage: KnownBy | None, reason: Reason) -> tuple[KnownBy | None, Reason]:
         if stage is None:
             return None, Reason.UNCONFIRMED
@@ -114,7 +118,7 @@ class Roles:
         known_by, reason = self.timing(column)
         if use and use is not Use.PREDICTOR and not is_named:
             return Role(column, use, Reason.SET_ASIDE, known_by)
-        if column in self._excluded or (self._listed and column not in self._listed):
+        if not self.is_offered(column):
             return Role(column, Use.IGNORE, Reason.SET_ASIDE, known_by)
         if not (use or is_named) and _SITE.fullmatch(words(column.header)):
             return Role(column, Use.SITE, Reason.SITE)

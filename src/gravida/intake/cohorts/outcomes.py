@@ -122,9 +122,9 @@ def _sides(
     rest = Counter({key: count for key, count in counts.items() if key not in ones | zeros})
     if not ones:
         evident = _unaided(counts, header)
-        if evident[0] - zeros:
+        if evident[0] - zeros or not zeros:
             return evident[0] - zeros, zeros | evident[1]
-        return set(rest) if zeros and len(rest) == 1 else set(), zeros
+        return set(rest) if len(rest) == 1 else set(), zeros
     plain = rest.keys() & YES_OR_NO[NO]
     if zeros:
         return ones, zeros | plain | _evident(set(rest))[1]

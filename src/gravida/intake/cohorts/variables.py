@@ -31,7 +31,8 @@ _NAMES_A_PERSON = re.compile(
 )
 _SMALL_ANSWER = r"^(?:\d\d?(?:\.0)?|y|n|yes|no|true|false)$"
 _NAMES_AN_ID = re.compile(
-    r"\b(?:id|mrn|nhs|chi)\b|(?:mother|woman|patient|hospital|study|subject|participant) ?"
+    r"\b(?:id|mrn|nhs|chi|seqn)\b|"
+    r"(?:mother|woman|patient|hospital|study|subject|participant|case) ?"
     r"(?:id|num(?:ber)?|no|code)\b(?! of)"
 )
 _NAMES_A_PLACE = re.compile(

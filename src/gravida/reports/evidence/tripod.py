@@ -54,7 +54,7 @@ def document(done: Studied) -> Document:
         Section("Fairness", [_fairness(found)]),
         Section("The model", [choice.standings(done), *_model(done), *extras.model]),
         Section("Performance", list(_performance(done))),
-        sections.cutoffs(found, [name]),
+        sections.cutoffs(found, [name] if found.models[name].decisions else []),
         sections.subgroups(_only(found, [name])),
         Section("The later year", list(_later(done))),
         Section("External validation", list(_external(done))),
@@ -79,7 +79,7 @@ def _opening(done: Studied, parts: list[Section]) -> Document:
     if not done.unconfirmed and any(finding.kind == "small_sample" for finding in done.findings):
         warnings.append("The sample is too small for this many predictors.")
     remarks = [*done.extras.remarks, *_day_one(done)] if not done.scorer.unfit else []
-    remarks += findings.left_out(done.left_out)
+    remarks += [*done.extras.cautions, *findings.left_out(done.left_out)]
     if isinstance(done.external, str):
         remarks.append(f"There is no external validation. {done.external}")
     if done.as_published:

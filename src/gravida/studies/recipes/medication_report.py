@@ -76,7 +76,8 @@ def extras(study: Fitted) -> Extras:
         model.append(influence.bars(f"permutation-{position}", caption, "AUC lost", {name: lost}))
     picked = _papers_pick(study)
     return Extras(
-        remarks=[*_remarks(grid, waiting, simplicity), *([picked] if picked else [])],
+        remarks=[*_remarks(waiting, simplicity), *([picked] if picked else [])],
+        cautions=list(_cautions(grid)),
         missing=[_imputation(errors)] * bool(errors),
         analysis=[_ANALYSIS, *[_LEVELS] * (len(grid.levels) > 1)],
         imbalance=["No class weights or resampling are used."],
@@ -92,9 +93,7 @@ def extras(study: Fitted) -> Extras:
     )
 
 
-def _remarks(
-    grid: _Grid, waiting: Difference | None, simplicity: Difference | None
-) -> Iterator[str]:
+def _remarks(waiting: Difference | None, simplicity: Difference | None) -> Iterator[str]:
     if waiting:
         yield (
             f"Waiting for a week of readings adds {interval(waiting.estimate, 3)} to the AUC, for "
@@ -104,6 +103,9 @@ def _remarks(
         lead, is_clear = interval(simplicity.estimate, 3), simplicity.estimate.low > 0
         cost = "loses AUC" if is_clear else "loses nothing that these data can show"
         yield f"The simple model {cost}: the full Super Learner leads it by {lead}."
+
+
+def _cautions(grid: _Grid) -> Iterator[str]:
     if grid.levels[-1] == _WEEK:
         yield (
             "This model is for a week after diagnosis. For one to use at diagnosis, run again "

@@ -137,7 +137,7 @@ def _extras(study: Fitted) -> Extras:
     model += [influence.selection(lassos)] if lassos else []
     fasting_only = _fasting_only(study)
     performance: list[Block] = []
-    if len(models := study.assessment.models) > 1:
+    if len(models := study.assessment.models) > 1 and not data.may_flatter:
         performance.append(tables.cutoffs_by_model(models))
     if fasting_only:
         performance.append(

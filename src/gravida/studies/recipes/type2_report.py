@@ -44,7 +44,7 @@ _UNTIMED = (
 def extras(study: Fitted) -> Extras:
     timed, models = study.data.outcome.follow_up, study.assessment.models
     means = {n: float(t.risk.mean()) for n, t in study.trials.items() if not t.failure}
-    remarks, outcome, kaplan_meier = [_UNTIMED], [], None
+    remarks, outcome, kaplan_meier = [], [], None
     if timed:
         kaplan_meier, dropped = timed.kaplan_meier(), float(np.nanmean(timed.outcome))
         remarks = [
@@ -69,6 +69,7 @@ def extras(study: Fitted) -> Extras:
     forests = study.trials[FORESTS].final.learner_ if FORESTS in study.scorers else None
     return Extras(
         remarks=remarks,
+        cautions=[] if timed else [_UNTIMED],
         outcome=outcome,
         analysis=[_ANALYSIS, *[_CENSORING] * bool(timed)],
         imbalance=["No class weights are used. The forests' risks are corrected on inner folds."],
