@@ -19,7 +19,7 @@ from gravida.intake.cohorts.variables import MOST_LEVELS, categories
 from gravida.intake.parsers.numbers import Numbers, read_numbers
 from gravida.intake.parsers.values import YES_OR_NO, choice_key
 from gravida.intake.tables.columns import Column, quoted
-from gravida.intake.tables.headers import LEVEL
+from gravida.intake.tables.headers import LEVEL, names_input
 from gravida.stats.arrays import Codes, Floats, rounded_outwards
 
 RARE = "rarer values"
@@ -187,8 +187,11 @@ def _amount(cohort: Cohort, column: Column, numbers: Numbers) -> InputSpec:
     if np.isin(known, [0, 1]).all():
         choices = {"0": YES_OR_NO[NO], "1": YES_OR_NO[YES]}
         return InputSpec(_name(column), header=column.header, choices=choices)
+    is_assigned = column not in cohort.table.columns
     for spec in known_inputs().values():
-        is_named = spec.ranges and column in cohort.table.all_named(spec)
+        # Its own header is looked at first, as a search of every column is slow in a wide table.
+        may_be = spec.ranges and (is_assigned or names_input(column.header, spec))
+        is_named = may_be and column in cohort.table.all_named(spec)
         if (
             is_named
             and unit in (None, *spec.ranges)
