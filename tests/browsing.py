@@ -28,10 +28,10 @@ def browser(address):
     with sync_playwright() as playwright:
         chromium = playwright.chromium.launch(executable_path=CHROMIUM, args=_OFFLINE)
 
-        def window(username, width=1280, password=PASSWORD):
+        def window(username, width=1280, password=PASSWORD, height=900):
             context = chromium.new_context(
                 base_url=address,
-                viewport={"width": width, "height": 900},
+                viewport={"width": width, "height": height},
                 permissions=["clipboard-read", "clipboard-write"],
             )
             page = context.new_page()
@@ -42,15 +42,20 @@ def browser(address):
             )
             page.goto("/")
             check(page)
-            page.get_by_label("Username").focus()
-            page.keyboard.type(username)
-            page.keyboard.press("Tab")
-            page.keyboard.type(f"{password}\n")
+            sign_in(page, username, password)
             page.wait_for_url(address)
             return page
 
         yield window
     assert complaints == []
+
+
+def sign_in(page, username, password=PASSWORD):
+    page.get_by_label("Username").focus()
+    page.keyboard.type(username)
+    page.keyboard.press("Tab")
+    page.keyboard.type(f"{password}\n")
+    expect(page.get_by_role("button", name="Sign out")).to_be_visible()
 
 
 def answered(page):

@@ -1,7 +1,7 @@
 """What a midwife has typed outlasts every other change to the page, however they are timed."""
 
 import pytest
-from browsing import browser, day, edit, needs_chromium, press
+from browsing import answered, browser, check, day, edit, needs_chromium, press, sign_in
 from playwright.sync_api import expect
 from serving import new_clinic, serving
 
@@ -12,7 +12,7 @@ NOTE = "Skipped supper."
 @pytest.fixture(scope="module")
 def window(tmp_path_factory):
     with (
-        new_clinic(tmp_path_factory.mktemp("drafts") / "home", amy="clinician") as home,
+        new_clinic(tmp_path_factory.mktemp("drafts") / "home", amy="administrator", bea="clinician") as home,
         serving(home) as (_, address),
         browser(address) as window,
     ):
@@ -84,3 +84,86 @@ def test_a_note_does_not_keep_her_page_open_after_signing_out(amy):
     amy.on("dialog", lambda dialog: dialog.dismiss())
     amy.context.clear_cookies()
     expect(amy.get_by_label("Username")).to_be_visible()
+
+
+def test_a_refused_diary_outlasts_another_save_a_sign_out_and_a_second_tab(amy):
+    amy.on("dialog", lambda dialog: dialog.accept())
+    amy.set_viewport_size({"width": 1366, "height": 768})
+    low, slip = amy.get_by_label("fasting, row 1"), amy.get_by_label("fasting, row 6")
+    amy.get_by_text("Type in a paper diary").click()
+    low.fill("2.8")
+    slip.fill("65")
+    press(amy, "Add these readings")
+    expect(slip).to_be_focused()
+    expect(amy.get_by_text("'65' is not a reading")).to_be_in_viewport(ratio=1)
+    amy.get_by_label("Reached her").check()
+    press(amy, "Save contact")
+    expect(amy.get_by_label("Note")).to_have_value("")
+    expect(low).to_have_value("2.8")
+    expect(amy.locator("#diary .draft")).to_be_visible()
+    check(amy)
+
+    # The same computer, and someone else.
+    her_page = amy.url
+    amy.context.clear_cookies(name="sessionid")
+    amy.get_by_role("button", name="Add these readings").click()
+    expect(amy.get_by_label("Username")).to_be_visible()
+    assert "fasting" not in amy.evaluate("JSON.stringify([localStorage, sessionStorage])")
+    sign_in(amy, "bea")
+    amy.wait_for_url(her_page)
+    expect(amy.locator("#diary form")).to_have_attribute("autocomplete", "off")
+    expect(low).to_have_value("")
+    press(amy, "Sign out")
+    sign_in(amy, "amy")
+    amy.locator("#unsaved a").click()
+    expect(slip).to_have_value("65")
+
+    # Signing in again changes the CSRF token, under the first tab.
+    tab = amy.context.new_page()
+    amy.context.clear_cookies(name="csrftoken")
+    tab.goto(her_page)
+    expect(tab.get_by_label("fasting, row 1")).to_have_value("2.8")
+    slip.fill("6.5")
+    press(amy, "Add these readings")
+    expect(amy.locator(".logbook .low")).to_contain_text("2.8")
+    expect(low).to_have_value("")
+    tab.reload()
+    expect(tab.locator("#diary form")).to_have_attribute("autocomplete", "off")
+    assert tab.evaluate("localStorage.length") == 0
+    press(tab, "Sign out")
+    expect(amy.get_by_label("Username")).to_be_visible()
+    tab.close()
+
+
+def test_a_restored_draft_covers_nothing_that_came_since(amy):
+    amy.on("dialog", lambda dialog: dialog.accept())
+    her_page = amy.url
+    amy.get_by_label("Reached her").check()
+    amy.get_by_text("Her own targets and plan").click()
+    amy.locator("[name=plan-fasting]").fill("5.5")
+    amy.goto("/women/add/")
+
+    # A colleague has her own drafts, in a browser of her own.
+    bea = amy.context.browser.new_page(storage_state={"cookies": amy.context.cookies()})
+    bea.goto(her_page)
+    bea.get_by_text("Her own targets and plan").click()
+    bea.locator("[name=plan-fasting]").fill("5.0")
+    bea.locator("[name=plan-pinned]").fill("scan")
+    bea.locator("[name=plan-pinned]").press("Enter")
+    answered(bea)
+    bea.get_by_text("Type in a paper diary").click()
+    bea.get_by_label("fasting, row 6").fill("2.8")
+    press(bea, "Add these readings")
+    bea.close()
+
+    amy.goto(her_page)
+    expect(amy.get_by_label("Note")).to_have_value(NOTE)
+    expect(amy.locator("[name=plan-pinned]")).to_have_value("scan")
+    amy.locator("[name=plan-fasting]").press("Enter")
+    expect(amy.get_by_text("A colleague has just changed this to '5.0'")).to_be_in_viewport()
+    press(amy, "Save contact")
+    expect(amy.get_by_text("They still need a look")).to_be_visible()
+    expect(amy.locator("#status .pill")).to_have_text("Urgent")
+    press(amy, "Discard")
+    expect(amy.locator("[name=plan-fasting]")).to_have_value("5.0")
+    amy.wait_for_function("() => localStorage.length === 0")

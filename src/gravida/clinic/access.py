@@ -5,17 +5,19 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from functools import wraps
 from typing import Any, TypeVar, cast
+from urllib.parse import urlsplit
 
 from django.contrib import auth
 from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
-from django.urls import reverse
+from django.utils.http import url_has_allowed_host_and_scheme
 from django_htmx.http import HttpResponseClientRedirect
 from django_htmx.middleware import HtmxDetails
 
 from gravida.clinic.models import Clinic, Role, User
+from gravida.monitoring import wording
 
 View = TypeVar("View", bound=Callable[..., Any])
 
@@ -67,7 +69,8 @@ class AccessMiddleware:
 
     def __call__(self, request: Request) -> HttpResponseBase:
         request.clinic = Clinic.objects.get()
-        response = self.get_response(request)
+        with wording.read_on(request.clinic.now()):
+            response = self.get_response(request)
         for name, value in _HEADERS.items():
             response[name] = value
         return response
@@ -82,13 +85,23 @@ class AccessMiddleware:
         if request.user.is_authenticated:
             _sign_out_if_idle(request, is_automatic)
         if not request.user.is_authenticated:
-            if request.htmx:
-                return HttpResponseClientRedirect(reverse("sign_in"))
-            return redirect_to_login(request.path if request.method == "GET" else "/")
+            to_sign_in = redirect_to_login(page_in_view(request))
+            return HttpResponseClientRedirect(to_sign_in.url) if request.htmx else to_sign_in
         usual = Role.VIEWER if request.method in ("GET", "HEAD") else Role.CLINICIAN
         if request.user.role < getattr(view, "role", usual):
             raise PermissionDenied
         return None
+
+
+def page_in_view(request: HttpRequest) -> str:
+    """Return the address of the page that was asked for, or that sent a form or a refresh."""
+    if request.method == "GET" and "HX-Request" not in request.headers:
+        return request.get_full_path()
+    sender = request.headers.get("Referer", "")
+    if not url_has_allowed_host_and_scheme(sender, request.get_host()):
+        return "/"
+    address = urlsplit(sender)
+    return address._replace(scheme="", netloc="", path=f"/{address.path.lstrip('/')}").geturl()
 
 
 def _sign_out_if_idle(request: Request, is_automatic: bool) -> None:

@@ -8,7 +8,9 @@ from django.templatetags.static import static
 from django.urls import reverse
 from jinja2 import Environment, StrictUndefined
 
+from gravida.clinic import drafts
 from gravida.clinic import wording as record_wording
+from gravida.clinic.access import page_in_view
 from gravida.clinic.worklist import logbook
 from gravida.clinical.gestation import format_gestation, gestation_days
 from gravida.clinical.slots import SLOTS
@@ -38,6 +40,8 @@ def environment(**options: Any) -> Environment:
         "url": lambda name, *arguments: reverse(name, args=arguments),
         "static": static,
         "get_messages": get_messages,
+        "page_state": drafts.page_state,
+        "page_in_view": page_in_view,
         "gestation": lambda due, on: format_gestation(gestation_days(due, on)),
         "timedelta": timedelta,
         "wording": wording,

@@ -69,7 +69,7 @@ _DOUBTS_ON_DATES = (Doubt.OTHER_DATE_OF_BIRTH, Doubt.OTHER_DUE_DATE, Doubt.ENTER
 
 def dated(day: date) -> str:
     """Write a day with its year: "3 Mar 2025"."""
-    return f"{wording.day(day)} {day.year}"
+    return wording.dated(day)
 
 
 def sentence(text: str) -> str:

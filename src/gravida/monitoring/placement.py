@@ -121,7 +121,7 @@ class Rules:
             group = Group.WAITING
         reasons = [*_by_group(live), *self._remarks(case, group, cleared), *_by_group(cleared)]
         if group is not Group.URGENT and (last := self._inactive_since(case)):
-            text = f"nothing since {wording.day(last)} {last.year}"
+            text = f"nothing since {wording.dated(last)}"
             group, reasons = Group.INACTIVE, [Reason("inactive", text, Group.INACTIVE)]
         deepest_low, highest_high = urgent.depth
         has_high_ketones = first_group(ketones) is Group.URGENT

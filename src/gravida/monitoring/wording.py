@@ -1,7 +1,9 @@
 """Readings, dates and spans as a reason words them."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from datetime import date, datetime, timedelta
 from functools import lru_cache
 
@@ -15,6 +17,7 @@ from gravida.monitoring.verdicts import Judged
 
 _VALUES_SHOWN = 7
 _EVENTS_SHOWN = 3
+_readers_year: ContextVar[int | None] = ContextVar("readers_year", default=None)
 PINS = {
     Pin.OVERT: "her test was in the range of overt diabetes",
     Pin.HALF_READ: "part of her test could not be read, and may be far higher",
@@ -34,8 +37,28 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-@lru_cache(maxsize=4_096)
+@contextmanager
+def read_on(today: date) -> Iterator[None]:
+    """Within this, `day` adds the year to a date that is not in the reader's."""
+    token = _readers_year.set(today.year)
+    try:
+        yield
+    finally:
+        _readers_year.reset(token)
+
+
 def day(when: date) -> str:
+    """Write a day: "3 Mar", or "3 Mar 2024" if it is `read_on` a day of another year."""
+    return _day_and_month(when) if _readers_year.get() in (None, when.year) else dated(when)
+
+
+def dated(when: date) -> str:
+    """Write a day with its year: "3 Mar 2025"."""
+    return f"{_day_and_month(when)} {when.year}"
+
+
+@lru_cache(maxsize=4_096)
+def _day_and_month(when: date) -> str:
     return f"{when.day} {when:%b}"
 
 

@@ -13,6 +13,7 @@ from gravida.clinical.pregnancies import SIMULATED_PREFIX, Pregnancy, Review
 from gravida.clinical.problems import Problem
 from gravida.clinical.targets import TargetSet
 from gravida.clinical.units import Unit
+from gravida.monitoring import wording
 from gravida.monitoring.forecast import BuiltInForecast, Forecaster, Model
 from gravida.monitoring.groups import Group
 from gravida.monitoring.history import History, histories
@@ -115,7 +116,8 @@ def from_histories(
         id_ = now.history.pregnancy.id
         in_table = None if registered is None else id_ in registered
         case = Case(now, reviewed.get(id_), standing, unread.get(id_, []), in_table)
-        entries.append(rules.place(case))
+        with wording.read_on(as_of):
+            entries.append(rules.place(case))
     return Worklist(
         as_of,
         tuple(sorted(entries, key=lambda entry: entry.order)),

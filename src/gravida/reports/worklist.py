@@ -137,7 +137,8 @@ def _heading(worklist: Worklist, made_at: datetime) -> str:
 
 def _warnings(worklist: Worklist) -> list[str]:
     simulated = [ListWarning("simulated")] if worklist.simulated else []
-    return [str(warning) for warning in (*simulated, *worklist.warnings)]
+    with wording.read_on(worklist.as_of):
+        return [str(warning) for warning in (*simulated, *worklist.warnings)]
 
 
 def basis(worklist: Worklist) -> list[str]:

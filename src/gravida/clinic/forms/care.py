@@ -245,7 +245,7 @@ class ReadingForm(MergingForm):
 class ContactForm(Form):
     """`seen` carries what her page showed, so that the contact covers nothing else."""
 
-    seen = forms.CharField(widget=forms.HiddenInput)
+    seen = forms.CharField(widget=forms.HiddenInput({"data-draft": "redrawn"}))
     outcome = forms.ChoiceField(label="What happened", choices=OUTCOMES, widget=forms.RadioSelect)
     note = forms.CharField(max_length=5_000, required=False, widget=forms.Textarea({"rows": 3}))
 

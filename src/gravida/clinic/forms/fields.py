@@ -108,7 +108,8 @@ class WatchfulForm(Form):
 class MergingForm(Form):
     """Only what she changed is saved. If a colleague changed it too, she is asked again."""
 
-    seen = forms.JSONField(widget=forms.HiddenInput)
+    # A restored draft brings back what she saw only for the fields that she changed.
+    seen = forms.JSONField(widget=forms.HiddenInput({"data-draft": "by-field"}))
 
     def __init__(self, data: QueryDict | None, current: Mapping[str, Any], prefix: str) -> None:
         super().__init__(

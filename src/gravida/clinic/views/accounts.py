@@ -67,7 +67,7 @@ locked_out = _refusal(
     "Try again in 15 minutes, or ask an administrator for a new password.",
 )
 stale_form = _refusal(
-    403, "That page was out of date", "Nothing was saved. Go back, reload it and try again."
+    403, "That page was out of date", "Nothing was saved. What you typed is kept: save it again."
 )
 forbidden = _refusal(403, "Your account cannot do this", "Ask an administrator if it should.")
 not_found = _refusal(404, "There is no such page", "Check its address.")

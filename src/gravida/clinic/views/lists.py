@@ -10,6 +10,7 @@ from gravida.clinic.access import Request
 from gravida.clinic.models import LogEntry, Pregnancy
 from gravida.clinic.pathway import recall_lists
 from gravida.clinic.pathway.recall_lists import Line
+from gravida.clinic.search import Search
 from gravida.questions.recall import Status
 
 _LISTS = {
@@ -26,6 +27,8 @@ def _chosen(request: Request, name: str) -> tuple[list[Line], list[Line]]:
         raise Http404
     everyone, wanted = _LISTS[name][1](request.clinic), request.GET.get("q")
     usual = (Status.ABNORMAL, Status.OVERDUE, Status.DUE)
+    if not (search := Search(request.GET.get("find", ""))).is_empty:
+        return everyone, [line for line in everyone if search.finds(line.record.woman)]
     return everyone, [
         line
         for line in everyone

@@ -6,6 +6,7 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
+from gravida.clinic import drafts
 from gravida.clinic.access import Request
 from gravida.clinic.models import LocalModel, LogEntry
 from gravida.clinic.pathway import predictions
@@ -61,7 +62,7 @@ def one(request: Request, key: int) -> HttpResponse:
                 request, "It is now in use." if "approve" in request.POST else "Rolled back."
             )
         except InputError as error:
-            messages.warning(request, str(error))
+            drafts.refuse(request, str(error))
         return redirect("models")
     scorer = approvals.scorer_of(model)
     context = {
@@ -82,7 +83,7 @@ def export(request: Request, name: str) -> HttpResponse:
     try:
         text = cohort_export.exported(name, request.clinic)
     except InputError as error:
-        messages.warning(request, str(error))
+        drafts.refuse(request, str(error))
         return redirect("models")
     LogEntry.write(request.user, "exported a cohort", detail=name)
     return HttpResponse(

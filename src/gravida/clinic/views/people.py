@@ -7,6 +7,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
+from gravida.clinic import drafts
 from gravida.clinic.access import Request, needs
 from gravida.clinic.forms.people import AccountForm, TokenForm, UserForm, account_state
 from gravida.clinic.models import Clinic, LogEntry, Role, Token, User
@@ -16,6 +17,8 @@ administrators = needs(Role.ADMINISTRATOR)
 
 def _page(request: Request, secret: str = "", **bound: object) -> HttpResponse:
     """Draw the page. A new password or token is shown once, and stored nowhere."""
+    if secret:
+        drafts.note_saved(request)
     context = {
         "users": User.objects.order_by("-is_active", "username"),
         "tokens": Token.objects.order_by("-pk"),
@@ -68,7 +71,7 @@ def _add_token(request: Request) -> HttpResponse:
 
 
 def _refused(request: Request, reason: str) -> HttpResponse:
-    messages.warning(request, reason)
+    drafts.refuse(request, reason)
     return redirect("people")
 
 

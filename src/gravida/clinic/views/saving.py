@@ -9,7 +9,7 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from gravida.clinic import wording
+from gravida.clinic import drafts, wording
 from gravida.clinic.access import Request, View
 from gravida.clinic.ledger import writing
 from gravida.clinic.ledger.effects import Effect
@@ -119,7 +119,7 @@ def digest(effect: Effect, request: Request) -> str:
 def is_still_true(request: Request, preview: Callable[[], Effect]) -> bool:
     """Return whether a confirmed preview would be the same now. If not, she is told."""
     if (shown := request.POST.get("previewed")) and shown != digest(preview(), request):
-        messages.warning(
+        drafts.refuse(
             request,
             "Records have changed since that preview, so nothing was saved. Check it again.",
         )

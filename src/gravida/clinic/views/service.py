@@ -11,6 +11,7 @@ from gravida.clinic import teams
 from gravida.clinic.access import Request, atomic_on_post, needs
 from gravida.clinic.forms.service import SettingsForm, TeamForm
 from gravida.clinic.models import Clinic, LogEntry, Role
+from gravida.clinic.search import Search
 
 administrators = needs(Role.ADMINISTRATOR)
 
@@ -56,7 +57,9 @@ def log(request: Request) -> HttpResponse:
         request.GET.get("q", "").replace("\0", "").strip(),
     )
     if wanted:
-        entries = entries.filter(Q(hospital_number__iexact=wanted) | Q(who__iexact=wanted))
+        exact = entries.filter(Q(hospital_number__iexact=wanted) | Q(who__iexact=wanted))
+        by_name = entries.filter(hospital_number__in=Search(wanted).numbers().values())
+        entries = exact if exact.exists() else by_name
     LogEntry.write(request.user, "saw the log")
     return render(
         request,

@@ -1,7 +1,7 @@
 """Every woman on record, and adding one."""
 
 from django.core.paginator import Paginator
-from django.db.models import F, Q
+from django.db.models import F
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
@@ -9,27 +9,22 @@ from gravida.clinic.access import Request, needs
 from gravida.clinic.forms.details import DetailsForm
 from gravida.clinic.ledger import writing
 from gravida.clinic.models import LogEntry, Pregnancy, Role
+from gravida.clinic.search import Search
 from gravida.clinic.views import saving
 
 
 def women(request: Request) -> HttpResponse:
-    found = Pregnancy.objects.select_related("woman").order_by(
+    """List the pregnancies of the women whom a search finds, with open ones first."""
+    everyone = Pregnancy.objects.select_related("woman").order_by(
         F("ended_on").desc(nulls_first=True), "woman__name", "pk"
     )
-    for word in request.GET.get("q", "").replace("\0", "").split()[:10]:
-        found = found.filter(
-            Q(woman__name__icontains=word)
-            | Q(woman__hospital_number__icontains=word)
-            | Q(woman__retired_numbers__icontains=word)
-            | Q(woman__national_number__icontains=word)
-            | Q(woman__phone__contains=word)
-        )
+    search, keys = Search(request.GET.get("q", "")), everyone.values_list("pk", "woman")
+    found = None if search.is_empty else search.numbers()
+    matching = [key for key, woman in keys if found is None or woman in found]
+    page = Paginator(matching, 50).get_page(request.GET.get("page"))
     LogEntry.write(request.user, "looked through the women")
-    return render(
-        request,
-        "clinic/women.html",
-        {"page": Paginator(found, 50).get_page(request.GET.get("page"))},
-    )
+    context = {"page": page, "records": everyone.filter(pk__in=list(page))}
+    return render(request, "clinic/women.html", context)
 
 
 @needs(Role.CLINICIAN)

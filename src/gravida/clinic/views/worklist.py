@@ -1,93 +1,38 @@
 """Today's list."""
 
-import threading
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from datetime import datetime, time
 from typing import Any
-from urllib.parse import urlencode
 
 from django.contrib import messages
-from django.http import HttpResponse
+from django.http import HttpResponse, QueryDict
 from django.shortcuts import redirect, render
-from django.template import engines
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
-from markupsafe import Markup
 
 from gravida.clinic.access import Request, automatic
 from gravida.clinic.ledger import writing
-from gravida.clinic.models import Call, Contact, LogEntry, Pregnancy, User
+from gravida.clinic.models import Call, Contact, LogEntry, User
 from gravida.clinic.models.projections import COMMENT
 from gravida.clinic.teams import team_names
 from gravida.clinic.views import saving
 from gravida.clinic.worklist import cache, contacts, snapshots
 from gravida.clinic.worklist.cache import Caseload
-from gravida.clinic.worklist.loading import Held
+from gravida.clinic.worklist.filters import GESTATIONS, NOT_KNOWN, TREATMENTS, Filters
+from gravida.clinic.worklist.rows import Row, rows_of
 from gravida.clinical.pregnancies import Outcome
 from gravida.monitoring.groups import Group
-from gravida.monitoring.placement import Entry
 from gravida.monitoring.wording import counted
-from gravida.monitoring.worklist import Worklist
-from gravida.reports.fortnight import days_up_to, fortnight
 
 _NO_CALL = (Group.WAITING, Group.STEADY)
 
 
-@dataclass(frozen=True)
-class Row:
-    """`cells` and `actions` are the same for everyone, so they are drawn once."""
-
-    record: Pregnancy
-    group: Group
-    words: str
-    cells: Markup
-    actions: Markup
-
-
-_drawing = threading.Lock()
-
-
-def _rows(load: Caseload) -> list[Row]:
-    with _drawing:
-        return [_row(load.held[entry.id], entry, load.worklist) for entry in load.entries.values()]
-
-
-def _row(held: Held, entry: Entry, made: Worklist) -> Row:
-    """Drawn again only if it would differ."""
-    today, forecast = made.as_of.date(), entry.forecast
-    shown = (
-        today,
-        entry.group,
-        entry.reasons,
-        forecast and (round(forecast.value, 4), forecast.low, forecast.high),
-    )
-    if held.drawn.get("shown") != shown:
-        parts = engines["jinja2"].env.get_template("clinic/row.html").module  # type: ignore[attr-defined]
-        if today not in held.drawn:
-            held.drawn[today] = parts.picture(
-                fortnight(entry.history, made.targets), days_up_to(today)
-            )
-        record, woman = held.record, held.record.woman
-        numbers = woman.hospital_number, woman.national_number, woman.phone.replace(" ", "")
-        words = " ".join([woman.name, woman.phone, *numbers])
-        cells = parts.cells(record, entry, held.drawn[today], made.targets)
-        held.drawn["row"] = Row(
-            record, entry.group, words.casefold(), cells, parts.actions(record, entry, held.tick)
-        )
-        held.drawn["shown"] = shown
-    row: Row = held.drawn["row"]
-    return row
-
-
-def chosen(request: Request, load: Caseload) -> list[Row]:
-    words, team = request.GET.get("q", "").casefold().split()[:10], request.GET.get("team", "")
-    return [
-        row
-        for row in _rows(load)
-        if team.casefold() in ("", row.record.team.casefold() or "none")
-        and all(word in row.words for word in words)
-    ]
+def chosen(request: Request, load: Caseload, query: QueryDict | None = None) -> list[Row]:
+    """Return the rows that Today shows for a query, which by default is the request's own."""
+    filters = Filters.of(request.GET if query is None else query)
+    return filters.apply(rows_of(load))
 
 
 def _version(load: Caseload, ringers: dict[int, User]) -> str:
@@ -103,7 +48,9 @@ def _past_the_line(rows: Sequence[Row], calls_left: int) -> Row | None:
 
 def _page(request: Request, load: Caseload, ringers: dict[int, User]) -> HttpResponse:
     snapshots.keep(load, request.clinic)
-    now, rows = request.clinic.now(), chosen(request, load)
+    now, filters = request.clinic.now(), Filters.of(request.GET)
+    in_any_group = replace(filters, group="").apply(rows_of(load))
+    rows = Filters(group=filters.group).apply(in_any_group)
     done = list(
         Contact.objects.filter(at__gte=datetime.combine(now, time.min), at__lte=now)
         .exclude(seen=None)
@@ -129,17 +76,20 @@ def _page(request: Request, load: Caseload, ringers: dict[int, User]) -> HttpRes
             default=None,
         ),
         "groups": groups,
+        "counts": Counter(row.group for row in in_any_group),
         "waits": waits,
         "shown": len(rows),
         "urgent_elsewhere": load.worklist.backlog[Group.URGENT] - len(groups[Group.URGENT]),
-        "line": None
-        if request.GET.get("q")
-        else _past_the_line(rows, request.clinic.capacity - calls),
+        "line": _past_the_line(rows, request.clinic.capacity - calls)
+        if filters == Filters(team=filters.team)
+        else None,
         "calls": calls,
         "done": done,
         "ringers": ringers,
-        "teams": team_names(),
-        "filters": urlencode({name: request.GET.get(name, "") for name in ("q", "team")}),
+        "teams": {name: name for name in team_names()} | {NOT_KNOWN: "No team"},
+        "filters": filters,
+        "treatments": TREATMENTS,
+        "gestations": GESTATIONS,
         "version": _version(load, ringers),
     }
     return render(request, "clinic/worklist.html", context)

@@ -251,5 +251,5 @@ def _problem(row: UnreadRow | Visit, number: str, arrived: datetime) -> Problem:
     if isinstance(row, UnreadRow):
         return Problem(row.place, 0, None, row.fault, number, row.time, arrived=arrived)
     # No other list looks at a woman who is pregnant with GDM.
-    fault = Fault("unread_test", (Stage(row.stage).label, wording.day(row.day)))
+    fault = Fault("unread_test", (Stage(row.stage).label, wording.dated(row.day)))
     return Problem("Her pathway", 0, None, fault, number, arrived=arrived)

@@ -16,17 +16,35 @@ document.addEventListener("keydown", (event) => {
   stops.find((stop) => event.target.compareDocumentPosition(stop) & Node.DOCUMENT_POSITION_FOLLOWING).focus();
 });
 
-// A tick outlasts a refresh of the list, unless there is news of her, which changes its id.
-let ticked = [];
-document.addEventListener("htmx:beforeSwap", () => {
-  ticked = [...document.querySelectorAll("[name=tick]:checked")].map((box) => box.id);
-});
-document.addEventListener("htmx:afterSwap", () => {
-  for (const box of ticked.map((id) => document.getElementById(id))) if (box) box.checked = true;
+document.addEventListener("keydown", (event) => {
+  const search = document.querySelector(".bar [type=search]");
+  if (event.key !== "/" || !search || event.target.matches("input, textarea, select")) return;
+  event.preventDefault();
+  search.focus();
 });
 
+// Reasons that she has unfolded stay so when the list is refreshed.
+let unfolded = [];
+document.addEventListener("htmx:beforeSwap", () => {
+  unfolded = [...document.querySelectorAll("#list details[open]")].map((fold) => fold.id);
+});
+document.addEventListener("htmx:afterSwap", () => {
+  for (const id of unfolded) document.getElementById(id)?.toggleAttribute("open", true);
+});
+
+// On a phone, a table's rows stand as blocks, and each cell is named by its column.
+function nameCells() {
+  for (const table of document.querySelectorAll("table.named")) {
+    const names = [...table.tHead.rows[0].cells].map((cell) => cell.textContent);
+    for (const cell of table.querySelectorAll("tbody td:not([colspan])")) cell.dataset.name = names[cell.cellIndex];
+  }
+}
+nameCells();
+
 document.addEventListener("htmx:afterRequest", ({ detail }) => {
-  document.getElementById("offline").hidden = detail.xhr.status > 0 && detail.xhr.status < 400;
+  const isRefresh = detail.requestConfig.verb === "get";
+  const warning = document.getElementById("offline");
+  if (warning) warning.hidden = detail.xhr.status > 0 && detail.xhr.status < (isRefresh ? 400 : 500);
 });
 
 // A preview that was made before an answer was changed must not be added.
@@ -43,16 +61,6 @@ for (const kind of ["keydown", "pointerdown"]) document.addEventListener(kind, (
 document.addEventListener("htmx:configRequest", ({ detail }) => {
   if (active) detail.headers["X-Active"] = "yes";
   active = false;
-});
-
-// What she has typed in one section outlasts saving another.
-const typedIn = new Set();
-document.addEventListener("input", ({ target }) => typedIn.add(target.closest("details[id]")));
-document.addEventListener("htmx:afterSwap", ({ detail }) => {
-  for (const section of typedIn) {
-    if (!section || section.contains(detail.requestConfig.elt)) typedIn.delete(section);
-    else if (!section.isConnected) document.getElementById(section.id)?.replaceWith(section);
-  }
 });
 
 // She is asked before leaving anything unsaved, but no question may hold up signing her out when idle.

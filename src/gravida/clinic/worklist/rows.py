@@ -1,0 +1,114 @@
+"""The rows of Today's list. They are the same for everyone, so each is drawn once."""
+
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from django.template import engines
+from markupsafe import Markup
+
+from gravida.clinic.ledger import bulk
+from gravida.clinic.models import Contact, Pregnancy, Prescription
+from gravida.clinic.worklist.cache import Caseload
+from gravida.clinic.worklist.loading import Held
+from gravida.clinical.gestation import gestation_days
+from gravida.clinical.pregnancies import REVIEWED, Outcome, Treatment
+from gravida.monitoring.groups import Group, Reason
+from gravida.monitoring.placement import Entry
+from gravida.monitoring.worklist import Worklist
+from gravida.reports.fortnight import days_up_to, fortnight
+
+# Where a page puts its own query into an address. Escaping keeps it out of anything typed.
+_QUERY = Markup("<query>")
+_SPOKE_TO_HER = [outcome for outcome in REVIEWED if outcome is not Outcome.NO_CALL_NEEDED]
+# Her picture and her forecast show these, so they can be folded away unless they set her group.
+_SHOWN_BESIDE = {
+    *(f"{group}_{kind}" for group in ("red", "amber") for kind in ("run", "week", "forecast")),
+    "forecast_by_slot",
+}
+# These can wait for her page if she must be rung anyway. A reason that is in neither set is shown.
+_ROUTINE = {
+    *("far_over", "worse", "new_run", "risen", "few_tests", "empty_slot"),
+    *("reviewed", "review_date", "review_overdue", "first_review", "amber_unreviewed"),
+}
+
+
+@dataclass(frozen=True)
+class Row:
+    """One woman's row. `link` and `actions` are each in two halves, around the list's query."""
+
+    record: Pregnancy
+    group: Group
+    treatment: Treatment | None
+    weeks: int | None
+    link: Sequence[Markup]
+    cells: Markup
+    actions: Sequence[Markup]
+
+
+class Care(NamedTuple):
+    """Her latest prescription, and the latest conversation with her that has a note."""
+
+    prescription: Prescription | None
+    advice: Contact | None
+
+
+_drawing = threading.Lock()
+
+
+def rows_of(load: Caseload) -> list[Row]:
+    """Return a row for each woman in care, in the list's order."""
+    listed = [(load.held[entry.id], entry) for entry in load.entries.values()]
+    with _drawing:
+        _add_care({held.record.pk: held for held, _ in listed if Care not in held.drawn})
+        return [_row(held, entry, load.worklist) for held, entry in listed]
+
+
+def _add_care(new: dict[int, Held]) -> None:
+    """Look up the dose and advice of women whose records have changed, many at a time."""
+    for keys in bulk.batches(new):
+        prescriptions = Prescription.objects.filter(pregnancy__in=keys).order_by("order")
+        talks = Contact.objects.filter(pregnancy__in=keys, outcome__in=_SPOKE_TO_HER)
+        noted = talks.exclude(note="").only("pregnancy", "at", "note").order_by("at", "pk")
+        dose = {own.pregnancy_id: own for own in prescriptions}
+        advice = {own.pregnancy_id: own for own in noted}
+        for key in keys:
+            new[key].drawn[Care] = Care(dose.get(key), advice.get(key))
+
+
+def _in_brief(entry: Entry) -> tuple[list[Reason], list[Reason]]:
+    """Return the reasons that set her group, and the others that her row must spell out."""
+    leading = [r for r in entry.reasons if r.group is entry.group or r.code == "escalate"]
+    folded = _SHOWN_BESIDE | _ROUTINE if entry.group.needs_a_call else _SHOWN_BESIDE
+    return leading, [r for r in entry.reasons if r not in leading and r.code not in folded]
+
+
+def _row(held: Held, entry: Entry, made: Worklist) -> Row:
+    """Return her row, which is drawn again only if it would differ."""
+    today, forecast = made.as_of.date(), entry.forecast
+    shown = (
+        today,
+        entry.group,
+        entry.reasons,
+        forecast and (round(forecast.value, 4), forecast.low, forecast.high),
+    )
+    if held.drawn.get("shown") != shown:
+        parts = engines["jinja2"].env.get_template("clinic/row.html").module  # type: ignore[attr-defined]
+        if today not in held.drawn:
+            held.drawn[today] = parts.picture(
+                fortnight(entry.history, made.targets), days_up_to(today)
+            )
+        record, care = held.record, held.drawn[Care]
+        held.drawn[Row] = Row(
+            record,
+            entry.group,
+            entry.pregnancy.treatment_on(today),
+            gestation_days(record.due_date, today) // 7 if record.due_date else None,
+            parts.who(record, entry, made.targets, _QUERY).split(_QUERY),
+            parts.cells(record, entry, *_in_brief(entry), care, held.drawn[today]),
+            parts.actions(record, entry, held.tick, _QUERY).split(_QUERY),
+        )
+        held.drawn["shown"] = shown
+    row: Row = held.drawn[Row]
+    return row
