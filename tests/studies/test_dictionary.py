@@ -117,6 +117,7 @@ def test_all_of_a_tables_faults_come_in_one_message():
         ("n0 -> no, 9 -> (blank)", ["no", "Yes", "", "<=5", ""]),
         ("<=5=2.5; (blank)=No", ["N0", "Yes", "No", "2.5", "9"]),
         ("Yes|9=1; *=0", ["0", "1", "", "0", "1"]),
+        ("9=yes; *=no", ["no", "Yes", "", "no", "yes"]),
     ],
 )
 def test_recoding(recode, after):
@@ -163,7 +164,7 @@ def test_a_value_under_a_limit_is_half_of_it_in_the_study_and_in_scoring():
     names = ("below_limit.csv", "below_limit_numeric.csv")
     censored, numeric = (study(CASES / name, predictor="*") for name in names)
     assert (auc(censored), found(censored, "detection_limit")) == (auc(numeric), ["urine albumin"])
-    women = pd.DataFrame({"age": 30, "bmi": 25, "urine albumin": ["<5", "2.5", "<50"]})
+    women = pd.DataFrame({"age": 30, "bmi": 25, "urine albumin": ["≤ 5.0", "2.5", "<50"]})
     under, half, other = gravida.score(censored.scorer, women).scores
     assert (under.risk, other.risk) == (half.risk, None)
 
@@ -217,6 +218,23 @@ def test_a_score_takes_mapped_columns_and_states_what_was_assumed():
         FRENCH.assign(outcome=[1, 1, 0] * 4), model="nice-risk-factors", dictionary=TO_NICE
     )
     assert repr(checked).startswith("Assumed for every woman")
+
+
+@pytest.mark.parametrize(("column", "name"), [("IMC 1er trim", "bmii"), ("IMC 1er trm", "bmi")])
+def test_a_misspelt_mapping_is_refused_though_another_column_could_serve(column, name):
+    table = FRENCH.rename(columns={"IMC": "IMC 1er trim"}).assign(bmi=22)
+    said = pd.concat([TO_NICE[1:], dictionary((column, {"input": name}))])
+    with pytest.raises(InputError, match="Is it"):
+        gravida.score("nice-risk-factors", table, dictionary=said)
+
+
+def test_a_correction_that_rests_on_an_assumption_is_not_saved(tmp_path):
+    table, said = booked(), dictionary(("age", {"assume": "30"}))
+    options = {"model": study(table).scorer, "dictionary": said, "recalibrate": "intercept"}
+    done = gravida.validate(table.drop(columns="age"), **options)
+    assert "If a model was fitted on these same women" in done.to_html()
+    with pytest.raises(InputError, match="assumed input"):
+        done.save(tmp_path / "ours.gravida")
 
 
 def test_a_column_that_is_there_is_never_assumed():

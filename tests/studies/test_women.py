@@ -153,6 +153,33 @@ def test_a_condition_that_keeps_nobody_says_what_is_there():
         gravida.validate(ROWS, outcome="twins", points="crp", where=["site=Nroth", "crp<x", "crp"])
 
 
+def test_a_condition_on_values_in_two_units_is_refused():
+    table = booked().assign(fasting=["5.2 mmol/L", "94 mg/dL"] * 150)
+    with pytest.raises(InputError, match="mg/dL and mmol/L"):
+        gravida.validate(table, points="bmi", where="fasting>=5.6")
+
+
+def test_the_studys_women_a_year_older_are_not_external_but_others_with_their_ids_are():
+    table = booked().assign(id=range(300))
+    older = study(table, external=table.assign(age=table["age"] + 1))
+    others = study(table, external=booked(seed=1).assign(id=range(300)))
+    assert ("not external" in older.external, others.external.n > 295) == (True, True)
+
+
+def test_a_validation_says_if_those_left_unscored_are_at_more_risk():
+    table = booked().assign(
+        risk=lambda t: (t["bmi"] / 100).mask(t["outcome"].cumsum() * t["outcome"] > 60)
+    )
+    assert "cannot place, 100% had the outcome" in gravida.validate(table, risk="risk").to_html()
+
+
+def test_a_risk_judged_at_another_horizon_gets_no_verdict_on_its_size():
+    women = gravida.simulate("type2", size=300)
+    done = gravida.validate(women, model="findrisc", horizon_years=5).to_dict()
+    assert "for 10 years, but is judged at 5" in done["notes"][0]
+    assert "-predicts" not in done["models"]["findrisc"]["verdict"]
+
+
 def visits():
     """Thirty of each: well throughout, ill at year 2, ill at the start, and seen only once."""
     courses = [(0, 0, 0), (0, 1, 1), (1, 1, 1), (0,)] * 30

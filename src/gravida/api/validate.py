@@ -54,6 +54,11 @@ class Validation(Validated):
         made = [scorer for name, scorer in self.scorers.items() if name not in self.updates]
         if len(made) != 1:
             raise InputError("To save a scorer, validate just one, and set --recalibrate.")
+        if self.assumed:
+            raise InputError(
+                "A scorer that was recalibrated with an assumed input cannot be saved: the "
+                "correction would be wrong for women whose real values are known."
+            )
         return made[0]
 
     def save(self, path: str | os.PathLike[str]) -> None:

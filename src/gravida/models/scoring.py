@@ -187,7 +187,8 @@ def _warnings(inputs: Sequence[Measured], row: int) -> Iterator[ScoreWarning]:
             yield ScoreWarning(WarningCode.ASSUMED, spec.shown, measured.value_of(row))
         elif spec.fitted and not spec.fitted[0] <= value <= spec.fitted[1]:
             fitted = Quantity(spec.fitted[0], spec.unit), Quantity(spec.fitted[1], spec.unit)
-            yield ScoreWarning(WarningCode.OUT_OF_RANGE, spec.shown, measured.value_of(row), fitted)
+            own = Quantity(float(f"{value:.4g}"), spec.unit)
+            yield ScoreWarning(WarningCode.OUT_OF_RANGE, spec.shown, own, fitted)
         elif spec.otherwise and list(spec.choices)[int(value)] == spec.otherwise:
             yield ScoreWarning(WarningCode.RARE_CHOICE, spec.shown)
 

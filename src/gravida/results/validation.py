@@ -48,6 +48,7 @@ class Validated:
     left_out: Mapping[str, int]
     findings: tuple[Finding, ...]
     assumed: tuple[str, ...]
+    horizon_years: float | None
 
     def fullest(self, name: str) -> Assessment:
         """Return the assessment of a prediction on all the rows that it can place."""

@@ -1,6 +1,6 @@
 """Whether scorers, or columns of predictions, hold on a cohort; and their recalibration."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
 
@@ -15,6 +15,7 @@ from gravida.models.scorers import Scorer
 from gravida.results.validation import Coverage, Validated
 from gravida.stats.arrays import Flags, Floats
 from gravida.stats.assessment import Sample, assess, judged_rows
+from gravida.stats.estimates import two_sided_p
 from gravida.stats.evaluation import Predicted
 from gravida.stats.recalibration import Method
 from gravida.stats.updating import Update, updates
@@ -22,6 +23,8 @@ from gravida.studies import samples
 from gravida.studies.coverage import assessed_alone, comparable, rarer_outcome
 from gravida.studies.recalibrated import recalibrated
 from gravida.studies.validation_extract import ValidationSettings, read_for_validation
+
+_FEWEST_COMPARED, _BEYOND_CHANCE = 20, 0.01
 
 
 def validated(cohort: Cohort, settings: ValidationSettings) -> Validated:
@@ -48,7 +51,12 @@ def validated(cohort: Cohort, settings: ValidationSettings) -> Validated:
 
     # A model's own rows may be few among all, and yet be most of those that it is compared on.
     looked_at = np.unique([~np.isnan(outcome), common], axis=0)
-    shares = {n: _fitted_share(s, (rows_of(n, r) for r in looked_at)) for n, s in scorers.items()}
+    shares = {
+        name: None
+        if any(measured.is_assumed for measured in inputs[name])
+        else _fitted_share(scorer, (rows_of(name, rows) for rows in looked_at))
+        for name, scorer in scorers.items()
+    }
 
     own = {v.name: v for given in inputs.values() for v in map(samples.as_variable, given)}
     women = read.women.groups
@@ -108,14 +116,30 @@ def validated(cohort: Cohort, settings: ValidationSettings) -> Validated:
         tried,
         cohort.sorted_problems(),
         notes,
-        read.warnings,
+        (*read.warnings, *_unlike_the_rest(outcome, covered)),
         alone,
         coverage,
         shares,
         cohort.left_out,
         tuple(read.findings),
         tuple(cohort.assumed.values()),
+        timed.horizon_years if timed else None,
     )
+
+
+def _unlike_the_rest(outcome: Floats, covered: Mapping[str, Flags]) -> Iterator[str]:
+    """Warn where the women whom a prediction cannot place have the outcome more or less often."""
+    known = ~np.isnan(outcome)
+    for name, rows in covered.items():
+        placed, others = outcome[rows], outcome[known & ~rows]
+        if min(len(placed), len(others)) < _FEWEST_COMPARED:
+            continue
+        error = np.sqrt(outcome[known].var() * (1 / len(placed) + 1 / len(others)))
+        if two_sided_p(others.mean() - placed.mean(), error) < _BEYOND_CHANCE:
+            yield (
+                f"Of the women whom {name} cannot place, {others.mean():.0%} had the outcome, "
+                f"against {placed.mean():.0%} of the rest. Its figures do not hold for them."
+            )
 
 
 def _coverage(scorer: Scorer, inputs: Sequence[Measured], outcome: Floats, rows: Flags) -> Coverage:

@@ -12,7 +12,7 @@ from gravida.intake.cohorts.cohort import Cohort
 from gravida.intake.cohorts.variables import holds_dates, is_identifier
 from gravida.intake.parsers.numbers import missing_cells, read_ceilings, read_floors, read_numbers
 from gravida.intake.parsers.times import read_days
-from gravida.intake.parsers.values import choice_key
+from gravida.intake.parsers.values import choice_key, stated_unit
 from gravida.intake.tables.columns import Column, Mask, quoted
 from gravida.intake.tables.headers import same_header
 from gravida.stats.arrays import Floats
@@ -33,8 +33,6 @@ def keep_where(cohort: Cohort, conditions: Sequence[str]) -> None:
     errors.raise_any()
     left = np.ones(len(cohort), bool)
     for condition, rows in kept.items():
-        if rows.all():
-            cohort.notes.append(f"Every row of {cohort.name} meets {quoted(condition)}.")
         cohort.leave_out(~rows[left], f"the condition {quoted(condition)} is not met")
         left &= rows
 
@@ -45,8 +43,10 @@ def _meets(cohort: Cohort, condition: str) -> Mask:
         values, limit = _in_order(cohort, column, value, condition)
         rows: Mask = _ORDERS[sign](values, limit)
     else:
-        equal = np.any([_equals(cohort, column, each.strip()) for each in value.split("|")], axis=0)
-        rows = np.asarray(equal == (sign in ("=", "==")))
+        equal = {each: _equals(cohort, column, each.strip()) for each in value.split("|")}
+        rows = np.asarray(np.any(list(equal.values()), axis=0) == (sign in ("=", "==")))
+        unmet = (quoted(each) for each, found in equal.items() if not found.any())
+        cohort.notes += [f"{cohort.where(column)} has no {each}. Check --where." for each in unmet]
     if not rows.any():
         common = Counter(column.map(str).tolist()).most_common(_MOST_NAMED)
         holds = ", ".join(quoted(text) for text, _ in common)
@@ -102,11 +102,18 @@ def _in_order(cohort: Cohort, column: Column, value: str, condition: str) -> tup
         )
         wanted = "a whole date, such as 2024-03-31"
     else:
+        numbers, given = read_numbers(column, cohort.options.missing), read_numbers(cell)
+        units = {*numbers.unit.take(~numbers.missing).texts, given.unit[0], stated_unit(column)}
+        if len(stated := sorted(filter(None, units))) > 1:
+            raise InputError(
+                f"In --where {quoted(condition)}, values in {' and '.join(stated)} cannot be "
+                "compared. Give the column and the condition in one unit."
+            )
         # "<5" is under 5, and ">200" is over 200.
         under = np.nextafter(read_ceilings(column).value, -np.inf)
         over = np.nextafter(read_floors(column).value, np.inf)
-        values = np.fmin(read_numbers(column, cohort.options.missing).value, np.fmin(under, over))
-        limit, wanted = read_numbers(cell).value, "a number"
+        values = np.fmin(numbers.value, np.fmin(under, over))
+        limit, wanted = given.value, "a number"
     if np.isnan(limit[0]):
         raise InputError(f"In --where {quoted(condition)}, give {wanted}.", options=("where",))
     if unknown := int(np.isnan(values).sum()):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gravida.intake.parsers.numbers import Numbers, read_ceilings, read_floors
-from gravida.intake.parsers.values import choice_key
+from gravida.intake.parsers.values import limit_key
 from gravida.intake.tables.columns import Column
 
 # With fewer different numbers, "<25" and ">30" are the ends of a scale of bands or counts.
@@ -11,7 +11,7 @@ _FEWEST_NUMBERS = 8
 
 
 def detection_limits(column: Column, numbers: Numbers) -> dict[str, float]:
-    """Return the number to take for each such cell, by its `choice_key`.
+    """Return the number to take for each such cell, by its `limit_key`.
 
     A value over a limit is taken at the limit. One under a limit is taken at half of it, as is
     usual for assays, but no further below than the other values' standard deviation, so that an age
@@ -25,4 +25,4 @@ def detection_limits(column: Column, numbers: Numbers) -> dict[str, float]:
     taken = np.where(np.isnan(under), read_floors(column).value, under)
     rows = np.flatnonzero(numbers.unreadable & ~np.isnan(taken))
     _, first = np.unique(column.codes[rows], return_index=True)
-    return {choice_key(column[row]): float(f"{taken[row]:.4g}") for row in rows[first]}
+    return {limit_key(column[row]): float(f"{taken[row]:.4g}") for row in rows[first]}

@@ -17,7 +17,7 @@ from gravida.intake.cohorts.detection_limits import detection_limits
 from gravida.intake.cohorts.dictionary import Kind
 from gravida.intake.cohorts.variables import MOST_LEVELS, categories
 from gravida.intake.parsers.numbers import Numbers, read_numbers
-from gravida.intake.parsers.values import YES_OR_NO, choice_key
+from gravida.intake.parsers.values import YES_OR_NO, choice_key, limit_key
 from gravida.intake.tables.columns import Column, quoted
 from gravida.intake.tables.headers import LEVEL, names_input
 from gravida.stats.arrays import Codes, Floats, rounded_outwards
@@ -102,7 +102,7 @@ def _holds_numbers(column: Column, numbers: Numbers, limits: Mapping[str, float]
     """A few values that include a common one such as "4+" are categories."""
     words = numbers.unreadable
     if limits:
-        words = words & ~column.map(lambda text: choice_key(text) in limits, bool)
+        words = words & ~column.map(lambda text: limit_key(text) in limits, bool)
     share = (~numbers.missing & ~words).sum() / max((~numbers.missing).sum(), 1)
     if len(column.distinct) > MOST_LEVELS:
         return bool(share >= 0.5)

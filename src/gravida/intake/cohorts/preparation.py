@@ -3,22 +3,23 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from difflib import get_close_matches
 
 import numpy as np
 
 from gravida.clinical.catalogue import known_inputs
 from gravida.clinical.inputs import ID, InputSpec
 from gravida.clinical.problems import Finding
-from gravida.errors import InputError
+from gravida.errors import Errors, InputError
 from gravida.intake.cohorts.dictionary import Dictionary, Use, header_key, is_called
-from gravida.intake.cohorts.recoding import ANY_OTHER, BLANK, holds, recoded
+from gravida.intake.cohorts.recoding import ANY_OTHER, BLANK, holds, others, recoded
 from gravida.intake.parsers.values import choice_key
 from gravida.intake.placing.placement import IGNORE
 from gravida.intake.tables.columns import Column, quoted
 from gravida.intake.tables.headers import key
 from gravida.intake.tables.table import Table, listed
 
-_MOST_NAMED = 12
+_MOST_NAMED, _FEWEST_TO_NAME = 12, 5
 
 
 def with_distinct_headers(table: Table) -> tuple[Table, list[Finding]]:
@@ -64,6 +65,7 @@ def as_described(table: Table, dictionary: Dictionary, specs: Sequence[InputSpec
             f"{dictionary.name} describes none of the columns of {table.name}: "
             f"{listed(table.every_column)}. Check --dictionary."
         )
+    _refuse_failed_mappings(table, dictionary, specs)
     notes = list(_slips(table, dictionary, specs))
     changed = {}
     for column in table.every_column:
@@ -90,6 +92,31 @@ def _input(name: str, specs: Sequence[InputSpec]) -> str | None:
     return next((spec.name for spec in meant if spec in specs), meant[0].name if meant else None)
 
 
+def _refuse_failed_mappings(
+    table: Table, dictionary: Dictionary, specs: Sequence[InputSpec]
+) -> None:
+    """Refuse a misspelt input or its misspelt column, or another column could silently serve."""
+    errors, headers = Errors(), [column.header for column in table.every_column]
+    present, undescribed = (
+        set(map(header_key, headers)),
+        [h for h in headers if h not in dictionary],
+    )
+    for entry in (entry for entry in dictionary.entries if entry.input and not entry.assume):
+        where = f"{dictionary.name}, {quoted(entry.column)}"
+        if _input(entry.input, specs) is None:
+            meant = get_close_matches(
+                entry.input.casefold(), [spec.name for spec in specs], 1, 0.75
+            )
+            what = f"there is no input {quoted(entry.input)}"
+        elif header_key(entry.column) not in present:
+            meant = get_close_matches(entry.column, undescribed, 1, 0.85)
+            what = f"{table.name} has no such column"
+        else:
+            continue
+        errors += [InputError(f"{where}: {what}. Is it {quoted(name)}?") for name in meant]
+    errors.raise_any()
+
+
 def _ids(table: Table, dictionary: Dictionary) -> dict[Column, str]:
     """Choose the column that names each row. The dictionary overrides the headers."""
     if table.assigned_to(ID.name):
@@ -108,7 +135,7 @@ def _slips(table: Table, dictionary: Dictionary, specs: Sequence[InputSpec]) -> 
     for entry in dictionary.entries:
         where = f"{dictionary.name}, {quoted(entry.column)}"
         if (column := headers.get(header_key(entry.column))) is None:
-            absent += [quoted(entry.column)] * (not entry.assume)
+            absent += [entry.column] * (not entry.assume)
             continue
         if entry.assume:
             yield f"{where}: nothing is assumed, as the column is there. For gaps, recode {BLANK}."
@@ -116,10 +143,16 @@ def _slips(table: Table, dictionary: Dictionary, specs: Sequence[InputSpec]) -> 
             yield f"{where}: there is no input {quoted(entry.input)} here."
         unmet = [o for o in entry.recoding if o not in (ANY_OTHER, BLANK) and not holds(column, o)]
         if unmet:
-            yield f"{where}: {table.name} has no {', '.join(map(quoted, unmet))} to recode."
+            yield f"{where}: {table.name} has no {_some(unmet)} to recode."
+        if caught := others(column, entry.recoding):
+            # A report may be shared, and a rare value could name a woman.
+            common = [text for text in caught if column.equals(text).sum() >= _FEWEST_TO_NAME]
+            rare = [f"{len(caught) - len(common)} rare values"] * (len(caught) > len(common))
+            named = " and ".join(filter(None, [_some(common), *rare]))
+            yield f"{where}: {ANY_OTHER} recoded {named}."
     if absent:
-        more = ", ..." * (len(absent) > _MOST_NAMED)
-        yield (
-            f"{dictionary.name} describes columns that {table.name} lacks: "
-            f"{', '.join(absent[:_MOST_NAMED])}{more}."
-        )
+        yield f"{dictionary.name} describes columns that {table.name} lacks: {_some(absent)}."
+
+
+def _some(texts: Sequence[str]) -> str:
+    return ", ".join(map(quoted, texts[:_MOST_NAMED])) + ", ..." * (len(texts) > _MOST_NAMED)

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Mapping
 
+from gravida.clinical.inputs import NO
 from gravida.errors import InputError
 from gravida.intake.parsers.numbers import missing_cells
-from gravida.intake.parsers.values import choice_key
+from gravida.intake.parsers.values import YES_OR_NO, choice_key
 from gravida.intake.tables.columns import Column, quoted
 
 BLANK, ANY_OTHER = "(blank)", "*"
+_SPREADSHEET_ERROR, _A_YES = r"^#(?:ref|value|name|div/0|num|null)[!?]$", r"^(?:y|true|yes\b.*)$"
 # The = of "<=5" is part of a value.
 _BECOMES = re.compile(r"->|→|(?<![<>])=")
 
@@ -29,15 +31,24 @@ def parse_recoding(text: str) -> dict[str, str]:
 
 
 def recoded(column: Column, recoding: Mapping[str, str]) -> Column:
-    """Return the column with its values replaced. `ANY_OTHER` leaves missing cells as they are."""
-    new = {_key(old): "" if to == BLANK else to for old, to in recoding.items() if old != ANY_OTHER}
-    other = recoding.get(ANY_OTHER)
-    is_missing = missing_cells(Column.from_texts(column.texts))
-    rest = {
-        text: text if other is None or missing else "" if other == BLANK else other
-        for text, missing in zip(column.texts, is_missing, strict=True)
-    }
-    return column.rewritten(lambda text: new.get(_key(text), rest[text]))
+    """Return the column with its values replaced."""
+    new = {_key(old): to for old, to in recoding.items() if old != ANY_OTHER}
+    new |= {_key(text): recoding[ANY_OTHER] for text in others(column, recoding)}
+    return column.rewritten(lambda text: new.get(_key(text), text).replace(BLANK, ""))
+
+
+def others(column: Column, recoding: Mapping[str, str]) -> list[str]:
+    """Return the values that `ANY_OTHER` replaces.
+
+    It never makes an answer of a missing value or a spreadsheet's error, nor a no of a yes.
+    """
+    if ANY_OTHER not in recoding:
+        return []
+    values, named = Column.from_texts(column.texts), set(map(_key, recoding))
+    is_spared = missing_cells(values) | values.matches(_SPREADSHEET_ERROR)
+    if choice_key(recoding[ANY_OTHER]) in YES_OR_NO[NO]:
+        is_spared |= values.matches(_A_YES)
+    return [text for text in values.take(~is_spared).texts if _key(text) not in named]
 
 
 def holds(column: Column, old: str) -> bool:

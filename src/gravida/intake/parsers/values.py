@@ -39,6 +39,12 @@ def choice_key(text: str) -> str:
     )
 
 
+def limit_key(text: str) -> str:
+    """Return a key by which to match spellings of a limit: "<5", "< 5.0" and "≤5" share one."""
+    sign = "<" if text.startswith(("<", "≤")) else ">" if text.startswith((">", "≥")) else ""
+    return sign + choice_key(text.lstrip("<>≤≥= "))
+
+
 def _spellings(column: Column, spec: InputSpec) -> dict[str, int]:
     """The position of the choice that each stands for, in this column."""
     keys = set(map(choice_key, column.texts))
@@ -146,7 +152,7 @@ def _past_a_limit(column: Column, spec: InputSpec, rows: Mask) -> dict[int, floa
     """Return, for those of the rows with a cell such as "<5", the number that a model took."""
     if not spec.detection_limits:
         return {}
-    keys = ((row, choice_key(column[row])) for row in np.flatnonzero(rows).tolist())
+    keys = ((row, limit_key(column[row])) for row in np.flatnonzero(rows).tolist())
     return {row: spec.detection_limits[key] for row, key in keys if key in spec.detection_limits}
 
 
@@ -171,8 +177,8 @@ def _header_unit(column: Column, spec: InputSpec, where: str) -> str | None:
         )
     if spec.fitted:
         raise InputError(
-            f"{where}: the model was fitted on {quoted(spec.header)}, with no unit. If that was in "
-            f"{unit} too, give this column the same header."
+            f"{where} is in {unit}, but the model was fitted on {quoted(spec.header)}, with no "
+            "unit that it can convert. Give the values in that column's unit, under its header."
         )
     return None
 

@@ -116,7 +116,7 @@ def _opening(done: Validated, parts: list[Section]) -> Document:
             f"cut-offs and any cautions that follow are on {_common_rows(done)}."
         )
     remarks += [*findings.left_out(done.left_out), *verdicts.cautions(found)]
-    if any(None in done.scorers[name].fits for name in done.updates if name not in flattered):
+    if any(_may_be_fitted_here(done, name) for name in done.updates if name not in flattered):
         remarks.append("If a model was fitted on these same women, its figures here are too good.")
     warnings = [*flattered.values(), *[SIMULATED] * done.simulated, *_doubts(done)]
     return Document(
@@ -128,8 +128,30 @@ def _opening(done: Validated, parts: list[Section]) -> Document:
     )
 
 
+def _may_be_fitted_here(done: Validated, name: str) -> bool:
+    """Return whether a scorer was fitted to women who cannot be told from these."""
+    fits = done.scorers[name].fits
+    return None in fits or (bool(fits) and done.fitted_shares[name] is None)
+
+
 def _doubts(done: Validated) -> list[str]:
-    return [*[assumptions(done.assumed)] * bool(done.assumed), *done.warnings, *_set_aside(done)]
+    return [
+        *[assumptions(done.assumed)] * bool(done.assumed),
+        *filter(None, (_other_horizon(done, name) for name in done.scorers)),
+        *_set_aside(done),
+        *done.warnings,
+    ]
+
+
+def _other_horizon(done: Validated, name: str) -> str | None:
+    """Word a warning if a scorer's risk is for another number of years than it is judged at."""
+    own, judged = done.scorers[name].horizon_years, done.horizon_years
+    if not (own and judged) or own == judged:
+        return None
+    return (
+        f"{name} gives a risk for {own:g} years, but is judged at {judged:g}. That shows how it "
+        "ranks women, but not whether its risks are the right size."
+    )
 
 
 def _flattered(done: Validated) -> dict[str, str]:
@@ -146,6 +168,8 @@ def _flattered(done: Validated) -> dict[str, str]:
 
 def _verdict(done: Validated, assessment: Assessment, name: str) -> verdicts.Verdict:
     """Return a prediction's verdict, with no claim of benefit on rows that it was fitted to."""
+    if _other_horizon(done, name):
+        return verdicts.Verdict(verdicts.verdict(assessment, name).headline)
     if done.fitted_shares[name]:
         without_benefit = replace(assessment.models[name], decisions=None)
         assessment = replace(assessment, models={**assessment.models, name: without_benefit})
