@@ -3,10 +3,16 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from gravida.stats.estimates import Estimate
+
 
 @dataclass(frozen=True)
 class Standing:
-    """A held-out log loss, and how far `behind` the best it is, with that gap's `error`."""
+    """A held-out log loss, and how far `behind` the best it is, with that gap's `error`.
+
+    `remark` says why the model cannot be saved. `tested_auc` has the interval that was tested
+    against chance. A model that failed has neither a loss nor an AUC.
+    """
 
     description: str
     validation: str
@@ -14,6 +20,12 @@ class Standing:
     behind: float = 0
     error: float = 0
     remark: str = ""
+    tested_auc: Estimate | None = None
+    repeats: int = 0
+
+    @property
+    def beats_chance(self) -> bool:
+        return self.tested_auc is not None and self.tested_auc.low > 0.5
 
     @property
     def is_within_an_error(self) -> bool:
@@ -28,3 +40,7 @@ class Choice:
     best: str
     beats_chance: bool
     standings: Mapping[str, Standing]
+
+    @property
+    def kept(self) -> Standing:
+        return self.standings[self.name]

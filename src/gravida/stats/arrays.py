@@ -19,6 +19,22 @@ def mean(values: Floats | Flags, weights: Floats | None) -> float:
     return float(np.average(values, weights=weights))
 
 
+def totals_by_group(values: Floats, groups: Codes | None) -> Floats:
+    """Add up the rows of each group. With no groups, each row is one."""
+    if groups is None:
+        return values
+    return np.bincount(np.unique(groups, return_inverse=True)[1], values).astype(float)
+
+
+def error_of_mean(values: Floats, weights: Floats | None, groups: Codes | None) -> float:
+    """Return the standard error of a mean, where a group's rows are not independent."""
+    each = 1 if weights is None else weights / weights.mean()
+    totals = totals_by_group(each * (values - mean(values, weights)), groups)
+    if len(totals) < 2:
+        return np.inf
+    return float(np.sqrt((totals**2).sum() * len(totals) / (len(totals) - 1)) / len(values))
+
+
 def logit(risk: Floats) -> Floats:
     return np.log(risk) - np.log1p(-risk)
 

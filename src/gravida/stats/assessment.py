@@ -1,7 +1,7 @@
 """Predictions judged on one cohort: the whole of what a validation or a study reports."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -60,7 +60,11 @@ class Flow:
 
 @dataclass(frozen=True)
 class Assessment:
-    """All models are judged on the same rows. `women` is set where some have several rows."""
+    """All models are judged on the same rows. `women` is set where some have several rows.
+
+    For cross-validated models, `tested_aucs` has the wider intervals that were tested against
+    chance. `may_leak` says that their predictors may give the outcome away.
+    """
 
     outcome: Flags
     flow: Flow
@@ -70,6 +74,8 @@ class Assessment:
     breakdowns: tuple[Breakdown, ...]
     baseline: tuple[BaselineRow, ...]
     weights: Floats | None
+    tested_aucs: Mapping[str, Estimate] = field(default_factory=dict)
+    may_leak: bool = False
 
     @property
     def n(self) -> int:
@@ -82,6 +88,10 @@ class Assessment:
     @property
     def prevalence(self) -> Estimate:
         return Estimate.share_of(self.outcome, self.weights)
+
+    def against_chance(self, name: str) -> Estimate:
+        """Return a model's AUC, with the interval that decides whether it beats chance."""
+        return self.tested_aucs.get(name, self.models[name].auc)
 
 
 def judged_rows(outcome: Floats, predictions: Mapping[str, Predicted]) -> Flags:

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import brentq
+from scipy.special import betainc
 
 from gravida.stats import smoothing
-from gravida.stats.arrays import Codes, Flags, Floats, among, expit, logit, mean
+from gravida.stats.arrays import Codes, Flags, Floats, among, error_of_mean, expit, logit, mean
 from gravida.stats.bootstrap import Resamples, percentile_interval
 from gravida.stats.estimates import Estimate
 from gravida.stats.logistic import fit_logistic
@@ -100,6 +101,38 @@ def calibration_slope(
         return None
     fit = fit_logistic(outcome, log_odds, groups=among(groups, kept), weights=among(weights, kept))
     return fit.estimates[1] if fit else None
+
+
+def under_prediction_p(
+    outcome: Flags, risk: Floats, groups: Codes | None = None, weights: Floats | None = None
+) -> float:
+    """Return the chance of this many cases or more, if the risks were right.
+
+    It is exact for independent rows, however few. For grouped or weighted rows it is binomial, on
+    the number of independent rows that would tell as much (Korn and Graubard's effective size).
+    """
+    if groups is None and weights is None:
+        return float(_chances_of_each_count(risk)[outcome.sum() :].sum().clip(0, 1))
+    share = mean(outcome, weights)
+    if share == 0:
+        return 1.0
+    if error := error_of_mean(outcome.astype(float), weights, groups):
+        size = float(np.clip(share * (1 - share) / error**2, 1, len(outcome)))
+    else:
+        size = len(outcome if groups is None else np.unique(groups))
+    return float(betainc(share * size, (1 - share) * size + 1, mean(risk, weights)))
+
+
+def _chances_of_each_count(risk: Floats) -> Floats:
+    """The Poisson binomial distribution. Convolving in pairs keeps it quick for any cohort."""
+    padded = np.zeros(2 ** (len(risk) - 1).bit_length())
+    padded[: len(risk)] = risk
+    chances = np.column_stack([1 - padded, padded])
+    while len(chances) > 1:
+        counts = 2 * chances.shape[1] - 1
+        spectra = np.fft.rfft(chances, 2 * (counts - 1))
+        chances = np.fft.irfft(spectra[::2] * spectra[1::2])[:, :counts]
+    return np.asarray(chances[0])
 
 
 def overlaps(outcome: Flags, values: Floats) -> bool:

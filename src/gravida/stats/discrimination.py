@@ -1,10 +1,12 @@
 """How well a score ranks. A higher score always means the outcome: nothing is ever flipped."""
 
+import math
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
 
-from gravida.stats.arrays import Codes, Flags, Floats, among, mean
+from gravida.stats.arrays import Codes, Flags, Floats, among, error_of_mean, mean, totals_by_group
 from gravida.stats.estimates import Estimate, two_sided_p
 
 
@@ -80,9 +82,34 @@ def _error(cases: Floats, controls: Floats) -> float:
 
 
 def beats_chance(found: float, cases: int, controls: int, tests: int) -> bool:
-    """For a cross-validated AUC, at 5% shared among the tests by Bonferroni's rule.
+    """Test a cross-validated AUC, at 5% shared among the tests by Bonferroni's rule."""
+    return _allowing_for(tests, found, _error_by_chance(cases, controls)).low > 0.5
 
-    Each row both teaches and tests, which doubles Mann and Whitney's variance.
+
+def auc_against_chance(
+    outcome: Flags, score: Floats, tests: int, women: Codes, weights: Floats | None = None
+) -> Estimate:
+    """Return a cross-validated AUC with the interval that `beats_chance` tests, counting women.
+
+    Its error is never less than DeLong's, which is the larger where cases rank first or last.
     """
-    error = np.sqrt(2 * (cases + controls + 1) / (12 * cases * controls))
-    return found > 0.5 and two_sided_p(found - 0.5, error) < 0.05 / tests
+    counts, errors = [], []
+    each = np.ones(len(outcome)) if weights is None else weights
+    for side, placed in zip((outcome, ~outcome), placements(outcome, score, weights), strict=True):
+        # Kish's effective number: women with many rows, or much weight, tell less than as many
+        # who count equally.
+        shares = totals_by_group(each[side], women[side])
+        counts.append(shares.sum() ** 2 / (shares**2).sum())
+        errors.append(error_of_mean(placed, each[side], women[side]))
+    error = max(_error_by_chance(*counts), math.hypot(*errors))
+    return _allowing_for(tests, auc(outcome, score, weights), error)
+
+
+def _error_by_chance(cases: float, controls: float) -> float:
+    """Each woman both teaches and tests, which doubles Mann and Whitney's variance."""
+    return float(np.sqrt(2 * (cases + controls + 1) / (12 * cases * controls)))
+
+
+def _allowing_for(tests: int, found: float, error: float) -> Estimate:
+    reach = NormalDist().inv_cdf(1 - 0.025 / tests) * error
+    return Estimate(found, max(found - reach, 0), min(found + reach, 1))

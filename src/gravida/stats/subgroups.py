@@ -8,7 +8,7 @@ import numpy as np
 from gravida.stats.arrays import Flags, Floats, mean
 from gravida.stats.baseline import Variable
 from gravida.stats.bootstrap import Resamples
-from gravida.stats.calibration import calibration_intercept, calibration_slope
+from gravida.stats.calibration import calibration_intercept, calibration_slope, under_prediction_p
 from gravida.stats.estimates import Estimate
 from gravida.stats.evaluation import Predicted, auc_interval
 from gravida.stats.trend import Trend, mann_kendall
@@ -30,11 +30,14 @@ class Figures:
 
 @dataclass(frozen=True)
 class Subgroup:
+    """`under_prediction_p` is one-sided, for each model with risks, and for this group alone."""
+
     level: str
     n: int
     events: int
     share: Estimate
     models: Mapping[str, Figures]
+    under_prediction_p: Mapping[str, float]
 
 
 @dataclass(frozen=True)
@@ -77,7 +80,13 @@ def breakdown(
             models = {
                 n: figures(outcome[rows], p.take(rows), within) for n, p in predictions.items()
             }
-            subgroups.append(Subgroup(level, size, int(outcome[rows].sum()), share, models))
+            p_values = {
+                name: under_prediction_p(outcome[rows], p.risk[rows], within.groups, within.weights)
+                for name, p in predictions.items()
+                if p.risk is not None
+            }
+            events = int(outcome[rows].sum())
+            subgroups.append(Subgroup(level, size, events, share, models, p_values))
     return Breakdown(by.name, tuple(subgroups))
 
 

@@ -1,8 +1,10 @@
 """Cross-validation schemes: divide a dataset's women into folds."""
 
+from functools import partial
+
 import numpy as np
 
-from gravida.stats.arrays import Codes
+from gravida.stats.arrays import Codes, Flags
 from gravida.stats.folds import stratified_folds
 from gravida.studies.dataset import Dataset
 from gravida.studies.splits import Splits
@@ -15,7 +17,21 @@ _MOST_WOMEN_SINGLY, _MOST_WORK_SINGLY = 1_000, 40_000_000
 def in_folds(data: Dataset, count: int, seed: int, strata: Codes | None = None) -> Splits:
     """Divide the women into folds, stratified by outcome and by any other `strata`."""
     by = data.had if strata is None else data.had * (strata.max() + 1) + strata
-    return Splits(f"{count} folds", stratified_folds(by, count, seed, data.women))
+    draw = partial(_draw, by, count, seed, data.women)
+    return Splits(f"{count} folds", draw(0), draw=draw)
+
+
+def _draw(strata: Codes | Flags, count: int, seed: int, women: Codes, repeat: int) -> Codes:
+    return stratified_folds(strata, count, (seed, repeat), women)
+
+
+def for_a_tuned_model(data: Dataset, seed: int) -> Splits:
+    """Divide the women into ten folds, or leave one out if a single pass was asked for.
+
+    A model that is tuned on random inner folds moves with the seed even when one woman is left out
+    at a time. Only repeats steady it, and dozens of ten folds cost less than one such pass.
+    """
+    return leaving_one_out(data, seed) if data.repeats == 1 else in_folds(data, 10, seed)
 
 
 def leaving_one_out(data: Dataset, seed: int, balanced: bool = True) -> Splits:

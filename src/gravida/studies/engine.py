@@ -25,6 +25,7 @@ from gravida.studies.dataset import Dataset, Outcome, read_dataset
 from gravida.studies.external import externally
 from gravida.studies.model_choice import choose
 from gravida.studies.recipe import Fitted, Recipe
+from gravida.studies.repeats import repeated
 from gravida.studies.settings import Settings
 from gravida.studies.trials import Candidate, Run, Trial
 
@@ -55,10 +56,11 @@ def run_study(
 
     tried = run(_candidates(recipe, data, settings, estimators), data.material)
     scorers, barred = _scorers(tried, data, recipe, settings.stand_in)
+    tried = repeated(tried, barred, data, run)
     choice = choose(tried, barred, data)
 
     held_out = evaluation.held_out(tried, data)
-    found = evaluation.in_discovery(sample, held_out, choice.name, data)
+    found = evaluation.in_discovery(sample, held_out, choice, data)
     scorer = _finished(scorers[choice.name], data, found, choice)
     later = evaluation.in_later_year(sample, held_out, data)
     checked = externally(scorer, *elsewhere, data, settings.seed) if elsewhere else None

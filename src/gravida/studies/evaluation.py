@@ -10,6 +10,7 @@ from gravida.errors import InputError
 from gravida.models.published import load_score
 from gravida.models.scorers import Scorer
 from gravida.questions.question import Question
+from gravida.results.choice import Choice
 from gravida.results.study import LaterYear
 from gravida.stats.assessment import Assessment, Sample, assess, judged_rows
 from gravida.stats.baseline import baseline_table
@@ -55,11 +56,15 @@ def held_out(tried: Mapping[str, Trial], data: Dataset) -> HeldOut:
     return found
 
 
-def in_discovery(whole: Sample, risks: HeldOut, chosen: str, data: Dataset) -> Assessment:
+def in_discovery(whole: Sample, risks: HeldOut, choice: Choice, data: Dataset) -> Assessment:
     """Assess every model on the cross-validated rows, and compare the chosen one with each."""
     rows = data.learnt | (data.asked & np.isnan(whole.outcome))
-    pairs = [(chosen, name) for name in risks if name != chosen]
-    return assess(whole.take(rows), {name: risk.take(rows) for name, risk in risks.items()}, pairs)
+    pairs = [(choice.name, name) for name in risks if name != choice.name]
+    own = {name: risk.take(rows) for name, risk in risks.items()}
+    tested = {name: s.tested_auc for name, s in choice.standings.items() if s.tested_auc}
+    return replace(
+        assess(whole.take(rows), own, pairs), tested_aucs=tested, may_leak=bool(data.leaks)
+    )
 
 
 def in_later_year(whole: Sample, risks: HeldOut, data: Dataset) -> LaterYear | None:

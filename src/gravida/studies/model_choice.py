@@ -6,8 +6,8 @@ import numpy as np
 
 from gravida.errors import InputError
 from gravida.results.choice import Choice, Standing
-from gravida.stats.arrays import Codes, Floats, among, log_losses, mean
-from gravida.stats.discrimination import auc, beats_chance
+from gravida.stats.arrays import among, error_of_mean, log_losses, mean
+from gravida.stats.discrimination import auc_against_chance
 from gravida.studies.dataset import Dataset
 from gravida.studies.trials import Trial
 
@@ -15,17 +15,20 @@ from gravida.studies.trials import Trial
 def choose(trials: Mapping[str, Trial], barred: Mapping[str, str], data: Dataset) -> Choice:
     """Choose the simplest model whose held-out log loss is within one standard error of the best.
 
-    The error is that of their difference, by woman. `barred` says why a model cannot be saved.
+    The error is that of their difference, by woman. A woman's loss is her mean over the repeats.
+    `barred` says why a model cannot be saved.
     """
     working = {name: trial for name, trial in trials.items() if not trial.failure}
-    losses = {name: log_losses(data.had, trial.risk) for name, trial in working.items()}
-    weights = among(data.weights, data.learnt)
-    cases, controls = data.women_by_outcome
-    informative = [
-        name
+    losses = {
+        name: np.mean([log_losses(data.had, risk) for risk in trial.repeats], axis=0)
         for name, trial in working.items()
-        if beats_chance(auc(data.had, trial.risk, weights), cases, controls, len(working))
-    ]
+    }
+    weights = among(data.weights, data.learnt)
+    aucs = {
+        name: auc_against_chance(data.had, trial.risk, len(working), data.women, weights)
+        for name, trial in working.items()
+    }
+    informative = [name for name in working if aucs[name].low > 0.5]
     eligible = [name for name in working if name not in barred]
     if not eligible:
         reasons = "; ".join(f"{n}: {t.failure or barred[n]}" for n, t in trials.items())
@@ -44,17 +47,10 @@ def choose(trials: Mapping[str, Trial], barred: Mapping[str, str], data: Dataset
         figures = (
             mean(losses[name], weights),
             mean(behind, weights),
-            _error(behind, weights, data.women),
+            error_of_mean(behind, weights, data.women),
         )
-        return Standing(*about, *figures, remark=barred.get(name, ""))
+        return Standing(*about, *figures, barred.get(name, ""), aucs[name], len(trial.repeats))
 
     standings = {name: standing(name) for name in trials}
     chosen = next(name for name in pool if standings[name].is_within_an_error)
     return Choice(chosen, best, chosen in informative, standings)
-
-
-def _error(values: Floats, weights: Floats | None, women: Codes) -> float:
-    _, woman = np.unique(women, return_inverse=True)
-    each = 1 if weights is None else weights / weights.mean()
-    totals = np.bincount(woman, each * (values - mean(values, weights)))
-    return float(np.sqrt((totals**2).sum() * len(totals) / (len(totals) - 1)) / len(values))

@@ -1,7 +1,7 @@
 """The folds of a cross-validation, with no woman on both sides of one."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,15 +12,21 @@ from gravida.stats.arrays import Codes, Flags
 class Splits:
     """An assignment of rows to folds.
 
-    `fold` is each row's, or -1. Where set, `spare` is the fold that sits out beside each.
+    `fold` is each row's, or -1. Where set, `spare` is the fold that sits out beside each,
+    and `draw` makes the assignment of any repeat, given its number.
     """
 
     description: str
     fold: Codes
     spare: Codes | None = None
+    draw: Callable[[int], Codes] | None = None
 
     def __len__(self) -> int:
         return int(self.fold.max()) + 1
+
+    def repeat(self, number: int) -> "Splits":
+        """Return the folds of one repeat. The first is number 0."""
+        return self if self.draw is None else replace(self, fold=self.draw(number))
 
     def rows(self, folds: Codes, women: Codes) -> Iterator[tuple[Flags, Flags]]:
         """Yield, for each fold, the rows to fit on and the rows to predict."""

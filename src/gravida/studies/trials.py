@@ -55,7 +55,8 @@ class Candidate:
     """A model to try. A recipe lists these from the simplest up.
 
     `columns` limits it to some of the features. One that is not `eligible` is only compared.
-    `drops_leavers` is the biased way with women whose follow-up ends early.
+    `drops_leavers` is the biased way with women whose follow-up ends early. One that is `costly`
+    is repeated less by default. A repeat needs no `final_fit`.
     """
 
     name: str
@@ -65,6 +66,8 @@ class Candidate:
     columns: Codes | None = None
     eligible: bool = True
     drops_leavers: bool = False
+    costly: bool = False
+    final_fit: bool = True
 
     def among(self, features: Floats) -> Floats:
         return features if self.columns is None else features[:, self.columns]
@@ -75,7 +78,8 @@ class Trial:
     """A candidate's predictions and final fit, or the `failure` that stopped it.
 
     `risk` is by fold, for the rows learnt, and `others` by the final fit, for the rest. `kept` has,
-    for each fold, the features that a sparse model kept.
+    for each fold, the features that a sparse model kept. Where the cross-validation was repeated,
+    `by_repeat` has every repeat's risks, and `risk` those of the typical one.
     """
 
     candidate: Candidate
@@ -84,6 +88,12 @@ class Trial:
     final: Estimator = None
     kept: list[Flags] = field(default_factory=list)
     failure: str | None = None
+    by_repeat: Sequence[Floats] = ()
+
+    @property
+    def repeats(self) -> Sequence[Floats]:
+        """The held-out risks of each repeat, even if there was only one."""
+        return self.by_repeat or [self.risk]
 
 
 Run = Callable[[Sequence[Candidate], Material], dict[str, Trial]]
@@ -98,7 +108,8 @@ def trials(
     tasks = [(c, folds) for c in reversed(candidates) for folds in _batches(c)]
     parts = parallel(delayed(_run)(c, material, folds) for c, folds in tasks)
     console = Console(stderr=True)
-    for part in track(parts, "Fitting", len(tasks), console=console, disable=not progress):
+    doing = "Fitting" if any(c.final_fit for c in candidates) else "Repeating"
+    for part in track(parts, doing, len(tasks), console=console, disable=not progress):
         trial = found[part.candidate.name]
         trial.risk = np.where(np.isnan(part.risk), trial.risk, part.risk)
         if part.final is not None:
@@ -110,7 +121,8 @@ def trials(
 
 def _batches(candidate: Candidate) -> Iterator[Codes | None]:
     """None stands for the final fit, on all rows."""
-    yield None
+    if candidate.final_fit:
+        yield None
     count = len(candidate.splits)
     yield from np.array_split(np.arange(count), min(count, _BATCHES_OF_SINGLE_FOLDS))
 

@@ -80,6 +80,7 @@ def _model(found: Assessment, name: str) -> dict[str, Any]:
     }
     return {
         **model.headline,
+        **({"tested_auc": found.tested_aucs[name]} if found.tested_aucs else {}),
         "mean_risk": fit and fit.mean_risk,
         "e50": fit and fit.e50,
         "e90": fit and fit.e90,

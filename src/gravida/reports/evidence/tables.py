@@ -21,6 +21,15 @@ from gravida.stats.updating import FOLDS, Update
 CUTOFF_NAMES = {"rule_out": "Rule-out", "combined": "Combined", "rule_in": "Rule-in"}
 _FINDS = [f"Finds {share:.0%}" for share in SENSITIVITIES]
 INDENT = "\N{EM SPACE}"
+_NOT_NAMED = (
+    "Each interval is for its subgroup alone, so about 1 intercept in 20 excludes 0 by chance. The "
+    "verdict names a subgroup as under-predicted only if that holds after allowing for the number "
+    "of subgroups in this report. One that is not named may still be under-predicted."
+)
+_NOT_THE_TEST = (
+    " These intervals allow neither for cross-validation nor for the number of models, so they do "
+    "not show whether a model beats chance. The table of the models compared has those that do."
+)
 
 
 def audit(findings: Sequence[Finding]) -> Table:
@@ -44,7 +53,7 @@ def performance(found: Assessment) -> Table:
         rows,
         "An AUC of 0.5 is chance. A perfect calibration intercept is 0, and above 0 the risks are "
         "too low; a perfect slope is 1. ICI is the mean gap from a risk to the calibration curve. "
-        "For ICI and the Brier score, lower is better.",
+        "For ICI and the Brier score, lower is better." + _NOT_THE_TEST * bool(found.tested_aucs),
     )
 
 
@@ -166,9 +175,9 @@ def subgroups(breakdown: Breakdown) -> Table:
             figures = [WITHHELD] * 4 if is_hidden else [percent(f.mean_risk), *estimates]
             rows.append([lead[0], name, *lead[1:], *figures])
             lead = ["", "", ""]
-    note = ""
+    notes = [_NOT_NAMED] if any(group.under_prediction_p for group in groups) else []
     if trend := breakdown.trend:
-        note = (
+        notes.append(
             "Mann-Kendall test for a trend in the share with the outcome: "
             f"tau {trend.tau:.2f}, p {p_value(trend.p)}."
         )
@@ -182,7 +191,7 @@ def subgroups(breakdown: Breakdown) -> Table:
         "Intercept",
         "Slope",
     ]
-    return Table(f"By {breakdown.column}.", header, rows, note, labels=2)
+    return Table(f"By {breakdown.column}.", header, rows, " ".join(notes), labels=2)
 
 
 def recalibration(name: str, model: Evaluation, tried: Mapping[Method, Update | str]) -> Table:

@@ -24,6 +24,8 @@ _RANKS = [
 # With enough women any gap is significant. These are the smallest worth a reader's attention.
 _LEVEL_THAT_MATTERS, _SLOPE_THAT_MATTERS, _CURVE_THAT_MATTERS = 0.1, 0.15, 0.05
 _WIDEST_AGREEMENT = 0.5
+# What a 95% interval leaves on each side.
+_ONE_TAIL = 0.025
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,13 @@ def verdict(found: Assessment, name: str) -> Verdict:
             f"cannot be judged: fewer than {SMALLEST_SHOWN} women had one of the outcomes."
         )
     model, observed = found.models[name], found.prevalence
-    auc, fit = model.auc, model.calibration
+    auc, fit = found.against_chance(name), model.calibration
+    if found.may_leak:
+        return Verdict(
+            f"has an AUC of {auc.value:.2f}, which cannot be trusted: its predictors may give the "
+            "outcome away.",
+            level=_overall_level(fit, observed) if fit else None,
+        )
     if auc.high < 0.5:
         ranks = "ranks women worse than chance"
     elif auc.low <= 0.5:
@@ -65,7 +73,8 @@ def verdict(found: Assessment, name: str) -> Verdict:
         ranks = "ranks women " + next(
             word for least, word in _RANKS if round(auc.value, 2) >= least
         )
-    ranks += f" (AUC {auc.value:.2f})"
+    tested = f"; interval tested, {ends_as_tested(auc)}" if found.tested_aucs else ""
+    ranks += f" (AUC {auc.value:.2f}{tested})"
     if fit is None:
         return Verdict(
             f"{ranks}. It gives points and no risk, so its calibration cannot be judged."
@@ -83,6 +92,12 @@ def verdict(found: Assessment, name: str) -> Verdict:
         *_subgroups(found, name),
     ]
     return Verdict(headline, tuple(details), judged)
+
+
+def ends_as_tested(auc: Estimate) -> str:
+    """Word an interval that was tested against chance, never rounding one that clears it to 0.5."""
+    places = next((n for n in range(2, 7) if round(auc.low, n) > 0.5), 2)
+    return f"{auc.low:.{places}f} to {auc.high:.{places}f}"
 
 
 def cautions(found: Assessment) -> Iterator[str]:
@@ -161,7 +176,7 @@ def _shape(fit: Calibration, judged: Level) -> Iterator[str]:
 
 def _usefulness(found: Assessment, name: str) -> Iterator[str]:
     model = found.models[name]
-    if model.auc.low <= 0.5 or model.decisions is None:
+    if found.against_chance(name).low <= 0.5 or model.decisions is None:
         return
     if span := model.decisions.useful_range:
         low, high = (f"{threshold:.0%}" for threshold in span)
@@ -173,12 +188,15 @@ def _usefulness(found: Assessment, name: str) -> Iterator[str]:
 
 
 def _subgroups(found: Assessment, name: str) -> Iterator[str]:
+    """Name those that are under-predicted, allowing for their number by Bonferroni's rule."""
+    tests = sum(g.n >= SMALLEST_SHOWN for b in found.breakdowns for g in b.subgroups)
     for breakdown in found.breakdowns:
         wronged = [
             group.level
             for group in breakdown.subgroups
             if (f := group.models[name]).mean_risk is not None
             and group.n >= SMALLEST_SHOWN
+            and group.under_prediction_p[name] < _ONE_TAIL / tests
             and level(f.mean_risk, group.share, f.calibration_intercept) == "under-predicts"
         ]
         if wronged:

@@ -184,7 +184,7 @@ def _candidates(data: Dataset, settings: Settings) -> list[Candidate]:
     folds, imputer = in_folds(data, 10, seed, strata), ForestImputer(random_state=seed)
     sets = _level_sets(data, settings)
     ours = [
-        Candidate(name + level, about, learner, folds, columns)
+        Candidate(name + level, about, learner, folds, columns, costly=name == "super-learner")
         for level, columns in sets.items()
         for name, (about, learner) in _learners(seed, imputer).items()
     ]

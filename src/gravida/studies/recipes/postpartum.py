@@ -27,7 +27,7 @@ from gravida.stats.estimates import Estimate
 from gravida.stats.evaluation import auc_interval
 from gravida.stats.sample_size import cohens_d, group_sizes
 from gravida.studies import descriptions
-from gravida.studies.cross_validation import in_folds, leaving_one_out
+from gravida.studies.cross_validation import for_a_tuned_model, in_folds, leaving_one_out
 from gravida.studies.dataset import Dataset, Outcome
 from gravida.studies.recipe import Fitted, Recipe, outcome_column
 from gravida.studies.settings import Settings
@@ -87,7 +87,7 @@ def _outcome(cohort: Cohort, settings: Settings, *_: object) -> Outcome:
 def _sparse(data: Dataset, seed: int) -> Candidate:
     lasso = Lasso(rule="1se", refit=True, imputer=ChainedImputer(), random_state=seed)
     about = "Logistic regression on the few predictors that a lasso keeps"
-    return Candidate("sparse-logistic", about, lasso, leaving_one_out(data, seed))
+    return Candidate("sparse-logistic", about, lasso, for_a_tuned_model(data, seed))
 
 
 def _candidates(data: Dataset, settings: Settings) -> list[Candidate]:
@@ -96,7 +96,9 @@ def _candidates(data: Dataset, settings: Settings) -> list[Candidate]:
     shared: dict[str, Any] = {"imputer": ChainedImputer(), "random_state": seed}
     ours = [
         _sparse(data, seed),
-        Candidate("lasso", "Lasso logistic regression", Lasso(**shared), singly),
+        Candidate(
+            "lasso", "Lasso logistic regression", Lasso(**shared), for_a_tuned_model(data, seed)
+        ),
         Candidate(
             "logistic",
             "Logistic regression on every predictor",
@@ -113,7 +115,8 @@ def _candidates(data: Dataset, settings: Settings) -> list[Candidate]:
     ]
     for name, (about, make) in _RIVALS.items():
         if rival := make(seed):
-            ours.append(Candidate(name, about, Tuned(*rival, calibrate=True, **shared), quarters))
+            corrected = Tuned(*rival, calibrate=True, **shared)
+            ours.append(Candidate(name, about, corrected, quarters, costly=name != "tree"))
             uncorrected = Tuned(*rival, loss="errors", **shared)
             splits = alone if name == "tree" else quarters
             theirs.append(

@@ -79,7 +79,8 @@ def _candidates(data: Dataset, settings: Settings) -> list[Candidate]:
             cv=3,
             random_state=seed,
         )
-        return Candidate(name, about, whole, folds)
+        costly = name.startswith(("boosting", "autoencoder"))
+        return Candidate(name, about, whole, folds, costly=costly)
 
     autoencoder = StackedAutoencoder(random_state=seed)
     neighbours = rivals.scaled(KNeighborsClassifier(max(1, min(25, len(data.had) // 10))))

@@ -61,7 +61,13 @@ def _candidates(data: Dataset, settings: Settings) -> list[Candidate]:
         "xgboost": ("XGBoost", *rivals.xgboost(seed)),
     }
     ours = [
-        Candidate(name, about, Tuned(learner, grid, imputer=_medians(), random_state=seed), folds)
+        Candidate(
+            name,
+            about,
+            Tuned(learner, grid, imputer=_medians(), random_state=seed),
+            folds,
+            costly=name in (FORESTS, "xgboost"),
+        )
         for name, (about, learner, grid) in learners.items()
     ]
     if not settings.as_published or FORESTS not in (settings.model or [FORESTS]):
