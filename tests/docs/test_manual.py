@@ -77,8 +77,9 @@ def test_shell_examples_run(page, command, save, tmp_path, monkeypatch):
             words += ["--help"]
         elif program == "gravida" and words[0] == "study":
             words += ["--model", QUICKEST_MODELS.get(words[1], "logistic"), "--jobs", 1]
+            words += ["--repeats", 1] * (words[1] != "forecast")
         elif program == "gravida" and words[0] == "simulate" and words[1] != "postpartum":
-            words += ["--size", {"clinic": 30, "forecast": 60}.get(words[1], 600)]
+            words += ["--size", {"clinic": 30, "forecast": 60, "type2": 1500}.get(words[1], 600)]
         if program == "gravida":
             ran = command(*words)
             assert ran.status == 0, (line, ran.err)

@@ -65,7 +65,7 @@ def test_clipping_shows_as_its_own_step():
 def test_every_kind_of_saved_model_explains_her_risk(question, model, tmp_path):
     women = gravida.simulate(question, size=700)
     (tmp_path / "m.gravida").write_bytes(
-        model_bytes(gravida.study(question, women, model=model, jobs=1).scorer)
+        model_bytes(gravida.study(question, women, model=model, jobs=1, repeats=1).scorer)
     )
     scored = gravida.score(load_scorer(tmp_path / "m.gravida"), women.head(40), explain=True)
     explained = [score for score in scored.scores if not score.unscored]

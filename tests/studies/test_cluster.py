@@ -29,6 +29,7 @@ def test_a_cluster_writes_the_same_files(command, cluster, tmp_path, question, m
     data = tmp_path / ("women.csv" if question == "postpartum" else "clinic")
     assert command("simulate", question, "--size", 100, "--out", data).status == 0
     study = ["study", question, data, *(f"--model={name}" for name in models), "--out"]
+    study[-1:-1] = ["--repeats", 2] * (question != "forecast")
     assert command(*study, tmp_path / "here", "--jobs", 1).status == 0
     before = cluster.scheduler.n_tasks
     assert command(*study, tmp_path / "there", "--scheduler", cluster.scheduler_address).status == 0

@@ -45,7 +45,7 @@ def kinds(done):
 
 def test_the_command_writes_every_file_and_its_toml_reruns_it(command, save, tmp_path):
     path, first, second = save(honest().to_csv(index=False)), tmp_path / "1", tmp_path / "2"
-    options = ["--outcome", "y", "--model", "lasso", "--model", "tree", "--seed", 3]
+    options = ["--outcome", "y", "--model", "lasso", "--model", "tree", "--seed", 3, "--repeats", 3]
     assert command("study", "postpartum", path, *options, "--jobs", 1, "--out", first).status == 0
     assert command("study", first / "study.toml", "--jobs", 2, "--out", second).status == 0
     assert sorted(file.name for file in first.iterdir()) == FILES
@@ -131,7 +131,7 @@ def test_noise_is_called_nothing():
     table = (
         pd.DataFrame(rng.normal(size=(200, 200))).add_prefix("x").assign(y=rng.random(200) < 0.3)
     )
-    done = study(table, model=["sparse-logistic", "tree", "xgboost"])
+    done = study(table, model=["sparse-logistic", "tree", "xgboost"], repeats=2)
     assert max(model.auc.value for model in done.assessment.models.values()) < 0.65
     assert done.to_dict()["verdict"].startswith("Nothing was found")
     assert "allowing for the 3 compared" in done.to_html()
@@ -237,7 +237,7 @@ def test_a_model_takes_the_other_unit(scorer):
 
 def test_her_own_estimators_are_compared_but_not_chosen_and_a_failure_is_reported():
     own = {"ridge": LogisticRegression(C=0.1), "broken": KNeighborsClassifier(10_000)}
-    found = study(honest(), model="tree", estimators=own).to_dict()
+    found = study(honest(), model="tree", estimators=own, repeats=1).to_dict()
     assert (found["chosen"], list(found["models"]), list(found["failed"])) == (
         "tree",
         ["tree", "ridge"],
@@ -275,7 +275,7 @@ def test_a_final_fit_unlike_its_folds_is_not_saved(monkeypatch):
             return self
 
     monkeypatch.setattr(rivals, "logistic", lambda: rivals.scaled(Fickle()))
-    done = study(honest(), model=["logistic", "tree"])
+    done = study(honest(), model=["logistic", "tree"], repeats=1)
     assert done.choice.name == "tree"
     assert "its final fit gives a mean risk of" in done.choice.standings["logistic"].remark
     with pytest.raises(InputError, match="the fits that were judged"):

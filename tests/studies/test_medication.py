@@ -15,7 +15,7 @@ from gravida.intake.cohorts.cohort import Cohort
 from gravida.intake.options import ReadOptions
 from gravida.questions import first_week, medication
 
-QUICK = {"model": ["simple-logistic", "cart"], "jobs": 1}
+QUICK = {"model": ["simple-logistic", "cart"], "jobs": 1, "repeats": 1}
 
 
 def week(rows, medicated="NaT", as_of="2025-04-01"):
@@ -109,7 +109,9 @@ def test_the_later_year_plays_no_part_in_the_model(done, simulated):
     cohort.loc[later & cohort["outcome"].isna(), "outcome"] = (
         np.arange(1000)[: (later & cohort["outcome"].isna()).sum()] % 2
     )
-    again = gravida.study("medication", cohort, simulated.readings, model="simple-logistic", jobs=1)
+    again = gravida.study(
+        "medication", cohort, simulated.readings, model="simple-logistic", jobs=1, repeats=1
+    )
     assert again.to_dict()["equation"] == done.to_dict()["equation"]
 
 
@@ -161,7 +163,7 @@ def test_the_full_super_learner_is_compared_and_its_top_ten_ranked():
     rng = np.random.default_rng(0)
     table = pd.DataFrame(rng.normal(10, 1, (200, 12))).add_prefix("x")
     table["outcome"] = (2 * table["x7"] + rng.logistic(size=200) > 20).astype(int)
-    done = gravida.study("medication", table, model=["cart", "super-learner"], jobs=1)
+    done = gravida.study("medication", table, model=["cart", "super-learner"], jobs=1, repeats=1)
     found = done.to_dict()
     lost = found["permutation_importance"]["super-learner"]
     assert (len(lost), next(iter(lost))) == (10, "x7")
@@ -191,7 +193,9 @@ def respelt(simulated, **words):
     [{"sulfonylurea": "Tablets"}, {"sulfonylurea": "Yes", "insulin": "Yes", "diet": "No"}],
 )
 def test_medication_under_another_name_still_counts(simulated, words):
-    found = gravida.study("medication", respelt(simulated, **words), model="cart", jobs=1)
+    found = gravida.study(
+        "medication", respelt(simulated, **words), model="cart", jobs=1, repeats=1
+    )
     assert found.predictions["outcome"].tolist() == simulated.cohort["outcome"].tolist()
 
 
@@ -202,13 +206,13 @@ def test_treatments_that_are_not_understood_stop_the_study(simulated):
 
 def test_a_first_treatment_of_diet_does_not_hide_when_medication_began(done, simulated):
     cohort = simulated.cohort.assign(treatment="diet")
-    found = gravida.study("medication", cohort, simulated.readings, model="cart", jobs=1)
+    found = gravida.study("medication", cohort, simulated.readings, model="cart", jobs=1, repeats=1)
     assert found.left_out == done.left_out
 
 
 def test_a_column_from_the_first_week_is_not_known_at_diagnosis(simulated):
     cohort = simulated.cohort.assign(**{"Week 1 mean": np.arange(900) % 7})
-    found = gravida.study("medication", cohort, at_diagnosis=True, model="cart", jobs=1)
+    found = gravida.study("medication", cohort, at_diagnosis=True, model="cart", jobs=1, repeats=1)
     assert "Week 1 mean" not in [spec.header for spec in found.inputs]
 
 

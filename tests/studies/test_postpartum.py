@@ -25,7 +25,7 @@ def women():
 
 
 def test_it_finds_the_two_true_predictors_and_the_right_level(women):
-    done = study(women.drop(columns="outcome"), ["sparse-logistic", "tree", "xgboost"])
+    done = study(women.drop(columns="outcome"), ["sparse-logistic", "tree", "xgboost"], repeats=1)
     found = done.to_dict()
     assert (found["n"], found["events"], found["chosen"]) == (394, 92, "sparse-logistic")
     often = {name for name, share in found["selection"]["sparse-logistic"].items() if share > 0.5}

@@ -8,7 +8,7 @@ from sklearn.metrics import confusion_matrix, roc_auc_score
 
 import gravida
 
-QUICK = {"model": "logistic", "jobs": 1}
+QUICK = {"model": "logistic", "jobs": 1, "repeats": 1}
 
 
 @pytest.fixture(scope="module")
@@ -108,7 +108,7 @@ def test_the_rivals_and_the_confusion_matrix():
     )
     names = ["logistic", "perceptron", "naive-bayes", "neighbours", "elm"]
     names += ["sgd", "tree", "boosting", "neural-network", "autoencoder"]
-    done = gravida.study("screening", table, model=names, jobs=1)
+    done = gravida.study("screening", table, model=names, jobs=1, repeats=1)
     found, possible = done.to_dict(), norm.cdf(1.5 / 2**0.5)
     assert [found["models"][name]["auc"]["value"] for name in names] == pytest.approx(
         [possible] * 10, abs=0.05

@@ -13,7 +13,7 @@ from gravida.learners.stable_forests import StableForests, instability, s_scores
 from gravida.reports.woman_pages import NOT_CAUSES
 from gravida.simulation.type2 import whole_lives
 
-QUICK = {"model": "logistic", "jobs": 1}
+QUICK = {"model": "logistic", "jobs": 1, "repeats": 1}
 
 
 @parametrize_with_checks([StableForests((2, 4), sizes=((1, 3),), final_size=(2, 5), cv=2)])
@@ -156,7 +156,9 @@ def test_validating_the_model_allows_for_those_who_left(done):
 
 def test_as_published_overstates_risk_and_the_report_has_the_papers_figures():
     women = gravida.simulate("type2", size=400)
-    found = gravida.study("type2", women, model="forest-ensemble", as_published=True, jobs=1)
+    found = gravida.study(
+        "type2", women, model="forest-ensemble", as_published=True, jobs=1, repeats=1
+    )
     means, page = found.to_dict()["mean_risks"], found.to_html()
     assert means["forest-ensemble-as-published"] > means["forest-ensemble"] + 0.05
     captions = (

@@ -97,7 +97,7 @@ def verdict(found: Assessment, name: str) -> Verdict:
 def ends_as_tested(auc: Estimate) -> str:
     """Word an interval that was tested against chance, never rounding one that clears it to 0.5."""
     places = next((n for n in range(2, 7) if round(auc.low, n) > 0.5), 2)
-    return f"{auc.low:.{places}f} to {auc.high:.{places}f}"
+    return f"{auc.low:.{places}f} to {auc.high:.2f}"
 
 
 def cautions(found: Assessment) -> Iterator[str]:

@@ -87,18 +87,17 @@ def _outcome(cohort: Cohort, settings: Settings, *_: object) -> Outcome:
 def _sparse(data: Dataset, seed: int) -> Candidate:
     lasso = Lasso(rule="1se", refit=True, imputer=ChainedImputer(), random_state=seed)
     about = "Logistic regression on the few predictors that a lasso keeps"
-    return Candidate("sparse-logistic", about, lasso, for_a_tuned_model(data, seed))
+    return Candidate("sparse-logistic", about, lasso, leaving_one_out(data, seed))
 
 
 def _candidates(data: Dataset, settings: Settings) -> list[Candidate]:
     seed = settings.seed
     singly, quarters = leaving_one_out(data, seed), in_folds(data, 4, seed)
+    tuned = for_a_tuned_model(data, seed)
     shared: dict[str, Any] = {"imputer": ChainedImputer(), "random_state": seed}
     ours = [
-        _sparse(data, seed),
-        Candidate(
-            "lasso", "Lasso logistic regression", Lasso(**shared), for_a_tuned_model(data, seed)
-        ),
+        replace(_sparse(data, seed), splits=tuned),
+        Candidate("lasso", "Lasso logistic regression", Lasso(**shared), tuned),
         Candidate(
             "logistic",
             "Logistic regression on every predictor",
