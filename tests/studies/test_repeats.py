@@ -84,7 +84,7 @@ def test_by_default_repeats_go_to_the_models_that_decide_the_result():
 
 @pytest.mark.parametrize(
     ("data", "expected"),
-    [(cohort(shift=2), 5), (cohort(1_500), 1), (cohort(1_200, width=500), 1)],
+    [(cohort(shift=2), 15), (cohort(1_500), 1), (cohort(1_200, width=500), 1)],
     ids=["already steady", "many cases", "a large table"],
 )
 def test_no_more_repeats_are_made_than_are_worth_their_time(data, expected):

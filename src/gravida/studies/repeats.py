@@ -23,7 +23,9 @@ _ENOUGH_WOMEN = 500
 # The standard error that the draw of the folds may leave in a mean AUC, and how many such errors
 # must lie between it and the AUC that just beats chance.
 _STEADY, _ERRORS_CLEAR_OF_CHANCE = 0.0025, 4
-_ROUND, _MOST, _MOST_IF_COSTLY = 5, 60, 4
+# One round can look steady by luck, so a model that decides the result has at least three.
+_ROUND, _FEWEST = 5, 15
+_MOST, _MOST_IF_COSTLY = 60, 4
 # Past this many rows x features, those limits shrink in step, to keep a study to about a minute.
 _CELLS = 12_000
 # A model this near to being chosen, in errors of log loss or in AUC, might be with other folds.
@@ -83,11 +85,11 @@ def _contenders(choice: Choice, tried: Mapping[str, Trial]) -> Iterator[str]:
 def _needed(trial: Trial, standing: Standing, data: Dataset) -> int:
     """Estimate how many repeats steady a mean AUC and its test against chance, in whole rounds."""
     if len(trial.repeats) == 1 or standing.tested_auc is None:
-        return _ROUND
+        return _FEWEST
     spread = float(_aucs(trial.repeats, data).std(ddof=1))
     margin = abs(standing.tested_auc.low - 0.5)
     error = float(np.clip(margin / _ERRORS_CLEAR_OF_CHANCE, 1e-6, _STEADY))
-    return _ROUND * math.ceil((spread / error) ** 2 / _ROUND)
+    return max(_FEWEST, _ROUND * math.ceil((spread / error) ** 2 / _ROUND))
 
 
 def _extended(
