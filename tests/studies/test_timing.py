@@ -116,3 +116,17 @@ def test_an_unfit_model_gives_no_risk_to_a_woman_whose_outcome_is_to_come():
     table = with_marker("marker").astype({"outcome": float})
     table.loc[0, "outcome"] = np.nan
     assert study(table).predictions["risk"].isna().tolist()[:2] == [True, False]
+
+
+def test_the_test_that_gave_the_outcome_is_noticed_under_the_headers_of_an_earlier_one():
+    rng = np.random.default_rng(0)
+    fasting, two_hour = rng.normal(5.1, 0.5, 300).round(1), rng.normal(6.5, 1.3, 300).round(1)
+    table = booked().assign(fasting=fasting, two_hour=two_hour, GDM="yes")
+    done = study(table.assign(outcome=(fasting >= 5.6) | (two_hour >= 7.8)), "postpartum")
+    assert all(f"'{header}'" in done.scorer.unfit for header in ("fasting", "two_hour"))
+
+
+def test_what_only_a_wildcard_vouches_for_is_named():
+    table = booked().assign(lab_a=np.arange(300) % 17, lab_b=np.arange(300) % 13)
+    (note,) = [n for n in study(table, predictor=["lab_b", "*"]).notes if "wildcard" in n]
+    assert "matches them: 'lab_a'." in note

@@ -104,9 +104,30 @@ def test_women_who_never_had_gdm_are_left_out(question):
     has_gdm = everyone.index < 300
     said = everyone.assign(**{"GDM?": np.where(has_gdm, "Y", "N")})
     tested = everyone.assign(fasting=np.where(has_gdm, 5.8, 4.4), two_hour=6.1)
-    for table in (said, tested):
+    ticked = everyone.assign(GDM_dx=np.where(has_gdm, "Y", ""))
+    coded = everyone.assign(GDM=np.where(has_gdm, 2, 1))
+    worded = everyone.assign(Group=np.where(has_gdm, "GDM", "No GDM"))
+    for table in (said, tested, ticked, coded, worded):
         done = study(table, question)
         assert (done.assessment.n, len(found(done, "ineligible"))) == (300, 1)
+
+
+def test_gdm_in_an_earlier_pregnancy_or_in_unclear_codes_leaves_nobody_out():
+    earlier = study(booked().assign(**{"Last pregnancy": ["GDM", "Normal"] * 150}), "medication")
+    assert (earlier.assessment.n, found(earlier, "ineligible")) == (300, [])
+    unclear = study(booked().assign(GDM=[1, 2] * 150), "medication")
+    assert (unclear.assessment.n, found(unclear, "ineligible")) == (300, ["GDM"])
+
+
+def test_a_label_says_what_a_column_is():
+    table = booked().assign(v17=["yes"] * 20 + [""] * 280)
+    done = study(table, dictionary=dictionary(("v17", {"label": "Pre-existing diabetes"})))
+    assert done.assessment.n == 280
+
+
+def test_a_placeholder_for_an_unknown_number_joins_nobody():
+    ids = ["9999999999"] * 80 + [str(4_000_000_000 + 37 * n) for n in range(220)]
+    assert women_in(booked().assign(id=ids)).count == 300
 
 
 def test_a_normal_ogtt_alone_leaves_nobody_out():
@@ -204,4 +225,18 @@ def test_an_outcome_that_is_copied_to_each_visit_is_her_final_one():
     table = THRICE.assign(Visit=["V1", "V2", "V3"] * 300)[::-1]
     done = study(table, dictionary=dictionary(("Visit", {"use": "visit"})))
     assert (done.assessment.n, done.left_out) == (300, {})
+    assert sorted(done.predictions.index) == list(range(0, 900, 3))
+
+
+def test_visits_that_were_not_reduced_give_no_usable_model_until_the_draft_is_used():
+    table = visits().rename(columns={"ref": "id"})
+    done = study(table, "type2", outcome="dm")
+    assert found(done, "unconfirmed_timing") == ["bmi"]
+    again = study(table, "type2", dictionary=done.dictionary.to_frame(), horizon_years=3)
+    assert (again.assessment.n, again.unconfirmed) == (60, ())
+
+
+def test_redcaps_events_are_put_in_order():
+    events = ["baseline_arm_1", "year_2_arm_1", "year_10_arm_1"]
+    done = study(THRICE.assign(redcap_event_name=events * 300)[::-1], visit="redcap_event_name")
     assert sorted(done.predictions.index) == list(range(0, 900, 3))

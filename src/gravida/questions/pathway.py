@@ -27,7 +27,8 @@ AT_DIAGNOSIS = (*AT_BOOKING, "gestation_at_diagnosis", *RESULTS)
 GDM_HEADER = re.compile(
     r"(?:(?:has|had|with|diagnosed|diagnosis|of|final|current|class|label) )*"
     r"(?:gdm|gestational (?:diabetes(?: mellitus)?|dm))"
-    r"(?: (?:diagnos\w+|status|in|this|current|index|pregnancy|yes|no|y|n|non|gdm|[012]))*"
+    r"(?: (?:diagnos\w+|dx|flag|confirmed|status|in|this|current|index|pregnancy|"
+    r"yes|no|y|n|non|gdm|[012]))*"
 )
 TEST_FROM_DAYS, TEST_UNTIL_DAYS = 24 * 7, 29 * 7 - 1
 EARLIEST_POSTNATAL_TEST, LATEST_POSTNATAL_TEST = timedelta(weeks=6), timedelta(weeks=13)

@@ -75,11 +75,16 @@ def recorded_by(question: Question, name: str) -> KnownBy | None:
     return _WHEN_RECORDED.get(name, question.known_by if is_own else None)
 
 
+def seems_earlier(header: str) -> bool:
+    """Return whether a header speaks of her past or her family, and not of this pregnancy."""
+    return bool(_EARLIER.search(words(header)))
+
+
 def seems_later(question: Question, column: Column, moment: KnownBy) -> KnownBy | None:
     """Return when a column seems to become known, if its header puts that after the moment."""
     header = words(column.header)
     for stage, pattern in _LATER.items():
-        if stage.is_after(moment) and pattern.search(header) and not _EARLIER.search(header):
+        if stage.is_after(moment) and pattern.search(header) and not seems_earlier(header):
             return stage
     # "Insulin" is a treatment where it holds yes and no, and else a blood level.
     described = column.header + " yes/no" * bool(column.matches("^(?:y|n|yes|no|[01]|)$").all())

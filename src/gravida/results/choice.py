@@ -40,6 +40,8 @@ class Choice:
     best: str
     beats_chance: bool
     standings: Mapping[str, Standing]
+    # Whether its risks are clearly further from the outcomes than one risk for everyone.
+    misleads: bool = False
 
     @property
     def kept(self) -> Standing:

@@ -12,6 +12,7 @@ from gravida.clinical.measured import Measured
 from gravida.clinical.problems import Finding
 from gravida.intake.cohorts.women import linked
 from gravida.intake.tables.columns import Column, quoted
+from gravida.learners.base import Estimator
 from gravida.learners.rivals import logistic
 from gravida.results.disclosure import count_text
 from gravida.stats.arrays import Codes, Flags, Floats
@@ -22,6 +23,8 @@ from gravida.stats.sample_size import riley
 # No one measurement made beforehand comes near these.
 LEAKY_NUMBER, LEAKY_CATEGORY, LEAKY_MISSINGNESS = 0.95, 0.9, 0.9
 LEAKY_ORDER = 0.75
+# The share of each outcome's women for whom three cut-offs are right.
+LEAKY_RULE, _FEWEST_FOR_A_RULE, _MOST_FOR_A_RULE = 0.93, 20, 4_000
 _FOLDS, _BINS, _FEWEST = 5, 12, 5
 
 
@@ -42,6 +45,14 @@ class Leak:
 def leaks(inputs: Sequence[Measured], outcome: Floats, groups: Codes) -> Iterator[Leak]:
     """Find each predictor, and any pattern of empty cells, that gives the outcome away."""
     known, had, folds = _with_outcomes(outcome, groups)
+    found = list(_single_columns(inputs, known, had, folds))
+    yield from found or _few_cut_offs(inputs, known, had, folds)
+    yield from _missingness(inputs, known, had, folds)
+
+
+def _single_columns(
+    inputs: Sequence[Measured], known: Flags, had: Flags, folds: Codes
+) -> Iterator[Leak]:
     for measured in inputs:
         if why := _gives_it_away(measured, known, had, folds, len(inputs)):
             header = measured.spec.header
@@ -51,7 +62,37 @@ def leaks(inputs: Sequence[Measured], outcome: Floats, groups: Codes) -> Iterato
                 f"{quoted(header)} gives the outcome away: {why}",
                 "It was probably recorded with or after the outcome. Leave it out with --exclude.",
             )
-    yield from _missingness(inputs, known, had, folds)
+
+
+def _few_cut_offs(
+    inputs: Sequence[Measured], known: Flags, had: Flags, folds: Codes
+) -> Iterator[Leak]:
+    """Find the results that the outcome was diagnosed from, where no one of them is enough."""
+    if min(had.sum(), (~had).sum()) < _FEWEST_FOR_A_RULE:
+        return
+    rows = np.random.default_rng(0).permutation(len(had))[:_MOST_FOR_A_RULE]
+    values = np.column_stack([measured.values[known][rows] for measured in inputs])
+    values, had = np.where(np.isnan(values), np.nanmedian(values, axis=0), values), had[rows]
+    rule = DecisionTreeClassifier(max_leaf_nodes=4, random_state=0)
+    is_right = (_held_out(rule, values, had, folds[rows]) > 0.5) == had
+    if min(is_right[had].mean(), is_right[~had].mean()) >= LEAKY_RULE:
+        shares = rule.fit(values, had).feature_importances_
+        headers = [inputs[i].spec.header for i in np.argsort(-shares) if shares[i] > 0.03]
+        yield Leak(
+            "leaky_column",
+            headers[0],
+            f"Cut-offs on {' and '.join(map(quoted, headers))} give the outcome away: they are "
+            f"right for {is_right.mean():.0%} of the women",
+            "They are probably the test that gave the outcome. Leave them out with --exclude.",
+        )
+
+
+def _held_out(learner: Estimator, values: Floats | Flags, had: Flags, folds: Codes) -> Floats:
+    risk = np.empty(len(had))
+    for fold in np.unique(folds):
+        seen = folds != fold
+        risk[~seen] = learner.fit(values[seen], had[seen]).predict_proba(values[~seen])[:, -1]
+    return risk
 
 
 def _with_outcomes(outcome: Floats, groups: Codes) -> tuple[Flags, Flags, Codes]:
@@ -190,11 +231,7 @@ def _missingness(
         logistic(),
         DecisionTreeClassifier(max_depth=6, min_samples_leaf=10, random_state=0),
     ):
-        risk = np.empty(len(had))
-        for fold in np.unique(folds):
-            seen = folds != fold
-            risk[~seen] = learner.fit(gaps[seen], had[seen]).predict_proba(gaps[~seen])[:, -1]
-        found = max(found, auc(had, risk))
+        found = max(found, auc(had, _held_out(learner, gaps, had, folds)))
     if found >= LEAKY_MISSINGNESS:
         apart = np.abs(gaps[had].mean(axis=0) - gaps[~had].mean(axis=0))
         worst = [

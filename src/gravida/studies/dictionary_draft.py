@@ -24,6 +24,7 @@ _NOTES = {
     Reason.NUMBERS_WOMEN: "Rows that share a value are one woman's.",
     Reason.IDENTIFIER: "Looks like an identifier. If it is a measurement, set kind to number.",
     Reason.SITE: "Performance is reported for each site.",
+    Reason.SEEMS_VISITS: "Seems to order her visits. Only the first one's predictors are used.",
     Reason.SEEMS_LATE: f"Seems to come after the prediction. {_IF_IN_TIME}",
     Reason.SAID_LATE: "Comes after the prediction, and so is left out.",
     Reason.THE_TEST: "The diagnostic test itself, which the model is meant to spare.",

@@ -16,6 +16,7 @@ from gravida.intake.tables.headers import words
 from gravida.learners.hazards import FollowUp
 from gravida.questions import overt
 from gravida.questions.pathway import GDM_HEADER
+from gravida.questions.timing import seems_earlier
 from gravida.questions.visits import RESULTS
 from gravida.results.disclosure import count_text
 from gravida.stats.arrays import Flags, Floats
@@ -27,9 +28,12 @@ _DIABETES_ALREADY = re.compile(
     rf"{_DIABETES}\b.*|{_DIABETES} (?:at |before )?"
     r"(?:baseline|entry|enrol?lment|booking|start|pregnancy)\b.*"
 )
+_HAD_GDM = {"gdm", "gestational diabetes"}
+_HAD_NO_GDM = {"no gdm", "non gdm", "not gdm", "no diabetes", "none", "normal", "ngt", "control"}
+_MOST_SPELLINGS = 12
 # A few women with GDM have a normal OGTT: their readings or a later test diagnosed them.
 _MOST_NORMAL_WITH_GDM = 0.2
-_HARDLY_EVER = 0.2
+_HARDLY_EVER, _FEWEST_COMPARED = 0.2, 20
 
 
 def leave_out_prevalent(cohort: Cohort, rows: Flags, header: str, shown_by: str) -> None:
@@ -52,8 +56,9 @@ def by_follow_up(cohort: Cohort, timed: FollowUp, header: str) -> FollowUp:
 
 def by_known_diabetes(cohort: Cohort, outcome: str | None) -> None:
     """Leave out the women whom a column such as "Pre-existing diabetes" marks."""
-    for header in _headers(cohort, _DIABETES_ALREADY, outcome):
-        if (said := _yes_or_no(cohort, header)) is not None:
+    headers = [c.header for c in cohort.columns if _is_headed(cohort, c, _DIABETES_ALREADY)]
+    for header in (header for header in headers if header != outcome):
+        if (said := _ticked(cohort, cohort.headed(header, ""))) is not None:
             leave_out_prevalent(cohort, said == 1, header, f"by {quoted(header)}")
 
 
@@ -65,30 +70,70 @@ def by_results(cohort: Cohort, is_at_the_start: Callable[[Column], bool]) -> Non
         leave_out_prevalent(cohort, np.any(list(found.values()), axis=0), headers[0], shown_by)
 
 
-def says_gdm(cohort: Cohort) -> bool:
-    """Return whether a column plainly says who had GDM."""
-    headers = _headers(cohort, GDM_HEADER, None)
-    return any(_yes_or_no(cohort, header) is not None for header in headers)
+def by_gdm(cohort: Cohort, outcome: str, values: Floats, may_leave_out: bool) -> None:
+    """Leave out the women who never had GDM, by a column that says so or else by their OGTT."""
+    columns = _gdm_columns(cohort, outcome)
+    if any(_yes_or_no(cohort, column) is not None for column in columns):
+        if may_leave_out:
+            by_gdm_column(cohort, outcome)
+    elif unclear := next((column for column in columns if len(column.distinct) == 2), None):
+        _by_unclear_column(cohort, unclear, values, may_leave_out)
+    else:
+        cohort.notes += [_could_not_be_read(cohort, column) for column in columns]
+        _by_tolerance_test(cohort, values, may_leave_out)
 
 
 def by_gdm_column(cohort: Cohort, outcome: str | None) -> None:
-    """Leave out the women who did not have GDM, by a column that says so."""
-    for header in _headers(cohort, GDM_HEADER, outcome):
-        if (said := _yes_or_no(cohort, header)) is None:
-            cohort.notes.append(
-                f"{cohort.name}: {quoted(header)} may say who had GDM, but could not be read. "
-                "Keep only those who did with --where."
-            )
-        elif (said == 0).any():
-            message = (
-                f"Women who did not have GDM, by {quoted(header)}: "
-                f"{count_text(int((said == 0).sum()))}. They were left out."
-            )
-            cohort.findings.append(Finding("ineligible", header, message))
-            cohort.leave_out(said == 0, _NO_GDM)
+    """Leave out the women who did not have GDM, by each column that plainly says so."""
+    for header in [column.header for column in _gdm_columns(cohort, outcome)]:
+        column = cohort.headed(header, "")
+        if (said := _yes_or_no(cohort, column)) is None:
+            cohort.notes.append(_could_not_be_read(cohort, column))
+        else:
+            _leave_out_without_gdm(cohort, said == 0, column)
 
 
-def by_tolerance_test(cohort: Cohort, outcome: Floats, may_leave_out: bool) -> None:
+def _leave_out_without_gdm(cohort: Cohort, rows: Flags, column: Column) -> None:
+    if rows.any():
+        message = (
+            f"Women who did not have GDM, by {quoted(column.header)}: "
+            f"{count_text(int(rows.sum()))}. They were left out."
+        )
+        cohort.findings.append(Finding("ineligible", column.header, message))
+        cohort.leave_out(rows, _NO_GDM)
+
+
+def _by_unclear_column(
+    cohort: Cohort, column: Column, outcome: Floats, may_leave_out: bool
+) -> None:
+    """Read ticks and gaps, or 1 and 2. Those without GDM hardly ever have the outcome."""
+    first = column.codes == column.codes[0]
+    without = [rows for rows in (first, ~first) if _hardly_ever(outcome, rows)]
+    if without and may_leave_out:
+        _leave_out_without_gdm(cohort, without[0], column)
+    else:
+        cohort.findings.append(
+            Finding("ineligible", column.header, _could_not_be_read(cohort, column))
+        )
+
+
+def _could_not_be_read(cohort: Cohort, column: Column) -> str:
+    return (
+        f"{cohort.where(column)} may say who had GDM, but not plainly. Women who never had it "
+        "flatter a model: keep only those who did with --where."
+    )
+
+
+def _hardly_ever(outcome: Floats, rows: Flags) -> bool:
+    """Return whether these women have the outcome far less often than the rest."""
+    known = ~np.isnan(outcome)
+    theirs, others = outcome[known & rows], outcome[known & ~rows]
+    if min(len(theirs), len(others)) < _FEWEST_COMPARED:
+        return False
+    return bool(theirs.mean() < _HARDLY_EVER * others.mean())
+
+
+def _by_tolerance_test(cohort: Cohort, outcome: Floats, may_leave_out: bool) -> None:
     """Notice an extract of all pregnancies, by its many normal OGTTs.
 
     Those women are left out if they hardly ever have the outcome. Otherwise they may have been
@@ -97,12 +142,10 @@ def by_tolerance_test(cohort: Cohort, outcome: Floats, may_leave_out: bool) -> N
     normal, known = _has_normal_ogtt(cohort), ~np.isnan(outcome)
     if (normal & known).sum() < _MOST_NORMAL_WITH_GDM * known.sum():
         return
-    others = outcome[known & ~normal]
-    are_healthy = len(others) and outcome[known & normal].mean() < _HARDLY_EVER * others.mean()
     message = (
         f"Women whose OGTT is normal by every set of criteria: {count_text(int(normal.sum()))}. "
     )
-    if are_healthy and may_leave_out:
+    if may_leave_out and _hardly_ever(outcome, normal):
         message += "They seem never to have had GDM, and were left out."
         cohort.leave_out(normal, "her OGTT was normal")
     else:
@@ -132,14 +175,35 @@ def _has_normal_ogtt(cohort: Cohort) -> Flags:
     return np.asarray(~np.any(doubtful, axis=0))
 
 
-def _headers(cohort: Cohort, pattern: re.Pattern[str], outcome: str | None) -> list[str]:
-    headers = (column.header for column in cohort.columns if column.header != outcome)
-    return [header for header in headers if pattern.fullmatch(words(header))]
+def _gdm_columns(cohort: Cohort, outcome: str | None) -> list[Column]:
+    """Return the columns that are headed "GDM", or that hold "GDM" and "No GDM"."""
+
+    def holds_both(column: Column) -> bool:
+        cells = {words(text) for text in column.texts[:_MOST_SPELLINGS]}
+        return bool(cells & _HAD_GDM and cells & _HAD_NO_GDM) and not seems_earlier(column.header)
+
+    return [
+        column
+        for column in cohort.columns
+        if column.header != outcome
+        and (_is_headed(cohort, column, GDM_HEADER) or holds_both(column))
+    ]
 
 
-def _yes_or_no(cohort: Cohort, header: str) -> Floats | None:
+def _is_headed(cohort: Cohort, column: Column, pattern: re.Pattern[str]) -> bool:
+    names = column.header, cohort.dictionary[column.header].label
+    return any(pattern.fullmatch(words(name)) for name in names)
+
+
+def _yes_or_no(cohort: Cohort, column: Column) -> Floats | None:
+    """Read a column as `_ticked` does, unless it has only ticks and gaps. A gap may be a no."""
+    said = _ticked(cohort, column)
+    return None if said is None or (column.blank.any() and not (said == 0).any()) else said
+
+
+def _ticked(cohort: Cohort, column: Column) -> Floats | None:
     """Read a column as 1, 0 or NaN, if it is plain which of its values is the yes."""
     try:
-        return read_outcomes(cohort.headed(header, ""), (), (), cohort.options.missing, "").value
+        return read_outcomes(column, (), (), cohort.options.missing, "").value
     except InputError:
         return None

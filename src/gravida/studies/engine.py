@@ -213,6 +213,8 @@ def _finished(scorer: Scorer, data: Dataset, found: Assessment, choice: Choice) 
         )
     if not choice.beats_chance:
         reasons.append("it ranks women no better than chance")
+    elif choice.misleads:
+        reasons.append("its risks are further from the outcomes than one risk for everyone")
     figures = found.models[choice.name].headline
     return scorer.model_copy(
         update={

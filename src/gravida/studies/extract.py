@@ -81,6 +81,7 @@ def read_extract(
         samples.subgroups(cohort, settings.subgroup)
     rules = Roles(cohort, recipe.question, settings, outcome)
     roles = rules.of_columns(women)
+    cohort.notes += role_findings.of_wildcards(roles, rules)
     columns = [role.column for role in roles if role.use is Use.PREDICTOR]
     inputs, of_cells = _read_inputs(cohort, columns, women, settings, errors)
     inputs, of_gaps = _mostly_known(inputs, recipe.question.most_missing)
@@ -166,13 +167,11 @@ def _leave_out_ineligible(roles: Roles) -> None:
     is_real = not roles.settings.stand_in and not cohort.simulated.all()
     if outcome.follow_up:
         eligibility.by_follow_up(cohort, outcome.follow_up, outcome.follow_up_header)
-    elif question.needs_gdm and not cohort.simulated.all() and not eligibility.says_gdm(cohort):
-        eligibility.by_tolerance_test(cohort, outcome.values, may_leave_out=is_real)
+    elif question.needs_gdm and not cohort.simulated.all():
+        eligibility.by_gdm(cohort, outcome.name, outcome.values, may_leave_out=is_real)
     if not is_real:
         return
     eligibility.by_known_diabetes(cohort, outcome.name)
-    if question.needs_gdm:
-        eligibility.by_gdm_column(cohort, outcome.name)
     if question.needs_no_diabetes:
         # Dropping rows has made new columns, which the cached rules would not know.
         fresh = replace(roles)

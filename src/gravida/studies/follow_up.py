@@ -81,7 +81,8 @@ def _evident_column(cohort: Cohort) -> Column | None:
     if found and not _UNIT.search(_words(f"{found[0].header} {found[0].unit}")):
         raise InputError(
             f"{cohort.where(found[0])} looks like follow-up time, in no stated unit. If it is in "
-            "days, name it with --followup-days; else put its unit in its header."
+            "days, name it with --followup-days; else put its unit in its header or under "
+            "'unit' in the dictionary."
         )
     return next(iter(found), None)
 

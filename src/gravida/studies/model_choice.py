@@ -53,4 +53,6 @@ def choose(trials: Mapping[str, Trial], barred: Mapping[str, str], data: Dataset
 
     standings = {name: standing(name) for name in trials}
     chosen = next(name for name in pool if standings[name].is_within_an_error)
-    return Choice(chosen, best, chosen in informative, standings)
+    excess = losses[chosen] - log_losses(data.had, np.full(len(data.had), data.prevalence))
+    misleads = mean(excess, weights) > 2 * error_of_mean(excess, weights, data.women)
+    return Choice(chosen, best, chosen in informative, standings, misleads)

@@ -1,6 +1,6 @@
 """What the audit says of each column's role, and of women who have several rows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from gravida.clinical.problems import Finding
 from gravida.intake.cohorts import variables
@@ -30,6 +30,12 @@ def of_role(role: Role, roles: Roles) -> Iterator[Finding]:
             yield Finding(
                 "identifier", header, f"{name} is taken for her site, and is no predictor."
             )
+        case Reason.SEEMS_VISITS:
+            message = (
+                f"By {name}, the rows seem to be visits, and later ones hold what was not known "
+                f"{moment}. Keep each woman's first with --visit {name}, or with the dictionary."
+            )
+            yield Finding("repeated_women", header, message)
         case Reason.THE_TEST:
             what = "is the diagnostic test itself, which the model is meant to spare"
             yield Finding("too_late", header, f"{name} {what}, and {done}.")
@@ -48,6 +54,15 @@ def of_role(role: Role, roles: Roles) -> Iterator[Finding]:
             message = f"Nothing says that {name} is known {moment}. Fill in its known_by."
             several = f"are not confirmed to be known {moment}."
             yield Finding("unconfirmed_timing", header, message, several)
+
+
+def of_wildcards(given: Sequence[Role], roles: Roles) -> Iterator[str]:
+    """Note the columns that only a wildcard vouches for. The analyst may not have seen them."""
+    if columns := [role.column for role in given if roles.by_wildcard_alone(role)]:
+        yield (
+            f"Taken as known {roles.outcome.moment or roles.question.asked}, only because a "
+            f"wildcard in --predictor matches them: {listed(columns)}. Check that none is later."
+        )
 
 
 def of_women(cohort: Cohort, women: Women) -> Iterator[Finding]:

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from gravida.clinical.timing import KnownBy
 from gravida.intake.cohorts import variables
+from gravida.intake.cohorts.baselines import seeming_visits
 from gravida.intake.cohorts.cohort import Cohort
 from gravida.intake.cohorts.dictionary import Use
 from gravida.intake.cohorts.women import Women
@@ -27,6 +28,7 @@ class Reason(Enum):
     NUMBERS_WOMEN = auto()
     IDENTIFIER = auto()
     SITE = auto()
+    SEEMS_VISITS = auto()
     SET_ASIDE = auto()
     # Not known in time: by its header, by the dictionary, or as the test that gives the diagnosis.
     SEEMS_LATE = auto()
@@ -64,7 +66,9 @@ class Roles:
     def of_columns(self, women: Women) -> list[Role]:
         """Return every column's role, in the table's order."""
         columns = sorted(self.cohort.columns, key=lambda column: column.position)
-        return [self._role(column, women) for column in columns]
+        roles = [self._role(column, women) for column in columns]
+        visits = seeming_visits(self.cohort, women)
+        return [self._among_visits(role, visits, women) for role in roles] if visits else roles
 
     def timing(self, column: Column) -> tuple[KnownBy | None, Reason]:
         """Return when a column is known, and on what grounds."""
@@ -89,6 +93,13 @@ class Roles:
         """Return whether --predictor names a column. A wildcard may match one unseen."""
         return column in self._listed_by_name
 
+    def by_wildcard_alone(self, role: Role) -> bool:
+        """Return whether a predictor is trusted only because a wildcard matches it."""
+        column = role.column
+        is_trusted = role.use is Use.PREDICTOR and role.reason is Reason.CONFIRMED
+        is_said = self.cohort.dictionary[column.header].known_by or self.is_listed_by_name(column)
+        return is_trusted and column in self._listed and not (is_said or self._is_simulated)
+
     def is_offered(self, column: Column) -> bool:
         """Return whether --predictor and --exclude allow a column to be a predictor."""
         return column not in self._excluded and (not self._listed or column in self._listed)
@@ -100,6 +111,17 @@ class Roles:
 
     def _role(self, column: Column, women: Women) -> Role:
         return self._fixed_role(column, women) or self._chosen_role(column, women)
+
+    def _among_visits(self, role: Role, visits: Column, women: Women) -> Role:
+        """Amend a role in a table of visits, where even "BMI" is mostly from after the start."""
+        column = role.column
+        is_open = not (self.cohort.dictionary[column.header].use or self.is_listed_by_name(column))
+        if column is visits and is_open:
+            return Role(column, Use.VISIT, Reason.SEEMS_VISITS)
+        is_unasked = role.reason is Reason.OWN_INPUT and column not in self._listed
+        if is_unasked and role.use is Use.PREDICTOR and women.differ_in(column):
+            return Role(column, role.use, Reason.UNCONFIRMED)
+        return role
 
     def _fixed_role(self, column: Column, women: Women) -> Role | None:
         """Return the role of a column that no option can make a predictor."""

@@ -1,5 +1,6 @@
 """Reduce a table with a row for each visit to a row for each woman: her baseline and outcome."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -13,12 +14,21 @@ from gravida.intake.cohorts.women import Women
 from gravida.intake.parsers.numbers import missing_cells, read_numbers
 from gravida.intake.parsers.times import read_days
 from gravida.intake.tables.columns import Column, Mask, quoted
+from gravida.intake.tables.headers import words
 from gravida.stats.arrays import Codes, Floats
 
 FOLLOW_UP_HEADER = "follow-up (days)"
 # As in "V2", "Visit 3" and "Month 12".
 _AROUND_A_NUMBER = r"^[a-z][a-z _.#-]*|[a-z ]*$"
-_BASELINE = r"^(?:baseline|booking|enrol?lment|screening)$"
+_BASELINE = r"^(?:baseline|booking|enrol?lment|screening)(?:[ _]visit)?$"
+# REDCap adds this to the name of every event.
+_ARM = r"_arm_\d+$"
+_NAMES_A_VISIT = re.compile(
+    r"(?:(?:date|day|month|year|number|no) (?:of )?)?"
+    r"(?:(?:study |clinic |follow ?up )?(?:visit|appointment|review|encounter|exam(?:ination)?)|"
+    r"time ?point|wave|seen|(?:redcap )?event name)"
+    r"(?: (?:date|on|no|num|number|id|name|day|week|month|year)s?)*"
+)
 
 
 @dataclass(frozen=True)
@@ -27,6 +37,12 @@ class Visits:
 
     column: Column
     days: float | None
+
+
+def seeming_visits(cohort: Cohort, women: Women) -> Column | None:
+    """Return the column that shows a table to have a row for each visit, if one does."""
+    named = (c for c in cohort.columns if _NAMES_A_VISIT.fullmatch(words(c.header)))
+    return next((column for column in named if women.differ_in(column)), None)
 
 
 def reduce_to_baselines(
@@ -96,6 +112,7 @@ def _times(cohort: Cohort, column: Column) -> Floats:
         days = read_days({"visit": column}, cohort.options, cohort.name)["visit"]
         times = np.where(np.isnat(days), np.nan, days.astype(float))
     else:
+        column = column.without(_ARM)
         times = read_numbers(column, cohort.options.missing).value
         times = np.where(
             np.isnan(times), read_numbers(column.without(_AROUND_A_NUMBER)).value, times

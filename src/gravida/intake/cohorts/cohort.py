@@ -178,7 +178,7 @@ class Cohort:
         if found:
             raise InputError(
                 f"{self.name}: {listed(found)}",
-                option_hint=f"could each be {option}. Rename one.",
+                option_hint=f"could each be {option}. Give one's whole header, or rename one.",
                 page_hint=f"could each be {quoted(header)}. Rename one.",
                 options=(option.removeprefix("--"),),
             )

@@ -50,6 +50,11 @@ class Women:
         """The position of each woman's first row."""
         return np.sort(np.unique(self.groups, return_index=True)[1])
 
+    def differ_in(self, column: Column) -> bool:
+        """Return whether any woman has different values in a column."""
+        pairs = np.column_stack([self.groups, column.codes])[~column.blank]
+        return len(np.unique(pairs, axis=0)) > len(np.unique(pairs[:, 0]))
+
 
 def find_women(cohort: Cohort, group: str | None = None) -> Women:
     """Join the rows that share an id, a value in the `group` column, or what marks one woman.

@@ -8,7 +8,10 @@ import numpy as np
 from gravida.intake.tables.columns import LETTER, Column, Mask
 
 # What is typed for a woman whose number is not known.
-NO_ID = r"^(?:[-?]+|n/a|unknown|not known|missing|null|nan|tb[ac]|pending|awaited|new|temp)$"
+NO_ID = (
+    r"^(?:[-?]+|0{6,}|9{8,}|n/a|unknown|not known|missing|null|nan|tb[ac]|pending|awaited|new|"
+    r"temp)$"
+)
 # Sum and Mean are also women's names.
 _SUMMARY = (
     r"^(?:grand |sub-?|weekly )?(?:(?:totals?|averages?|avg|median|targets?)\b\D*|(?:sum|mean)"

@@ -24,6 +24,9 @@ def verdicts(done: Studied) -> dict[str, Verdict]:
     if doubts:
         return doubts
     said = {name: verdict(done.assessment, name)}
+    if done.choice.misleads:
+        headline = "the model's risks are further from the outcomes than one risk for everyone."
+        said = {"Unfit:": Verdict(headline)} | said
     if done.later:
         said[f"In {done.later.year}, held back, {name}"] = verdict(done.later.assessment, name)
     if isinstance(done.external, Assessment):
