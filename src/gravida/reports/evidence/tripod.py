@@ -213,8 +213,9 @@ def _day_one(done: Studied) -> Iterator[str]:
     else:
         judged = f"the {'local' if ours > theirs else 'published'} one is better (p {p_value(p)})"
     yield (
-        f"Where the published score {comparison.second} can be worked out, its AUC is {theirs:.2f} "
-        f"and the local model's {ours:.2f}: {judged}."
+        f"Where the published score {comparison.second} can be worked out ({done.day_one.n:,} of "
+        f"{done.assessment.n:,} rows), its AUC is {theirs:.2f} and the local model's {ours:.2f}: "
+        f"{judged}."
     )
 
 
