@@ -26,7 +26,7 @@ from gravida.stats.estimates import Estimate
 from gravida.stats.evaluation import auc_interval
 from gravida.stats.sample_size import cohens_d, group_sizes
 from gravida.studies import descriptions
-from gravida.studies.cross_validation import in_folds, leaving_one_out
+from gravida.studies.cross_validation import for_a_tuned_model, in_folds, leaving_one_out
 from gravida.studies.dataset import Dataset
 from gravida.studies.outcome import Outcome
 from gravida.studies.recipe import Fitted, Recipe, outcome_column
@@ -94,10 +94,11 @@ def _sparse(data: Dataset, seed: int) -> Candidate:
 def _candidates(data: Dataset, settings: Settings) -> list[Candidate]:
     seed = settings.seed
     singly, quarters = leaving_one_out(data, seed), in_folds(data, 4, seed)
+    tuned = for_a_tuned_model(data, seed)
     shared: dict[str, Any] = {"imputer": ChainedImputer(), "random_state": seed}
     ours = [
-        _sparse(data, seed),
-        Candidate("lasso", "Lasso logistic regression", Lasso(**shared), singly),
+        replace(_sparse(data, seed), splits=tuned),
+        Candidate("lasso", "Lasso logistic regression", Lasso(**shared), tuned),
         Candidate(
             "logistic",
             "Logistic regression on every predictor",
@@ -114,7 +115,8 @@ def _candidates(data: Dataset, settings: Settings) -> list[Candidate]:
     ]
     for name, (about, make) in _RIVALS.items():
         if rival := make(seed):
-            ours.append(Candidate(name, about, Tuned(*rival, calibrate=True, **shared), quarters))
+            corrected = Tuned(*rival, calibrate=True, **shared)
+            ours.append(Candidate(name, about, corrected, quarters, costly=name != "tree"))
             uncorrected = Tuned(*rival, loss="errors", **shared)
             splits = alone if name == "tree" else quarters
             theirs.append(
