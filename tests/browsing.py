@@ -99,6 +99,14 @@ def edit(page, section, button="Save", **fields):
     expect(page.locator(f"#{section}[open]")).to_have_count(0)
 
 
+def add_dose(page, row, drug, amount, time):
+    """Fill a row of her doses in the call's form."""
+    page.get_by_label(f"Drug, row {row}", exact=True).fill(drug)
+    page.get_by_label(f"Amount, row {row}", exact=True).fill(amount)
+    page.get_by_label(f"Time, row {row}", exact=True).select_option(time)
+    page.get_by_label("Prescribed by").fill("Dr Shah")
+
+
 def upload(page, text, name, holds="Readings"):
     page.get_by_role("link", name="Upload", exact=True).click()
     page.get_by_label("File", exact=True).set_input_files(

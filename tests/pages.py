@@ -28,23 +28,23 @@ class _Forms(HTMLParser):
             self.forms[-1][self.area], self.area = data.removeprefix("\n"), None
 
 
-def form_on(client, address, name, **more):
-    """Open the page now, and get a function that sends the form later, with some fields changed."""
+def form_on(client, address, name, later=None, **more):
+    """Open the page now, and get a function that sends the form later, with some fields changed.
+
+    `later` has other fields to send, which may be added to until then.
+    """
     parser = _Forms()
     parser.feed(client.get(address).text)
     (fields,) = [form for form in parser.forms if any(key.startswith(f"{name}-") for key in form)]
 
     def send(**changes):
         fields.update({f"{name}-{field}": value for field, value in changes.items()})
-        answer = client.post(address, fields | more)
+        answer = client.post(address, fields | more | (later or {}))
         if answer.status_code == 200:
             again = _Forms()
             again.feed(answer.text)
-            fields.update(
-                next(
-                    form for form in again.forms if any(key.startswith(f"{name}-") for key in form)
-                )
-            )
+            same = (form for form in again.forms if any(k.startswith(f"{name}-") for k in form))
+            fields.update(next(same))
         return answer
 
     return send

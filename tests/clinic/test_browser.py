@@ -2,7 +2,7 @@
 
 import re
 
-from browsing import browser, check, day, edit, needs_chromium, press, upload
+from browsing import add_dose, browser, check, day, edit, needs_chromium, press, upload
 from playwright.sync_api import expect
 from serving import new_clinic, serving
 
@@ -54,7 +54,7 @@ def the_call(amy, bea):
     check(amy)
     amy.keyboard.press("Enter")
     expect(amy.locator(".logbook")).to_contain_text("left out: jam on her finger")
-    edit(amy, "treatment", dose="Levemir 8 units at night")
+    add_dose(amy, 1, "Levemir", "8", "bedtime")
     edit(amy, "plan", fasting="5.5")
     expect(amy.get_by_label("Note")).to_have_value("Skipped supper.")
     amy.get_by_label("Reached her").press("Space")
@@ -64,7 +64,7 @@ def the_call(amy, bea):
     amy.get_by_text("Summary for her maternity record").first.press("Enter")
     press(amy, "Copy")
     expect(amy.get_by_role("button", name="Copied")).to_be_visible()
-    assert "Levemir 8 units at night" in amy.evaluate("navigator.clipboard.readText()")
+    assert "Levemir 8 units at bedtime" in amy.evaluate("navigator.clipboard.readText()")
     check(amy)
     expect(bea.locator("#waiting")).to_contain_text("Ada Alder")
 

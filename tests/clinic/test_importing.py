@@ -5,6 +5,7 @@ from datetime import date, timedelta
 import pandas as pd
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from entering import prescribe
 from pages import form_on
 
 from gravida.api import clinic_record
@@ -213,7 +214,7 @@ def test_a_low_on_the_day_that_she_left_is_not_lost(ward):
 @pytest.mark.parametrize("dated", [{}, {"treatment_since": "2025-02-01"}])
 def test_an_old_caseload_does_not_overrule_a_prescription(ward, dated):
     ward.register(treatment="insulin")
-    form_on(ward.staff(), ward.page(), "treatment")(dose="10 units")
+    prescribe(ward, ward.staff(), "insulin", "2025-03-11", "10 units")
     ward.register(treatment="diet", **dated)
     assert ward.record().treatment == "insulin"
 

@@ -1,6 +1,6 @@
 """A wrong file, a doubtful number and a duplicate record, put right in Chromium."""
 
-from browsing import browser, check, day, edit, needs_chromium, press, upload
+from browsing import add_dose, browser, check, day, edit, needs_chromium, press, upload
 from playwright.sync_api import expect
 from serving import new_clinic, serving
 
@@ -14,11 +14,13 @@ def caseload(page, name, *rows):
 def a_wrong_file(amy, ada):
     amy.goto("/pregnancies/1/")
     edit(amy, "details", phone="07700 900222")
-    edit(amy, "treatment", dose="Levemir 60 units")
-    amy.get_by_text("Change of drug or dose").click()
+    add_dose(amy, 1, "Levemir", "16", "bedtime")
+    amy.get_by_label("Comment", exact=True).check()
+    press(amy, "Save contact")
+    amy.get_by_text("Her prescriptions").click()
     check(amy)
-    press(amy, "Remove Insulin: Levemir 60 units")
-    expect(amy.locator(".facts")).not_to_contain_text("60 units")
+    press(amy, "Remove Insulin: Levemir 16 units at bedtime")
+    expect(amy.locator(".facts")).not_to_contain_text("16 units")
     wrong = ada.replace(f"insulin,{day(-20)}", f"diet,{day(-5)}")
     caseload(amy, "wrong.csv", wrong, f"8,Bea Birch,,,,{day(60)},,", "011,Di Dogwood,,,,,,")
     expect(amy.locator("main")).to_contain_text("No longer urgent for this: low: 3.7")

@@ -6,6 +6,7 @@ from datetime import date, timedelta
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from entering import prescribe
 from pages import form_on
 
 import gravida
@@ -142,9 +143,7 @@ def test_her_own_plan_and_treatment_reach_the_rules(ward):
     client = ward.staff()
     form_on(client, ward.page(), "plan")(fasting="6,0", ceiling="13", ceiling_until="2025-03-20")
     assert not {"red_run", "very_high", "low"} & {r.code for r in ward.entries()["007"].reasons}
-    form_on(client, ward.page(), "treatment")(
-        treatment="insulin", dose="4 units", since="2025-03-10"
-    )
+    prescribe(ward, client, "insulin", "2025-03-10", "4 units")
     assert ward.group() == "urgent"
 
 

@@ -5,6 +5,7 @@ from datetime import date, timedelta
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from entering import prescribe
 from pages import form_on
 from pathways import FASTING, TWO_HOUR, book, listed, visit
 
@@ -42,7 +43,7 @@ def owed():
 def test_a_prescription_keeps_her_on_insulin(ward, is_booked):
     book() if is_booked else ward.register(**DIET)
     wrong = caseload(ward, **INSULIN)
-    form_on(ward.staff(), ward.page(), "treatment")(dose="Levemir 10 units")
+    prescribe(ward, ward.staff(), "insulin", "2025-03-11", "Levemir 10 units")
     ward.send((1, 3.7))
     undo(wrong)
     assert (ward.record().treatment, ward.group()) == ("insulin", "urgent")

@@ -6,9 +6,10 @@ from typing import Any
 import msgspec
 from django.template import engines
 
+from gravida.clinic import dose_wording
 from gravida.clinic.ledger import readings, remarks
 from gravida.clinic.ledger.history import history
-from gravida.clinic.models import Clinic, LogEntry, Pregnancy, Woman
+from gravida.clinic.models import Clinic, LogEntry, Pregnancy, Prescription, Woman
 from gravida.clinical.readings import DTYPES
 from gravida.clinical.remarks import Remark
 from gravida.intake.readings.records import Records
@@ -20,6 +21,7 @@ _OF_PREGNANCY = (
     *("steroids_on", "planned_birth", "hours_after_meal", "tests_per_day", "own_targets"),
     *("ceiling", "ceiling_until", "pinned", "pins", "inpatient_until", "next_review"),
 )
+_OF_CONTACT = ("at", "outcome", "in_person", "note", "next_review", "ring_back")
 
 
 def record(woman: Woman, clinic: Clinic) -> dict[str, Any]:
@@ -83,12 +85,9 @@ def _pregnancy(own: Pregnancy, clinic: Clinic) -> dict[str, Any]:
             {"stage": v.stage, "date": v.day, "result": v.result or None, "values": v.cells}
             for v in own.visits.all()
         ],
-        "prescriptions": [
-            {"treatment": p.treatment, "dose": p.dose or None, "since": p.stated_since}
-            for p in own.prescriptions.all()
-        ],
+        "prescriptions": [prescription(p) for p in own.prescriptions.all()],
         "contacts": [
-            {"by": c.by and str(c.by), **_fields(c, ("at", "outcome", "note", "next_review"))}
+            {"by": c.by and str(c.by), **_fields(c, _OF_CONTACT)}
             for c in own.contacts.select_related("by").order_by("at", "pk")
         ],
         "unread_rows": [
@@ -99,6 +98,17 @@ def _pregnancy(own: Pregnancy, clinic: Clinic) -> dict[str, Any]:
                 "question", "version", "inputs", "risk", "points", "band", "shown"
             )
         ),
+    }
+
+
+def prescription(own: Prescription) -> dict[str, Any]:
+    """Return a prescription. `dose` is its doses in words, or the free text of an older one."""
+    return {
+        "treatment": own.treatment,
+        "dose": dose_wording.regimen(own.regimen) or own.dose or None,
+        "since": own.stated_since,
+        "doses": own.doses,
+        "prescriber": own.prescriber or None,
     }
 
 

@@ -8,7 +8,7 @@ from django.templatetags.static import static
 from django.urls import reverse
 from jinja2 import Environment, StrictUndefined
 
-from gravida.clinic import drafts
+from gravida.clinic import dose_wording, drafts
 from gravida.clinic import wording as record_wording
 from gravida.clinic.access import page_in_view
 from gravida.clinic.worklist import logbook
@@ -52,6 +52,7 @@ def environment(**options: Any) -> Environment:
         "result_names": record_wording.RESULT_NAMES,
         "question_names": QUESTION_NAMES,
         "words": record_wording,
+        "dose_words": dose_wording,
         "slots": SLOTS,
         "not_causes": NOT_CAUSES,
         "percent": percent,

@@ -4,7 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from datetime import date
 from typing import Any
 
-from gravida.clinic.models.projections import ENDINGS, OUTCOMES
+from gravida.clinic import dose_wording
+from gravida.clinic.models.projections import ENDINGS, OUTCOMES, SEEN_IN_CLINIC
 from gravida.clinical.pregnancies import Ceiling
 from gravida.clinical.problems import Fault
 from gravida.clinical.quantities import Quantity, Value
@@ -144,7 +145,9 @@ def _pregnancy(change: Change, _: Unit) -> str:
 def _prescription(change: Change, _: Unit) -> str:
     own: Prescription = change.after or change.before
     since = f"from {dated(own.stated_since)}" if own.stated_since else "with no start date"
-    return _added_or_gone(change, f"{': '.join(filter(None, (own.treatment, own.dose)))}, {since}")
+    what = dose_wording.prescription(own.treatment, own.dose, own.doses)
+    by = f", prescribed by {own.prescriber}" if own.prescriber else ""
+    return _added_or_gone(change, f"{what}, {since}{by}")
 
 
 def _visit(change: Change, _: Unit) -> str:
@@ -157,7 +160,8 @@ def _visit(change: Change, _: Unit) -> str:
 
 def _contact(change: Change, _: Unit) -> str:
     own: ContactRecord = change.after or change.before
-    what = OUTCOMES[own.outcome].lower() if own.seen else "reviewed"
+    outcome = SEEN_IN_CLINIC if own.in_person else OUTCOMES[own.outcome]
+    what = outcome.lower() if own.seen else "reviewed"
     return _added_or_gone(change, f"{what}, {dated(own.at)}")
 
 

@@ -96,6 +96,11 @@ def glucose(level: float, unit: Unit, shown_in: Unit | None, is_bound: bool) -> 
     return format_glucose(level, unit, shown_in)
 
 
+def unmeasured(readings: Sequence[Judged], shown_in: Unit | None) -> list[str]:
+    """Word each kind of reading that is left out of a mean, once: "HI", "LO" or "<4"."""
+    return list(dict.fromkeys(value(reading, shown_in) for reading in readings))
+
+
 def slot(reading: Judged) -> str:
     hours = f"{reading.hours_after_meal} h " if reading.hours_after_meal else ""
     return "other times" if reading.slot is Slot.OTHER else hours + reading.slot.label
@@ -123,6 +128,11 @@ def events(worst_first: Sequence[Judged], shown_in: Unit | None) -> str:
     if latest not in shown:
         shown[-1] = latest
     return a_few([_event(reading, shown_in) for reading in shown], len(worst_first))
+
+
+def every_event(readings: Sequence[Judged], shown_in: Unit | None) -> str:
+    """Word all of them, with their times."""
+    return "; ".join(_event(reading, shown_in) for reading in readings)
 
 
 def causes(faults: Iterable[Fault]) -> str:

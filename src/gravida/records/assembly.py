@@ -249,7 +249,16 @@ def _contact(
     ]
     lows_unseen_from = min(backdated, default=None)
     return ContactRecord(
-        entry, at, fact.outcome, fact.note, fact.next_review, changed, fact.seen, lows_unseen_from
+        entry,
+        at,
+        fact.outcome,
+        fact.note,
+        fact.next_review,
+        changed,
+        fact.seen,
+        lows_unseen_from,
+        fact.in_person,
+        fact.ring_back,
     )
 
 

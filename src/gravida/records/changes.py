@@ -126,7 +126,7 @@ def _without(
 
 
 def _prescription(own: Prescription) -> Hashable:
-    return own.treatment, own.dose, own.stated_since
+    return own.content
 
 
 def _visit(own: VisitRecord) -> Hashable:

@@ -16,6 +16,7 @@ from gravida.clinical.observed import Observed
 from gravida.clinical.pregnancies import Ceiling, Pin, Treatment
 from gravida.clinical.problems import Fault
 from gravida.clinical.quantities import Value
+from gravida.clinical.regimens import Regimen
 from gravida.clinical.units import Limit
 from gravida.questions.visits import Stage
 
@@ -152,18 +153,24 @@ class VisitWithdrawn(_Fact, frozen=True):
 
 
 class Prescribed(_Fact, frozen=True):
-    """A drug and dose from a day. Unless `is_dated`, that is only the day from which it counts."""
+    """Her whole regimen from a day. Unless `is_dated`, that is only the day from which it counts.
+
+    `dose` is free text, which older prescriptions have in place of `doses`.
+    """
 
     treatment: Treatment
     since: date | None
     dose: str = ""
     is_dated: bool = True
+    doses: Regimen = ()
+    prescriber: str = ""
 
 
 class PrescriptionWithdrawn(_Fact, frozen=True):
     treatment: Treatment
     since: date | None
     dose: str = ""
+    doses: Regimen = ()
 
 
 class ReadingsSent(_Fact, frozen=True):
@@ -248,13 +255,18 @@ class Seen(_Part, frozen=True):
 
 
 class Contacted(_Fact, frozen=True):
-    """A call, desk review or comment. A caseload's review has a `day`, and nothing was `seen`."""
+    """A call, desk review or comment. A caseload's review has a `day`, and nothing was `seen`.
+
+    A conversation is `in_person` if she was seen in clinic.
+    """
 
     outcome: str
     seen: Seen | None = None
     note: str = ""
     next_review: date | None = None
     day: date | None = None
+    in_person: bool = False
+    ring_back: datetime | None = None
 
 
 class ReviewWithdrawn(_Fact, frozen=True):

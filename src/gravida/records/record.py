@@ -48,6 +48,8 @@ class ContactRecord(Struct, frozen=True):
     changed_treatment: bool
     seen: Seen | None
     lows_unseen_from: date | None
+    in_person: bool = False
+    ring_back: datetime | None = None
 
 
 class Delivery(Struct, frozen=True):

@@ -7,13 +7,14 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from gravida.clinical.pregnancies import Treatment
+from gravida.clinical.regimens import Regimen
 from gravida.records.entries import Entry
 from gravida.records.facts import Prescribed, PrescriptionWithdrawn
 from gravida.records.precedence import Why
 
 
 class Prescription(Struct, frozen=True):
-    """A drug and dose, from `since`.
+    """A treatment from `since`, with its `doses`, or an older `dose` in free text, or neither.
 
     Unless `is_dated`, nobody said when it began: `since` is then the day on which it was first
     heard of, or None if nothing is known to have come before it.
@@ -24,10 +25,17 @@ class Prescription(Struct, frozen=True):
     dose: str
     since: date | None
     is_dated: bool
+    doses: Regimen = ()
+    prescriber: str = ""
 
     @property
     def stated_since(self) -> date | None:
         return self.since if self.is_dated else None
+
+    @property
+    def content(self) -> tuple[Treatment, str, Regimen, date | None]:
+        """What tells it from her other prescriptions."""
+        return self.treatment, self.dose, self.doses, self.stated_since
 
 
 class Prescriptions:
@@ -46,12 +54,16 @@ class Prescriptions:
         self._overruled.update((treatment, None) for treatment in self._given_undated)
         is_dated = fact.is_dated and fact.since is not None
         since = fact.since or entry.day
-        self._received.append(Prescription(entry, fact.treatment, fact.dose, since, is_dated))
+        self._received.append(
+            Prescription(
+                entry, fact.treatment, fact.dose, since, is_dated, fact.doses, fact.prescriber
+            )
+        )
 
     def withdraw(self, fact: PrescriptionWithdrawn, entry: Entry) -> None:
         """Remove a prescription, and keep files from bringing it back."""
-        meant = fact.treatment, fact.dose, fact.since
-        kept = [p for p in self._received if (p.treatment, p.dose, p.stated_since) != meant]
+        meant = fact.treatment, fact.dose, fact.doses, fact.since
+        kept = [p for p in self._received if p.content != meant]
         if len(kept) < len(self._received):
             self._received, self.withdrawn_at = kept, entry.position
         self._overruled.add((fact.treatment, fact.since))
@@ -94,7 +106,8 @@ class Prescriptions:
         latest = self.in_order()[-1]
         if latest.treatment is treatment:
             # A later date for the same drug must not hide the dose that a person recorded.
-            is_news = since and (not latest.dose or since < (latest.since or since))
+            has_dose = latest.dose or latest.doses
+            is_news = since and (not has_dose or since < (latest.since or since))
             return None if is_news else Why.STARTS_EARLIER
         # An undated one was hers on the day that it was heard of, and nobody knows since when.
         is_no_later = since is None or any(

@@ -6,27 +6,26 @@ from typing import Any, cast
 import msgspec
 import pandas as pd
 from django import forms
-from django.core import signing
 from django.http import QueryDict
 
 from gravida.clinic.forms.fields import (
     PREGNANCY_DAYS,
+    Confirming,
     Day,
-    Form,
     Glucose,
     MergingForm,
     WatchfulForm,
     edit_of,
 )
+from gravida.clinic.forms.regimen import objection_to_backdating
 from gravida.clinic.models import Clinic, Ending, Pregnancy
-from gravida.clinic.models.projections import COMMENT, ENDINGS, OUTCOMES
+from gravida.clinic.models.projections import ENDINGS
 from gravida.clinical.inputs import TARGET
-from gravida.clinical.pregnancies import Ceiling, Outcome, Treatment
+from gravida.clinical.pregnancies import Ceiling, Treatment
 from gravida.clinical.slots import SLOTS
 from gravida.clinical.targets import CEILING
 from gravida.clinical.units import Limit
 from gravida.records import facts
-from gravida.records.entries import BEFORE_ALL
 from gravida.records.readings import shown_and_sent
 
 _PLAN = ("hours_after_meal", "tests_per_day", "pinned", "inpatient_until")
@@ -122,12 +121,13 @@ class PlanForm(MergingForm):
         return Ceiling(limit, given["ceiling_until"])
 
 
-class TreatmentForm(WatchfulForm):
+class TreatmentForm(Confirming, WatchfulForm):
+    """Records a treatment whose doses are not known, or a past one. The call's form has doses."""
+
     treatment = forms.ChoiceField(
         label="Strongest treatment",
         choices=[("", "Choose"), *((name.value, name.capitalize()) for name in Treatment)],
     )
-    dose = forms.CharField(label="Drugs and doses, as prescribed", max_length=200, required=False)
 
     def __init__(self, data: QueryDict | None, clinic: Clinic, pregnancy: Pregnancy) -> None:
         today, self.latest = clinic.now().date(), pregnancy.prescriptions.last()
@@ -138,25 +138,17 @@ class TreatmentForm(WatchfulForm):
 
     def clean(self) -> dict[str, Any]:
         chosen, latest = self.cleaned_data.get("treatment"), self.latest
-        is_backdated = self.cleaned_data.get("since", self.today) < self.today
-        is_undated = latest and not latest.is_dated
-        if (
-            chosen
-            and is_backdated
-            and is_undated
-            and Treatment(self.pregnancy.treatment).is_stronger_than(chosen)
-        ):
-            self.add_error(
-                "since",
-                f"She is on {self.pregnancy.treatment}, with no start date. Record when that began "
-                "first, so that it is known which came later.",
-            )
+        since = self.cleaned_data.get("since", self.today)
+        if chosen and (objection := objection_to_backdating(latest, chosen, since < self.today)):
+            self.add_error("since", objection)
+        elif latest and (latest.doses or latest.dose) and since >= (latest.since or since):
+            self.ask_to_confirm([f"this replaces all of '{latest}'"])
         return super().clean()
 
     def facts(self) -> list[facts.Fact]:
         given = self.cleaned_data
         treatment, about = Treatment(given["treatment"]), self.pregnancy.anchor
-        return [facts.Prescribed(treatment, given["since"], given["dose"], about=about)]
+        return [facts.Prescribed(treatment, given["since"], about=about)]
 
 
 class EndingForm(WatchfulForm):
@@ -240,41 +232,3 @@ class ReadingForm(MergingForm):
             changes["hours_after_meal"] = changes["hours_after_meal"] or 0
         about, said = self.pregnancy.anchor, cast(facts.ReadingChanges, changes)
         return [facts.ReadingCorrected(self.shown, self.sent, said, about=about)] if said else []
-
-
-class ContactForm(Form):
-    """`seen` carries what her page showed, so that the contact covers nothing else."""
-
-    seen = forms.CharField(widget=forms.HiddenInput({"data-draft": "redrawn"}))
-    outcome = forms.ChoiceField(label="What happened", choices=OUTCOMES, widget=forms.RadioSelect)
-    note = forms.CharField(max_length=5_000, required=False, widget=forms.Textarea({"rows": 3}))
-
-    def __init__(
-        self, data: QueryDict | None, clinic: Clinic, seen: facts.Seen | None, needs_a_call: bool
-    ) -> None:
-        shown = signing.dumps(msgspec.to_builtins(seen), compress=True)
-        super().__init__(data, initial={"seen": shown}, prefix="contact")
-        days, tomorrow = clinic.targets.reviews, clinic.now().date() + timedelta(1)
-        usual = (
-            f"If empty: in {days.days} days, or {days.days_after_treatment_change} after a change "
-            "of treatment today."
-        )
-        self.fields["next_review"] = Day(
-            tomorrow, 0, days.longest_days - 1, required=False, help_text=usual
-        )
-        self.needs_a_call = needs_a_call
-
-    def clean_seen(self) -> facts.Seen:
-        try:
-            return msgspec.convert(signing.loads(self.cleaned_data["seen"]), facts.Seen)
-        except (signing.BadSignature, msgspec.ValidationError):
-            # As from a page that was open through an upgrade. Her note is kept, and covers nothing.
-            return facts.Seen(BEFORE_ALL, ())
-
-    def clean(self) -> dict[str, Any]:
-        outcome = self.cleaned_data.get("outcome")
-        if outcome == Outcome.NO_CALL_NEEDED and self.needs_a_call:
-            self.add_error("outcome", "She is urgent or has sent no readings, so she needs a call.")
-        if outcome == COMMENT and not self.cleaned_data.get("note"):
-            self.add_error("note", "Write the comment.")
-        return super().clean()

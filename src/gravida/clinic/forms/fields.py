@@ -1,7 +1,8 @@
 """Fields that several forms share, and a form that two people can edit at once."""
 
+import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import date, timedelta
 from typing import Any, cast
 
@@ -84,6 +85,24 @@ class Form(forms.Form):
                     name, f"Choose a day from {dated(field.first)} to {dated(field.last)}."
                 )
         return self.cleaned_data
+
+
+class Confirming(Form):
+    """A form that saves something doubtful only with a tick, which holds for those doubts alone."""
+
+    confirmed = forms.CharField(required=False, widget=forms.CheckboxInput)
+    doubts: Sequence[str] = ()
+
+    def ask_to_confirm(self, doubts: Sequence[str]) -> None:
+        """Refuse the form, unless she has ticked for just these doubts."""
+        self.doubts = doubts
+        if doubts and self.data.get(self.add_prefix("confirmed")) != self.token:
+            self.add_error("confirmed", f"Check before saving: {'; '.join(doubts)}.")
+
+    @property
+    def token(self) -> str:
+        """The value of the tick."""
+        return hashlib.sha256(repr(self.doubts).encode()).hexdigest()[:16]
 
 
 class WatchfulForm(Form):

@@ -7,7 +7,7 @@ from zoneinfo import available_timezones
 from django import forms
 from django.http import QueryDict
 
-from gravida.clinic.forms.fields import MergingForm
+from gravida.clinic.forms.fields import Lines, MergingForm
 from gravida.clinic.models import Clinic, Team
 from gravida.clinic.models.service import new_epoch, targets_of
 from gravida.clinical.diagnosis import CRITERIA, load_criteria
@@ -69,6 +69,12 @@ class SettingsForm(MergingForm):
         max_length=500,
         required=False,
         widget=forms.Textarea({"rows": 2}),
+    )
+    stock_phrases = Lines(
+        label="Stock phrases for the note of a call",
+        max_length=1_000,
+        required=False,
+        help_text="One on each line. Each is a button on her page.",
     )
     own_targets = forms.CharField(
         label="Changes to the targets and rules",

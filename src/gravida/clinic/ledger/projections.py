@@ -129,7 +129,8 @@ def _parts(own: PregnancyRecord) -> Iterator[tuple[type[Model], Row]]:
         # A row whose earlier start was taken by a tick gives two.
         is_second = any(other.entry is p.entry for other in own.prescriptions[:order])
         id_ = p.entry.id + SPARE_KEYS * is_second
-        yield Prescription, (id_, key, order, str(p.treatment), p.dose, p.since, p.is_dated)
+        given = str(p.treatment), p.dose, p.since, p.is_dated, p.doses, p.prescriber
+        yield Prescription, (id_, key, order, *given)
     for v in own.visits:
         where = v.entry.id, key, v.order, v.entry.position, v.entry.arrival.at
         doubts = v.is_undated, str(v.misfit or ""), v.is_in_conflict
@@ -144,6 +145,8 @@ def _parts(own: PregnancyRecord) -> Iterator[tuple[type[Model], Row]]:
             c.changed_treatment,
             c.seen,
             c.lows_unseen_from,
+            c.in_person,
+            c.ring_back,
         )
         yield Contact, (*where, origin.user if c.seen else None, c.at, *said)
     for u in own.unread:

@@ -10,11 +10,12 @@ from ninja import NinjaAPI
 from ninja.errors import HttpError
 from ninja.security import HttpBearer
 
+from gravida.clinic import export
 from gravida.clinic.ledger import writing
 from gravida.clinic.links import fhir_bundles, json_api_readings, receipts
 from gravida.clinic.links.receipts import FhirReceipt, ReadingsReceipt, Refusal
 from gravida.clinic.links.sent_values import Clock
-from gravida.clinic.models import Clinic, LogEntry, Token
+from gravida.clinic.models import Clinic, LogEntry, Prescription, Token
 from gravida.clinic.worklist import cache, snapshots
 from gravida.errors import InputError
 from gravida.reports import worklist as report
@@ -122,9 +123,15 @@ def send_fhir(request: HttpRequest) -> dict[str, Any]:
 
 @api.get("/worklist", response={200: dict[str, Any], _REFUSED: Refusal})
 def fetch_worklist(request: HttpRequest) -> dict[str, Any]:
-    """As `gravida triage --format json` gives it."""
+    """As `gravida triage --format json` gives it, with each woman's latest `prescription`."""
     LogEntry.write(_allowed(request, "fetch"), "fetched the list")
     clinic = Clinic.objects.get()
     load = cache.current(clinic)
     snapshots.keep(load, clinic)
-    return report.as_dict(load.worklist, ())
+    listed = Prescription.objects.filter(pregnancy__is_listed=True).order_by("order")
+    latest = {own.pregnancy_id: own for own in listed}
+    answer = report.as_dict(load.worklist, ())
+    for row in answer["pregnancies"]:
+        own = latest.get(load.held[row["id"]].record.pk)
+        row["prescription"] = own and export.prescription(own)
+    return answer

@@ -11,11 +11,13 @@ from typing import Any
 import msgspec
 from django.db import models
 
+from gravida.clinic import dose_wording
 from gravida.clinic.models.accounts import User
 from gravida.clinical import pregnancies as rules
 from gravida.clinical.pregnancies import Ceiling, Outcome, Pin, Treatment
 from gravida.clinical.problems import Fault
 from gravida.clinical.quantities import Value
+from gravida.clinical.regimens import Regimen
 from gravida.clinical.units import Limit
 from gravida.questions.visits import Stage
 from gravida.records import facts, record
@@ -29,6 +31,7 @@ OUTCOMES = {
     Outcome.NO_CALL_NEEDED.value: "Reviewed, no call needed",
     COMMENT: "Comment",
 }
+SEEN_IN_CLINIC = "Seen in clinic"
 ENDINGS = {
     Ending.BIRTH.value: "Birth",
     Ending.LOSS.value: "Loss",
@@ -161,7 +164,7 @@ def _of_pregnancy(related_name: str) -> "models.ForeignKey[Pregnancy, Pregnancy]
 
 
 class Prescription(Projection):
-    """A drug and dose. Unless `is_dated`, `since` is only the day from which it counts."""
+    """A prescription, as `gravida.records.treatment.Prescription` describes it."""
 
     pregnancy = _of_pregnancy("prescriptions")
     order = models.PositiveIntegerField()
@@ -169,12 +172,18 @@ class Prescription(Projection):
     dose = models.TextField(blank=True)
     since = models.DateField(null=True)
     is_dated = models.BooleanField()
+    doses = models.JSONField(default=list)
+    prescriber = models.TextField(blank=True, default="")
 
     class Meta:
         ordering = ["order"]
 
     def __str__(self) -> str:
-        return ": ".join(filter(None, (self.treatment.capitalize(), self.dose)))
+        return dose_wording.prescription(self.treatment.capitalize(), self.dose, self.regimen)
+
+    @cached_property
+    def regimen(self) -> Regimen:
+        return msgspec.convert(self.doses, Regimen)
 
     @property
     def stated_since(self) -> date | None:
@@ -230,6 +239,8 @@ class Contact(Projection):
     changed_treatment = models.BooleanField()
     seen = models.JSONField(null=True)
     lows_unseen_from = models.DateField(null=True)
+    in_person = models.BooleanField(default=False)
+    ring_back = models.DateTimeField(null=True, db_index=True)
 
     class Meta:
         ordering = ["-at", "-pk"]
@@ -237,6 +248,12 @@ class Contact(Projection):
     @property
     def is_from_caseload(self) -> bool:
         return self.seen is None
+
+    @property
+    def what_happened(self) -> str:
+        if self.is_from_caseload:
+            return "Reviewed"
+        return SEEN_IN_CLINIC if self.in_person else OUTCOMES[self.outcome]
 
 
 class UnreadRow(Projection):

@@ -14,6 +14,10 @@ from gravida.questions.visits import LATER_TESTS, TESTS, Stage
 
 # Raise this with any change to the fold or the projections: the next command then rebuilds them.
 FOLD_VERSION = 1
+_STOCK_PHRASES = (
+    "Continue as now.\nDiet advice given.\nHypo advice given.\nAsked to send readings.\n"
+    "Discussed with the doctor."
+)
 # How far a phone's or a meter's clock may be ahead of the server's.
 _CLOCKS_DIFFER = timedelta(minutes=15)
 
@@ -45,6 +49,7 @@ class Clinic(models.Model):
     criteria = models.CharField(max_length=40, default="nice")
     postnatal_criteria = models.CharField(max_length=40, default="nice-postnatal")
     letter_contact = models.TextField(blank=True, default="")
+    stock_phrases = models.TextField(blank=True, default=_STOCK_PHRASES)
     simulated = models.BooleanField(default=False)
     epoch = models.CharField(max_length=16, default="")
     national_numbers = models.CharField(max_length=40, default="gb.nhs", blank=True)

@@ -77,6 +77,8 @@ def _save(request: Request, record: Pregnancy) -> VisitForm | HttpResponse:
         return form
     if earlier and (question := saving.diagnosis_question(request, record, [form.fact])):
         return question
+    if stage is Stage.BIRTH and (question := saving.ending_question(request, record, [form.fact])):
+        return question
     action = f"{'corrected' if earlier else 'recorded'} her {stage.label}"
     effect = saving.save(request, record, action, [form.fact]).effect
     saved = Visit.objects.filter(pk=effect.entries[0].id).exclude(result="").first()

@@ -8,13 +8,17 @@ from typing import Any, cast
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 
 from gravida.clinic import drafts, wording
 from gravida.clinic.access import Request, View
 from gravida.clinic.ledger import writing
 from gravida.clinic.ledger.effects import Effect
 from gravida.clinic.models import Channel, Fact, Pregnancy
+from gravida.clinic.worklist import cache
+from gravida.clinic.worklist.rounds import Round
 from gravida.clinical.pregnancies import Pin
+from gravida.monitoring.groups import Group
 from gravida.records import facts
 
 _ANSWERS = {"stays": "She has GDM", "goes": "She does not have GDM"}
@@ -47,11 +51,24 @@ def saves_once(then: str) -> Callable[[View], View]:
                 saved = Fact.objects.filter(submission__once=sent).values("pregnancy")
                 hers = Pregnancy.objects.filter(pk__in=saved).first()
             messages.success(request, "Saved.")
-            return redirect(then, hers.pk) if hers else redirect("worklist")
+            return to_her_page(request, hers.pk, then) if hers else redirect("worklist")
 
         return cast(View, guarded)
 
     return decorate
+
+
+def to_her_page(request: Request, key: int, name: str = "woman") -> HttpResponse:
+    """Redirect to a page of hers, which keeps the list that she was opened from."""
+    listed = Round.of(request.GET)
+    return redirect(reverse(name, args=[key]) + (f"?{listed.parameter}" if listed else ""))
+
+
+def list_address(request: Request) -> str:
+    """Return the address of Today, filtered as it was when her page was opened from it."""
+    listed = Round.of(request.GET)
+    query = listed.filters.query() if listed else ""
+    return reverse("worklist") + (f"?{query}" if query else "")
 
 
 def proposal(number: str, action: str, said: Sequence[facts.Fact]) -> writing.Proposal:
@@ -96,6 +113,23 @@ def diagnosis_question(
         return None
     context = {"record": record, "sent": as_sent(request), "answers": _ANSWERS}
     return render(request, "clinic/diagnosis_question.html", context)
+
+
+def ending_question(
+    request: Request, record: Pregnancy, said: Sequence[facts.Fact]
+) -> HttpResponse | None:
+    """Return a page that asks first, if ending her pregnancy would hide an urgent reading."""
+    entry = cache.current(request.clinic).entries.get(record.pk)
+    urgent = [own.text for own in (entry.reasons if entry else ()) if own.group is Group.URGENT]
+    # The answer holds only for what she was asked about.
+    asked = hashlib.sha256(repr(urgent).encode()).hexdigest()
+    if not urgent or asked in request.POST.getlist("ends_anyway"):
+        return None
+    effect = writing.preview(proposal(record.number, "", said), request.user).effect
+    if not any(change.before for change in effect.all_of("listed")):
+        return None
+    context = {"record": record, "sent": as_sent(request), "urgent": urgent, "asked": asked}
+    return render(request, "clinic/ending_question.html", context)
 
 
 def as_sent(request: Request) -> list[tuple[str, str]]:

@@ -17,7 +17,7 @@ from gravida.records import facts
 @require_POST
 @saving.saves_once("woman")
 def undo_contact(request: Request, key: int) -> HttpResponse:
-    """Void a person's contact, or withdraw a caseload's review."""
+    """Void a person's contact with any dose that it changed, or withdraw a caseload's review."""
     if (contact := Contact.objects.filter(pk=key).first()) is None:
         messages.success(request, "That contact has been undone already.")
         return redirect("worklist")
@@ -25,11 +25,14 @@ def undo_contact(request: Request, key: int) -> HttpResponse:
     if contact.is_from_caseload:
         withdrawal = facts.ReviewWithdrawn(contact.at.date(), about=record.anchor)
         saving.save(request, record, "withdrew a caseload's review", [withdrawal])
-    else:
-        writing.void(contact.submission, request.user)
+    elif any(writing.void(contact.submission, request.user).all_of("prescription")):
+        now_on = record.prescriptions.last() or "not known"
+        messages.warning(request, f"Its change of dose is undone too. Her treatment: {now_on}.")
     messages.success(request, "Undone.")
-    is_to_list = "list" in request.GET or not Pregnancy.objects.filter(pk=record.pk).exists()
-    return redirect("worklist") if is_to_list else redirect("woman", record.pk)
+    is_from_list = "list" in request.GET and "on_her_page" not in request.POST
+    if is_from_list or not Pregnancy.objects.filter(pk=record.pk).exists():
+        return redirect(saving.list_address(request))
+    return saving.to_her_page(request, record.pk)
 
 
 @require_POST
@@ -41,13 +44,13 @@ def withdraw_prescription(request: Request, key: int) -> HttpResponse:
     record = own.pregnancy
     said = [
         facts.PrescriptionWithdrawn(
-            Treatment(own.treatment), own.stated_since, own.dose, about=record.anchor
+            Treatment(own.treatment), own.stated_since, own.dose, own.regimen, about=record.anchor
         )
     ]
     if question := saving.diagnosis_question(request, record, said):
         return question
     saving.save_and_say(request, record, "removed a prescription", said)
-    return redirect("woman", record.pk)
+    return saving.to_her_page(request, record.pk)
 
 
 @require_POST
@@ -82,7 +85,7 @@ def reopen(request: Request, key: int) -> HttpResponse:
     if _may_reopen(request, record):
         said = [facts.Ended(about=record.anchor)]
         saving.save_and_say(request, record, "opened the pregnancy again", said)
-    return redirect("woman", key)
+    return saving.to_her_page(request, key)
 
 
 @require_POST
@@ -98,4 +101,4 @@ def settle_pin(request: Request, key: int) -> HttpResponse:
         saving.save_and_say(request, record, "cleared a pin", [said])
     else:
         raise Http404
-    return redirect("woman", key)
+    return saving.to_her_page(request, key)

@@ -9,22 +9,23 @@ from typing import Any
 import pandas as pd
 from django.contrib import messages
 from django.forms import Form
-from django.http import Http404, HttpResponse, QueryDict
+from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from gravida.clinic import wording
 from gravida.clinic.access import Request, automatic
-from gravida.clinic.forms.care import ContactForm, EndingForm, PlanForm, ReadingForm, TreatmentForm
+from gravida.clinic.forms.care import EndingForm, PlanForm, ReadingForm, TreatmentForm
 from gravida.clinic.forms.details import DeathForm, DetailsForm, MergeForm
 from gravida.clinic.forms.diary import DiaryForm
+from gravida.clinic.forms.regimen import COMMON_DRUGS
 from gravida.clinic.imports import readings as readings_import
 from gravida.clinic.ledger import readings, writing
 from gravida.clinic.models import Call, Channel, Clinic, LogEntry, Pregnancy
 from gravida.clinic.pathway import journeys
-from gravida.clinic.views import saving
+from gravida.clinic.views import call, saving
 from gravida.clinic.views.worklist import chosen
-from gravida.clinic.worklist import cache, contacts, foresight, loading, logbook
+from gravida.clinic.worklist import cache, contacts, foresight, loading, logbook, rounds, summary
 from gravida.clinic.worklist.cache import Caseload
 from gravida.clinic.worklist.loading import Held
 
@@ -57,7 +58,7 @@ def _sheet(held: Held, load: Caseload, clinic: Clinic, last: date | None = None)
         "record": record,
         "history": held.history,
         "entry": load.entries.get(record.pk),
-        "book": logbook.logbook(held, clinic, last),
+        "book": logbook.logbook(held, prescriptions, clinic, last),
         "chart": logbook.chart(held, prescriptions, clinic, last),
         "is_latest": last == latest,
         "prescriptions": prescriptions,
@@ -73,15 +74,6 @@ def _reading(request: Request, record: Pregnancy) -> "pd.Series[Any] | None":
     return next((row for _, row in table[table["key"].astype(str) == key].iterrows()), None)
 
 
-def _contact_form(
-    data: QueryDict | None, clinic: Clinic, held: Held, load: Caseload
-) -> ContactForm:
-    entry = load.entries.get(held.record.pk)
-    return ContactForm(
-        data, clinic, held.seen(clinic.now()), bool(entry and entry.group.needs_a_call)
-    )
-
-
 def _page(request: Request, key: int, **bound: Form) -> HttpResponse:
     clinic, last = request.clinic, None
     with suppress(ValueError):
@@ -89,21 +81,32 @@ def _page(request: Request, key: int, **bound: Form) -> HttpResponse:
     load = cache.current(clinic)
     held = _held(saving.pregnancy(key), load, clinic)
     record, forms = held.record, dict[str, Any]()
+    listed = rounds.Round.of(request.GET)
+    women = listed.women(load) if listed else []
+    place = rounds.place_of(key, women)
     if request.user.can_edit:
         forms = {name: form(None, clinic, record) for name, (form, _) in _EDITS.items()}
         forms["diary"] = DiaryForm(None, clinic, record)
-        forms["contact"] = _contact_form(None, clinic, held, load)
+        forms["contact"] = call.form(None, clinic, held, load, place)
         reading = _reading(request, record)
         forms["reading"] = None if reading is None else ReadingForm(None, clinic, record, reading)
-    context = _sheet(held, load, clinic, last) | {
+    sheet = _sheet(held, load, clinic, last)
+    # A colleague's change of dose is news too, since the form's rows do not follow it.
+    tick = "-".join([held.tick, *(str(own.pk) for own in sheet["prescriptions"][-1:])])
+    context = sheet | {
         "forms": forms | bound,
         "her": journeys.cases(Pregnancy.objects.filter(pk=key))[0][1],
         "ringer": Call.ringers(clinic.now()).get(key),
         "version": _version(record, clinic),
-        "tick": held.tick,
-        "shown": request.GET.get("shown", held.tick),
-        # It names her draft, so it rises with each contact that she saves, and never falls.
-        "saved_by_me": contacts.saved_by(request.user, record),
+        "tick": tick,
+        "shown": request.GET.get("shown", tick),
+        "listed": listed,
+        "to_do": listed.still_to_do(women, key, place, request.user, clinic.now())
+        if listed
+        else [],
+        "ring_back": contacts.to_ring_back().filter(pregnancy=key).first(),
+        "summary": summary.summary(held.history, sheet["contacts"], clinic.targets, clinic.now()),
+        "common_drugs": COMMON_DRUGS,
         "others": record.woman.pregnancies.exclude(pk=key),
         "waiting": [item for item in load.waiting if record.number in item.row.candidates],
     }
@@ -128,7 +131,7 @@ def woman(request: Request, key: int) -> HttpResponse:
     outcome = save(request, record)
     if isinstance(outcome, Form):
         return _page(request, key, **{name: outcome})
-    return outcome or redirect("woman", key)
+    return outcome or saving.to_her_page(request, key)
 
 
 def _edit(request: Request, record: Pregnancy) -> Form | HttpResponse | None:
@@ -137,6 +140,8 @@ def _edit(request: Request, record: Pregnancy) -> Form | HttpResponse | None:
     form = _EDITS[name][0](request.POST, request.clinic, record)
     if not form.is_valid():
         return form  # type: ignore[no-any-return]
+    if name == "ending" and (question := saving.ending_question(request, record, form.facts())):
+        return question
     saving.save_and_say(request, record, _EDITS[name][1], form.facts())
     latest = record.prescriptions.last() if name == "treatment" else None
     if latest and latest.since and latest.since > form.cleaned_data["since"]:
@@ -144,7 +149,7 @@ def _edit(request: Request, record: Pregnancy) -> Form | HttpResponse | None:
             request,
             f"Her present treatment is still '{latest}', which starts later, on "
             f"{wording.dated(latest.since)}. If that was a slip, remove it under "
-            "Change of drug or dose.",
+            "Her prescriptions.",
         )
     return None
 
@@ -179,18 +184,8 @@ def _correct(request: Request, record: Pregnancy) -> Form | HttpResponse | None:
 
 
 def _contact(request: Request, record: Pregnancy) -> Form | HttpResponse | None:
-    clinic, load = request.clinic, cache.current(request.clinic)
-    held = _held(record, load, clinic)
-    form = _contact_form(request.POST, clinic, held, load)
-    if not form.is_valid():
-        return form
-    contacts.record(record, request.user, **form.cleaned_data, once=saving.once(request))
-    if held.position > form.cleaned_data["seen"].position:
-        messages.warning(
-            request, "Readings or notes arrived after you opened her page. They still need a look."
-        )
-    messages.success(request, "Saved.")
-    return None
+    load = cache.current(request.clinic)
+    return call.save(request, _held(record, load, request.clinic), load)
 
 
 def _diary(request: Request, record: Pregnancy) -> Form | HttpResponse | None:
@@ -221,7 +216,7 @@ def ring(request: Request, key: int) -> HttpResponse:
         ringer = contacts.start_ringing(record, request.user, request.clinic.now(), wish == "take")
         if ringer != request.user:
             messages.warning(request, f"{ringer} is already ringing {record.woman}.")
-    return redirect("woman", key)
+    return saving.to_her_page(request, key)
 
 
 @require_safe

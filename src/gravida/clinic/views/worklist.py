@@ -25,6 +25,7 @@ from gravida.clinic.worklist.rows import Row, rows_of
 from gravida.clinical.pregnancies import Outcome
 from gravida.monitoring.groups import Group
 from gravida.monitoring.wording import counted
+from gravida.records.facts import Contacted
 
 _NO_CALL = (Group.WAITING, Group.STEADY)
 
@@ -86,6 +87,7 @@ def _page(request: Request, load: Caseload, ringers: dict[int, User]) -> HttpRes
         "calls": calls,
         "done": done,
         "ringers": ringers,
+        "ring_backs": contacts.to_ring_back(),
         "teams": {name: name for name in team_names()} | {NOT_KNOWN: "No team"},
         "filters": filters,
         "treatments": TREATMENTS,
@@ -120,8 +122,8 @@ def review_at_the_desk(request: Request) -> HttpResponse:
             held = load.held[entry.id]
             once = saving.once(request, held.tick) if held.tick in ticked else None
             if held.tick in ticked and entry.can_be_ticked and not writing.is_submitted(once):
-                seen = held.seen(clinic.now())
-                contacts.record(held.record, request.user, seen, Outcome.NO_CALL_NEEDED, once=once)
+                review = Contacted(Outcome.NO_CALL_NEEDED, held.seen(clinic.now()))
+                contacts.record(held.record, request.user, review, once=once)
                 done += 1
     if done < len(ticked):
         messages.warning(

@@ -1,15 +1,16 @@
 """Ringing a woman, and recording what came of it."""
 
-from datetime import date, datetime
+from collections.abc import Sequence
+from datetime import datetime
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from msgspec.structs import replace
 
 from gravida.clinic.ledger import writing
-from gravida.clinic.models import Call, Channel, Fact, LogEntry, Pregnancy, User
+from gravida.clinic.models import Call, Channel, Contact, LogEntry, Pregnancy, User
 from gravida.clinic.models.projections import COMMENT
-from gravida.clinical.pregnancies import REVIEWED
-from gravida.intake.parsers.ids import bare_id
-from gravida.records.facts import Contacted, Seen
-
-_ACTION = "recorded a contact"
+from gravida.clinical.pregnancies import REVIEWED, Outcome
+from gravida.records.facts import Contacted, Fact, Prescribed, Seen
 
 
 def start_ringing(record: Pregnancy, user: User, now: datetime, take_over: bool = False) -> User:
@@ -30,23 +31,29 @@ def stop_ringing(key: int, user: User) -> None:
 def record(
     pregnancy: Pregnancy,
     user: User,
-    seen: Seen,
-    outcome: str,
-    note: str = "",
-    next_review: date | None = None,
+    contact: Contacted,
+    prescribed: Sequence[Prescribed] = (),
     once: str | None = None,
 ) -> None:
-    """Record a contact. It covers only what was `seen`: whatever has come since stays new."""
-    if outcome not in REVIEWED:
-        seen, next_review = Seen(seen.position), None
-    fact = Contacted(outcome, seen, note, next_review, about=pregnancy.anchor)
-    proposal = writing.Proposal(Channel.FORM, _ACTION, [(pregnancy.number, fact)])
+    """Record a contact and any change of dose as one submission.
+
+    The contact covers only what was `seen`: whatever has come since stays new.
+    """
+    if contact.seen and contact.outcome not in REVIEWED:
+        contact = replace(contact, seen=Seen(contact.seen.position), next_review=None)
+    said: list[Fact] = [*prescribed, replace(contact, about=pregnancy.anchor)]
+    action = "recorded a contact and a change of dose" if prescribed else "recorded a contact"
+    proposal = writing.Proposal(Channel.FORM, action, [(pregnancy.number, fact) for fact in said])
     writing.submit(proposal, user, once)
-    if outcome != COMMENT:
+    if contact.outcome != COMMENT:
         stop_ringing(pregnancy.pk, user)
 
 
-def saved_by(user: User, pregnancy: Pregnancy) -> int:
-    """Count the contacts that a user has recorded on one pregnancy, undone ones too."""
-    hers = Fact.objects.filter(folder=bare_id(pregnancy.number), pregnancy=pregnancy.pk)
-    return hers.filter(submission__user=user, submission__name=_ACTION).count()
+def to_ring_back() -> QuerySet[Contact]:
+    """Return the promises to ring back that nobody has yet tried to keep, the soonest first."""
+    tried = ~Q(outcome__in=(COMMENT, Outcome.NO_CALL_NEEDED)) | Q(ring_back__isnull=False)
+    later = Contact.objects.filter(
+        tried, pregnancy=OuterRef("pregnancy"), pk__gt=OuterRef("pk"), seen__isnull=False
+    )
+    promised = Contact.objects.filter(ring_back__isnull=False, pregnancy__woman__died_on=None)
+    return promised.exclude(Exists(later)).select_related("pregnancy__woman").order_by("ring_back")

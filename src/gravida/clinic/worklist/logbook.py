@@ -9,7 +9,7 @@ import numpy as np
 
 from gravida.clinic.ledger import readings, remarks
 from gravida.clinic.models import Clinic, Prescription
-from gravida.clinic.worklist import day_remarks
+from gravida.clinic.worklist import day_remarks, slot_figures
 from gravida.clinic.worklist.loading import Held
 from gravida.clinical.readings import Kind
 from gravida.clinical.slots import SLOTS, Slot
@@ -18,7 +18,9 @@ from gravida.monitoring import wording
 from gravida.monitoring.verdicts import Judged, as_judged, judge, target_of, unjudged_rows
 from gravida.reports.fortnight import SHAPES, days_up_to, verdict
 
-CHART_DAYS, LEFT, RIGHT, PANEL = 42, 34, 716, 96
+CHART_DAYS, LEFT, PANEL = 42, 34, 96
+# A phone has a chart of its own, since the wide one's labels would shrink with it.
+_WIDTHS, _RIGHT_MARGIN, _LABEL_WIDTH = {"wide": 760, "narrow": 340}, 38, 70
 _STEPS = {Unit.MMOL_L: 1, Unit.MG_DL: 20}
 
 
@@ -39,10 +41,15 @@ class Cell:
 
 @dataclass(frozen=True)
 class Logbook:
+    """`days` are newest first. `opening` is the prescription that she was on before the first."""
+
     days: Sequence[date]
     targets: dict[Slot, str]
     cells: dict[tuple[date, Slot], list[Cell]]
     remarks: dict[date, day_remarks.DayRemarks]
+    week: dict[Slot, slot_figures.SlotFigures]
+    changes: dict[date, slot_figures.PrescriptionChange]
+    opening: Prescription | None
 
 
 @dataclass(frozen=True)
@@ -58,12 +65,16 @@ class Panel:
 
 @dataclass(frozen=True)
 class Chart:
+    width: int
+    right: int
     panels: Sequence[Panel]
     weeks: Sequence[tuple[float, str]]
     changes: Sequence[tuple[float, Prescription]]
 
 
-def logbook(held: Held, clinic: Clinic, last: date) -> Logbook:
+def logbook(
+    held: Held, prescriptions: Sequence[Prescription], clinic: Clinic, last: date
+) -> Logbook:
     """Return the fortnight up to a day, with the readings that were left out too."""
     days, unit, her = days_up_to(last), clinic.glucose_unit, held.history.pregnancy
     start, end = datetime.combine(days[0], time.min), datetime.combine(last, time.max)
@@ -106,16 +117,35 @@ def logbook(held: Held, clinic: Clinic, last: date) -> Logbook:
         if slot in used
     }
     beside = remarks.of_pregnancy(held.record, (start, end))
-    return Logbook(days[::-1], targets, dict(cells), day_remarks.by_day(beside, clinic.targets))
+    earlier = [own for own in prescriptions if (own.since or date.min) < days[0]]
+    return Logbook(
+        days[::-1],
+        targets,
+        dict(cells),
+        day_remarks.by_day(beside, clinic.targets),
+        slot_figures.week_up_to(held.history, last, clinic.now(), unit),
+        slot_figures.around_changes(held.history, prescriptions, days, unit),
+        earlier[-1] if earlier else None,
+    )
 
 
-def chart(held: Held, prescriptions: Sequence[Prescription], clinic: Clinic, last: date) -> Chart:
-    """Return the six weeks up to a day, with her changes of treatment marked."""
+def chart(
+    held: Held, prescriptions: Sequence[Prescription], clinic: Clinic, last: date
+) -> dict[str, Chart]:
+    """Return the six weeks up to a day at each width, with her changes of treatment marked."""
+    return {name: _chart(held, prescriptions, clinic, last, w) for name, w in _WIDTHS.items()}
+
+
+def _chart(
+    held: Held, prescriptions: Sequence[Prescription], clinic: Clinic, last: date, width: int
+) -> Chart:
+    right = width - _RIGHT_MARGIN
+    days_apart = 7 if (right - LEFT) * 7 / CHART_DAYS >= _LABEL_WIDTH else 14
     end = datetime.combine(last + timedelta(1), time.min)
     start, her, unit = end - timedelta(CHART_DAYS), held.history.pregnancy, clinic.glucose_unit
 
     def x(day: date) -> float:
-        return round(LEFT + (RIGHT - LEFT) * ((day - start.date()).days + 0.5) / CHART_DAYS, 1)
+        return round(LEFT + (right - LEFT) * ((day - start.date()).days + 0.5) / CHART_DAYS, 1)
 
     def panel(title: str, own: Sequence[Judged], slot: Slot) -> Panel:
         values = np.array([reading.mmol_l for reading in own]) * PER_MMOL_L[unit]
@@ -144,6 +174,8 @@ def chart(held: Held, prescriptions: Sequence[Prescription], clinic: Clinic, las
         if reading.time < end and (reading.in_patterns or verdict(reading) in ("low", "very high"))
     ]
     return Chart(
+        width,
+        right,
         [
             panel("Fasting", [r for r in shown if r.slot is Slot.FASTING], Slot.FASTING),
             panel(
@@ -154,7 +186,7 @@ def chart(held: Held, prescriptions: Sequence[Prescription], clinic: Clinic, las
         ],
         [
             (x(day), wording.day(day))
-            for day in (last - timedelta(back) for back in range(0, CHART_DAYS, 7))
+            for day in (last - timedelta(back) for back in range(0, CHART_DAYS, days_apart))
         ],
         [(x(p.since), p) for p in prescriptions if p.since and start.date() <= p.since <= last],
     )

@@ -1,0 +1,67 @@
+"""Saving a call from her page, and going on to the next woman on the list."""
+
+from django.contrib import messages
+from django.http import HttpResponse, QueryDict
+from django.shortcuts import redirect
+from django.urls import reverse
+from django_htmx.http import HttpResponseClientRedirect
+
+from gravida.clinic import dose_wording
+from gravida.clinic.access import Request
+from gravida.clinic.forms.contact import ContactForm
+from gravida.clinic.models import Clinic, Pregnancy
+from gravida.clinic.views import saving
+from gravida.clinic.worklist import contacts
+from gravida.clinic.worklist.cache import Caseload
+from gravida.clinic.worklist.loading import Held
+from gravida.clinic.worklist.rounds import Round
+from gravida.clinical.pregnancies import Outcome
+from gravida.monitoring import wording
+from gravida.records import facts
+
+
+def form(
+    data: QueryDict | None, clinic: Clinic, held: Held, load: Caseload, place: int | None = None
+) -> ContactForm:
+    """Return the form for a call to her, as she is now."""
+    entry = load.entries.get(held.record.pk)
+    needs_a_call = bool(entry and entry.group.needs_a_call)
+    return ContactForm(data, clinic, held.record, held.seen(clinic.now()), needs_a_call, place)
+
+
+def save(request: Request, held: Held, load: Caseload) -> ContactForm | HttpResponse:
+    """Record the contact with any change of dose. Return the form if it is refused."""
+    record, given = held.record, form(request.POST, request.clinic, held, load)
+    if not given.is_valid():
+        return given
+    contact, prescribed = given.contact(), given.regimen.facts()
+    listed = Round.of(request.GET)
+    listed = listed and listed.begun()
+    contacts.record(record, request.user, contact, prescribed, saving.once(request))
+    messages.success(request, _saved(record, contact, prescribed))
+    if prescribed and contact.outcome != Outcome.CONVERSATION:
+        messages.warning(request, f"{record.woman} has not been told of this dose.")
+    has_news = held.position > given.cleaned_data["seen"].position
+    if has_news:
+        messages.warning(
+            request, "Readings or notes arrived after you opened her page. They still need a look."
+        )
+    if listed is None:
+        return redirect("woman", record.pk)
+    if has_news or "next" not in request.POST:
+        return redirect(f"{reverse('woman', args=[record.pk])}?{listed.parameter}")
+    place, now = given.cleaned_data["place"], request.clinic.now()
+    if left := listed.still_to_do(listed.women(load), record.pk, place, request.user, now):
+        return redirect(f"{reverse('woman', args=[left[0].pk])}?{listed.parameter}")
+    messages.success(request, "That was the last woman on this list.")
+    today = saving.list_address(request)
+    return HttpResponseClientRedirect(today) if request.htmx else redirect(today)
+
+
+def _saved(record: Pregnancy, contact: facts.Contacted, prescribed: list[facts.Prescribed]) -> str:
+    """Say what was saved, and for whom, since the next page may be another woman's."""
+    parts = [f"Saved for {record.woman}."]
+    parts += [f"Her doses: {dose_wording.regimen(own.doses) or 'none'}." for own in prescribed]
+    if contact.ring_back:
+        parts.append(f"Ring back on {wording.moment(contact.ring_back)}.")
+    return " ".join(parts)

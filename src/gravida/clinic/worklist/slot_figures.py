@@ -1,0 +1,98 @@
+"""Each slot's mean and share in target: over the last week, and around each change of dose."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
+
+from gravida.clinic.models import Prescription
+from gravida.clinical import regimens
+from gravida.clinical.slots import Slot
+from gravida.clinical.units import PER_MMOL_L, Unit
+from gravida.monitoring.history import WEEK, History, mean_mmol_l
+from gravida.monitoring.verdicts import Judged
+
+
+@dataclass(frozen=True)
+class SlotFigures:
+    """One slot's readings over some days. The `mean` leaves out those that are `unmeasured`."""
+
+    count: int
+    in_target: int
+    mean: float | None
+    unmeasured: tuple[Judged, ...]
+
+    @property
+    def share(self) -> float:
+        return self.in_target / self.count
+
+
+@dataclass(frozen=True)
+class PrescriptionChange:
+    """A prescription, how its doses differ from the last one's, and her readings around it."""
+
+    prescription: Prescription
+    doses: Sequence[regimens.DoseChange]
+    before: dict[Slot, SlotFigures]
+    after: dict[Slot, SlotFigures]
+
+
+def by_slot(
+    history: History, start: datetime, end: datetime, unit: Unit
+) -> dict[Slot, SlotFigures]:
+    """Return the figures of her tests from `start` until `end`, with means in this unit."""
+    tests = defaultdict(list)
+    for reading in history.since(start):
+        if reading.time < end and reading.in_patterns:
+            tests[reading.slot].append(reading)
+    return {slot: _figures(own, unit) for slot, own in tests.items()}
+
+
+def _figures(readings: Sequence[Judged], unit: Unit) -> SlotFigures:
+    mean = mean_mmol_l(readings)
+    return SlotFigures(
+        len(readings),
+        sum(not (own.high or own.very_high or own.low) for own in readings),
+        mean and mean * PER_MMOL_L[unit],
+        tuple(own for own in readings if not own.is_measured),
+    )
+
+
+def week_up_to(history: History, last: date, now: datetime, unit: Unit) -> dict[Slot, SlotFigures]:
+    """Return the figures for the seven days up to now, or up to the end of an earlier day."""
+    end = min(_midnight(last + timedelta(1)), max(now, history.as_of) + timedelta(seconds=1))
+    return by_slot(history, end - WEEK, end, unit)
+
+
+def around_changes(
+    history: History, prescriptions: Sequence[Prescription], days: Sequence[date], unit: Unit
+) -> dict[date, PrescriptionChange]:
+    """Return the prescriptions that began on these days, each with a week on either side.
+
+    Neither week crosses another change, and the day of a change, being mixed, is in neither.
+    """
+    # Of two prescriptions from one day, the second corrects the first.
+    standing = list({own.since: own for own in prescriptions}.values())
+    changes = {}
+    for i, own in enumerate(standing):
+        if own.since is None or own.since not in days:
+            continue
+        earlier, later = standing[i - 1] if i else None, standing[i + 1 : i + 2]
+        start, end = _midnight(own.since), _midnight(own.since + timedelta(1))
+        first, last = start - WEEK, end + WEEK
+        if earlier and earlier.since:
+            first = max(first, _midnight(earlier.since + timedelta(1)))
+        if later and later[0].since:
+            last = min(last, _midnight(later[0].since))
+        is_comparable = earlier and earlier.regimen and own.regimen
+        changes[own.since] = PrescriptionChange(
+            own,
+            regimens.differences(earlier.regimen, own.regimen) if earlier and is_comparable else (),
+            by_slot(history, first, start, unit),
+            by_slot(history, end, last, unit),
+        )
+    return changes
+
+
+def _midnight(day: date) -> datetime:
+    return datetime.combine(day, time.min)

@@ -1,0 +1,59 @@
+"""What the summary for her maternity record tells of: her last call, and what it was about."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from gravida.clinic.models import Contact
+from gravida.clinical.pregnancies import Outcome
+from gravida.clinical.remarks import Remark, RemarkKind
+from gravida.clinical.targets import TargetSet
+from gravida.monitoring.groups import Reason
+from gravida.monitoring.history import WEEK, History
+from gravida.monitoring.remarks import ketones_group
+from gravida.monitoring.verdicts import Judged
+
+
+@dataclass(frozen=True)
+class Summary:
+    """`contacts` are oldest first. The readings and ketones are there whether or not reviewed."""
+
+    contacts: Sequence[Contact]
+    lows: Sequence[Judged]
+    very_highs: Sequence[Judged]
+    ketones: Sequence[Remark]
+
+    @staticmethod
+    def other_reasons(reasons: Sequence[Reason]) -> list[Reason]:
+        """Return the list's reasons, without those that would repeat its lows and very highs."""
+        return [own for own in reasons if own.code not in ("low", "very_high")]
+
+
+def summary(
+    history: History, contacts: Sequence[Contact], targets: TargetSet, now: datetime
+) -> Summary:
+    """Return all contacts from the day of her last conversation, with the readings behind them.
+
+    Those are the last week's, and any that came since the conversation before. `contacts` are
+    newest first.
+    """
+    by_hand = [own for own in contacts if not own.is_from_caseload]
+    talks = [own for own in by_hand if own.outcome == Outcome.CONVERSATION]
+    first_day = (talks or by_hand)[0].at.date() if by_hand else now.date()
+    told_before = max(
+        (c.at for c in contacts if c.outcome == Outcome.CONVERSATION and c.at.date() < first_day),
+        default=datetime.min,
+    )
+    start = min(told_before, now - WEEK)
+    return Summary(
+        [own for own in reversed(by_hand) if own.at.date() >= first_day],
+        [own for own in history.flagged("low") if own.known_at >= start],
+        [own for own in history.flagged("very_high") if own.known_at >= start],
+        [
+            remark
+            for remark, known_at in history.remarks
+            if remark.kind is RemarkKind.KETONES
+            and known_at >= start
+            and ketones_group(remark, targets)
+        ],
+    )
