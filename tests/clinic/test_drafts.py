@@ -12,7 +12,9 @@ NOTE = "Skipped supper."
 @pytest.fixture(scope="module")
 def window(tmp_path_factory):
     with (
-        new_clinic(tmp_path_factory.mktemp("drafts") / "home", amy="administrator", bea="clinician") as home,
+        new_clinic(
+            tmp_path_factory.mktemp("drafts") / "home", amy="administrator", bea="clinician"
+        ) as home,
         serving(home) as (_, address),
         browser(address) as window,
     ):

@@ -19,7 +19,7 @@ ZOE = "Zoë O'Brien-Nguyễn"
 
 
 def listed(client, query=""):
-    return re.findall(r'<a id="open-\d+"[^>]*>([^<]*)', unescape(client.get(f"/?{query}").text))
+    return re.findall(r'<a id="open-\d+"[^>]*>([^<]*)', client.get(f"/?{query}").text)
 
 
 def state(answer):
@@ -89,7 +89,7 @@ def test_filters(ward):
 
 
 def test_her_row_has_her_dose_and_the_last_advice(ward):
-    ward.register(name="<query>", treatment="metformin")
+    ward.register(name="<b>Ada", treatment="metformin")
     ward.send((1, 2.8))
     client = ward.staff()
     for outcome, note in [
@@ -102,13 +102,15 @@ def test_her_row_has_her_dose_and_the_last_advice(ward):
         form_on(client, ward.page(), "contact")(outcome=outcome, note=note)
     care = re.search(r'<td class="care">(.*?)</td>', client.get("/").text, re.S)[1]
     assert re.sub("<.*?>", "", care).split() == ["Metformin", "11", "Mar:", "Eat", "supper"]
-    assert listed(client) == ["<query>"]
+    assert listed(client) == ["&lt;b&gt;Ada"]
 
 
 def test_no_reason_that_sets_her_group_is_folded_away(ward):
     ward.register()
     slots = {"fasting": 2, "after_breakfast": 0.5, "after_lunch": 20, "after_dinner": 14}
-    ward.send(*((24 * d + hours, 9.9, slot) for d in range(4) for slot, hours in slots.items()))
+    for slot, hours in slots.items():
+        value = 6.5 if slot == "fasting" else 9.9
+        ward.send(*((24 * day + hours, value, slot) for day in range(4)))
     entry = ward.entries()["007"]
     leading = [reason.brief.lower() for reason in entry.reasons if reason.group == "red"]
     unfolded = re.search(r'<td class="why">(.*?)<details', ward.staff().get("/").text, re.S)[1]
@@ -146,6 +148,19 @@ def test_a_diary_date_outside_her_pregnancies_is_refused(ward):
     assert refused.text.count("is in no pregnancy") == 1 and ward.readings() == []
     assert send(day0="2024-08-01").status_code == 302
     assert ward.reading().value == 5.1
+
+
+def test_a_due_date_outside_any_pregnancy_is_refused(ward):
+    client = ward.staff()
+    add = form_on(client, "/women/add/", "details")
+    # On 11 March these would make her 44+1, and a day short of 0+0.
+    assert "she would be 44 weeks pregnant" in add(hospital_number="1", due_date="2025-02-10").text
+    assert "she would be not yet pregnant" in add(due_date="2025-12-17").text
+    assert not Woman.objects.exists()
+    assert add(due_date="2025-02-10", diagnosed_on="2024-12-01").status_code == 302
+    change = form_on(client, ward.page("1"), "details")
+    assert "at her diagnosis on 1 Dec 2024" in change(due_date="2025-10-02").text
+    assert change(due_date="2025-02-11").status_code == 302
 
 
 def test_a_draft_is_called_saved_only_when_it_was(ward):

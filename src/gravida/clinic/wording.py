@@ -11,6 +11,7 @@ from gravida.clinical.quantities import Quantity, Value
 from gravida.clinical.remarks import RemarkKind
 from gravida.clinical.units import Limit, Unit, format_glucose
 from gravida.monitoring import wording
+from gravida.monitoring.wording import dated as dated
 from gravida.monitoring.remarks import ketone_results
 from gravida.questions.visits import FIELDS, Stage, as_text
 from gravida.records import facts
@@ -65,11 +66,6 @@ _REMARKS = {
     RemarkKind.NOTE: "note",
 }
 _DOUBTS_ON_DATES = (Doubt.OTHER_DATE_OF_BIRTH, Doubt.OTHER_DUE_DATE, Doubt.ENTERED_IN_ERROR)
-
-
-def dated(day: date) -> str:
-    """Write a day with its year: "3 Mar 2025"."""
-    return wording.dated(day)
 
 
 def sentence(text: str) -> str:

@@ -17,6 +17,11 @@ def format_gestation(days: int) -> str:
     return f"{weeks}+{extra_days}"
 
 
+def can_be_pregnant(due_date: date, on: date) -> bool:
+    """Return whether a day is in the longest pregnancy that has this due date."""
+    return 0 <= gestation_days(due_date, on) <= LONGEST_PREGNANCY.days
+
+
 def began_after(due_date: date, day: date) -> bool:
     """Its first weeks are counted from before conception, and may overlap an earlier loss."""
     return gestation_days(due_date, day) < UNNOTICED_DAYS

@@ -13,7 +13,7 @@ from gravida.clinic.ledger.writing import LONGEST_NUMBER
 from gravida.clinic.models import Clinic, Ending, Fact, Pregnancy, Woman
 from gravida.clinic.teams import team_names
 from gravida.clinic.wording import dated
-from gravida.clinical.gestation import UNNOTICED_DAYS, began_after
+from gravida.clinical.gestation import UNNOTICED_DAYS, began_after, can_be_pregnant, gestation_days
 from gravida.clinical.problems import Fault
 from gravida.intake.parsers.ids import bare_id
 from gravida.intake.pregnancies import identity
@@ -91,7 +91,28 @@ class DetailsForm(MergingForm):
         given = {**self.current, **changes}
         if given["awaiting_diagnosis"] and given["diagnosed_on"]:
             self.add_error("awaiting_diagnosis", "Untick this, or clear her date of diagnosis.")
-        return super().clean()
+        super().clean()
+        self._check_due_date(given)
+        return self.cleaned_data
+
+    def _check_due_date(self, given: Mapping[str, Any]) -> None:
+        """Refuse a due date, or a date of diagnosis, by which she was not pregnant.
+
+        A pregnancy that is over can still be entered, with the day on which she was diagnosed.
+        """
+        changed = [name for name in ("due_date", "diagnosed_on") if self.changes.get(name)]
+        if not (changed and (due := given["due_date"])):
+            return
+        day = given["diagnosed_on"] or (self.pregnancy and self.pregnancy.ended_on) or self.today
+        if not can_be_pregnant(due, day):
+            weeks = gestation_days(due, day) // 7
+            state = "not yet pregnant" if weeks < 0 else f"{weeks} weeks pregnant"
+            when = (
+                f"at her diagnosis on {dated(day)}" if given["diagnosed_on"] else f"on {dated(day)}"
+            )
+            self.add_error(
+                changed[0], f"Due on {dated(due)}, she would be {state} {when}. Check the dates."
+            )
 
     def _objection(self, number: str) -> str | None:
         """Return why she cannot have this number. A new pregnancy goes to the woman who has it."""

@@ -1,11 +1,11 @@
 """The rows of Today's list. They are the same for everyone, so each is drawn once."""
 
 import threading
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from django.template import engines
+from django.urls import reverse
 from markupsafe import Markup
 
 from gravida.clinic.ledger import bulk
@@ -19,8 +19,6 @@ from gravida.monitoring.placement import Entry
 from gravida.monitoring.worklist import Worklist
 from gravida.reports.fortnight import days_up_to, fortnight
 
-# Where a page puts its own query into an address. Escaping keeps it out of anything typed.
-_QUERY = Markup("<query>")
 _SPOKE_TO_HER = [outcome for outcome in REVIEWED if outcome is not Outcome.NO_CALL_NEEDED]
 # Her picture and her forecast show these, so they can be folded away unless they set her group.
 _SHOWN_BESIDE = {
@@ -36,15 +34,17 @@ _ROUTINE = {
 
 @dataclass(frozen=True)
 class Row:
-    """One woman's row. `link` and `actions` are each in two halves, around the list's query."""
+    """One woman's row. The page adds its own filters to the addresses `page` and `ring`."""
 
     record: Pregnancy
     group: Group
     treatment: Treatment | None
     weeks: int | None
-    link: Sequence[Markup]
+    page: str
+    ring: str
+    about: Markup
     cells: Markup
-    actions: Sequence[Markup]
+    tick: Markup
 
 
 class Care(NamedTuple):
@@ -105,9 +105,11 @@ def _row(held: Held, entry: Entry, made: Worklist) -> Row:
             entry.group,
             entry.pregnancy.treatment_on(today),
             gestation_days(record.due_date, today) // 7 if record.due_date else None,
-            parts.who(record, entry, made.targets, _QUERY).split(_QUERY),
+            reverse("woman", args=[record.pk]),
+            reverse("ring", args=[record.pk]),
+            parts.about(record, entry, made.targets),
             parts.cells(record, entry, *_in_brief(entry), care, held.drawn[today]),
-            parts.actions(record, entry, held.tick, _QUERY).split(_QUERY),
+            parts.tick_box(record, entry, held.tick),
         )
         held.drawn["shown"] = shown
     row: Row = held.drawn[Row]
