@@ -1,7 +1,7 @@
 """What a midwife has typed outlasts every other change to the page, however they are timed."""
 
 import pytest
-from browsing import answered, browser, check, day, edit, needs_chromium, press, sign_in
+from browsing import answered, browser, check, day, edit, needs_chromium, press, sign_in, upload
 from playwright.sync_api import expect
 from serving import new_clinic, serving
 
@@ -169,3 +169,42 @@ def test_a_restored_draft_covers_nothing_that_came_since(amy):
     press(amy, "Discard")
     expect(amy.locator("[name=plan-fasting]")).to_have_value("5.0")
     amy.wait_for_function("() => localStorage.length === 0")
+
+
+def test_today_shows_eight_women_and_its_filters_and_ticks_outlast_a_call(window):
+    amy = window("amy", width=1366, height=768)
+    women = (
+        f"T{n},Zoë O'Brien {n},07700 90010{n},{day(52)},{day(-5)},insulin,Levemir 18 units at night"
+        for n in range(9)
+    )
+    caseload = ["MRN,Name,Phone,EDD,Diagnosed,Treatment,Dose", *women]
+    highs = (f"T{n},{day(-back)} 07:00,fasting,5.9" for n in range(9) for back in (1, 2, 3))
+    for rows, holds in ((caseload, "The caseload"), (["id,time,slot,glucose", *highs], "Readings")):
+        upload(amy, "\n".join(rows), f"{holds}.csv", holds)
+        press(amy, "Add to the clinic")
+    amy.get_by_label("Treatment").select_option("insulin")
+    press(amy, "Show")
+    expect(amy.locator(".list tbody tr").nth(7)).to_be_in_viewport(ratio=1)
+
+    first, second = (amy.get_by_label(f"No call needed: Zoë O'Brien {n}") for n in (1, 2))
+    first.check()
+    second.check()
+    amy.get_by_role("link", name="Zoë O'Brien 0").click()
+    amy.get_by_label("Reached her").check()
+    press(amy, "Save contact")
+    amy.get_by_role("link", name="Today").click()
+    expect(amy.get_by_label("Treatment")).to_have_value("insulin")
+    expect(first).to_be_checked()
+
+    # A tick that a search hides is not recorded, and not lost.
+    amy.get_by_label("Name, number or phone").fill("07700900101")
+    press(amy, "Show")
+    amy.get_by_role("button", name="Record those ticked").click()
+    expect(amy.get_by_text("1 review recorded")).to_be_visible()
+    amy.get_by_role("link", name="Clear the filters").click()
+    expect(second).to_be_checked()
+    expect(amy.locator("[name=tick]:checked")).to_have_count(1)
+
+    amy.keyboard.type("/zoe 07700900102\n")
+    expect(amy.locator("tbody th")).to_have_text(["Zoë O'Brien 2"])
+    amy.close()

@@ -56,10 +56,10 @@ def test_every_page_that_searches_finds_her(ward):
     for page in ("/?q=", "/women/?q=", "/lists/newly-diagnosed/?find="):
         for typed in ("o\u2019brien zoe", "%2B447700900123"):
             shown = unescape(client.get(page + typed).text)
-            assert ZOE in shown and "Bea Birch" not in shown
+            assert (ZOE in shown, "Bea Birch" in shown) == (True, False)
             assert 'aria-label="Find a woman"' in shown
     log = client.get("/log/?q=nguyen").text
-    assert ">007<" in log and ">008<" not in log
+    assert (">007<" in log, ">008<" in log) == (True, False)
 
 
 def test_filters(ward):
@@ -114,7 +114,8 @@ def test_no_reason_that_sets_her_group_is_folded_away(ward):
     entry = ward.entries()["007"]
     leading = [reason.brief.lower() for reason in entry.reasons if reason.group == "red"]
     unfolded = re.search(r'<td class="why">(.*?)<details', ward.staff().get("/").text, re.S)[1]
-    assert entry.group == "red" and len(leading) >= 5
+    assert entry.group == "red"
+    assert len(leading) >= 5
     assert [brief for brief in leading if brief not in unfolded.lower()] == []
 
 
@@ -145,7 +146,8 @@ def test_a_diary_date_outside_her_pregnancies_is_refused(ward):
     send = form_on(ward.staff(), ward.page(), "diary")
     refused = send(day0="2024-07-31", fasting0="5.1", day1="2024-07-01")
     assert "31 Jul 2024 is in no pregnancy of hers" in refused.text
-    assert refused.text.count("is in no pregnancy") == 1 and ward.readings() == []
+    assert refused.text.count("is in no pregnancy") == 1
+    assert ward.readings() == []
     assert send(day0="2024-08-01").status_code == 302
     assert ward.reading().value == 5.1
 

@@ -11,8 +11,8 @@ from gravida.clinical.quantities import Quantity, Value
 from gravida.clinical.remarks import RemarkKind
 from gravida.clinical.units import Limit, Unit, format_glucose
 from gravida.monitoring import wording
-from gravida.monitoring.wording import dated as dated
 from gravida.monitoring.remarks import ketone_results
+from gravida.monitoring.wording import dated as dated
 from gravida.questions.visits import FIELDS, Stage, as_text
 from gravida.records import facts
 from gravida.records.changes import Change

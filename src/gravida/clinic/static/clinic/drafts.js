@@ -156,7 +156,8 @@ document.addEventListener("click", ({ target }) => {
 
 // Before htmx reads the form. A button with an address of its own does not save it.
 function sendId({ target: form, submitter }) {
-  if (!known.has(form)) return;
+  // Saving ticks must not clear those that a filter hides. One that is recorded is never shown again.
+  if (!known.has(form) || form.dataset.draft === "ticks") return;
   keep(form);
   form.querySelector("[name=draft]")?.remove();
   const draft = drafts.get(known.get(form));
