@@ -47,7 +47,7 @@ def browser(address):
             return page
 
         yield window
-    assert complaints == []
+    assert complaints == [], complaints
 
 
 def sign_in(page, username, password=PASSWORD):

@@ -159,9 +159,9 @@ def test_the_logbook_has_each_slots_figures_and_its_means_around_a_change(ward, 
     ward.send((20, 7.0, "after lunch"), (44, "HI", "after lunch"))
     call_on(amy, ward.page())(amount0="12", since="2025-03-08")
     page = text(amy.get(ward.page()))
-    assert re.search("7-day mean 6.2 . 7.0 and HI . In target 28% 2 of 7 . 50% 1 of 2", page)
+    assert re.search("7-day mean 6.2 . 7.0 and HI . In target 28% 2/7 . 50% 1/2", page)
     assert "8 Mar: Levemir at bedtime from 10 to 12 units (Dr Shah)" in page
-    assert "Before → after 6.2 → 5.2" in page
+    assert "Before→ after 6.2 → 5.2" in page
 
 
 def test_save_and_next_meets_each_woman_on_the_list_once(ward):

@@ -39,7 +39,7 @@ def window(tmp_path_factory):
         caseload.append(f"{id_},{name},07700 90000{id_},{day(50)},insulin,{day(-30)},15,{day(4)}")
         readings.append(f"{id_},{day(0)} 06:00,fasting,{low}")
         readings += [
-            f"{id_},{day(-back)} {time},{slot},{(10.2 if 'after' in slot else 6.1) - back % 4:.1f}"
+            f"{id_},{day(-back)} {time},{slot},{(10.2 if 'after' in slot else 7.1) - back % 4:.1f}"
             for back in range(1, 14)
             for slot, time in SLOTS.items()
         ]
@@ -99,7 +99,7 @@ def test_a_round_of_calls(amy):
     expect(amy.locator("h1")).to_contain_text("Cy Cedar")
     assert effort(amy) == [5, 1]
     expect(amy.locator(".notice.success")).to_contain_text(
-        "Bea Birch. Her doses: Levemir 8 units at bedtime; NovoRapid 4 units at breakfast, 4 units"
+        "Saved for Bea Birch. Levemir at bedtime from 10 to 8 units."
     )
 
     expect(amy.get_by_label("Note")).to_have_value("")

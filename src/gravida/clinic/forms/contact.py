@@ -53,8 +53,8 @@ class ContactForm(Form):
         self.pregnancy, self.now, self.needs_a_call = pregnancy, clinic.now(), needs_a_call
         days, tomorrow = clinic.targets.reviews, self.now.date() + timedelta(1)
         usual = (
-            f"If empty: in {days.days} days, or {days.days_after_treatment_change} after a change "
-            "of treatment."
+            f"If empty: in {days.days} days, or {days.days_after_treatment_change} after a new "
+            "dose."
         )
         self.fields["next_review"] = Day(
             tomorrow, 0, days.longest_days - 1, required=False, help_text=usual

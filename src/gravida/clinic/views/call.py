@@ -9,12 +9,14 @@ from django_htmx.http import HttpResponseClientRedirect
 from gravida.clinic import dose_wording
 from gravida.clinic.access import Request
 from gravida.clinic.forms.contact import ContactForm
+from gravida.clinic.forms.regimen import RegimenForm
 from gravida.clinic.models import Clinic, Pregnancy
 from gravida.clinic.views import saving
 from gravida.clinic.worklist import contacts
 from gravida.clinic.worklist.cache import Caseload
 from gravida.clinic.worklist.loading import Held
 from gravida.clinic.worklist.rounds import Round
+from gravida.clinical import regimens
 from gravida.clinical.pregnancies import Outcome
 from gravida.monitoring import wording
 from gravida.records import facts
@@ -38,7 +40,7 @@ def save(request: Request, held: Held, load: Caseload) -> ContactForm | HttpResp
     listed = Round.of(request.GET)
     listed = listed and listed.begun()
     contacts.record(record, request.user, contact, prescribed, saving.once(request))
-    messages.success(request, _saved(record, contact, prescribed))
+    messages.success(request, _saved(record, contact, given.regimen))
     if prescribed and contact.outcome != Outcome.CONVERSATION:
         messages.warning(request, f"{record.woman} has not been told of this dose.")
     has_news = held.position > given.cleaned_data["seen"].position
@@ -58,10 +60,12 @@ def save(request: Request, held: Held, load: Caseload) -> ContactForm | HttpResp
     return HttpResponseClientRedirect(today) if request.htmx else redirect(today)
 
 
-def _saved(record: Pregnancy, contact: facts.Contacted, prescribed: list[facts.Prescribed]) -> str:
+def _saved(record: Pregnancy, contact: facts.Contacted, regimen: RegimenForm) -> str:
     """Say what was saved, and for whom, since the next page may be another woman's."""
     parts = [f"Saved for {record.woman}."]
-    parts += [f"Her doses: {dose_wording.regimen(own.doses) or 'none'}." for own in prescribed]
+    if regimen.new is not None:
+        changes = regimens.differences(regimen.present, regimen.new)
+        parts.append(f"{'; '.join(map(dose_wording.change, changes))}.")
     if contact.ring_back:
         parts.append(f"Ring back on {wording.moment(contact.ring_back)}.")
     return " ".join(parts)
