@@ -24,7 +24,7 @@ expect.set_options(timeout=30_000)
 @contextmanager
 def browser(address):
     """Gives a function that signs someone in, in a window of her own."""
-    complaints = []
+    complaints, checked_widths = [], set()
     with sync_playwright() as playwright:
         chromium = playwright.chromium.launch(executable_path=CHROMIUM, args=_OFFLINE)
 
@@ -41,7 +41,9 @@ def browser(address):
                 lambda said: "Content Security" in said.text and complaints.append(said.text),
             )
             page.goto("/")
-            check(page)
+            if width not in checked_widths:
+                checked_widths.add(width)
+                check(page)
             sign_in(page, username, password)
             page.wait_for_url(address)
             return page

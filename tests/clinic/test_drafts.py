@@ -1,7 +1,7 @@
 """What a midwife has typed outlasts every other change to the page, however they are timed."""
 
 import pytest
-from browsing import answered, browser, check, day, edit, needs_chromium, press, sign_in, upload
+from browsing import answered, browser, check, day, edit, needs_chromium, press, sign_in
 from playwright.sync_api import expect
 from serving import new_clinic, serving
 
@@ -170,17 +170,24 @@ def test_a_restored_draft_covers_nothing_that_came_since(amy):
     expect(amy.locator("[name=plan-fasting]")).to_have_value("5.0")
     amy.wait_for_function("() => localStorage.length === 0")
 
+    amy.get_by_label("Note").fill(NOTE)
+    amy.wait_for_function("() => localStorage.length === 1")
+    amy.goto("/")
+    press(amy, "Discard these drafts")
+    amy.wait_for_function("() => localStorage.length === 0")
+
 
 def test_today_shows_eight_women_and_its_filters_and_ticks_outlast_a_call(window):
     amy = window("amy", width=1366, height=768)
-    women = (
-        f"T{n},Zoë O'Brien {n},07700 90010{n},{day(52)},{day(-5)},insulin,Levemir 18 units at night"
-        for n in range(9)
-    )
-    caseload = ["MRN,Name,Phone,EDD,Diagnosed,Treatment,Dose", *women]
+    women = (f"T{n},Zoë O'Brien {n},07700 90010{n},{day(52)},{day(-5)},insulin" for n in range(9))
+    caseload = ["MRN,Name,Phone,EDD,Diagnosed,Treatment", *women]
     highs = (f"T{n},{day(-back)} 07:00,fasting,5.9" for n in range(9) for back in (1, 2, 3))
     for rows, holds in ((caseload, "The caseload"), (["id,time,slot,glucose", *highs], "Readings")):
-        upload(amy, "\n".join(rows), f"{holds}.csv", holds)
+        amy.goto("/uploads/")
+        file = {"name": f"{holds}.csv", "mimeType": "text/csv", "buffer": "\n".join(rows).encode()}
+        amy.get_by_label("File", exact=True).set_input_files(file)
+        amy.get_by_label(holds).check()
+        press(amy, "Check the file")
         press(amy, "Add to the clinic")
     amy.get_by_label("Treatment").select_option("insulin")
     press(amy, "Show")
@@ -203,7 +210,10 @@ def test_today_shows_eight_women_and_its_filters_and_ticks_outlast_a_call(window
     expect(amy.get_by_text("1 review recorded")).to_be_visible()
     amy.get_by_role("link", name="Clear the filters").click()
     expect(second).to_be_checked()
-    expect(amy.locator("[name=tick]:checked")).to_have_count(1)
+    amy.get_by_role("button", name="Undo").first.click()
+    expect(amy.get_by_text("Undone.")).to_be_visible()
+    expect(second).to_be_checked()
+    expect(first).not_to_be_checked()
 
     amy.keyboard.type("/zoe 07700900102\n")
     expect(amy.locator("tbody th")).to_have_text(["Zoë O'Brien 2"])

@@ -6,6 +6,7 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
+from gravida.clinic import drafts
 from gravida.clinic.access import Request
 from gravida.clinic.ledger import entries, writing
 from gravida.clinic.models import InboxItem, LogEntry, Pregnancy, Woman
@@ -61,9 +62,7 @@ def answer(request: Request, key: int) -> HttpResponse:
     with writing.locked():
         item, shown = InboxItem.objects.filter(pk=key).first(), request.POST.get("up_to")
         if item is None or shown != str(item.up_to):
-            messages.warning(
-                request, "Those rows have been answered, or more have come. Look again."
-            )
+            drafts.refuse(request, "Those rows have been answered, or more have come. Look again.")
             return redirect("inbox")
         if (chosen := request.POST.get("answer", "")) not in _choices(item):
             raise Http404

@@ -5,6 +5,7 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
+from gravida.clinic import drafts
 from gravida.clinic.access import Request
 from gravida.clinic.ledger import writing
 from gravida.clinic.models import Contact, Pregnancy, Prescription, Visit
@@ -70,7 +71,7 @@ def withdraw_visit(request: Request, key: int) -> HttpResponse:
 def _may_reopen(request: Request, record: Pregnancy) -> bool:
     is_pregnant = record.woman.pregnancies.filter(ended_on=None).exists()
     if is_pregnant:
-        messages.warning(request, "Nothing was changed: she already has an open pregnancy.")
+        drafts.refuse(request, "Nothing was changed: she already has an open pregnancy.")
     return not is_pregnant
 
 

@@ -80,11 +80,13 @@ function notice(words, ...more) {
   return line;
 }
 
+const linkButton = (textContent) =>
+  Object.assign(document.createElement("button"), { type: "button", className: "link", textContent });
+
 function announce(form, draft) {
   const time = new Date(draft.at).toLocaleTimeString("en-GB", { timeStyle: "short" });
-  const button = Object.assign(document.createElement("button"), { type: "button", className: "link" });
+  const button = linkButton("Discard");
   button.toggleAttribute("data-discards");
-  button.append("Discard");
   form.querySelector(".draft")?.remove();
   form.prepend(notice(`Not saved yet: your draft from ${time} is restored.`, button));
 }
@@ -96,7 +98,16 @@ function listUnsaved() {
     Object.assign(document.createElement("a"), { href: address, textContent: title }),
   );
   const separated = links.flatMap((link) => [", ", link]).slice(1);
-  if (links.length) document.getElementById("unsaved")?.replaceChildren(notice("Typed but not saved:", ...separated));
+  const place = document.getElementById("unsaved");
+  if (!place || !links.length) return;
+  // A draft's form may be gone, and its own button with it.
+  const button = linkButton("Discard these drafts");
+  button.addEventListener("click", () => {
+    if (!confirm("Discard everything that you have typed and not saved?")) return;
+    for (const { name, title } of drafts.values()) if (title) forget(name);
+    place.replaceChildren();
+  });
+  place.replaceChildren(notice("Typed but not saved:", ...separated, ". ", button));
 }
 
 // Give each form that is new to the page its draft.
