@@ -6,7 +6,7 @@ export function reveal(element) {
 
 export function showError(error = document.querySelector("main .error[role=alert], #disk-warning [role=alert]")) {
   if (!error) return;
-  const field = error.id && document.querySelector(`[aria-describedby~="${CSS.escape(error.id)}"]`);
+  const field = error.id ? document.querySelector(`[aria-describedby~="${CSS.escape(error.id)}"]`) : null;
   const target = (field?.matches("fieldset") ? field.querySelector("input") : field) || error;
   if (target === error) error.tabIndex = -1;
   [error, target].forEach(reveal);
