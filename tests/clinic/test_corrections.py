@@ -129,6 +129,7 @@ def test_a_prescription_typed_by_mistake_can_be_removed_and_put_back(ward):
     client = ward.staff()
     prescribe(ward, client, "insulin", "2025-03-11", "60 units")
     prescribe(ward, client, "insulin", "2025-03-10", "6 units")
+    prescribe(ward, client, "metformin", "2025-03-01")
     assert "still &#39;Insulin: 60 units&#39;" in client.get(ward.page()).text
     client.post(f"/prescriptions/{ward.record().prescriptions.last().pk}/withdraw/")
     assert "<b>Insulin: 6 units</b>" in client.get(ward.page()).text

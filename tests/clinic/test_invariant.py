@@ -252,6 +252,14 @@ class History(RuleBasedStateMachine):
         if record and (form[0] != "diary" or record.is_listed):
             form_on(self.client, f"/pregnancies/{record.pk}/", form[0])(**form[1])
 
+    @rule(position=index, amount=some(["4", "6"]))
+    def call_with_a_dose(self, position, amount):
+        if record := self.pregnancy(position):
+            row = {"drug0": "NPH", "amount0": amount, "time0": "bedtime", "prescriber": "Dr Shah"}
+            doses = {f"regimen-{name}": value for name, value in row.items()}
+            send = form_on(self.client, f"/pregnancies/{record.pk}/", "contact", doses)
+            send(outcome="conversation")
+
     @rule(
         position=index,
         which=index,

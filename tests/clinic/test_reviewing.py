@@ -162,6 +162,7 @@ def test_a_second_pregnancy_starts_with_no_old_readings(ward):
     ward.register(name="Ada")
     ward.send((1, 3.2))
     client = ward.staff()
+    form_on(client, ward.page(), "contact")(outcome="conversation")
     form_on(client, ward.page(), "ending")(ending="birth")
     assert ward.entries() == {}
     ward.now += timedelta(days=700)

@@ -71,8 +71,8 @@ def test_her_record_and_what_her_review_covered_are_as_they_were(home):
     (pregnancy,) = ada["pregnancies"]
     assert (ada["name"], ada["phone"], pregnancy["ceiling"]) == ("Ada Alder", "0222", None)
     assert [list(own.values()) for own in pregnancy["prescriptions"]] == [
-        ["insulin", None, "2025-02-01"],
-        ["metformin", "500 mg", "2025-03-01"],
+        ["insulin", None, "2025-02-01", [], None],
+        ["metformin", "500 mg", "2025-03-01", [], None],
     ]
     assert [(r["value"], r["slot"]) for r in pregnancy["readings"]] == [
         (2.5, "other"),
