@@ -60,7 +60,7 @@ def test_python_examples_run(page, capsys, tmp_path, monkeypatch):
         assert capsys.readouterr().out
 
 
-QUICKEST_MODELS = {"forecast": "linear", "medication": "lasso"}
+QUICKEST_MODELS = {"forecast": "linear", "medication": "lasso", "postpartum": "lasso"}
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if examples("sh", page)])
@@ -77,7 +77,7 @@ def test_shell_examples_run(page, command, save, tmp_path, monkeypatch):
             words += ["--help"]
         elif program == "gravida" and words[0] == "study":
             words += ["--model", QUICKEST_MODELS.get(words[1], "logistic"), "--jobs", 1]
-            words += ["--repeats", 1] * (words[1] != "forecast")
+            words += ["--repeats", 1 + (words[1] == "postpartum")] * (words[1] != "forecast")
         elif program == "gravida" and words[0] == "simulate" and words[1] != "postpartum":
             words += ["--size", {"clinic": 30, "forecast": 60, "type2": 1500}.get(words[1], 600)]
         if program == "gravida":

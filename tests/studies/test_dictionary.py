@@ -251,3 +251,8 @@ def test_an_ignored_column_is_no_input_but_still_guards_her():
     assert "range of diabetes" in scored.scores[0].unscored
     with pytest.raises(InputError, match="says to ignore"):
         gravida.score("postpartum", table.assign(hba1c=38), dictionary=said)
+
+
+def test_a_rate_per_day_is_not_a_number_of_days():
+    draft = gravida.describe("screening", booked().assign(**{"Cigs per day": np.arange(300) % 21}))
+    assert draft.to_frame().set_index("column")["unit"]["Cigs per day"] == ""

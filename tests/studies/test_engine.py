@@ -44,11 +44,8 @@ def study(table, **options):
 
 
 def kinds(done):
-    return {
-        (finding.kind, finding.column)
-        for finding in done.findings
-        if finding.kind != "small_sample"
-    }
+    usual = ("small_sample", "wildcard_timing")
+    return {(f.kind, f.column) for f in done.findings if f.kind not in usual}
 
 
 def test_the_command_writes_every_file_and_its_toml_reruns_it(command, save, tmp_path):

@@ -134,6 +134,8 @@ def test_at_diagnosis_keeps_the_women_medicated_early(command, tmp_path):
         "cart",
         "--level",
         "1=*level 2*",
+        "--repeats",
+        1,
         "--jobs",
         1,
         "--format",

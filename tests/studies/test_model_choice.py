@@ -51,6 +51,9 @@ def test_the_simplest_model_within_one_standard_error_is_chosen():
     found = choose({name: losing(loss) for name, loss in losses.items()}, {}, data)
     assert (found.name, found.best) == ("near", "best")
     assert found.standings["near"].error == pytest.approx(0.1 / 399**0.5)
+    # A risk of a half for everyone loses log 2, or 0.69.
+    assert not found.misleads
+    assert choose({"sure but wrong": losing(np.where(data.women < 80, 9, 0.01))}, {}, data).misleads
 
 
 def test_a_folds_outcomes_and_values_do_not_reach_its_fit():

@@ -122,11 +122,11 @@ def test_the_test_that_gave_the_outcome_is_noticed_under_the_headers_of_an_earli
     rng = np.random.default_rng(0)
     fasting, two_hour = rng.normal(5.1, 0.5, 300).round(1), rng.normal(6.5, 1.3, 300).round(1)
     table = booked().assign(fasting=fasting, two_hour=two_hour, GDM="yes")
-    done = study(table.assign(outcome=(fasting >= 5.6) | (two_hour >= 7.8)), "postpartum")
+    done = study(table.assign(outcome=(fasting >= 5.6) | (two_hour >= 7.8)), "medication")
     assert all(f"'{header}'" in done.scorer.unfit for header in ("fasting", "two_hour"))
 
 
 def test_what_only_a_wildcard_vouches_for_is_named():
     table = booked().assign(lab_a=np.arange(300) % 17, lab_b=np.arange(300) % 13)
-    (note,) = [n for n in study(table, predictor=["lab_b", "*"]).notes if "wildcard" in n]
-    assert "matches them: 'lab_a'." in note
+    said = " ".join(str(study(table, predictor=["lab_b", "*"])).split())
+    assert said.index("matches them: 'lab_a'.") < said.index("AUC")

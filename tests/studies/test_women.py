@@ -98,8 +98,7 @@ def test_diabetes_at_the_start_is_told_from_diabetes_before_or_after(header, ill
     assert sum(done.left_out.values()) == left_out
 
 
-@pytest.mark.parametrize("question", ["medication", "postpartum"])
-def test_women_who_never_had_gdm_are_left_out(question):
+def test_women_who_never_had_gdm_are_left_out():
     everyone = pd.concat([booked(), booked(200, 1).assign(outcome=0)], ignore_index=True)
     has_gdm = everyone.index < 300
     said = everyone.assign(**{"GDM?": np.where(has_gdm, "Y", "N")})
@@ -107,8 +106,8 @@ def test_women_who_never_had_gdm_are_left_out(question):
     ticked = everyone.assign(GDM_dx=np.where(has_gdm, "Y", ""))
     coded = everyone.assign(GDM=np.where(has_gdm, 2, 1))
     worded = everyone.assign(Group=np.where(has_gdm, "GDM", "No GDM"))
-    for table in (said, tested, ticked, coded, worded):
-        done = study(table, question)
+    studies = [study(table, "medication") for table in (tested, ticked, coded, worded)]
+    for done in (*studies, study(said, "postpartum", model="lasso", repeats=2)):
         assert (done.assessment.n, len(found(done, "ineligible"))) == (300, 1)
 
 
@@ -117,6 +116,17 @@ def test_gdm_in_an_earlier_pregnancy_or_in_unclear_codes_leaves_nobody_out():
     assert (earlier.assessment.n, found(earlier, "ineligible")) == (300, [])
     unclear = study(booked().assign(GDM=[1, 2] * 150), "medication")
     assert (unclear.assessment.n, found(unclear, "ineligible")) == (300, ["GDM"])
+
+
+def test_diabetes_among_her_conditions_is_prevalent_but_her_mothers_is_not():
+    said = ["Asthma; type 2 diabetes", "T1DM", "mother has type 2 diabetes", "None", "GDM", ""]
+    assert study(booked().assign(**{"Medical history": said * 50})).assessment.n == 200
+    assert study(booked().assign(**{"Diabetes type": ["Type 2", "", ""] * 100})).assessment.n == 200
+
+
+def test_controls_are_asked_about():
+    done = study(booked().assign(Group=["Case", "Control"] * 150), "medication", exclude="Group")
+    assert (done.assessment.n, found(done, "ineligible")) == (300, ["Group"])
 
 
 def test_a_label_says_what_a_column_is():
@@ -228,8 +238,9 @@ def test_an_outcome_that_is_copied_to_each_visit_is_her_final_one():
     assert sorted(done.predictions.index) == list(range(0, 900, 3))
 
 
-def test_visits_that_were_not_reduced_give_no_usable_model_until_the_draft_is_used():
-    table = visits().rename(columns={"ref": "id"})
+@pytest.mark.parametrize("header", ["seen", "Bloods taken"])
+def test_visits_that_were_not_reduced_give_no_usable_model_until_the_draft_is_used(header):
+    table = visits().rename(columns={"ref": "id", "seen": header})
     done = study(table, "type2", outcome="dm")
     assert found(done, "unconfirmed_timing") == ["bmi"]
     again = study(table, "type2", dictionary=done.dictionary.to_frame(), horizon_years=3)

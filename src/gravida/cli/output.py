@@ -3,6 +3,7 @@
 import codecs
 import json
 import sys
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from enum import StrEnum
 from pathlib import Path
@@ -17,7 +18,7 @@ from gravida.reports.atomic_writes import write_file
 if TYPE_CHECKING:
     import pandas as pd
 
-_PROBLEMS_SHOWN = 20
+_PROBLEMS_SHOWN, _ALIKE_SHOWN = 20, 5
 
 
 class Format(StrEnum):
@@ -101,7 +102,13 @@ def tell(message: str) -> None:
 def tell_findings(notes: Iterable[str], problems: Sequence[Problem]) -> None:
     for note in notes:
         tell(f"Note: {note}")
-    for problem in problems[:_PROBLEMS_SHOWN]:
+    alike = defaultdict(list)
+    for problem in problems:
+        alike[problem.file, problem.column, problem.message].append(problem)
+    # One slip in a hundred rows would hide every other problem.
+    shown = [problem for same in alike.values() for problem in same[:_ALIKE_SHOWN]]
+    shown = sorted(shown[:_PROBLEMS_SHOWN], key=problems.index)
+    for problem in shown:
         tell(f"Problem: {problem}")
-    if len(problems) > _PROBLEMS_SHOWN:
-        tell(f"...and {len(problems) - _PROBLEMS_SHOWN:,} more. --format json lists them all.")
+    if len(problems) > len(shown):
+        tell(f"...and {len(problems) - len(shown):,} more. --format json lists them all.")

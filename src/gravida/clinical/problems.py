@@ -102,6 +102,7 @@ class Finding:
         "prevalent_cases",
         "repeated_women",
         "unconfirmed_timing",
+        "wildcard_timing",
         "identifier",
         "leaky_column",
         "leaky_missingness",

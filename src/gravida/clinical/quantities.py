@@ -97,7 +97,8 @@ def split_header(header: str) -> tuple[str, str | None]:
     is_aside = (
         not find_unit(header) and not _IN_BRACKETS.search(header) and _NUMBER_LAST.search(rest)
     )
-    if unit is None or is_aside or not re.search(r"\w", rest):
+    is_rate = rest.casefold().split()[-1:] == ["per"]
+    if unit is None or is_aside or is_rate or not re.search(r"\w", rest):
         return header, None
     own = split_unit(header)
     return re.sub(r" ?[(\[]\s*[)\]]", "", own[0] if own[1] else rest).strip(" ,_(["), unit

@@ -36,7 +36,7 @@ _DOUBLE_MEANINGS = (
 )
 _EARLIER = re.compile(
     r"\b(?:prev\w*|prior|past|last|earlier|history|hx|h o|ever|booking|baseline|pre ?preg\w*|"
-    r"famil\w*|own|expected|estimated|planned)\b"
+    r"famil\w*|own|expected|estimated|planned|ovulation|(?:maternal|mother s) birth|births)\b"
 )
 _LATER_WORDS = {
     KnownBy.FOLLOW_UP: (

@@ -45,9 +45,8 @@ class Leak:
 def leaks(inputs: Sequence[Measured], outcome: Floats, groups: Codes) -> Iterator[Leak]:
     """Find each predictor, and any pattern of empty cells, that gives the outcome away."""
     known, had, folds = _with_outcomes(outcome, groups)
-    found = list(_single_columns(inputs, known, had, folds))
+    found = [*_single_columns(inputs, known, had, folds), *_missingness(inputs, known, had, folds)]
     yield from found or _few_cut_offs(inputs, known, had, folds)
-    yield from _missingness(inputs, known, had, folds)
 
 
 def _single_columns(
@@ -60,7 +59,8 @@ def _single_columns(
                 "leaky_column",
                 header,
                 f"{quoted(header)} gives the outcome away: {why}",
-                "It was probably recorded with or after the outcome. Leave it out with --exclude.",
+                "If it was recorded with or after the outcome, leave it out with --exclude. If it "
+                "marks women of whom the question is not asked, leave them out with --where.",
             )
 
 

@@ -29,6 +29,9 @@ _NOTES = {
     Reason.SAID_LATE: "Comes after the prediction, and so is left out.",
     Reason.THE_TEST: "The diagnostic test itself, which the model is meant to spare.",
     Reason.OWN_INPUT: "One of the question's own inputs. Correct known_by if yours comes later.",
+    Reason.CHANGES_BY_VISIT: (
+        "Changes between a woman's rows. Give a column the use visit, or else fill in known_by."
+    ),
     Reason.UNCONFIRMED: (
         "Fill in known_by: booking, diagnosis, first-week, birth, follow-up or later."
     ),
@@ -86,6 +89,7 @@ def _note(role: Role) -> str:
     is_overruled = role.use is Use.PREDICTOR and role.reason not in (
         Reason.OWN_INPUT,
         Reason.UNCONFIRMED,
+        Reason.CHANGES_BY_VISIT,
     )
     return "" if is_overruled else _NOTES.get(role.reason, "")
 

@@ -28,6 +28,16 @@ _DIABETES_ALREADY = re.compile(
     rf"{_DIABETES}\b.*|{_DIABETES} (?:at |before )?"
     r"(?:baseline|entry|enrol?lment|booking|start|pregnancy)\b.*"
 )
+_HER_CONDITIONS = re.compile(
+    r"(?:past |pre ?existing )?(?:medical (?:history|hx)|(?:medical )?conditions?|comorbidit\w+)|"
+    r"pmh"
+)
+_HER_TYPE = re.compile(r"(?:diabetes|dm) (?:type|status)|type of (?:diabetes|dm)")
+_NAMES_DIABETES = (
+    r"^type ?[12]$|\btype ?(?:[12]|ii?) ?(?:diabet|dm)|\bt[12] ?dm?\b|"
+    r"^pre-? ?(?:existing|gestational)$"
+)
+_NOT_HERS = r"\b(?:no|not|nil|risk|fh|fhx|famil\w*|mother|father|sister|brother|parents?)\b|\?"
 _HAD_GDM = {"gdm", "gestational diabetes"}
 _HAD_NO_GDM = {"no gdm", "non gdm", "not gdm", "no diabetes", "none", "normal", "ngt", "control"}
 _MOST_SPELLINGS = 12
@@ -62,6 +72,17 @@ def by_known_diabetes(cohort: Cohort, outcome: str | None) -> None:
             leave_out_prevalent(cohort, said == 1, header, f"by {quoted(header)}")
 
 
+def by_history(cohort: Cohort, outcome: str | None, is_after_pregnancy: bool) -> None:
+    """Leave out the women for whom a column such as "Medical history" names type 1 or type 2."""
+    # After pregnancy, her type of diabetes may be the outcome.
+    patterns = [_HER_CONDITIONS, *[_HER_TYPE] * (not is_after_pregnancy)]
+    headed = (c for c in cohort.columns if any(_is_headed(cohort, c, p) for p in patterns))
+    for header in [column.header for column in headed if column.header != outcome]:
+        column = cohort.headed(header, "")
+        rows = column.matches(_NAMES_DIABETES) & ~column.matches(_NOT_HERS)
+        leave_out_prevalent(cohort, rows, header, f"by {quoted(header)}")
+
+
 def by_results(cohort: Cohort, is_at_the_start: Callable[[Column], bool]) -> None:
     """Leave out the women with a result in the range of diabetes, as `gravida score` does."""
     found = overt.in_range_of_diabetes(cohort, is_at_the_start)
@@ -79,7 +100,8 @@ def by_gdm(cohort: Cohort, outcome: str, values: Floats, may_leave_out: bool) ->
     elif unclear := next((column for column in columns if len(column.distinct) == 2), None):
         _by_unclear_column(cohort, unclear, values, may_leave_out)
     else:
-        cohort.notes += [_could_not_be_read(cohort, column) for column in columns]
+        columns += [c for c in cohort.columns if c.header != outcome and _has_controls(c)]
+        cohort.findings += [_unclear(cohort, column) for column in columns]
         _by_tolerance_test(cohort, values, may_leave_out)
 
 
@@ -88,7 +110,7 @@ def by_gdm_column(cohort: Cohort, outcome: str | None) -> None:
     for header in [column.header for column in _gdm_columns(cohort, outcome)]:
         column = cohort.headed(header, "")
         if (said := _yes_or_no(cohort, column)) is None:
-            cohort.notes.append(_could_not_be_read(cohort, column))
+            cohort.findings.append(_unclear(cohort, column))
         else:
             _leave_out_without_gdm(cohort, said == 0, column)
 
@@ -112,16 +134,19 @@ def _by_unclear_column(
     if without and may_leave_out:
         _leave_out_without_gdm(cohort, without[0], column)
     else:
-        cohort.findings.append(
-            Finding("ineligible", column.header, _could_not_be_read(cohort, column))
-        )
+        cohort.findings.append(_unclear(cohort, column))
 
 
-def _could_not_be_read(cohort: Cohort, column: Column) -> str:
-    return (
+def _unclear(cohort: Cohort, column: Column) -> Finding:
+    message = (
         f"{cohort.where(column)} may say who had GDM, but not plainly. Women who never had it "
         "flatter a model: keep only those who did with --where."
     )
+    return Finding("ineligible", column.header, message)
+
+
+def _has_controls(column: Column) -> bool:
+    return {"case", "control"} <= {words(text) for text in column.texts[:_MOST_SPELLINGS]}
 
 
 def _hardly_ever(outcome: Floats, rows: Flags) -> bool:

@@ -81,7 +81,7 @@ def read_extract(
         samples.subgroups(cohort, settings.subgroup)
     rules = Roles(cohort, recipe.question, settings, outcome)
     roles = rules.of_columns(women)
-    cohort.notes += role_findings.of_wildcards(roles, rules)
+    cohort.notes += role_findings.of_ignored(cohort)
     columns = [role.column for role in roles if role.use is Use.PREDICTOR]
     inputs, of_cells = _read_inputs(cohort, columns, women, settings, errors)
     inputs, of_gaps = _mostly_known(inputs, recipe.question.most_missing)
@@ -96,6 +96,7 @@ def read_extract(
             if role.use is not Use.PREDICTOR or role.column.header in kept
             for finding in role_findings.of_role(role, rules)
         ),
+        *role_findings.of_wildcards(roles, rules),
         *of_cells,
         *of_gaps,
     ]
@@ -172,6 +173,7 @@ def _leave_out_ineligible(roles: Roles) -> None:
     if not is_real:
         return
     eligibility.by_known_diabetes(cohort, outcome.name)
+    eligibility.by_history(cohort, outcome.name, question.is_after_pregnancy)
     if question.needs_no_diabetes:
         # Dropping rows has made new columns, which the cached rules would not know.
         fresh = replace(roles)

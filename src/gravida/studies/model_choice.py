@@ -53,6 +53,7 @@ def choose(trials: Mapping[str, Trial], barred: Mapping[str, str], data: Dataset
 
     standings = {name: standing(name) for name in trials}
     chosen = next(name for name in pool if standings[name].is_within_an_error)
-    excess = losses[chosen] - log_losses(data.had, np.full(len(data.had), data.prevalence))
+    one_risk = np.full(len(data.had), mean(data.had, weights))
+    excess = losses[chosen] - log_losses(data.had, one_risk)
     misleads = mean(excess, weights) > 2 * error_of_mean(excess, weights, data.women)
     return Choice(chosen, best, chosen in informative, standings, misleads)

@@ -54,15 +54,27 @@ def of_role(role: Role, roles: Roles) -> Iterator[Finding]:
             message = f"Nothing says that {name} is known {moment}. Fill in its known_by."
             several = f"are not confirmed to be known {moment}."
             yield Finding("unconfirmed_timing", header, message, several)
+        case Reason.CHANGES_BY_VISIT:
+            remedy = "If those are visits, keep her first with --visit; if not, fill in known_by."
+            message = f"{name} changes between a woman's rows. {remedy}"
+            several = f"change between a woman's rows. {remedy}"
+            yield Finding("unconfirmed_timing", header, message, several)
 
 
-def of_wildcards(given: Sequence[Role], roles: Roles) -> Iterator[str]:
-    """Note the columns that only a wildcard vouches for. The analyst may not have seen them."""
+def of_wildcards(given: Sequence[Role], roles: Roles) -> Iterator[Finding]:
+    """Report the columns that only a wildcard vouches for. The analyst may not have seen them."""
     if columns := [role.column for role in given if roles.by_wildcard_alone(role)]:
-        yield (
+        message = (
             f"Taken as known {roles.outcome.moment or roles.question.asked}, only because a "
             f"wildcard in --predictor matches them: {listed(columns)}. Check that none is later."
         )
+        yield Finding("wildcard_timing", None, message)
+
+
+def of_ignored(cohort: Cohort) -> Iterator[str]:
+    """Note the columns that the dictionary leaves out, in case its draft was wrong."""
+    if columns := cohort.used_as(Use.IGNORE):
+        yield f"{cohort.dictionary.name} gives the use 'ignore' to {listed(columns)}."
 
 
 def of_women(cohort: Cohort, women: Women) -> Iterator[Finding]:

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from gravida.clinical.timing import KnownBy
 from gravida.intake.cohorts import variables
-from gravida.intake.cohorts.baselines import seeming_visits
+from gravida.intake.cohorts.baselines import order_of_visits, seem_visits
 from gravida.intake.cohorts.cohort import Cohort
 from gravida.intake.cohorts.dictionary import Use
 from gravida.intake.cohorts.women import Women
@@ -37,6 +37,7 @@ class Reason(Enum):
     OWN_INPUT = auto()
     CONFIRMED = auto()
     UNCONFIRMED = auto()
+    CHANGES_BY_VISIT = auto()
 
 
 @dataclass(frozen=True)
@@ -67,8 +68,11 @@ class Roles:
         """Return every column's role, in the table's order."""
         columns = sorted(self.cohort.columns, key=lambda column: column.position)
         roles = [self._role(column, women) for column in columns]
-        visits = seeming_visits(self.cohort, women)
-        return [self._among_visits(role, visits, women) for role in roles] if visits else roles
+        is_follow_up = self.question.known_by is KnownBy.FOLLOW_UP
+        if self._is_simulated or not seem_visits(self.cohort, women, is_follow_up):
+            return roles
+        visits = order_of_visits(self.cohort, women)
+        return [self._among_visits(role, visits, women) for role in roles]
 
     def timing(self, column: Column) -> tuple[KnownBy | None, Reason]:
         """Return when a column is known, and on what grounds."""
@@ -112,7 +116,7 @@ class Roles:
     def _role(self, column: Column, women: Women) -> Role:
         return self._fixed_role(column, women) or self._chosen_role(column, women)
 
-    def _among_visits(self, role: Role, visits: Column, women: Women) -> Role:
+    def _among_visits(self, role: Role, visits: Column | None, women: Women) -> Role:
         """Amend a role in a table of visits, where even "BMI" is mostly from after the start."""
         column = role.column
         is_open = not (self.cohort.dictionary[column.header].use or self.is_listed_by_name(column))
@@ -120,7 +124,7 @@ class Roles:
             return Role(column, Use.VISIT, Reason.SEEMS_VISITS)
         is_unasked = role.reason is Reason.OWN_INPUT and column not in self._listed
         if is_unasked and role.use is Use.PREDICTOR and women.differ_in(column):
-            return Role(column, role.use, Reason.UNCONFIRMED)
+            return Role(column, role.use, Reason.CHANGES_BY_VISIT)
         return role
 
     def _fixed_role(self, column: Column, women: Women) -> Role | None:

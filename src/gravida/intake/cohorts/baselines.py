@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -23,6 +24,8 @@ _AROUND_A_NUMBER = r"^[a-z][a-z _.#-]*|[a-z ]*$"
 _BASELINE = r"^(?:baseline|booking|enrol?lment|screening)(?:[ _]visit)?$"
 # REDCap adds this to the name of every event.
 _ARM = r"_arm_\d+$"
+# Rows for each woman, on average. A follow-up study usually starts from only one pregnancy.
+_MOST_PREGNANCIES, _MOST_PREGNANCIES_IN_FOLLOW_UP = 2.5, 1.5
 _NAMES_A_VISIT = re.compile(
     r"(?:(?:date|day|month|year|number|no) (?:of )?)?"
     r"(?:(?:study |clinic |follow ?up )?(?:visit|appointment|review|encounter|exam(?:ination)?)|"
@@ -39,10 +42,20 @@ class Visits:
     days: float | None
 
 
-def seeming_visits(cohort: Cohort, women: Women) -> Column | None:
-    """Return the column that shows a table to have a row for each visit, if one does."""
-    named = (c for c in cohort.columns if _NAMES_A_VISIT.fullmatch(words(c.header)))
-    return next((column for column in named if women.differ_in(column)), None)
+def seem_visits(cohort: Cohort, women: Women, is_follow_up: bool) -> bool:
+    """Return whether a woman's rows seem to be visits, and not pregnancies, which are fewer."""
+    most = _MOST_PREGNANCIES_IN_FOLLOW_UP if is_follow_up else _MOST_PREGNANCIES
+    return len(cohort) > most * women.count or any(map(women.differ_in, _headed_as_visits(cohort)))
+
+
+def order_of_visits(cohort: Cohort, women: Women) -> Column | None:
+    """Return the column most likely to put each woman's visits in order."""
+    columns = chain(_headed_as_visits(cohort), filter(holds_dates, cohort.columns))
+    return next((c for c in columns if not c.blank.any() and women.differ_in(c)), None)
+
+
+def _headed_as_visits(cohort: Cohort) -> list[Column]:
+    return [column for column in cohort.columns if _NAMES_A_VISIT.fullmatch(words(column.header))]
 
 
 def reduce_to_baselines(

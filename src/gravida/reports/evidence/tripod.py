@@ -75,6 +75,7 @@ _UPDATING = (
 def _opening(done: Studied, parts: list[Section]) -> Document:
     warnings = [SIMULATED] * done.simulated + [STAND_IN] * done.stand_in
     warnings += [assumptions(done.assumed)] * bool(done.assumed)
+    warnings += [finding.message for finding in done.findings if finding.kind == "wildcard_timing"]
     # Where timing is in doubt, that comes first, and the audit has the rest.
     if not done.unconfirmed and any(finding.kind == "small_sample" for finding in done.findings):
         warnings.append("The sample is too small for this many predictors.")

@@ -46,7 +46,7 @@ def extras(study: Fitted) -> Extras:
     }
     published = _as_published(study) if study.settings.as_published else {}
     spared = policies[_finding(0.95)]
-    may_claim = not study.data.may_flatter
+    may_claim = study.choice.beats_chance and not study.data.may_flatter
     return Extras(
         remarks=[
             f"Testing only women at a risk of {percent(spared['cutoff'])} or more would spare "
