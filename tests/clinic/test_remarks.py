@@ -177,8 +177,8 @@ def test_her_history_has_each_file_that_brought_something_new(steady):
         send(*remarks)
     events = [e for e in clinic_record.export("007")["history"] if e["name"] == "export.csv"]
     assert [event["changes"] for event in events] == [
-        ["1 ketone result, dose or note, 11 Mar 2025"],
-        ["2 ketone results, doses or notes, 11 Mar 2025"],
+        ["1 meal, ketone, dose or note, 11 Mar 2025"],
+        ["2 meals, ketones, doses or notes, 11 Mar 2025"],
     ]
 
 

@@ -124,7 +124,7 @@ def test_remarks_have_their_own_times_and_are_counted_by_kind(save):
     assert (times["ketones"], times["note"].hour) == (datetime(2025, 3, 13, 9), 12)
     assert records.notes[0].endswith(
         "Left out: notes (1), ketone tests (1), insulin doses (2), "
-        "ketone tests, doses or notes in unusable rows (1)."
+        "meals, ketone tests, doses or notes in unusable rows (1)."
     )
 
 

@@ -74,7 +74,7 @@ def test_wear_time_and_time_low_are_by_the_minute():
         trace([3.0] * 13, at(2)),
     )
     week = her_row([*long_ago, *fine, *low]).history.sensor
-    assert (week.worn, week.below) == pytest.approx(((185 + 65) / (7 * 24 * 60), 65 / 250))
+    assert (week.worn, week.below) == pytest.approx(((195 + 65) / (7 * 24 * 60), 65 / 260))
 
 
 def test_a_lower_test_placed_by_the_clock_does_not_hide_the_peak():

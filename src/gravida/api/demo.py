@@ -7,6 +7,7 @@ from datetime import timedelta
 from gravida.api import clinics
 from gravida.api.simulate import simulate
 from gravida.simulation.pathways import simulate_pathways
+from gravida.simulation.sensors import with_sensors
 
 ACCOUNTS = {
     "midwife": ("clinician", "Demo Midwife"),
@@ -31,7 +32,8 @@ def fill(size: int, seed: int) -> None:
     today = clinic.now().date()
     made = simulate("clinic", size=size, seed=seed, until=today - timedelta(1))
     pathways = simulate_pathways(made.pregnancies, today, seed)
-    clinic_record.import_files([made.readings], pathways.caseload)
+    worn = with_sensors(made.readings, made.pregnancies, today - timedelta(1), seed)
+    clinic_record.import_files([worn.finger_pricks, *worn.exports], pathways.caseload)
     for stage, table in pathways.visits.items():
         if len(table):
             clinic_record.import_visits(stage, [table])

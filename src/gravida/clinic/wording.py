@@ -63,6 +63,7 @@ _REMARKS = {
     RemarkKind.KETONES: "ketone result",
     RemarkKind.INSULIN: "insulin dose",
     RemarkKind.NOTE: "note",
+    RemarkKind.MEAL: "meal",
 }
 _DOUBTS_ON_DATES = (Doubt.OTHER_DATE_OF_BIRTH, Doubt.OTHER_DUE_DATE, Doubt.ENTERED_IN_ERROR)
 
@@ -269,7 +270,7 @@ def _sent(said: facts.ReadingsSent) -> str:
     readings, remarks = (
         sum(stop - start for start, stop in ranges) for ranges in (said.readings, said.remarks)
     )
-    others = "ketone result, dose or note" if remarks == 1 else "ketone results, doses or notes"
+    others = "meal, ketone, dose or note" if remarks == 1 else "meals, ketones, doses or notes"
     parts = [readings and wording.counted(readings, "reading"), remarks and f"{remarks:,} {others}"]
     return " and ".join(part for part in parts if part)
 

@@ -1,4 +1,4 @@
-"""What a woman logs beside her glucose: ketones, insulin doses and her own notes."""
+"""What a woman logs beside her glucose: meals, ketones, insulin doses and her own notes."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -12,6 +12,7 @@ class RemarkKind(StrEnum):
     KETONES = "ketones"
     INSULIN = "insulin"
     NOTE = "note"
+    MEAL = "meal"
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from gravida.clinical.slots import SLOTS, Slot
 from gravida.clinical.targets import TargetSet
+from gravida.monitoring.sensor_time import seconds_covered
 from gravida.monitoring.verdicts import FASTING, OTHER, Rows, in_own_unit, may_be_under, mmol_l
 
 # Sensors give a value every five minutes, or every fifteen.
@@ -146,13 +147,11 @@ class SensorWeek:
 
 
 def weeks(trace: Rows, women: int, targets: TargetSet, as_of: datetime) -> list[SensorWeek | None]:
-    """A value stands for the time since the one before it, or for five minutes after a gap."""
+    """Each value stands for as much time as it does in her sensor's report."""
     seconds, now = trace["time"].view(np.int64), np.datetime64(as_of, "s").astype(np.int64)
-    step, is_first = np.diff(seconds, prepend=0), np.diff(trace["woman"], prepend=-1) != 0
-    step = np.where(
-        is_first | (step > 60 * targets.sensor.longest_gap_minutes), _PACE_SECONDS, step
-    )
-    step = step * (seconds > now - _WEEK_SECONDS)
+    step, is_first = np.zeros(len(trace)), np.diff(trace["woman"], prepend=-1) != 0
+    is_recent = seconds > now - _WEEK_SECONDS
+    step[is_recent] = seconds_covered(trace[is_recent], targets)
     top = in_own_unit(targets.sensor.range_top, trace)
     below = may_be_under(targets.sensor.low, trace)
     worn, low, inside = (

@@ -27,6 +27,7 @@ from gravida.clinic.views.worklist import chosen
 from gravida.clinic.worklist import cache, contacts, foresight, loading, logbook
 from gravida.clinic.worklist.cache import Caseload
 from gravida.clinic.worklist.loading import Held
+from gravida.clinic.worklist.sensor_report import sensor_report
 
 _EDITS: dict[str, tuple[Callable[..., Any], str]] = {
     "details": (DetailsForm, "changed her details"),
@@ -59,6 +60,7 @@ def _sheet(held: Held, load: Caseload, clinic: Clinic, last: date | None = None)
         "entry": load.entries.get(record.pk),
         "book": logbook.logbook(held, clinic, last),
         "chart": logbook.chart(held, prescriptions, clinic, last),
+        "sensor": sensor_report(held, clinic, last),
         "is_latest": last == latest,
         "prescriptions": prescriptions,
         "contacts": list(record.contacts.select_related("by")),

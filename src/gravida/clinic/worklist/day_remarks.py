@@ -30,6 +30,7 @@ class DayRemarks:
 def by_day(remarks: Sequence[Remark], targets: TargetSet) -> dict[date, DayRemarks]:
     """Sort remarks, which are in time order, into the days that have any."""
     days = {}
+    remarks = [remark for remark in remarks if remark.kind is not RemarkKind.MEAL]
     for day, group in groupby(remarks, lambda remark: remark.time.date()):
         own = list(group)
         ketones, notes, doses = (

@@ -50,7 +50,7 @@ def _records(elements: Iterator[Element]) -> Iterator[Record]:
             held = remark_record(line, time, RemarkKind.INSULIN, given.get("value", ""))
             is_infused = given.get("endDate", time) != time
         elif given.get("type") == _FOOD and number(given, "value") >= SMALLEST_MEAL_GRAMS:
-            yield Record(line, given.get("startDate", ""), aside=Aside.MEAL)
+            yield Record(line, given.get("startDate", ""), given["value"], aside=Aside.MEAL)
         else:
             yield _OTHER
     if held:

@@ -33,6 +33,7 @@ def _convert(fields: Fields, _: frozenset[str]) -> Export:
         meaning=translated(marker, _POLISH),
         aside=labelled(aside),
         order=dotted_is_day_first(fields["time"]),
+        grams=fields["grams"],
         remarks=(
             RemarkColumn(RemarkKind.NOTE, fields["notes"]),
             RemarkColumn(RemarkKind.NOTE, fields["medication"], "medication"),

@@ -97,6 +97,7 @@ def _export(fields: Fields, kind: Column, is_other_event: Mask) -> Export:
         value=translated(value, words),
         kind=kind,
         aside=labelled(aside),
+        grams=fields["grams"],
         remarks=(
             doses(fields["insulin"], subtype.rewritten(str.lower)),
             RemarkColumn(RemarkKind.NOTE, only(subtype, is_one_of(fields["event"], "health"))),

@@ -17,6 +17,7 @@ from gravida.errors import InputError
 from gravida.intake import limits
 from gravida.intake.devices import columns as accounting
 from gravida.intake.devices.formats import (
+    NO_AMOUNT,
     Aside,
     Export,
     Fields,
@@ -37,11 +38,12 @@ from gravida.intake.tables.table import Table
 
 _RECORDS_IN_A_PART = 110_000  # over a year of a sensor
 _FAULTS = frozenset([Aside.TOTAL, Aside.ERROR, Aside.MORE_PAGES, Aside.UNKNOWN, Aside.LABORATORY])
-_COUNTED = (Aside.MEAL, Aside.CONTROL, Aside.WITHDRAWN, Aside.COPY)
+_COUNTED = (Aside.CONTROL, Aside.WITHDRAWN, Aside.COPY)
 _REMARKS = {
     RemarkKind.KETONES: "ketone tests",
     RemarkKind.INSULIN: "insulin doses",
     RemarkKind.NOTE: "notes",
+    RemarkKind.MEAL: "meals",
 }
 
 
@@ -136,6 +138,7 @@ def _as_export(records: list[Record]) -> Export:
         meaning=column("meaning"),
         id=None if ids.blank.all() else ids,
         device=column("device"),
+        grams=value,
         remarks=tuple(
             RemarkColumn(kind, only(value, remark.equals(kind)), label)
             for kind in RemarkKind
@@ -158,7 +161,7 @@ def _read(
     is_other = export.aside.equals(Aside.NOT_GLUCOSE) & ~_any_filled(export.remarks, len(table))
     left_out[Aside.NOT_GLUCOSE] += int(is_other.sum())
     is_wanted = ~is_other & ~export.aside.equals(Aside.HEADING)
-    remark_columns = [column.take(is_wanted) for column in export.remarks]
+    remark_columns = [column.take(is_wanted) for column in (*export.remarks, _meals(export))]
     if not is_wanted.all():
         export, table = export.take(is_wanted), table.take(is_wanted)
 
@@ -189,6 +192,12 @@ def _read(
     )
 
 
+def _meals(export: Export) -> RemarkColumn:
+    unsized = Column.repeating(NO_AMOUNT, len(export.aside))
+    grams = export.grams.where(~export.grams.blank, unsized) if export.grams else unsized
+    return RemarkColumn(RemarkKind.MEAL, only(grams, export.aside.equals(Aside.MEAL)))
+
+
 def _any_filled(columns: Sequence[RemarkColumn], height: int) -> Mask:
     return np.asarray(np.any([np.zeros(height, bool), *(c.filled for c in columns)], axis=0))
 
@@ -205,7 +214,7 @@ def _counted(
     """Count the remarks that could not be placed, and the rest by kind unless they are kept."""
     counts = Counter(_REMARKS[remark.kind] for _, remark in remarks if not are_kept)
     logged = sum(int(column.filled.sum()) for column in columns)
-    counts["ketone tests, doses or notes in unusable rows"] = logged - len(remarks)
+    counts["meals, ketone tests, doses or notes in unusable rows"] = logged - len(remarks)
     return counts
 
 

@@ -24,6 +24,7 @@ BEFORE, AFTER, FASTING, BEDTIME = "before meal", "after meal", "fasting", "bedti
 # Less is a snack, or treatment for a low.
 SMALLEST_MEAL_GRAMS = 20
 RAPID_ACTING, LONG_ACTING, BOLUS = "rapid-acting", "long-acting", "bolus"
+NO_AMOUNT = "amount not given"
 _MOST_NAMED = 4
 _ZERO = r"^0*[.,]?0*$"
 
@@ -66,6 +67,7 @@ class Export:
 
     The value's header may hold the unit. `order` is that of the dates, where the format settles it.
     `device` tells a meter's values from a sensor's where `kind` does not, and is not kept.
+    `grams` has the carbohydrate of the rows that are set aside as meals.
 
     Each of `more_values` is a reading too, whatever else its row holds. `second_export` marks where
     another export starts, in a format that repeats its own header. `aligned` marks rows that are
@@ -82,6 +84,7 @@ class Export:
     meaning: Column | None = None
     id: Column | None = None
     device: Column | None = None
+    grams: Column | None = None
     order: DateOrder | None = None
     more_values: tuple[Measured, ...] = ()
     remarks: tuple[RemarkColumn, ...] = ()
@@ -106,7 +109,8 @@ class Export:
 class Record(NamedTuple):
     """One row of an `Export`. `row` is its line, or its place in a list.
 
-    If `remark` is a `RemarkKind`, then `value` and `label` are that remark's.
+    If `remark` is a `RemarkKind`, then `value` and `label` are that remark's. A meal's `value` is
+    its grams of carbohydrate.
     """
 
     row: int

@@ -60,6 +60,7 @@ def _convert_log(fields: Fields, _: frozenset[str]) -> Export:
         more_values=(Measured(entered, Kind.SCAN),),
         aside=labelled({Aside.MEAL: is_a_meal(fields["grams"]), Aside.NOT_GLUCOSE: entered.blank}),
         order=dotted_is_day_first(time),
+        grams=fields["grams"],
         remarks=(
             doses(fields["bolus"], BOLUS),
             doses(fields["dose"], fields["name"]),

@@ -16,6 +16,7 @@ from gravida.clinical.slots import Tag, parse_tag
 from gravida.clinical.units import Limit, Unit, find_unit
 from gravida.intake.devices.formats import (
     LONG_ACTING,
+    NO_AMOUNT,
     RAPID_ACTING,
     Aside,
     Export,
@@ -64,6 +65,7 @@ def _convert(fields: Fields, title: frozenset[str]) -> Export:
             Measured(off_scale(fields["meter"], _STRIP_FLOOR, _CEILING), Kind.METER),
         ),
         aside=labelled({Aside.MEAL: is_other & ate, Aside.NOT_GLUCOSE: is_other}),
+        grams=fields["grams"],
         order=_order(title),
         remarks=tuple(_remarks(fields)),
     )
@@ -75,7 +77,7 @@ def _remarks(fields: Fields) -> Iterator[RemarkColumn]:
     for field in ("sensor ketones", "scan ketones"):
         yield RemarkColumn(RemarkKind.KETONES, fields[field], "sensor")
     for field, label in (("rapid", RAPID_ACTING), ("long", LONG_ACTING)):
-        unsized = labelled({"amount not given": ~fields[f"{field} taken"].blank})
+        unsized = labelled({NO_AMOUNT: ~fields[f"{field} taken"].blank})
         yield doses(fields[field].where(~fields[field].blank, unsized), label)
     # The reader's calculator gives the parts of a rapid-acting dose.
     for part in ("meal", "correction"):

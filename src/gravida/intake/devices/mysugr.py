@@ -70,6 +70,7 @@ def _convert(fields: Fields, _: frozenset[str]) -> Export:
             {Aside.MEAL: value.blank & is_a_meal(fields["grams"]), Aside.NOT_GLUCOSE: value.blank}
         ),
         order=None if is_english else DateOrder.DMY,
+        grams=fields["grams"],
         remarks=tuple(_remarks(fields)),
     )
 

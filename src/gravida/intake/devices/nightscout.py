@@ -96,7 +96,7 @@ def _treatment(row: int, time: str, entry: Any) -> Iterator[Record]:
         kind = Kind.METER if text(entry, "glucoseType") == "Finger" else Kind.SCAN
         yield Record(row, time, text(entry, "glucose"), text(entry, "units"), kind)
     if number(entry, "carbs") >= SMALLEST_MEAL_GRAMS:
-        yield Record(row, time, aside=Aside.MEAL)
+        yield Record(row, time, text(entry, "carbs"), aside=Aside.MEAL)
     if dose := text(entry, "insulin"):
         yield remark_record(row, time, RemarkKind.INSULIN, dose, BOLUS)
     if note := text(entry, "notes"):
@@ -126,6 +126,7 @@ def _convert_treatments(fields: Fields, _: frozenset[str]) -> Export:
         time=time,
         value=Column.repeating("", len(time)),
         aside=labelled(aside, Aside.NOT_GLUCOSE),
+        grams=fields["grams"],
         remarks=(doses(fields["insulin"], BOLUS), RemarkColumn(RemarkKind.NOTE, fields["notes"])),
     )
 

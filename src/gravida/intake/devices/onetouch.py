@@ -43,6 +43,7 @@ def _convert(fields: Fields, _: frozenset[str]) -> Export:
         tag=tag,
         meaning=tag,
         aside=labelled(aside),
+        grams=value,
         remarks=remarks,
     )
 

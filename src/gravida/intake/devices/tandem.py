@@ -45,6 +45,7 @@ def _convert_other(fields: Fields, _: frozenset[str]) -> Export:
         value=Column.repeating("", len(time)),
         more_values=(Measured(entered, Kind.SCAN),),
         aside=labelled({Aside.MEAL: is_a_meal(fields["grams"]), Aside.NOT_GLUCOSE: entered.blank}),
+        grams=fields["grams"],
         remarks=(doses(fields["delivered"], BOLUS),),
     )
 

@@ -71,8 +71,8 @@ def _records(tree: Any) -> Iterator[Record]:
             yield Record(row, time, value, unit, kind)
             continue
         grams = number(entry, "carbInput"), number(entry, "nutrition", "carbohydrate", "net")
-        if any(amount >= SMALLEST_MEAL_GRAMS for amount in grams):
-            yield Record(row, time, aside=Aside.MEAL)
+        if eaten := [amount for amount in grams if amount >= SMALLEST_MEAL_GRAMS]:
+            yield Record(row, time, f"{eaten[0]:g}", aside=Aside.MEAL)
         elif not text(entry, "type"):
             yield Record(row, time, aside=Aside.UNKNOWN)
         elif not remarks:

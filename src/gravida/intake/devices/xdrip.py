@@ -37,6 +37,7 @@ def _convert(fields: Fields, _: frozenset[str]) -> Export:
         more_values=(Measured(fields["meter"], Kind.METER),),
         aside=coded.where(~value.blank, labelled(other)),
         order=dotted_is_day_first(fields["date"]),
+        grams=fields["grams"],
         remarks=(doses(fields["bolus"], BOLUS), RemarkColumn(RemarkKind.NOTE, fields["notes"])),
     )
 

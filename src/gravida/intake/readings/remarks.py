@@ -1,4 +1,4 @@
-"""Read the ketones, insulin doses and notes that stand beside a file's readings."""
+"""Read the meals, ketones, insulin doses and notes that stand beside a file's readings."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -15,8 +15,9 @@ from gravida.intake.parsers.times import Times
 from gravida.intake.tables.columns import Column, Mask
 
 LONGEST_NOTE, _LONGEST_LABEL = 2_000, 100
-# No dose or ketone runs to thousands, so a comma is a decimal mark.
+# No dose, meal or ketone runs to thousands, so a comma is a decimal mark.
 _AMOUNT = re.compile(r"(\d{1,4}(?:[.,]\d*)?|[.,]\d+) ?(?:i?u|units?)?", re.IGNORECASE)
+_UNITS = {RemarkKind.INSULIN: "units", RemarkKind.MEAL: "g"}
 
 
 class RemarkColumn(NamedTuple):
@@ -69,5 +70,5 @@ def _value(kind: RemarkKind, text: str, header: str) -> Value:
     amount = _AMOUNT.fullmatch(UNIT_PATTERN.sub("", text).strip() if is_ketones else text)
     if kind is RemarkKind.NOTE or amount is None:
         return text
-    unit = str(find_unit(text) or find_unit(header) or Unit.MMOL_L) if is_ketones else "units"
+    unit = _UNITS.get(kind) or str(find_unit(text) or find_unit(header) or Unit.MMOL_L)
     return Quantity.rounded(float(amount[1].replace(",", ".")), unit)

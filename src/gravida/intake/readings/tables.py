@@ -164,9 +164,9 @@ def _remark_columns(
     if analytes is not None:
         # A laboratory's comment on her urea is no note of hers.
         is_record &= ~analytes.equals(Analyte.OTHER) & ~analytes.equals(Analyte.HBA1C)
-    for kind in RemarkKind:
+    for kind, says_something in _SAYS_SOMETHING.items():
         for column in table.assigned_to(kind):
-            is_remark = is_record & _SAYS_SOMETHING[kind](column)
+            is_remark = is_record & says_something(column)
             is_plain = kind is RemarkKind.KETONES or says(column.header, NOTES)
             label = "" if is_plain else column.header
             yield RemarkColumn(kind, column.where(is_remark, blank), label)
