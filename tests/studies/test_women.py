@@ -104,9 +104,30 @@ def test_women_who_never_had_gdm_are_left_out(question):
     has_gdm = everyone.index < 300
     said = everyone.assign(**{"GDM?": np.where(has_gdm, "Y", "N")})
     tested = everyone.assign(fasting=np.where(has_gdm, 5.8, 4.4), two_hour=6.1)
-    for table in (said, tested):
+    ticked = everyone.assign(GDM_dx=np.where(has_gdm, "Y", ""))
+    coded = everyone.assign(GDM=np.where(has_gdm, 2, 1))
+    worded = everyone.assign(Group=np.where(has_gdm, "GDM", "No GDM"))
+    for table in (said, tested, ticked, coded, worded):
         done = study(table, question)
         assert (done.assessment.n, len(found(done, "ineligible"))) == (300, 1)
+
+
+def test_gdm_in_an_earlier_pregnancy_or_in_unclear_codes_leaves_nobody_out():
+    earlier = study(booked().assign(**{"Last pregnancy": ["GDM", "Normal"] * 150}), "medication")
+    assert (earlier.assessment.n, found(earlier, "ineligible")) == (300, [])
+    unclear = study(booked().assign(GDM=[1, 2] * 150), "medication")
+    assert (unclear.assessment.n, found(unclear, "ineligible")) == (300, ["GDM"])
+
+
+def test_a_label_says_what_a_column_is():
+    table = booked().assign(v17=["yes"] * 20 + [""] * 280)
+    done = study(table, dictionary=dictionary(("v17", {"label": "Pre-existing diabetes"})))
+    assert done.assessment.n == 280
+
+
+def test_a_placeholder_for_an_unknown_number_joins_nobody():
+    ids = ["9999999999"] * 80 + [str(4_000_000_000 + 37 * n) for n in range(220)]
+    assert women_in(booked().assign(id=ids)).count == 300
 
 
 def test_a_normal_ogtt_alone_leaves_nobody_out():
@@ -153,6 +174,33 @@ def test_a_condition_that_keeps_nobody_says_what_is_there():
         gravida.validate(ROWS, outcome="twins", points="crp", where=["site=Nroth", "crp<x", "crp"])
 
 
+def test_a_condition_on_values_in_two_units_is_refused():
+    table = booked().assign(fasting=["5.2 mmol/L", "94 mg/dL"] * 150)
+    with pytest.raises(InputError, match="mg/dL and mmol/L"):
+        gravida.validate(table, points="bmi", where="fasting>=5.6")
+
+
+def test_the_studys_women_a_year_older_are_not_external_but_others_with_their_ids_are():
+    table = booked().assign(id=range(300))
+    older = study(table, external=table.assign(age=table["age"] + 1))
+    others = study(table, external=booked(seed=1).assign(id=range(300)))
+    assert ("not external" in older.external, others.external.n > 295) == (True, True)
+
+
+def test_a_validation_says_if_those_left_unscored_are_at_more_risk():
+    table = booked().assign(
+        risk=lambda t: (t["bmi"] / 100).mask(t["outcome"].cumsum() * t["outcome"] > 60)
+    )
+    assert "cannot place, 100% had the outcome" in gravida.validate(table, risk="risk").to_html()
+
+
+def test_a_risk_judged_at_another_horizon_gets_no_verdict_on_its_size():
+    women = gravida.simulate("type2", size=300)
+    done = gravida.validate(women, model="findrisc", horizon_years=5).to_dict()
+    assert "for 10 years, but is judged at 5" in done["notes"][0]
+    assert "-predicts" not in done["models"]["findrisc"]["verdict"]
+
+
 def visits():
     """Thirty of each: well throughout, ill at year 2, ill at the start, and seen only once."""
     courses = [(0, 0, 0), (0, 1, 1), (1, 1, 1), (0,)] * 30
@@ -177,4 +225,18 @@ def test_an_outcome_that_is_copied_to_each_visit_is_her_final_one():
     table = THRICE.assign(Visit=["V1", "V2", "V3"] * 300)[::-1]
     done = study(table, dictionary=dictionary(("Visit", {"use": "visit"})))
     assert (done.assessment.n, done.left_out) == (300, {})
+    assert sorted(done.predictions.index) == list(range(0, 900, 3))
+
+
+def test_visits_that_were_not_reduced_give_no_usable_model_until_the_draft_is_used():
+    table = visits().rename(columns={"ref": "id"})
+    done = study(table, "type2", outcome="dm")
+    assert found(done, "unconfirmed_timing") == ["bmi"]
+    again = study(table, "type2", dictionary=done.dictionary.to_frame(), horizon_years=3)
+    assert (again.assessment.n, again.unconfirmed) == (60, ())
+
+
+def test_redcaps_events_are_put_in_order():
+    events = ["baseline_arm_1", "year_2_arm_1", "year_10_arm_1"]
+    done = study(THRICE.assign(redcap_event_name=events * 300)[::-1], visit="redcap_event_name")
     assert sorted(done.predictions.index) == list(range(0, 900, 3))
