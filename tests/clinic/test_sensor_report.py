@@ -48,7 +48,7 @@ def test_her_page_and_sheet_have_the_report_with_what_she_logged(ward):
         text = words(html)
         # 12 days of the 13 days and 9 hours so far. One hour of the 288 is low.
         assert "Worn for 89% of these 14 days (12.0 days)" in text
-        assert "In range, 3.5 to 7.8 99.7% Over 7.8 0% Under 3.5 0.3% ▼ 1 h in all" in text
+        assert "In range 99.7% 3.5 to 7.8 Over 7.8 0% Under 3.5 0.3% ▼ 1 h in all" in text
         assert "Tue 11 Mar no sensor values" in text
         assert (
             "▼ Low: 2.8, 03:00 to 03:45 Ketones: 07:00 0.8 mmol/L, high Note: 03:20 <b>shaky</b> "
@@ -62,7 +62,7 @@ def test_low_wear_is_said_before_any_figure_and_in_the_clinics_unit(ward):
     Clinic.objects.update(unit="mg/dL")
     ward.upload(export(3))
     text = words(report_in(ward.staff().get(ward.page()).text))
-    assert text.index("Too little wear") < text.index("%") < text.index("In range, 63 to 140")
+    assert text.index("Too little wear") < text.index("%") < text.index("63 to 140")
     assert ("Mean 90 mg/dL" in text, "Low: 50, 03:00" in text) == (True, True)
 
 

@@ -86,7 +86,7 @@ EXPORTS = {
     "xdrip": (
         "DAY;TIME;UDT_CGMS;BG_LEVEL;CH_GR;BOLUS;REMARK\n"
         f"13.03.2025;07:00;85;;;;\n13.03.2025;07:02;;;40;3.5;{NOTE}\n",
-        [("insulin", "3.5 units", "bolus"), NOTED],
+        [("insulin", "3.5 units", "bolus"), ("meal", "40 g", ""), NOTED],
     ),
     "tandem": (
         "DeviceType,SerialNumber,Description,EventDateTime,BG (mg/dL),Note\n"

@@ -34,7 +34,10 @@ def test_each_of_tandems_sections_is_read(save):
     assert kinds_and_values(records) == [
         *[("sensor", 88), ("sensor", 90), ("meter", 93), ("scan", 61)]
     ]
-    assert remarks(records) == [("insulin", "2 units", "bolus"), ("insulin", "4.25 units", "bolus")]
+    assert remarks(records) == [
+        *[("insulin", "2 units", "bolus"), ("insulin", "4.25 units", "bolus")],
+        *[("meal", "45 g", "")] * 2,
+    ]
     assert [problem.row for problem in records.problems] == [11]
 
 
@@ -86,7 +89,9 @@ def test_glookos_zip_gives_its_doses_and_notes(tmp_path):
     records = read(zipped(tmp_path / "007.zip", members))
     assert (kinds_and_values(records), records.problems) == ([("sensor", 5)], ())
     assert remarks(records) == [
-        *[("insulin", "2 units", "bolus"), ("note", "3.1", ""), ("note", "sick", "")]
+        ("insulin", "2 units", "bolus"),
+        ("meal", "30 g", ""),
+        *[("note", "3.1", ""), ("note", "sick", "")],
     ]
 
 

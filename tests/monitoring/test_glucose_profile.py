@@ -17,7 +17,7 @@ from gravida.clinical.units import Unit
 from gravida.monitoring.glucose_profile import profile
 from gravida.monitoring.history import histories
 from gravida.monitoring.verdicts import in_order, unjudged_rows
-from gravida.reports import sensor_charts
+from gravida.reports import sensor_charts, sensor_wording
 
 IGLU = json.loads((Path(__file__).parents[1] / "reference" / "iglu.json").read_text("utf-8"))
 SHARES = ("worn", "cv", "very_low", "below", "in_range", "above")
@@ -74,7 +74,12 @@ def test_the_hour_that_autumn_repeats_counts_once_where_iglu_counts_it_twice():
 
 def test_lo_and_hi_count_as_below_and_above_and_enter_the_mean_at_the_ends_of_the_scale():
     figures = report(run([LO, 3.0, 3.5, 7.8, HI])).figures
-    assert (figures.very_low, figures.below, figures.in_range, figures.above) == (0.2, 0.4, 0.4, 0.2)
+    assert (figures.very_low, figures.below, figures.in_range, figures.above) == (
+        0.2,
+        0.4,
+        0.4,
+        0.2,
+    )
     assert figures.mean == pytest.approx((2.2 + 3.0 + 3.5 + 7.8 + 22.2) / 5)
 
 
@@ -136,10 +141,10 @@ def test_one_value_has_no_variation_and_none_has_no_report():
 
 def test_a_days_spells_are_worded_worst_first():
     (day,) = report(run([3.4, 5, 3.1, LO, 3.3, 5, 11.1, 5, HI]), days=1).days
-    assert sensor_charts.spells(day.lows, Unit.MMOL_L) == "LO, 06:10 to 06:20; 3.4, 06:00"
-    assert sensor_charts.spells(day.very_highs, Unit.MMOL_L) == "HI, 06:40; 11.1, 06:30"
+    assert sensor_wording.spells(day.lows, Unit.MMOL_L) == "LO, 06:10 to 06:20; 3.4, 06:00"
+    assert sensor_wording.spells(day.very_highs, Unit.MMOL_L) == "HI, 06:40; 11.1, 06:30"
 
 
 def test_a_little_time_low_is_never_shown_as_none():
-    shares = map(sensor_charts.share, (0, 1 / 4032, 0.1234, 4031 / 4032, 1))
+    shares = map(sensor_wording.share, (0, 1 / 4032, 0.1234, 4031 / 4032, 1))
     assert list(shares) == ["0%", "<0.1%", "12.3%", ">99.9%", "100%"]

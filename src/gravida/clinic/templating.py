@@ -14,7 +14,7 @@ from gravida.clinical.gestation import format_gestation, gestation_days
 from gravida.clinical.slots import SLOTS
 from gravida.monitoring import wording
 from gravida.monitoring.groups import Group
-from gravida.reports import fortnight, worklist
+from gravida.reports import fortnight, sensor_charts, sensor_wording, worklist
 from gravida.reports.evidence.numbers import interval, percent
 from gravida.reports.woman_pages import NOT_CAUSES
 
@@ -43,6 +43,8 @@ def environment(**options: Any) -> Environment:
         "wording": wording,
         "grid": fortnight,
         "plot": logbook,
+        "sensor_charts": sensor_charts,
+        "sensor_wording": sensor_wording,
         "report": worklist,
         "group_names": GROUP_NAMES,
         "result_names": record_wording.RESULT_NAMES,

@@ -19,7 +19,6 @@ from gravida.monitoring.verdicts import Judged, Rows, as_judged, in_own_unit, ma
 
 Floats = NDArray[np.float64]
 
-ENOUGH_WEAR = 0.7
 PERCENTILES = (5, 25, 50, 75, 95)
 # The times of day at which the percentiles are taken, from 00:15 to 24:00.
 PROFILE_MINUTES = np.arange(15, 24 * 60 + 1, 15)
@@ -83,10 +82,11 @@ class Profile:
     days_with_values: NDArray[np.int64]
     days: Sequence[Day]
     last_value: datetime
+    wear_needed: float = 0.7
 
     @property
     def has_enough_wear(self) -> bool:
-        return self.figures.worn >= ENOUGH_WEAR
+        return self.figures.worn >= self.wear_needed
 
 
 def profile(

@@ -1,4 +1,4 @@
-"""Which stored ketones, doses and notes stand in a pregnancy, and since when."""
+"""Which stored meals, ketones, doses and notes stand in a pregnancy, and since when."""
 
 from collections.abc import Iterable, Mapping
 from datetime import datetime

@@ -32,7 +32,9 @@ class WithSensors:
     exports: list[pd.DataFrame]
 
 
-def with_sensors(tests: pd.DataFrame, caseload: pd.DataFrame, until: date, seed: int) -> WithSensors:
+def with_sensors(
+    tests: pd.DataFrame, caseload: pd.DataFrame, until: date, seed: int
+) -> WithSensors:
     """Give a sensor to a few women, those on insulin first, up to the end of `until`.
 
     The first has a low on her last night, the second has raised ketones, and the third wears hers

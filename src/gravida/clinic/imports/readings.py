@@ -23,7 +23,7 @@ from gravida.records.facts import Fact, ReadingsSent
 class Tally:
     """What became of a submission's readings. The `earlier` went to an earlier pregnancy.
 
-    `remarks` counts the new ketones, doses and notes.
+    `remarks` counts the new meals, ketones, doses and notes.
     """
 
     new: int

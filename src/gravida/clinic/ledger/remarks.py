@@ -1,4 +1,4 @@
-"""Storing ketones, doses and notes as they were sent, and loading those that stand."""
+"""Storing meals, ketones, doses and notes as they were sent, and loading those that stand."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping

@@ -1,4 +1,4 @@
-"""The ledger's table of ketones, insulin doses and notes."""
+"""The ledger's table of meals, ketones, insulin doses and notes."""
 
 from django.db import models
 

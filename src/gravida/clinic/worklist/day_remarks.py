@@ -28,7 +28,10 @@ class DayRemarks:
 
 
 def by_day(remarks: Sequence[Remark], targets: TargetSet) -> dict[date, DayRemarks]:
-    """Sort remarks, which are in time order, into the days that have any."""
+    """Sort remarks, which are in time order, into the days that have any.
+
+    Meals are left to her sensor's report, since they would add a line to every day.
+    """
     days = {}
     remarks = [remark for remark in remarks if remark.kind is not RemarkKind.MEAL]
     for day, group in groupby(remarks, lambda remark: remark.time.date()):

@@ -11,7 +11,7 @@ from gravida.clinic.worklist import day_remarks
 from gravida.clinic.worklist.loading import Held
 from gravida.clinical.readings import Kind
 from gravida.clinical.remarks import Remark, RemarkKind
-from gravida.monitoring.glucose_profile import ENOUGH_WEAR, Day, Profile, profile
+from gravida.monitoring.glucose_profile import Day, Profile, profile
 from gravida.monitoring.verdicts import in_order, unjudged_rows
 from gravida.reports import sensor_charts
 from gravida.reports.fortnight import days_up_to
@@ -36,10 +36,6 @@ class SensorReport:
     profile: Profile | None = None
     chart: sensor_charts.ProfileChart | None = None
     days: Sequence[DayReport] = ()
-
-    # For the template.
-    words = sensor_charts
-    enough_wear = ENOUGH_WEAR
 
 
 def sensor_report(held: Held, clinic: Clinic, last: date) -> SensorReport | None:

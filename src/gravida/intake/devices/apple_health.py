@@ -9,11 +9,11 @@ from gravida.intake.devices.formats import (
     AFTER,
     BEFORE,
     BOLUS,
-    SMALLEST_MEAL_GRAMS,
     Aside,
     Element,
     Record,
     XmlFormat,
+    meal_record,
     remark_record,
 )
 from gravida.intake.devices.json_values import number
@@ -49,8 +49,8 @@ def _records(elements: Iterator[Element]) -> Iterator[Record]:
             time = given.get("startDate", "")
             held = remark_record(line, time, RemarkKind.INSULIN, given.get("value", ""))
             is_infused = given.get("endDate", time) != time
-        elif given.get("type") == _FOOD and number(given, "value") >= SMALLEST_MEAL_GRAMS:
-            yield Record(line, given.get("startDate", ""), given["value"], aside=Aside.MEAL)
+        elif given.get("type") == _FOOD and (grams := number(given, "value")) > 0:
+            yield meal_record(line, given.get("startDate", ""), grams)
         else:
             yield _OTHER
     if held:

@@ -17,6 +17,7 @@ from gravida.intake.devices.formats import (
     dotted_is_day_first,
     is_a_meal,
     labelled,
+    meals,
     only,
     without_zeros,
 )
@@ -48,10 +49,10 @@ def _convert(fields: Fields, _: frozenset[str]) -> Export:
         Measured(without_zeros(fields["bolus glucose"]), Kind.SCAN, copy_rank=3),
     )
     is_other = sensor.blank & fields["meter"].blank & fields["calibration"].blank
-    grams = fields["grams"].where(is_a_meal(fields["grams"]), _marked(marker, "meal"))
+    ate = is_a_meal(fields["grams"]) | is_a_meal(_marked(marker, "meal"))
     aside = {
         Aside.HEADING: is_heading,
-        Aside.MEAL: sensor.blank & is_a_meal(grams),
+        Aside.MEAL: sensor.blank & ate,
         Aside.NOT_GLUCOSE: is_other & more[-1].value.blank,
     }
     is_dose = ~is_heading & ~fields["bolus source"].matches(_AUTOMATIC)
@@ -64,8 +65,9 @@ def _convert(fields: Fields, _: frozenset[str]) -> Export:
         more_values=more,
         aside=labelled(aside),
         order=dotted_is_day_first(fields["date"]),
-        grams=grams,
         remarks=(
+            meals(fields["grams"]),
+            meals(_marked(marker, "meal")),
             doses(only(fields["bolus"], is_dose), BOLUS),
             doses(_marked(marker, "insulin"), ""),
             RemarkColumn(RemarkKind.NOTE, only(marker, is_note)),

@@ -12,6 +12,7 @@ from gravida.intake.devices.formats import (
     dotted_is_day_first,
     is_a_meal,
     labelled,
+    meals,
     translated,
 )
 from gravida.intake.readings.remarks import RemarkColumn
@@ -33,8 +34,8 @@ def _convert(fields: Fields, _: frozenset[str]) -> Export:
         meaning=translated(marker, _POLISH),
         aside=labelled(aside),
         order=dotted_is_day_first(fields["time"]),
-        grams=fields["grams"],
         remarks=(
+            meals(fields["grams"]),
             RemarkColumn(RemarkKind.NOTE, fields["notes"]),
             RemarkColumn(RemarkKind.NOTE, fields["medication"], "medication"),
         ),

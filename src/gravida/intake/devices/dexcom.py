@@ -21,6 +21,7 @@ from gravida.intake.devices.formats import (
     is_a_meal,
     is_one_of,
     labelled,
+    meals,
     mostly,
     only,
     translated,
@@ -97,8 +98,8 @@ def _export(fields: Fields, kind: Column, is_other_event: Mask) -> Export:
         value=translated(value, words),
         kind=kind,
         aside=labelled(aside),
-        grams=fields["grams"],
         remarks=(
+            meals(fields["grams"]),
             doses(fields["insulin"], subtype.rewritten(str.lower)),
             RemarkColumn(RemarkKind.NOTE, only(subtype, is_one_of(fields["event"], "health"))),
         ),

@@ -17,7 +17,6 @@ from gravida.errors import InputError
 from gravida.intake import limits
 from gravida.intake.devices import columns as accounting
 from gravida.intake.devices.formats import (
-    NO_AMOUNT,
     Aside,
     Export,
     Fields,
@@ -138,7 +137,6 @@ def _as_export(records: list[Record]) -> Export:
         meaning=column("meaning"),
         id=None if ids.blank.all() else ids,
         device=column("device"),
-        grams=value,
         remarks=tuple(
             RemarkColumn(kind, only(value, remark.equals(kind)), label)
             for kind in RemarkKind
@@ -161,7 +159,7 @@ def _read(
     is_other = export.aside.equals(Aside.NOT_GLUCOSE) & ~_any_filled(export.remarks, len(table))
     left_out[Aside.NOT_GLUCOSE] += int(is_other.sum())
     is_wanted = ~is_other & ~export.aside.equals(Aside.HEADING)
-    remark_columns = [column.take(is_wanted) for column in (*export.remarks, _meals(export))]
+    remark_columns = [column.take(is_wanted) for column in export.remarks]
     if not is_wanted.all():
         export, table = export.take(is_wanted), table.take(is_wanted)
 
@@ -190,12 +188,6 @@ def _read(
         meals=pd.DataFrame({"id": ids.take(ate).map(str), "time": times.at[ate]}),
         remarks=remarks,
     )
-
-
-def _meals(export: Export) -> RemarkColumn:
-    unsized = Column.repeating(NO_AMOUNT, len(export.aside))
-    grams = export.grams.where(~export.grams.blank, unsized) if export.grams else unsized
-    return RemarkColumn(RemarkKind.MEAL, only(grams, export.aside.equals(Aside.MEAL)))
 
 
 def _any_filled(columns: Sequence[RemarkColumn], height: int) -> Mask:

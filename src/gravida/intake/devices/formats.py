@@ -67,7 +67,6 @@ class Export:
 
     The value's header may hold the unit. `order` is that of the dates, where the format settles it.
     `device` tells a meter's values from a sensor's where `kind` does not, and is not kept.
-    `grams` has the carbohydrate of the rows that are set aside as meals.
 
     Each of `more_values` is a reading too, whatever else its row holds. `second_export` marks where
     another export starts, in a format that repeats its own header. `aligned` marks rows that are
@@ -84,7 +83,6 @@ class Export:
     meaning: Column | None = None
     id: Column | None = None
     device: Column | None = None
-    grams: Column | None = None
     order: DateOrder | None = None
     more_values: tuple[Measured, ...] = ()
     remarks: tuple[RemarkColumn, ...] = ()
@@ -109,8 +107,7 @@ class Export:
 class Record(NamedTuple):
     """One row of an `Export`. `row` is its line, or its place in a list.
 
-    If `remark` is a `RemarkKind`, then `value` and `label` are that remark's. A meal's `value` is
-    its grams of carbohydrate.
+    If `remark` is a `RemarkKind`, then `value` and `label` are that remark's.
     """
 
     row: int
@@ -277,6 +274,17 @@ def without_zeros(column: Column) -> Column:
 def doses(units: Column, label: str | Column) -> RemarkColumn:
     """Take a column for doses of insulin, in units."""
     return RemarkColumn(RemarkKind.INSULIN, without_zeros(units), label)
+
+
+def meals(grams: Column) -> RemarkColumn:
+    """Take a column for what she ate, in grams of carbohydrate, however few."""
+    return RemarkColumn(RemarkKind.MEAL, without_zeros(grams))
+
+
+def meal_record(row: int, time: str, grams: float) -> Record:
+    """Make the record of what she ate. A snack is kept too, but places no reading in a slot."""
+    aside = Aside.MEAL if grams >= SMALLEST_MEAL_GRAMS else Aside.NOT_GLUCOSE
+    return Record(row, time, f"{grams:g}", aside=aside, remark=RemarkKind.MEAL)
 
 
 def remark_record(row: int, time: str, kind: RemarkKind, value: str, label: str = "") -> Record:

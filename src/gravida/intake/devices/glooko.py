@@ -18,6 +18,7 @@ from gravida.intake.devices.formats import (
     dotted_is_day_first,
     is_a_meal,
     labelled,
+    meals,
     off_scale,
     without_zeros,
 )
@@ -60,8 +61,8 @@ def _convert_log(fields: Fields, _: frozenset[str]) -> Export:
         more_values=(Measured(entered, Kind.SCAN),),
         aside=labelled({Aside.MEAL: is_a_meal(fields["grams"]), Aside.NOT_GLUCOSE: entered.blank}),
         order=dotted_is_day_first(time),
-        grams=fields["grams"],
         remarks=(
+            meals(fields["grams"]),
             doses(fields["bolus"], BOLUS),
             doses(fields["dose"], fields["name"]),
             RemarkColumn(RemarkKind.NOTE, fields["notes"]),

@@ -29,6 +29,7 @@ from gravida.intake.devices.formats import (
     is_a_meal,
     is_one_of,
     labelled,
+    meals,
     mostly,
     off_scale,
     only,
@@ -65,13 +66,14 @@ def _convert(fields: Fields, title: frozenset[str]) -> Export:
             Measured(off_scale(fields["meter"], _STRIP_FLOOR, _CEILING), Kind.METER),
         ),
         aside=labelled({Aside.MEAL: is_other & ate, Aside.NOT_GLUCOSE: is_other}),
-        grams=fields["grams"],
         order=_order(title),
         remarks=tuple(_remarks(fields)),
     )
 
 
 def _remarks(fields: Fields) -> Iterator[RemarkColumn]:
+    ate = labelled({NO_AMOUNT: is_one_of(fields["type"], _FOOD_RECORD)})
+    yield meals(fields["grams"].where(~fields["grams"].blank, ate))
     yield RemarkColumn(RemarkKind.NOTE, fields["notes"])
     yield RemarkColumn(RemarkKind.KETONES, fields["ketones"])
     for field in ("sensor ketones", "scan ketones"):

@@ -15,6 +15,7 @@ from gravida.intake.devices.formats import (
     doses,
     is_a_meal,
     labelled,
+    meals,
     only,
 )
 from gravida.intake.options import DateOrder
@@ -70,12 +71,12 @@ def _convert(fields: Fields, _: frozenset[str]) -> Export:
             {Aside.MEAL: value.blank & is_a_meal(fields["grams"]), Aside.NOT_GLUCOSE: value.blank}
         ),
         order=None if is_english else DateOrder.DMY,
-        grams=fields["grams"],
         remarks=tuple(_remarks(fields)),
     )
 
 
 def _remarks(fields: Fields) -> Iterator[RemarkColumn]:
+    yield meals(fields["grams"])
     yield RemarkColumn(RemarkKind.KETONES, fields["ketones"])
     yield RemarkColumn(RemarkKind.NOTE, fields["notes"])
     yield RemarkColumn(RemarkKind.NOTE, fields["medication"], "medication")

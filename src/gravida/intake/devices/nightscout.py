@@ -14,7 +14,6 @@ from gravida.intake.devices.formats import (
     BOLUS,
     HIGH,
     LOW,
-    SMALLEST_MEAL_GRAMS,
     Aside,
     Export,
     Fields,
@@ -25,6 +24,8 @@ from gravida.intake.devices.formats import (
     is_a_meal,
     is_one_of,
     labelled,
+    meal_record,
+    meals,
     mostly,
     remark_record,
     unit_of,
@@ -95,8 +96,8 @@ def _treatment(row: int, time: str, entry: Any) -> Iterator[Record]:
     if number(entry, "glucose") > 0:
         kind = Kind.METER if text(entry, "glucoseType") == "Finger" else Kind.SCAN
         yield Record(row, time, text(entry, "glucose"), text(entry, "units"), kind)
-    if number(entry, "carbs") >= SMALLEST_MEAL_GRAMS:
-        yield Record(row, time, text(entry, "carbs"), aside=Aside.MEAL)
+    if (grams := number(entry, "carbs")) > 0:
+        yield meal_record(row, time, grams)
     if dose := text(entry, "insulin"):
         yield remark_record(row, time, RemarkKind.INSULIN, dose, BOLUS)
     if note := text(entry, "notes"):
@@ -126,8 +127,11 @@ def _convert_treatments(fields: Fields, _: frozenset[str]) -> Export:
         time=time,
         value=Column.repeating("", len(time)),
         aside=labelled(aside, Aside.NOT_GLUCOSE),
-        grams=fields["grams"],
-        remarks=(doses(fields["insulin"], BOLUS), RemarkColumn(RemarkKind.NOTE, fields["notes"])),
+        remarks=(
+            meals(fields["grams"]),
+            doses(fields["insulin"], BOLUS),
+            RemarkColumn(RemarkKind.NOTE, fields["notes"]),
+        ),
     )
 
 

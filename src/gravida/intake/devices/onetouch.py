@@ -10,6 +10,7 @@ from gravida.intake.devices.formats import (
     is_a_meal,
     is_one_of,
     labelled,
+    meals,
     only,
 )
 from gravida.intake.parsers.meal_tags import without_comments
@@ -31,6 +32,7 @@ def _convert(fields: Fields, _: frozenset[str]) -> Export:
     tag = extra.rewritten(without_comments)
     is_note = ~is_insulin & extra.map(lambda text: without_comments(text) != text, bool)
     remarks = (
+        meals(only(value, is_one_of(item, "carbs"))),
         doses(only(value, is_insulin), extra.rewritten(str.lower)),
         RemarkColumn(RemarkKind.KETONES, only(value, item.matches("ketone"))),
         RemarkColumn(RemarkKind.NOTE, fields["notes"]),
@@ -43,7 +45,6 @@ def _convert(fields: Fields, _: frozenset[str]) -> Export:
         tag=tag,
         meaning=tag,
         aside=labelled(aside),
-        grams=value,
         remarks=remarks,
     )
 

@@ -15,6 +15,7 @@ from gravida.intake.devices.formats import (
     is_a_meal,
     is_one_of,
     labelled,
+    meals,
     without_zeros,
 )
 from gravida.intake.readings.remarks import RemarkColumn
@@ -45,8 +46,10 @@ def _convert_other(fields: Fields, _: frozenset[str]) -> Export:
         value=Column.repeating("", len(time)),
         more_values=(Measured(entered, Kind.SCAN),),
         aside=labelled({Aside.MEAL: is_a_meal(fields["grams"]), Aside.NOT_GLUCOSE: entered.blank}),
-        grams=fields["grams"],
-        remarks=(doses(fields["delivered"], BOLUS),),
+        remarks=(
+            meals(fields["grams"]),
+            doses(fields["delivered"], BOLUS),
+        ),
     )
 
 

@@ -10,7 +10,6 @@ from gravida.clinical.readings import Kind
 from gravida.clinical.remarks import RemarkKind
 from gravida.intake.devices.formats import (
     BOLUS,
-    SMALLEST_MEAL_GRAMS,
     Aside,
     Export,
     Fields,
@@ -21,6 +20,7 @@ from gravida.intake.devices.formats import (
     doses,
     is_one_of,
     labelled,
+    meal_record,
     only,
     remark_record,
 )
@@ -71,8 +71,8 @@ def _records(tree: Any) -> Iterator[Record]:
             yield Record(row, time, value, unit, kind)
             continue
         grams = number(entry, "carbInput"), number(entry, "nutrition", "carbohydrate", "net")
-        if eaten := [amount for amount in grams if amount >= SMALLEST_MEAL_GRAMS]:
-            yield Record(row, time, f"{eaten[0]:g}", aside=Aside.MEAL)
+        if eaten := [amount for amount in grams if amount > 0]:
+            yield meal_record(row, time, max(eaten))
         elif not text(entry, "type"):
             yield Record(row, time, aside=Aside.UNKNOWN)
         elif not remarks:

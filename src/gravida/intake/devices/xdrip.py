@@ -16,6 +16,7 @@ from gravida.intake.devices.formats import (
     dotted_is_day_first,
     is_a_meal,
     labelled,
+    meals,
 )
 from gravida.intake.devices.nightscout import sensor_values
 from gravida.intake.readings.remarks import RemarkColumn
@@ -37,8 +38,11 @@ def _convert(fields: Fields, _: frozenset[str]) -> Export:
         more_values=(Measured(fields["meter"], Kind.METER),),
         aside=coded.where(~value.blank, labelled(other)),
         order=dotted_is_day_first(fields["date"]),
-        grams=fields["grams"],
-        remarks=(doses(fields["bolus"], BOLUS), RemarkColumn(RemarkKind.NOTE, fields["notes"])),
+        remarks=(
+            meals(fields["grams"]),
+            doses(fields["bolus"], BOLUS),
+            RemarkColumn(RemarkKind.NOTE, fields["notes"]),
+        ),
     )
 
 
