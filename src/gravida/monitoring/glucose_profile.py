@@ -1,6 +1,6 @@
 """The figures of a sensor report, or ambulatory glucose profile (AGP).
 
-They are those of the iglu package. `docs/devices.md` says where they depart from it.
+They are those of the iglu package. `docs/sensors.md` says where they depart from it.
 """
 
 from collections.abc import Sequence
