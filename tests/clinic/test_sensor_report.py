@@ -48,7 +48,8 @@ def test_her_page_and_sheet_have_the_report_with_what_she_logged(ward):
         text = words(html)
         # 12 days of the 13 days and 9 hours so far. One hour of the 288 is low.
         assert "Worn for 89% of these 14 days (12.0 days)" in text
-        assert "In range 99.7% 3.5 to 7.8 Over 7.8 0% Under 3.5 0.3% ▼ 1 h in all" in text
+        assert "In range 99.7% 3.5 to 7.8 Over 7.8 0% Under 3.5 0.3% ▼ 1 h Under 3.0" in text
+        assert "Mon 10 Mar 2.8 to 5.0, 95% in range" in text
         assert "Tue 11 Mar no sensor values" in text
         assert (
             "▼ Low: 2.8, 03:00 to 03:45 Ketones: 07:00 0.8 mmol/L, high Note: 03:20 <b>shaky</b> "
