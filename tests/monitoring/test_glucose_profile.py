@@ -123,7 +123,9 @@ def test_the_same_seven_days_give_the_figures_on_her_row(minutes):
     trace, midnight = fortnight(minutes, "mmol/L", LAST), datetime(2025, 3, 12)
     (history,) = histories(table(trace), [Pregnancy("007")], NICE, midnight)
     row, own = history.sensor, report(trace, days=7).figures
-    assert (row.in_range, row.below, row.worn) == pytest.approx((own.in_range, own.below, own.worn))
+    assert (row.in_range, row.below) == pytest.approx((own.in_range, own.below))
+    # The week's first value may stand for minutes before the week.
+    assert row.worn == pytest.approx(own.worn, abs=minutes / (7 * 24 * 60))
 
 
 @pytest.mark.parametrize(("values", "is_enough"), [(83, False), (84, True)])
