@@ -24,6 +24,7 @@ BEFORE, AFTER, FASTING, BEDTIME = "before meal", "after meal", "fasting", "bedti
 # Less is a snack, or treatment for a low.
 SMALLEST_MEAL_GRAMS = 20
 RAPID_ACTING, LONG_ACTING, BOLUS = "rapid-acting", "long-acting", "bolus"
+NO_AMOUNT = "amount not given"
 _MOST_NAMED = 4
 _ZERO = r"^0*[.,]?0*$"
 
@@ -273,6 +274,17 @@ def without_zeros(column: Column) -> Column:
 def doses(units: Column, label: str | Column) -> RemarkColumn:
     """Take a column for doses of insulin, in units."""
     return RemarkColumn(RemarkKind.INSULIN, without_zeros(units), label)
+
+
+def meals(grams: Column) -> RemarkColumn:
+    """Take a column for what she ate, in grams of carbohydrate, however few."""
+    return RemarkColumn(RemarkKind.MEAL, without_zeros(grams))
+
+
+def meal_record(row: int, time: str, grams: float) -> Record:
+    """Make the record of what she ate. A snack is kept too, but places no reading in a slot."""
+    aside = Aside.MEAL if grams >= SMALLEST_MEAL_GRAMS else Aside.NOT_GLUCOSE
+    return Record(row, time, f"{grams:g}", aside=aside, remark=RemarkKind.MEAL)
 
 
 def remark_record(row: int, time: str, kind: RemarkKind, value: str, label: str = "") -> Record:
