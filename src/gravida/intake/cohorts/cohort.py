@@ -278,6 +278,7 @@ class Cohort:
             raise InputError(
                 f"{self.where(column)} was recoded when the model was fitted.",
                 option_hint="Give the study's dictionary.csv with --dictionary.",
+                options=("dictionary",),
             )
 
     def _assumed(self, entry: Entry, spec: InputSpec) -> Measured:

@@ -67,7 +67,7 @@ def _parts(cohort: Cohort, condition: str) -> tuple[Column, str, str]:
     ]
     if not splits or not splits[0][0]:
         raise InputError(
-            f"--where takes COLUMN=VALUE, or one of != < <= > >=, not {quoted(condition)}. "
+            f"A condition is COLUMN=VALUE, or one of != < <= > >=, not {quoted(condition)}. "
             "Put it in quotes, or the shell takes < and > for itself."
         )
     whole = [s for s in splits if any(same_header(c.header, s[0]) for c in cohort.columns)]
@@ -106,7 +106,7 @@ def _in_order(cohort: Cohort, column: Column, value: str, condition: str) -> tup
         units = {*numbers.unit.take(~numbers.missing).texts, given.unit[0], stated_unit(column)}
         if len(stated := sorted(filter(None, units))) > 1:
             raise InputError(
-                f"In --where {quoted(condition)}, values in {' and '.join(stated)} cannot be "
+                f"In the condition {quoted(condition)}, values in {' and '.join(stated)} cannot be "
                 "compared. Give the column and the condition in one unit."
             )
         # "<5" is under 5, and ">200" is over 200.
@@ -115,7 +115,9 @@ def _in_order(cohort: Cohort, column: Column, value: str, condition: str) -> tup
         values = np.fmin(numbers.value, np.fmin(under, over))
         limit, wanted = given.value, "a number"
     if np.isnan(limit[0]):
-        raise InputError(f"In --where {quoted(condition)}, give {wanted}.", options=("where",))
+        raise InputError(
+            f"In the condition {quoted(condition)}, give {wanted}.", options=("where",)
+        )
     if unknown := int(np.isnan(values).sum()):
         cohort.notes.append(
             f"{cohort.where(column)} has no usable value in {unknown / len(values):.0%} of the "

@@ -118,7 +118,11 @@ def _sides(
     """Return the values that count as 1 and as 0. Naming one may only correct a slip."""
     ones, zeros = set(map(choice_key, positive)), set(map(choice_key, negative))
     if both := ones & zeros:
-        raise InputError(f"{quoted(min(both))} cannot be both --positive and --negative.")
+        raise InputError(
+            f"{quoted(min(both))} cannot mean both yes and no.",
+            option_hint="Give it to only one of --positive and --negative.",
+            options=("positive", "negative"),
+        )
     rest = Counter({key: count for key, count in counts.items() if key not in ones | zeros})
     if not ones:
         evident = _unaided(counts, header)

@@ -63,7 +63,9 @@ def as_described(table: Table, dictionary: Dictionary, specs: Sequence[InputSpec
     ):
         raise InputError(
             f"{dictionary.name} describes none of the columns of {table.name}: "
-            f"{listed(table.every_column)}. Check --dictionary."
+            f"{listed(table.every_column)}.",
+            option_hint="Check --dictionary.",
+            options=("dictionary",),
         )
     _refuse_failed_mappings(table, dictionary, specs)
     notes = list(_slips(table, dictionary, specs))

@@ -75,8 +75,10 @@ def find_women(cohort: Cohort, group: str | None = None) -> Women:
     if (count := len(np.unique(groups))) < min(_FEWEST_WOMEN, len(groups) / 2):
         raise InputError(
             f"{cohort.name}: {group or 'the id'} has only {count} values, too few to stand "
-            "for women. Check --group, or leave out an id that is not hers with --column "
-            "ignore=HEADER. To compare sites, use --subgroup."
+            "for women.",
+            option_hint="Check --group, or leave out an id that is not hers with --column "
+            "ignore=HEADER. To compare sites, use --subgroup.",
+            options=("group", "column", "subgroup"),
         )
     named = Women(groups, tuple(dict.fromkeys(ids)))
     return _from_the_cells(cohort, [c for c in columns if c not in ids], named)
