@@ -17,6 +17,7 @@ from gravida.intake.devices.formats import (
     dotted_is_day_first,
     is_a_meal,
     labelled,
+    meals,
     only,
     without_zeros,
 )
@@ -65,6 +66,8 @@ def _convert(fields: Fields, _: frozenset[str]) -> Export:
         aside=labelled(aside),
         order=dotted_is_day_first(fields["date"]),
         remarks=(
+            meals(fields["grams"]),
+            meals(_marked(marker, "meal")),
             doses(only(fields["bolus"], is_dose), BOLUS),
             doses(_marked(marker, "insulin"), ""),
             RemarkColumn(RemarkKind.NOTE, only(marker, is_note)),

@@ -15,6 +15,7 @@ from gravida.intake.devices.formats import (
     doses,
     is_a_meal,
     labelled,
+    meals,
     only,
 )
 from gravida.intake.options import DateOrder
@@ -75,6 +76,7 @@ def _convert(fields: Fields, _: frozenset[str]) -> Export:
 
 
 def _remarks(fields: Fields) -> Iterator[RemarkColumn]:
+    yield meals(fields["grams"])
     yield RemarkColumn(RemarkKind.KETONES, fields["ketones"])
     yield RemarkColumn(RemarkKind.NOTE, fields["notes"])
     yield RemarkColumn(RemarkKind.NOTE, fields["medication"], "medication")
