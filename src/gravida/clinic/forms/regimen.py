@@ -1,6 +1,7 @@
 """Her regimen as rows to edit, filled from her last prescription."""
 
 from collections.abc import Iterator
+from datetime import date
 from functools import cached_property
 from typing import Any
 
@@ -66,7 +67,9 @@ class RegimenForm(Confirming):
     def __init__(self, data: QueryDict | None, clinic: Clinic, pregnancy: Pregnancy) -> None:
         self.pregnancy, self.today = pregnancy, clinic.now().date()
         self.latest = latest = pregnancy.prescriptions.last()
-        self.present = latest.regimen if latest else ()
+        # The doses of a pregnancy are no start for those after it.
+        is_past = latest and (latest.since or date.min) <= (pregnancy.ended_on or date.min)
+        self.present = latest.regimen if latest and not is_past else ()
         initial = {
             "seen": msgspec.json.encode((str(latest or ""), self.present)).decode(),
             "prescriber": latest.prescriber if latest else "",
@@ -185,7 +188,7 @@ class RegimenForm(Confirming):
             yield f"{total.drug} comes to {total.mg:g} mg a day"
         if (latest := self.latest) and not self.present:
             kept = {Treatment.DIET, *(dose.treatment for dose in given)}
-            if latest.dose or latest.treatment not in kept:
+            if latest.dose or latest.doses or latest.treatment not in kept:
                 yield f"these rows replace all of '{latest}'"
 
     def facts(self) -> list[facts.Prescribed]:
