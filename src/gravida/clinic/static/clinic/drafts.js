@@ -3,7 +3,7 @@
 // A draft belongs to one user and one form. It gets a new id with every change, so that the
 // server's word that an id was saved never removes anything typed since, here or in another tab.
 
-import { actionOf, canHaveDraft, clear, fill, fillState, nameOf, read, same } from "./fields.js";
+import { actionOf, canHaveDraft, clear, fill, fillState, nameOf, read, same, unsent } from "./fields.js";
 import { reveal, showError, showFailure } from "./refusals.js";
 import { hasExpired, idOf, Vault } from "./vault.js";
 
@@ -48,6 +48,15 @@ function forget(name) {
   drafts.delete(name);
   restored.delete(name);
   formNamed(name)?.querySelector(".draft")?.remove();
+}
+
+// Saving a list's ticks leaves those that its filters hid.
+function keepWhatWasNotSent(saved) {
+  const typed = saved.title ? null : unsent(saved.typed);
+  if (!typed) return vault.remove(saved.id);
+  const rest = { ...saved, id: crypto.randomUUID(), typed };
+  drafts.set(rest.name, rest);
+  vault.put(rest, saved);
 }
 
 const formNamed = (name) => forms().find((form) => known.get(form) === name);
@@ -167,8 +176,7 @@ document.addEventListener("click", ({ target }) => {
 
 // Before htmx reads the form. A button with an address of its own does not save it.
 function sendId({ target: form, submitter }) {
-  // Saving ticks must not clear those that a filter hides. One that is recorded is never shown again.
-  if (!known.has(form) || form.dataset.draft === "ticks") return;
+  if (!known.has(form)) return;
   keep(form);
   form.querySelector("[name=draft]")?.remove();
   const draft = drafts.get(known.get(form));
@@ -203,7 +211,7 @@ for (const kind of ["htmx:responseError", "htmx:sendError"]) {
 
 tellOtherTabs();
 for (const draft of await vault.open()) {
-  if (page.outcomes[draft.id] === "saved") vault.remove(draft.id);
+  if (page.outcomes[draft.id] === "saved") keepWhatWasNotSent(draft);
   else drafts.set(draft.name, draft);
 }
 for (const draft of drafts.values()) restored.add(draft.name);

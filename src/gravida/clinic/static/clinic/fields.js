@@ -53,17 +53,24 @@ export function read(form, earlier = {}) {
   const [changed, context] = [{}, {}];
   for (const [name, group] of byName(form)) {
     const [values, first] = [valuesOf(group), firstValuesOf(group)];
-    if (group[0].type === "checkbox") {
-      // The tick of a woman whom a filter hides is kept.
-      const shown = new Set(group.map(({ value }) => value));
-      values.push(...(earlier[name]?.values ?? []).filter((value) => !shown.has(value)));
-    }
+    // The tick of a woman whom a filter hides is kept.
+    const shown = new Set(group.map(({ value }) => value));
+    const ticked = group[0].type === "checkbox" ? (earlier[name]?.values ?? []) : [];
+    const unseen = ticked.filter((value) => !shown.has(value));
+    values.push(...unseen);
     const was = earlier[name]?.was ?? first;
-    if (!same(values, first) || !same(values, was)) changed[name] = { values, was };
+    if (!same(values, first) || !same(values, was)) changed[name] = { values, was, unseen };
     else if (group[0].dataset.draft === "always") context[name] = { values };
   }
   const state = Object.fromEntries(hidden(form).filter(isState).map(({ name, value }) => [name, value]));
   return Object.keys(changed).length ? { changed, context, state } : null;
+}
+
+// Return the part of a draft that its form did not show, and so did not send, or null if there is none.
+export function unsent({ changed, ...rest }) {
+  const left = Object.entries(changed).filter(([, { unseen }]) => unseen.length);
+  const kept = left.map(([name, own]) => [name, { ...own, values: own.unseen }]);
+  return kept.length ? { ...rest, changed: Object.fromEntries(kept) } : null;
 }
 
 // Put a draft's values back, and return the fields that have them.
