@@ -82,6 +82,7 @@ def reduce_to_baselines(
         raise InputError(
             f"{cohort.name} has one row for each woman, or no id that joins her visits.",
             option_hint="Name her id with --group, or leave out --visit.",
+            options=("group", "visit"),
         )
     known = rows.dropna()
     deciding = pd.concat([known[known["had"] == 1], known[::-1]]).drop_duplicates("woman")
