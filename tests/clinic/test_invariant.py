@@ -331,7 +331,7 @@ class History(RuleBasedStateMachine):
 
     @invariant()
     def no_contact_is_lost_and_no_woman_is_pregnant_twice(self):
-        saved = Submission.objects.filter(name="recorded a contact", voided_at=None)
+        saved = Submission.objects.filter(name__startswith="recorded a contact", voided_at=None)
         assert Contact.objects.exclude(seen=None).count() == saved.count()
         pregnant = list(Pregnancy.objects.filter(ended_on=None).values_list("woman", flat=True))
         assert len(pregnant) == len(set(pregnant))

@@ -83,7 +83,7 @@ def test_her_record_and_what_her_review_covered_are_as_they_were(home):
     assert [(c["by"], c["note"]) for c in pregnancy["contacts"]] == [("amy", "Ate late")]
     reasons = {reason["code"]: reason["text"] for reason in today(home)["SIM-1"]["reasons"]}
     assert (reasons["low"], "very_high" in reasons) == (
-        "severe low: 2.5 mmol/L, 8 Mar 03:00",
+        "severe low: 2.5 mmol/L, 8 Mar 2025 03:00",
         False,
     )
 
