@@ -92,6 +92,7 @@ def comings_and_goings(amy):
     amy.get_by_role("link", name="Add a woman").click()
     amy.get_by_label("Hospital number").fill("010")
     check(amy)
+    amy.get_by_label("She has been diagnosed").check()
     press(amy, "Add her")
     edit(amy, "details", due_date=day(70))
     expect(amy.locator(".facts")).to_contain_text("30+0")

@@ -258,7 +258,9 @@ def test_a_new_drug_brings_her_back_in_three_days_in_either_order(ward, is_call_
 def test_a_second_pregnancy_with_no_due_date_takes_nothing_from_just_after_the_last(ward):
     ward.register(due_date="2024-09-01", ended_on="2024-09-01")
     ward.send((24 * 188, 2.9), (1, 5.0))
-    form_on(ward.staff(), "/women/add/", "details")(hospital_number="007")
+    form_on(ward.staff(), "/women/add/", "details")(
+        awaiting_diagnosis="diagnosed", hospital_number="007"
+    )
     assert ([r.value for r in ward.readings()], ward.group() == "urgent") == ([5.0], False)
 
 
@@ -316,7 +318,10 @@ def test_a_double_click_saves_once(ward):
         (form_on(client, f"{ward.page()}pathway/", "tolerance-test"), {"fasting": "5.9"}),
         (form_on(client, ward.page(), "contact"), {"outcome": "no_answer"}),
         (form_on(client, ward.page(), "treatment"), {"treatment": "insulin"}),
-        (form_on(client, "/women/add/", "details"), {"hospital_number": "008"}),
+        (
+            form_on(client, "/women/add/", "details"),
+            {"hospital_number": "008", "awaiting_diagnosis": "booked"},
+        ),
     ]
     for send, fields in sends:
         before = Submission.objects.count()

@@ -26,6 +26,7 @@ def amy(window, request):
     page.get_by_role("link", name="Women").click()
     page.get_by_role("link", name="Add a woman").click()
     page.get_by_label("Hospital number").fill(request.node.name[-20:])
+    page.get_by_label("She has been diagnosed").check()
     press(page, "Add her")
     page.get_by_label("Note").fill(NOTE)
     yield page

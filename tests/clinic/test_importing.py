@@ -193,7 +193,9 @@ def test_readings_that_came_before_her_new_pregnancy_was_added_move_into_it(ward
     ward.register(ended_on="2024-05-01")
     ward.send((1, 2.6), (24 * 320, 5.0))
     if by_hand:
-        form_on(ward.staff(), "/women/add/", "details")(hospital_number="007")
+        form_on(ward.staff(), "/women/add/", "details")(
+            awaiting_diagnosis="diagnosed", hospital_number="007"
+        )
     else:
         ward.register(due_date="2025-06-01")
     assert (ward.group(), len(ward.readings())) == ("urgent", 1)
@@ -205,7 +207,7 @@ def test_a_low_on_the_day_that_she_left_is_not_lost(ward):
     form_on(client, ward.page(), "ending")(ending="moved")
     ward.send((1, 2.4))
     assert "readings have come since: 007" in client.get("/").text
-    form_on(client, "/women/add/", "details")(hospital_number="007")
+    form_on(client, "/women/add/", "details")(awaiting_diagnosis="diagnosed", hospital_number="007")
     ward.send((0.5, 5.0))
     assert (ward.group(), len(ward.readings())) == ("urgent", 2)
 

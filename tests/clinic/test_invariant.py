@@ -288,7 +288,9 @@ class History(RuleBasedStateMachine):
 
     @rule(number=numbers)
     def add(self, number):
-        form_on(self.client, "/women/add/", "details")(hospital_number=number)
+        form_on(self.client, "/women/add/", "details")(
+            awaiting_diagnosis="diagnosed", hospital_number=number
+        )
 
     @precondition(lambda _: InboxItem.objects.exists())
     @rule(position=index, answer=some(["hers", "new", "set_aside"]))

@@ -29,6 +29,7 @@ def test_women_imported_years_after_birth_do_not_make_diabetes_look_rare(ward):
         ward.register(id_, diagnosed_on="2017-10-01", treatment="diet")
         visit("birth", "2018-01-01", id_, breastfed="no")
         visit("yearly-test", "2020-01-01" if id_ == "ill" else "2024-01-01", id_, **{HBA1C: hba1c})
+    visit("action", "2020-02-01", "ill", action="under diabetes care")
     client = ward.staff()
     client.get("/lists/follow-up/")
     (comparison,) = compared("type2")
@@ -59,7 +60,8 @@ def test_a_prediction_counts_only_if_it_was_made_in_time(ward, question, address
     open_on(ward, day, address)
     ward.now = datetime(2031, 1, 1)
     visit("birth", "2025-05-20", breastfed="yes")
-    visit("postnatal-test", "2025-08-01", **{FASTING: 7.5})
+    for tested in ("2025-08-01", "2025-08-08"):
+        visit("postnatal-test", tested, **{FASTING: 7.5})
     assert sum(comparison.lines[0].known for comparison in compared(question)) == known
 
 

@@ -392,7 +392,12 @@ def test_the_services_figures_by_hand(ward):
     visit("postnatal-test", "2025-03-01", "b", **{FASTING: 5.0})
     visit("postnatal-test", "2024-11-02", "c", **{FASTING: 5.0})
     women = figures.grouped(figures.diagnosed_women(ward.now.date()), "quarter")["2024 Q3"]
-    assert [figures.figure(women, name)[0] for name in figures.FIGURES] == ["3", "4", "33%", "33%"]
+    assert [str(figures.figure(women, name)) for name in figures.OF_CARE] == [
+        "3",
+        "4",
+        "33%",
+        "33%",
+    ]
     page = ward.staff().get("/service/women/?by=quarter&level=2024+Q3&figure=postnatal").text
     assert (page.count("<td>No</td>"), page.count("<td>Yes</td>")) == (2, 1)
 

@@ -30,7 +30,7 @@ def test_from_booking_to_her_first_yearly_test(tmp_path):
         amy.get_by_label("Hospital number").fill("007")
         amy.get_by_label("Name", exact=True).fill("Ada Alder")
         amy.get_by_label("Her GP's name").fill("Dr Birch\nThe Surgery")
-        amy.get_by_label("Booked, with no diagnosis").check()
+        amy.get_by_label("She is booked").check()
         press(amy, "Add her")
         facts = {"previous_gdm": "no", "previous_large_baby": "no", "family_history": "no"}
         edit(amy, "booking", day=day(-630), age=34, ethnicity="South Asian", **facts)

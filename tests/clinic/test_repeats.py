@@ -78,7 +78,9 @@ def test_a_pregnancy_that_was_ended_by_mistake_is_not_added_afresh(ward, due):
     caseload(PRESENT)
     client = ward.staff()
     form_on(client, ward.page(), "ending")(ending="birth")
-    page = form_on(client, "/women/add/", "details")(hospital_number="007", due_date=due).text
+    page = form_on(client, "/women/add/", "details")(
+        awaiting_diagnosis="diagnosed", hospital_number="007", due_date=due
+    ).text
     assert ("Open it again" in page, Pregnancy.objects.count()) == (True, 1)
 
 

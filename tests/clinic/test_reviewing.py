@@ -168,9 +168,11 @@ def test_a_second_pregnancy_starts_with_no_old_readings(ward):
     ward.now += timedelta(days=700)
     assert (
         "Ada&#39;s number"
-        in form_on(client, "/women/add/", "details")(hospital_number="007", name="Bea").text
+        in form_on(client, "/women/add/", "details")(
+            awaiting_diagnosis="diagnosed", hospital_number="007", name="Bea"
+        ).text
     )
-    form_on(client, "/women/add/", "details")(hospital_number="007")
+    form_on(client, "/women/add/", "details")(awaiting_diagnosis="diagnosed", hospital_number="007")
     assert "1 from before this pregnancy" in ward.send((700 * 24 + 2, 3.1), (1, 5.0)).summaries[0]
     assert (ward.group(), len(ward.readings()), str(ward.record().woman)) == (
         "steady",

@@ -5,6 +5,7 @@ from datetime import date, timedelta
 
 import pytest
 
+from gravida.clinical.diagnosis import load_criteria
 from gravida.clinical.pregnancies import Treatment
 from gravida.clinical.quantities import Quantity
 from gravida.models.published import load_score
@@ -81,7 +82,13 @@ def test_a_tolerance_test(visits, weeks, status):
         ([later(50, "diabetes"), action(60, "under diabetes care")], 900, None),
         ([action(60, "left our area")], 900, None),
         ([action(60, "result acted on"), later(55, "diabetes")], 61, "postnatal-test abnormal"),
-        ([later(60, "diabetes"), action(60, "result acted on")], 61, "yearly-test later"),
+        ([later(60, "diabetes"), action(60, "result acted on")], 74, "postnatal-test due"),
+        ([later(60, "diabetes"), action(60, "result acted on")], 75, "postnatal-test overdue"),
+        ([later(50, "raised")], 51, "postnatal-test abnormal"),
+        ([later(50, "raised"), action(60, "result acted on")], 61, "yearly-test later"),
+        ([later(9, "raised"), action(60, "result acted on")], 61, "postnatal-test due"),
+        ([tolerance(26, "raised")], 50, "postnatal-test due"),
+        ([tolerance(9, "overt"), action(-9, "result acted on")], 1, "tolerance-test abnormal"),
         ([tolerance(9, "overt")], 1, "tolerance-test abnormal"),
         ([later(50, "normal"), later(60, "unread")], 61, "postnatal-test abnormal"),
         ([later(60, "unread"), later(60, "normal")], 61, "postnatal-test abnormal"),
@@ -129,17 +136,21 @@ def test_when_each_question_is_asked():
 
 
 @pytest.mark.parametrize(
-    ("test", "days", "outcome"),
+    ("tests", "days", "outcome"),
     [
-        (later(400, "diabetes"), 1_000, None),
-        (later(400, "diabetes"), 2_000, True),
-        (later(400, "normal"), 2_000, None),
-        (later(1_900, "normal"), 2_000, False),
-        (later(1_900, "diabetes"), 2_000, False),
+        ([later(400, "diabetes"), later(410, "diabetes")], 1_000, None),
+        ([later(400, "diabetes"), later(410, "diabetes")], 2_000, True),
+        ([later(400, "diabetes"), action(410, "under diabetes care")], 2_000, True),
+        ([later(400, "diabetes")], 2_000, None),
+        ([later(400, "diabetes"), later(400, "diabetes")], 2_000, None),
+        ([later(400, "diabetes"), later(410, "normal"), later(800, "diabetes")], 2_000, None),
+        ([later(400, "normal")], 2_000, None),
+        ([later(1_900, "normal")], 2_000, False),
+        ([later(1_900, "diabetes"), later(1_910, "diabetes")], 2_000, False),
     ],
 )
-def test_a_five_year_risk_is_judged_at_five_years(test, days, outcome):
-    her = Journey("a", True, ended_on=BORN, visits=[test])
+def test_a_five_year_risk_is_judged_at_five_years(tests, days, outcome):
+    her = Journey("a", True, ended_on=BORN, visits=tests)
     assert type2.QUESTION.outcome_for(load_score("koehler"), her, after(days)) is outcome
 
 
@@ -155,11 +166,13 @@ def test_her_age_at_a_yearly_test_counts_the_years_since_booking():
 
 
 def test_no_routine_letter_goes_to_a_woman_who_has_diabetes_or_is_pregnant():
-    acted_on = [later(50, "diabetes"), replace(action(60, "result acted on"), entered=1)]
+    once = [later(50, "diabetes"), replace(action(60, "result acted on"), entered=1)]
+    twice = [once[0], later(55, "diabetes"), once[1]]
     well = Journey("a", True, ended_on=BORN)
     pregnant, _ = pathway.together([well, Journey("a", False)])
-    women = (well, replace(well, visits=acted_on), pregnant)
-    assert [recall.after_birth(her, after(500)).has_letter for her in women] == [True, False, False]
+    women = (well, replace(well, visits=once), replace(well, visits=twice), pregnant)
+    letters = [recall.after_birth(her, after(500)).has_letter for her in women]
+    assert letters == [True, True, False, False]
 
 
 def test_her_other_pregnancies_are_known():
@@ -170,6 +183,47 @@ def test_her_other_pregnancies_are_known():
     assert recall.after_birth(ill, after(800)).result == "diabetes"
     first, _ = pathway.together([moved, lost])
     assert (recall.after_birth(first, after(800)).status, first.is_bereaved) == ("overdue", True)
-    _, again = pathway.together([ill, Journey("a", False, after(1_000))])
-    owed = recall.tolerance_test(again, after(800))
-    assert (owed.status, owed.result, owed.has_letter) == ("abnormal", "known diabetes", False)
+    confirmed = replace(ill, visits=[*ill.visits, later(60, "diabetes")])
+    for earlier, expected in ((ill, ("unconfirmed", True)), (confirmed, ("known diabetes", False))):
+        _, again = pathway.together([earlier, Journey("a", False, after(1_000))])
+        owed = recall.tolerance_test(again, after(800))
+        assert (owed.status, owed.result, owed.has_letter) == ("abnormal", *expected)
+
+
+@pytest.mark.parametrize(
+    ("days", "status"), [(27, "later"), (28, "due"), (84, "due"), (85, "overdue")]
+)
+def test_adas_window_is_four_to_twelve_weeks(days, status):
+    her = Journey("a", True, ended_on=BORN, test_weeks=load_criteria("ada-postnatal").test_weeks)
+    assert recall.after_birth(her, after(days)).status == status
+    assert replace(her, visits=[later(28, "normal")]).last_settled_on == after(28)
+
+
+@pytest.mark.parametrize(("weeks", "counts"), [(27, True), (30, True), (31, False)])
+def test_an_hba1c_soon_after_her_diagnosis_counts_but_a_later_glucose_does_not(weeks, counts):
+    fasting, hba1c = Quantity(5.8, "mmol/L"), Quantity(38, "mmol/mol")
+    tests = [
+        tolerance(26, "gdm", fasting=fasting),
+        tolerance(weeks, "incomplete", hba1c=hba1c, fasting=Quantity(4.5, "mmol/L")),
+    ]
+    known = QUESTIONS["medication"].inputs(Journey("a", True, DUE, week(26), visits=tests))
+    assert (known["fasting"], known.get("hba1c")) == (fasting, hba1c if counts else None)
+
+
+@pytest.mark.parametrize(
+    ("changes", "stopped"),
+    [
+        ({}, BORN),
+        ({"is_loss": True}, BORN),
+        ({"visits": [later(50, "diabetes")]}, BORN),
+        ({"ended_on": None}, None),
+        ({"is_followed_up": False}, None),
+        ({"treatments": [(week(30), Treatment.DIET)]}, None),
+        ({"treatments": [(after(1), Treatment.INSULIN)]}, None),
+        ({"visits": [tolerance(9, "overt")]}, None),
+        ({"other_follow_up": [later(-700, "diabetes")]}, None),
+    ],
+)
+def test_a_birth_stops_her_drugs_unless_she_may_have_diabetes(changes, stopped):
+    her = Journey("a", True, ended_on=BORN, treatments=[(week(30), Treatment.INSULIN)])
+    assert replace(her, **changes).drugs_stopped_on == stopped

@@ -21,7 +21,12 @@ from gravida.clinical.diagnosis import (
 from gravida.clinical.problems import Problem
 from gravida.intake.cohorts import samples
 from gravida.intake.cohorts.cohort import Cohort
-from gravida.intake.cohorts.lab_results import account_for_unread, read_results, result_specs
+from gravida.intake.cohorts.lab_results import (
+    account_for_unread,
+    read_ignored,
+    read_results,
+    result_specs,
+)
 from gravida.intake.cohorts.opening import open_cohort
 from gravida.intake.options import ReadOptions
 from gravida.intake.parsers.analytes import SAMPLES
@@ -60,7 +65,10 @@ class Diagnoses:
         }
 
     def __repr__(self) -> str:
-        counts = Counter(found.result for found in self.results).most_common()
+        counts = Counter(
+            "normal but with a raised value" if own.is_raised else own.result
+            for own in self.results
+        ).most_common()
         heading = f"{self.criteria.title}. Source: {self.criteria.source}."
         table = text_table(("id", "result", "why"), self._rows(), terminal_width())
         summary = ", ".join(f"{count:,} {result}" for result, count in counts)
@@ -90,11 +98,10 @@ def diagnose(
     tests = samples.by_test(table) if is_wide else samples.as_tests(table, options)
     cohort = Cohort(tests.table, options, specs)
     cohort.problems += tests.problems
+    results = read_results(cohort, rules) | read_ignored(cohort, rules)
     found = [
         _IN_DOUBT if own.result == NORMAL and row in tests.partial else own
-        for own, row in zip(
-            diagnoses(rules, read_results(cohort, rules)), cohort.table.rows, strict=True
-        )
+        for own, row in zip(diagnoses(rules, results), cohort.table.rows, strict=True)
     ]
     account_for_unread(cohort, rules)
     return Diagnoses(

@@ -14,6 +14,7 @@ from gravida.clinical.gestation import format_gestation, gestation_days
 from gravida.clinical.slots import SLOTS
 from gravida.monitoring import wording
 from gravida.monitoring.groups import Group
+from gravida.questions import prompts
 from gravida.reports import fortnight, worklist
 from gravida.reports.evidence.numbers import interval, percent
 from gravida.reports.woman_pages import NOT_CAUSES
@@ -48,6 +49,7 @@ def environment(**options: Any) -> Environment:
         "result_names": record_wording.RESULT_NAMES,
         "question_names": QUESTION_NAMES,
         "words": record_wording,
+        "prompts": prompts,
         "slots": SLOTS,
         "not_causes": NOT_CAUSES,
         "percent": percent,

@@ -22,6 +22,7 @@ from gravida.records.treatment import Prescription
 
 RESULT_NAMES = {
     "normal": "normal",
+    "raised": "normal by the clinic's criteria, but with a raised value",
     "incomplete": "incomplete",
     "unread": "could not be read in full",
     "gdm": "gestational diabetes",

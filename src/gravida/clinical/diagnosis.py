@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 from importlib.resources import files
 from typing import Annotated, Literal, Self
 
@@ -18,6 +19,8 @@ from gravida.clinical.quantities import SCALES, converted
 CRITERIA = Shelf(files("gravida.clinical") / "criteria", "set of criteria")
 NORMAL, INCOMPLETE = "normal", "incomplete"
 WEEKS = "weeks_after_birth"
+# NICE's window for the test after birth, which serves for criteria that give none.
+USUAL_TEST_WEEKS = (6, 13)
 
 Test = Literal["fasting", "one_hour", "two_hour", "three_hour", "challenge", "hba1c"]
 Mask = NDArray[np.bool_]
@@ -45,6 +48,10 @@ class Rule(Definition):
                 raise ValueError(f"the limits for {name} are implausible, or differ between units")
         return self
 
+    @property
+    def is_diabetes(self) -> bool:
+        return self.result in ("overt", "diabetes")
+
     def reached(self, results: Mapping[str, Measured]) -> dict[str, Mask]:
         by_unit = {n: [self.limits[n][u] for u in results[n].spec.ranges] for n in self.limits}
         # Rounding drops binary noise, which would put 5.5999999 under a limit of 5.6.
@@ -55,17 +62,33 @@ class Rule(Definition):
 
 
 class Criteria(Definition):
-    """`tests` are the sets of values that each make a whole test."""
+    """`tests` are the sets of values that each make a whole test, the usual one first.
+
+    `test_weeks` are the first and last weeks after birth for the postnatal test.
+    """
 
     name: str
     title: str
     source: str
     postnatal: bool = False
+    test_weeks: tuple[int, int] = USUAL_TEST_WEEKS
     hba1c_after_weeks: float | None = None
     tests: Annotated[
         tuple[Annotated[tuple[Test, ...], Field(min_length=1)], ...], Field(min_length=1)
     ]
     rules: Annotated[tuple[Rule, ...], Field(min_length=1)]
+
+    @model_validator(mode="after")
+    def _has_a_window(self) -> Self:
+        if not 0 <= self.test_weeks[0] < self.test_weeks[1] <= 52:
+            raise ValueError("give test_weeks as a first and a later week, such as [6, 13]")
+        return self
+
+    @property
+    def ignored(self) -> list[Test]:
+        """The results that other criteria judge, and these do not short of diabetes."""
+        judged = {name for rule in self.rules if not rule.is_diabetes for name in rule.limits}
+        return [name for name in _strictest(self.postnatal) if name not in judged]
 
     @property
     def inputs(self) -> list[str]:
@@ -76,8 +99,11 @@ class Criteria(Definition):
 
 @dataclass(frozen=True)
 class Diagnosis:
+    """It `is_raised` if it is normal, but has a value that is abnormal by other criteria."""
+
     result: str
     reasons: tuple[str, ...] = ()
+    is_raised: bool = False
 
 
 def load_criteria(name_or_path: str | os.PathLike[str]) -> Criteria:
@@ -85,9 +111,39 @@ def load_criteria(name_or_path: str | os.PathLike[str]) -> Criteria:
     return checked(Criteria, CRITERIA.settings(given), given, "gravida diagnose --criteria nice")
 
 
+@cache
+def _strictest(is_postnatal: bool) -> dict[Test, tuple[Criteria, Rule]]:
+    """Return, for each result, the built-in criteria with its lowest limit, and that as a rule."""
+    limits = [
+        (name, limit, rule.result, criteria)
+        for criteria in map(load_criteria, CRITERIA.names())
+        if criteria.postnatal == is_postnatal
+        for rule in criteria.rules
+        for name, limit in rule.limits.items()
+    ]
+    limits.sort(key=lambda own: own[1][known_inputs()[own[0]].unit])
+    return {
+        name: (criteria, Rule(result=result, limits={name: limit}))
+        for name, limit, result, criteria in reversed(limits)
+    }
+
+
+def _raised_by_others(criteria: Criteria, results: Mapping[str, Measured]) -> dict[int, list[str]]:
+    """Describe, by row, each value that these criteria ignore and others call abnormal."""
+    raised: dict[int, list[str]] = {}
+    for name in (name for name in criteria.ignored if name in results):
+        other, rule = _strictest(criteria.postnatal)[name]
+        for row in np.flatnonzero(rule.reached(results)[name]).tolist():
+            over = _over(results[name], rule.limits, row)
+            raised.setdefault(row, []).append(
+                f"{over} is raised by other criteria ({other.title}), though these do not count it"
+            )
+    return raised
+
+
 def diagnoses(criteria: Criteria, results: Mapping[str, Measured]) -> list[Diagnosis]:
     """The gravest result that each woman's values reach. Normal only if no gap could change it."""
-    rules = sorted(criteria.rules, key=lambda rule: rule.result not in ("overt", "diabetes"))
+    rules = sorted(criteria.rules, key=lambda rule: not rule.is_diabetes)
     reached = [rule.reached(results) for rule in rules]
     met = np.array([sum(r.values()) >= rule.needed for rule, r in zip(rules, reached, strict=True)])
     too_early = _too_early(criteria, results)
@@ -99,6 +155,7 @@ def diagnoses(criteria: Criteria, results: Mapping[str, Measured]) -> list[Diagn
             for rule, reaches in zip(rules, reached, strict=True)
         ]
         unsettled &= np.any(possible, axis=0)
+    raised = _raised_by_others(criteria, results)
 
     def diagnosis(row: int) -> Diagnosis:
         if met[:, row].any():
@@ -109,11 +166,11 @@ def diagnoses(criteria: Criteria, results: Mapping[str, Measured]) -> list[Diagn
             unread = (own.described(row) for own in others if own.unusable[row])
             return Diagnosis(rules[first].result, (*reasons, *unread))
         if not unsettled[row]:
-            return Diagnosis(NORMAL)
+            return Diagnosis(NORMAL, tuple(raised.get(row, ())), is_raised=row in raised)
         wanted = dict.fromkeys(name for gaps in gaps_by_test for name in gaps if gaps[name][row])
         early = f"HbA1c is not known to be from after {criteria.hba1c_after_weeks or 0:g} weeks"
         reasons = (early if results[n].known[row] else results[n].described(row) for n in wanted)
-        return Diagnosis(INCOMPLETE, tuple(reasons))
+        return Diagnosis(INCOMPLETE, (*reasons, *raised.get(row, ())))
 
     return list(map(diagnosis, range(len(unsettled))))
 

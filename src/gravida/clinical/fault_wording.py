@@ -207,6 +207,7 @@ WORDINGS = {
     # Why an input has no value. Each follows the input's name, so it starts in lower case.
     "value_in_shifted_row": Wording("its row is out of line", _QUOTE_CELLS),
     "not_recorded_in_unit": Wording("it is not recorded in {0}", _NOTHING),
+    "choice_does_not_settle": Wording("'{0}' on her record does not settle this", _FILL_IN),
     "first_week_not_over": Wording("her first week is not over", "Wait until it is"),
     "diagnosis_date_unknown": Wording("her date of diagnosis is not known", _FILL_IN),
     "medicated_in_first_week": Wording("she began medication in her first week", _NOTHING),

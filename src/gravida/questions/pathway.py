@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 
-from gravida.clinical.diagnosis import INCOMPLETE, NORMAL
+from gravida.clinical.diagnosis import INCOMPLETE, USUAL_TEST_WEEKS
 from gravida.clinical.gestation import TERM_DAYS, gestation_days
 from gravida.clinical.inputs import NO, YES
 from gravida.clinical.pregnancies import Treatment
@@ -14,6 +14,7 @@ from gravida.questions.visits import (
     FIELDS,
     HANDED_OVER,
     LATER_TESTS,
+    NEGATIVE,
     RESULTS,
     UNREAD,
     Stage,
@@ -31,7 +32,6 @@ GDM_HEADER = re.compile(
     r"yes|no|y|n|non|gdm|[012]))*"
 )
 TEST_FROM_DAYS, TEST_UNTIL_DAYS = 24 * 7, 29 * 7 - 1
-EARLIEST_POSTNATAL_TEST, LATEST_POSTNATAL_TEST = timedelta(weeks=6), timedelta(weeks=13)
 # Tests this close together, such as a challenge and then a tolerance test, make one diagnosis.
 _ONE_WORKUP = timedelta(weeks=4)
 
@@ -40,7 +40,8 @@ _ONE_WORKUP = timedelta(weeks=4)
 class Journey:
     """`visits` and `treatments` are oldest first. A treatment's day is None if it is not known.
 
-    `is_followed_up` is false after a move away, or where the record was a mistake.
+    `is_followed_up` is false after a move away, or where the record was a mistake. `test_weeks`
+    are the first and last weeks after birth for her postnatal test, by the clinic's criteria.
     """
 
     id: str
@@ -54,7 +55,9 @@ class Journey:
     visits: Sequence[Visit] = ()
     # Age and BMI from a caseload, which serve where there was no booking visit.
     registered: Mapping[str, Value] = field(default_factory=dict)
+    test_weeks: tuple[int, int] = USUAL_TEST_WEEKS
     # From her other pregnancies, by `together`.
+    other_follow_up: Sequence[Visit] = ()
     had_gdm_before: bool = False
     diabetes_before: date | None = None
     returned_until: date | None = None
@@ -83,9 +86,29 @@ class Journey:
         return min((day or date.min for day, _ in self.medicated), default=None)
 
     @property
+    def last_drug(self) -> Treatment | None:
+        """The drug that she was on when the pregnancy ended, unless she has had another since."""
+        if not (self.ended_on and self.is_followed_up and self.treatments):
+            return None
+        since, last = self.treatments[-1]
+        return last if last is not Treatment.DIET and (since or date.min) <= self.ended_on else None
+
+    @property
+    def drugs_stopped_on(self) -> date | None:
+        """The day that the pregnancy ended. Drugs go on if she may have had diabetes by then."""
+        if self.last_drug is None or self.ended_on is None:
+            return None
+        earlier, _ = _diabetes([v for v in self.other_follow_up if v.day <= self.ended_on])
+        return None if earlier or self.was_overt else self.ended_on
+
+    @property
+    def was_overt(self) -> bool:
+        return any(test.result == "overt" for test in self.visits)
+
+    @property
     def cleared_on(self) -> date | None:
         """The day of her first normal tolerance test at 24 weeks or later."""
-        normal = (test.day for test in self.of(Stage.TOLERANCE_TEST) if test.result == NORMAL)
+        normal = (test.day for test in self.of(Stage.TOLERANCE_TEST) if test.result in NEGATIVE)
         return next((d for d in normal if (self.gestation_on(d) or 0) >= TEST_FROM_DAYS), None)
 
     @property
@@ -95,31 +118,68 @@ class Journey:
     @property
     def postnatal_test_from(self) -> date:
         """The day on which her postnatal test falls due: the last day there is, until the birth."""
-        return self.ended_on + EARLIEST_POSTNATAL_TEST if self.ended_on else date.max
+        return self.ended_on + timedelta(weeks=self.test_weeks[0]) if self.ended_on else date.max
+
+    @property
+    def postnatal_test_until(self) -> date:
+        """The last day on which her postnatal test is in time."""
+        return self.ended_on + timedelta(weeks=self.test_weeks[1]) if self.ended_on else date.max
 
     @property
     def settling_tests(self) -> list[Visit]:
         """After birth, those that are abnormal, or are whole and late enough to clear her."""
         earliest = self.postnatal_test_from
         tests = (test for test in self.of(*LATER_TESTS) if test.result not in (INCOMPLETE, UNREAD))
-        return [test for test in tests if test.result != NORMAL or test.day >= earliest]
+        return [test for test in tests if test.result not in NEGATIVE or test.day >= earliest]
 
     @property
     def last_settled_on(self) -> date | None:
         return max((test.day for test in self.settling_tests), default=None)
 
     @property
+    def follow_up(self) -> list[Visit]:
+        """What shows whether she has diabetes: her settling tests, and any hand-over."""
+        handed_over = (visit for visit in self.visits if visit.action == HANDED_OVER)
+        return [*self.settling_tests, *handed_over]
+
+    @property
     def diabetes_on(self) -> date | None:
-        found = (
-            v
-            for v in self.visits
-            if v.result == "diabetes" or v.values.get("action") == HANDED_OVER
-        )
-        return next((visit.day for visit in found), None)
+        """The day from which she has had diabetes, once that is confirmed."""
+        finding, is_confirmed = _diabetes([*self.follow_up, *self.other_follow_up])
+        is_own = any(v.result == "diabetes" or v.action == HANDED_OVER for v in self.follow_up)
+        return finding.day if finding and is_confirmed and is_own else None
+
+    @property
+    def unconfirmed(self) -> Visit | None:
+        """Her one result in the range of diabetes, after any pregnancy, until it is repeated."""
+        finding, is_confirmed = _diabetes([*self.follow_up, *self.other_follow_up])
+        return None if is_confirmed else finding
+
+
+def _diabetes(follow_up: Sequence[Visit]) -> tuple[Visit | None, bool]:
+    """Return the finding of diabetes that stands, and whether it is confirmed.
+
+    A hand-over confirms it, and so does such a result on a second day. A lower result on a later
+    day sets a lone one aside.
+    """
+    standing = None
+    for visit in sorted(follow_up, key=lambda visit: visit.day):
+        is_later = standing is not None and visit.day > standing.day
+        if visit.action == HANDED_OVER or (visit.result == "diabetes" and is_later):
+            return standing or visit, True
+        if visit.result == "diabetes":
+            standing = standing or visit
+        elif is_later:
+            standing = None
+    return standing, False
 
 
 def together(hers: Sequence[Journey]) -> list[Journey]:
     """One woman's pregnancies, oldest first, each knowing what the others say of her."""
+    hers = [
+        replace(her, other_follow_up=[v for own in hers if own is not her for v in own.follow_up])
+        for her in hers
+    ]
     last_ended = [her for her in hers if her.ended_on][-1:]
     return [
         replace(
@@ -139,20 +199,21 @@ def together(hers: Sequence[Journey]) -> list[Journey]:
 def known_values(her: Journey) -> dict[str, Value]:
     """Gather every input that a question may take from her record, up to the birth.
 
-    A tolerance test from after her diagnosis is left out: treatment may have shaped it.
+    A tolerance test from after her diagnosis is left out: treatment may have shaped it. An HbA1c
+    is often taken at her first visit and is slow to change, so one from the next weeks counts.
     """
     known = dict(her.registered)
     for visit in her.of(Stage.BOOKING, Stage.BIRTH):
         known |= visit.values
     if her.had_gdm_before:
         known["previous_gdm"] = YES
-    tests = [
-        test
-        for test in her.of(Stage.TOLERANCE_TEST)
-        if test.result != UNREAD and test.day <= (her.diagnosed_on or date.max)
-    ]
+    read = [test for test in her.of(Stage.TOLERANCE_TEST) if test.result != UNREAD]
+    tests = [test for test in read if test.day <= (her.diagnosed_on or date.max)]
     for test in (test for test in tests if tests[-1].day - test.day <= _ONE_WORKUP):
         known |= test.values
+    for test in read[len(tests) :]:
+        if "hba1c" in test.values and test.day - (her.diagnosed_on or test.day) <= _ONE_WORKUP:
+            known.setdefault("hba1c", test.values["hba1c"])
     if her.diagnosed_on and (days := her.gestation_on(her.diagnosed_on)) is not None:
         known["gestation_at_diagnosis"] = Quantity(float(days), "days")
     if her.treatments:

@@ -3,13 +3,14 @@
 import re
 from datetime import date, timedelta
 
-from gravida.clinical.diagnosis import NORMAL, Criteria
+from gravida.clinical.diagnosis import Criteria
 from gravida.clinical.timing import KnownBy
 from gravida.intake.cohorts.cohort import Cohort
 from gravida.intake.cohorts.lab_results import result_specs
 from gravida.models.scorers import Scorer
 from gravida.questions.pathway import AT_DIAGNOSIS, Journey
 from gravida.questions.question import Question
+from gravida.questions.visits import NEGATIVE
 
 _NEAR_TERM, _POSTPARTUM_YEAR = timedelta(weeks=4), timedelta(days=365)
 
@@ -27,7 +28,7 @@ class Postpartum(Question):
         if her.ended_on is None:
             return None
         tests = [test for test in her.settling_tests if test.day - her.ended_on < _POSTPARTUM_YEAR]
-        return tests[0].result != NORMAL if tests else None
+        return tests[0].result not in NEGATIVE if tests else None
 
     def outcome_on(self, her: Journey) -> date | None:
         return None if self.outcome(her) is None else her.settling_tests[0].day

@@ -4,28 +4,26 @@ from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from enum import StrEnum
 
-from gravida.clinical.diagnosis import INCOMPLETE, NORMAL
+from gravida.clinical.diagnosis import INCOMPLETE
 from gravida.clinical.inputs import YES
 from gravida.questions import screening
-from gravida.questions.pathway import (
-    EARLIEST_POSTNATAL_TEST,
-    LATEST_POSTNATAL_TEST,
-    TEST_FROM_DAYS,
-    TEST_UNTIL_DAYS,
-    Journey,
-)
+from gravida.questions.pathway import TEST_FROM_DAYS, TEST_UNTIL_DAYS, Journey
 from gravida.questions.visits import (
     ACTED_ON,
     HANDED_OVER,
     LATER_TESTS,
     LEFT,
+    NEGATIVE,
+    RAISED,
     TESTS,
     UNREAD,
     Stage,
     Visit,
 )
 
-KNOWN_DIABETES = "known diabetes"
+KNOWN_DIABETES, UNCONFIRMED = "known diabetes", "unconfirmed"
+# Gravida's own: the guidelines ask for a prompt repeat, and give no number of days.
+_TO_CONFIRM = timedelta(weeks=2)
 _YEAR, _YEARLY_GRACE, _SOON_AFTER_BOOKING = (
     timedelta(days=365),
     timedelta(days=90),
@@ -44,7 +42,10 @@ class Status(StrEnum):
 
 @dataclass(frozen=True)
 class Owed:
-    """`day` is when the test fell due, or when the `result` that needs acting on was taken."""
+    """`day` is when the test fell due, or when the `result` that needs acting on was taken.
+
+    `until` is the last day on which a test that is owed is in time.
+    """
 
     stage: Stage
     status: Status
@@ -52,31 +53,47 @@ class Owed:
     remark: str = ""
     result: str = ""
     has_letter: bool = True
+    until: date | None = None
 
     @property
     def can_wait(self) -> bool:
-        return self.result in ("", "prediabetes")
+        return self.result in ("", "prediabetes", RAISED)
 
 
 def _owed(stage: Stage, first: date, last: date, today: date, remark: str = "") -> Owed:
     status = Status.OVERDUE if today > last else Status.DUE if today >= first else Status.LATER
-    return Owed(stage, status, first, remark)
+    return Owed(stage, status, first, remark, until=last)
 
 
 def _to_act_on(her: Journey) -> Owed | None:
     """It stays until it is acted on, even if a later result is normal."""
-    actions = [v for v in her.of(Stage.ACTION) if v.values.get("action") in (ACTED_ON, HANDED_OVER)]
-    tests = her.of(*TESTS)
+    actions = [v for v in her.of(Stage.ACTION) if v.action in (ACTED_ON, HANDED_OVER)]
+    # A raised value in pregnancy only asks whether she has GDM after all.
+    is_moot = her.has_gdm or her.ended_on
+    tests = [
+        test
+        for test in her.of(*TESTS)
+        if not (is_moot and test.result == RAISED and test.stage is Stage.TOLERANCE_TEST)
+    ]
 
     def is_settled(test: Visit) -> bool:
+        # What was done in pregnancy does not settle what must be followed up after it.
+        since = test.day if test.result == RAISED else max(test.day, her.ended_on or date.max)
         # A laboratory's file may arrive after an action that knew nothing of it.
-        return any(done.entered > test.entered and done.day >= test.day for done in actions)
+        return any(done.entered > test.entered and done.day >= since for done in actions)
 
-    for result in ("diabetes", "overt", UNREAD, "prediabetes"):
+    for result in ("diabetes", "overt", UNREAD, "prediabetes", RAISED):
         for test in tests:
             if test.result == result and not is_settled(test):
-                return Owed(test.stage, Status.ABNORMAL, test.day, "", result, result != UNREAD)
+                # Only a clinician can say what a raised value in pregnancy means for her.
+                has_letter = result != UNREAD and bool(her.ended_on or result != RAISED)
+                return Owed(test.stage, Status.ABNORMAL, test.day, "", result, has_letter)
     return None
+
+
+def _confirming_test(test: Visit, today: date) -> Owed:
+    repeat = _owed(test.stage, test.day, test.day + _TO_CONFIRM, today)
+    return replace(repeat, result=UNCONFIRMED)
 
 
 def tolerance_test(her: Journey, today: date) -> Owed | None:
@@ -90,9 +107,12 @@ def tolerance_test(her: Journey, today: date) -> Owed | None:
     if (pressing := _to_act_on(her)) or her.is_cleared:
         return pressing
     tests, booked = her.of(Stage.TOLERANCE_TEST), her.of(Stage.BOOKING)
+    if her.unconfirmed and all(test.result not in NEGATIVE for test in tests):
+        repeat = _confirming_test(her.unconfirmed, today)
+        return replace(repeat, stage=Stage.TOLERANCE_TEST, status=Status.ABNORMAL)
     remark = "her last test was incomplete" if tests and tests[-1].result == INCOMPLETE else ""
     had_gdm = screening.QUESTION.inputs(her).get("previous_gdm") == YES
-    if had_gdm and all(test.result != NORMAL for test in tests):
+    if had_gdm and all(test.result not in NEGATIVE for test in tests):
         since = booked[0].day if booked else today
         return _owed(
             Stage.TOLERANCE_TEST,
@@ -111,32 +131,34 @@ def after_birth(her: Journey, today: date) -> Owed | None:
     """A result to act on lists anyone. Routine tests are for women after GDM who live here."""
     if not her.ended_on:
         return None
-    if (pressing := _to_act_on(her)) or not her.has_gdm:
+    if pressing := _to_act_on(her):
         return pressing
     last = her.last_settled_on or date.min
-    actions = [(visit.day, visit.values.get("action")) for visit in her.of(Stage.ACTION)]
+    actions = [(visit.day, visit.action) for visit in her.of(Stage.ACTION)]
     left = [day for day, action in actions if action == LEFT] + [her.ended_on] * (
         not her.is_followed_up
     )
     is_away = any(day >= max(last, her.returned_until or date.min) for day in left)
     if is_away or any(action == HANDED_OVER for _, action in actions):
         return None
-    owed = _next_test(her, her.ended_on, today)
+    if her.unconfirmed and her.unconfirmed in her.visits:
+        return _confirming_test(her.unconfirmed, today)
+    if not her.has_gdm:
+        return None
+    owed = _next_test(her, today)
     # A routine letter would tell her that she has no diabetes yet, or is not pregnant.
-    if her.diabetes_on:
-        return replace(
-            owed, remark="she has had a result in the range of diabetes", has_letter=False
-        )
+    if her.diabetes_on or her.diabetes_before:
+        return replace(owed, remark="she has diabetes on record", has_letter=False)
     if her.returned_until == date.max:
         return replace(owed, remark="she is pregnant again", has_letter=False)
     return owed
 
 
-def _next_test(her: Journey, born: date, today: date) -> Owed:
+def _next_test(her: Journey, today: date) -> Owed:
     last = her.last_settled_on
     is_unsettled = any(test.day > (last or date.min) for test in her.of(*LATER_TESTS))
     remark = "her last test was incomplete, or too early" if is_unsettled else ""
     if last:
         return _owed(Stage.YEARLY_TEST, last + _YEAR, last + _YEAR + _YEARLY_GRACE, today, remark)
-    first, latest = born + EARLIEST_POSTNATAL_TEST, born + LATEST_POSTNATAL_TEST
+    first, latest = her.postnatal_test_from, her.postnatal_test_until
     return _owed(Stage.POSTNATAL_TEST, first, latest, today, remark)

@@ -86,8 +86,9 @@ def counts_prediabetes(words: Iterable[str]) -> bool:
 
 
 def days_followed(her: Journey) -> int:
-    """Count the days from the birth to diabetes, or else to her last conclusive test."""
-    last = her.diabetes_on or her.last_settled_on
+    """Count the days from the birth to diabetes, or else to her last test that ruled it out."""
+    without = (test.day for test in her.settling_tests if test.result != "diabetes")
+    last = her.diabetes_on or max(without, default=None)
     return max((last - her.ended_on).days, 0) if last and her.ended_on else 0
 
 

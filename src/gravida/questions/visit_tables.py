@@ -1,15 +1,16 @@
 """A spreadsheet of one stage's visits."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gravida.clinical.inputs import InputSpec
+from gravida.clinical.inputs import YES, InputSpec
 from gravida.clinical.measured import Measured
 from gravida.clinical.problems import Fault, Problem
 from gravida.clinical.quantities import Quantity, Value
@@ -26,7 +27,16 @@ from gravida.intake.pregnancies import identity
 from gravida.intake.tables.columns import Column, Mask
 from gravida.intake.tables.table import Source
 from gravida.questions import visit_columns
-from gravida.questions.visits import FIELDS, RESULTS, TESTS, Stage
+from gravida.questions.visits import (
+    ADMISSION,
+    BIRTH_OUTCOMES,
+    FIELDS,
+    LOW_GLUCOSE,
+    RESULTS,
+    TESTS,
+    WEIGHT,
+    Stage,
+)
 
 _CODED = re.compile(r"^[A-Z]{1,2} ?[-:] ?(?=\w{3})")
 # Not a no, since what follows may take it back.
@@ -106,10 +116,21 @@ def read_visits(
         day = None if is_undated[i] else days["date"][i].item()
         hers = about_her[i]
         rows.append(VisitRow(cohort.ids[i], row, stage, day, values, bool(is_partial[i]), hers))
+    if stage is Stage.BIRTH:
+        rows = _with_twins_together(rows)
     if not (rows or is_held_up.any()):
         first = cohort.sorted_problems()[0]
         raise InputError(f"{cohort.name} has no usable row. The first problem: {first}")
     return VisitTable(cohort.name, stage, rows, list(cohort.sorted_problems()), cohort.notes)
+
+
+def _with_twins_together(births: Sequence[VisitRow]) -> list[VisitRow]:
+    """Give each baby's row what happened to either, since a pregnancy has one birth."""
+    happened: dict[tuple[str, date | None], dict[str, Value]] = defaultdict(dict)
+    for row in births:
+        for name in (name for name in (LOW_GLUCOSE, ADMISSION) if row.values.get(name) == YES):
+            happened[row.id, row.day][name] = YES
+    return [replace(row, values={**row.values, **happened[row.id, row.day]}) for row in births]
 
 
 def _floors(measured: Mapping[str, Measured], row: int) -> dict[str, Value]:
@@ -129,7 +150,9 @@ def _report_comments(cohort: Cohort, stage: Stage, measured: Mapping[str, Measur
         for i, column, fault in comments.on_diabetes(table, measured["previous_gdm"].given != 1):
             cohort.report(column, {i: fault})
     if stage is Stage.BIRTH:
-        for i, column, fault in comments.on_births(table, measured[LOSS.name].given == 1):
+        is_loss = measured[LOSS.name].given == 1
+        of_the_baby = [column for name in BIRTH_OUTCOMES for column in table.assigned_to(name)]
+        for i, column, fault in comments.on_births(table, is_loss, of_the_baby):
             cohort.report(column, {i: fault})
             is_held_up[i] = True
     return is_held_up
@@ -142,7 +165,18 @@ def _plain_choice(spec: InputSpec, text: str) -> str:
     return own[1] if (own := _WITH_DETAIL.match(text)) else text
 
 
+def _birth_weights(cohort: Cohort, spec: InputSpec) -> Measured:
+    """Read the weights, or note why not. A doubt of their unit must not hold up the births."""
+    try:
+        return cohort.measured(spec)
+    except InputError:
+        cohort.notes.append(f"{cohort.name}: birth weights were not read. Give them in g or kg.")
+        return Measured.of(spec, np.full(len(cohort), np.nan))
+
+
 def _measured(cohort: Cohort, spec: InputSpec) -> Measured:
+    if spec.name == WEIGHT:
+        return _birth_weights(cohort, spec)
     if spec is not LOSS:
         column = cohort.table.column(spec)
         if column is None or not spec.choices:

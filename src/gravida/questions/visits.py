@@ -10,7 +10,7 @@ from typing import get_args
 import numpy as np
 
 from gravida.clinical.catalogue import known_inputs
-from gravida.clinical.diagnosis import WEEKS, Criteria, Diagnosis, Test, diagnoses
+from gravida.clinical.diagnosis import NORMAL, WEEKS, Criteria, Diagnosis, Test, diagnoses
 from gravida.clinical.inputs import NO, YES, InputSpec
 from gravida.clinical.measured import Measured
 from gravida.clinical.quantities import Quantity, Value
@@ -41,11 +41,57 @@ TESTS = (Stage.TOLERANCE_TEST, *LATER_TESTS)
 RESULTS: tuple[str, ...] = get_args(Test)
 # A test is unread where a cell of its row could not be, and the rest gives no diagnosis.
 DIAGNOSING, UNREAD = ("gdm", "overt"), "unread"
+# A test is raised where it is normal by the clinic's criteria, but not by all.
+RAISED = "raised"
+NEGATIVE = (NORMAL, RAISED)
 REMINDED, ACTED_ON, HANDED_OVER, LEFT = (
     "reminded",
     "result acted on",
     "under diabetes care",
     "left our area",
+)
+
+
+class Step(StrEnum):
+    """What is done for a woman who is newly diagnosed. Each is stored as an action."""
+
+    TOLD = "told her"
+    METER = "meter given"
+    TEACHING = "taught to test"
+    DIETITIAN = "referred to the dietitian"
+    GP = "GP told"
+
+
+VAGINAL_BIRTHS = {
+    "unassisted vaginal": (
+        *("svd", "svb", "nvd", "nvb", "nsvd", "spontaneous", "spontaneous vaginal", "normal"),
+        *("spontaneous vaginal delivery", "spontaneous vaginal birth", "spontaneous vertex"),
+        *("normal vaginal delivery", "normal delivery", "unassisted", "water birth"),
+    ),
+    "assisted vaginal": (
+        *("assisted", "instrumental", "forceps", "ventouse", "vacuum", "kiwi"),
+        *("operative vaginal", "forceps delivery", "vacuum extraction"),
+    ),
+    "vaginal": ("vaginal delivery", "vaginal birth", "vbac", "vaginal breech"),
+}
+_CAESAREAN = (
+    *("caesarean", "cesarean", "caesarean section", "cesarean section", "c-section"),
+    *("cs", "lscs", "lucs", "section"),
+)
+CAESAREANS = {
+    "planned caesarean": tuple(
+        f"{how} {word}" for how in ("planned", "elective", "el") for word in _CAESAREAN
+    ),
+    "emergency caesarean": tuple(
+        f"{how} {word}" for how in ("emergency", "unplanned", "em") for word in _CAESAREAN
+    ),
+    "caesarean": _CAESAREAN,
+}
+MODE, WEIGHT, LOW_GLUCOSE, ADMISSION = BIRTH_OUTCOMES = (
+    "mode_of_birth",
+    "birth_weight",
+    "neonatal_low_glucose",
+    "neonatal_admission",
 )
 
 _KNOWN = known_inputs()
@@ -87,6 +133,31 @@ _OWN = {
         },
     ),
     "loss": LOSS,
+    MODE: InputSpec(
+        MODE,
+        ("mode of delivery", "delivery mode", "type of delivery", "delivery type", "mode"),
+        label="mode of birth",
+        choices=VAGINAL_BIRTHS | CAESAREANS,
+    ),
+    WEIGHT: InputSpec(
+        WEIGHT,
+        ("baby weight", "baby's weight", "infant weight", "bw", "bwt"),
+        {"g": (100, 7000), "kg": (0.1, 7)},
+        label="birth weight",
+        quantity="mass",
+    ),
+    LOW_GLUCOSE: InputSpec(
+        LOW_GLUCOSE,
+        ("neonatal hypoglycaemia", "neonatal hypoglycemia", "neonatal hypo"),
+        label="baby had low glucose",
+        choices={NO: (), YES: ()},
+    ),
+    ADMISSION: InputSpec(
+        ADMISSION,
+        ("nicu", "nnu", "scbu", "nicu admission", "nnu admission", "scbu admission"),
+        label="baby admitted to the neonatal unit",
+        choices={NO: (), YES: ()},
+    ),
     "parity": InputSpec("parity", ("previous births",), {"": (0, 20)}, label="earlier births"),
     "action": InputSpec(
         "action",
@@ -106,7 +177,7 @@ _NAMES = {
         "previous_large_baby",
     ),
     Stage.TOLERANCE_TEST: RESULTS,
-    Stage.BIRTH: ("breastfed", "loss"),
+    Stage.BIRTH: (*BIRTH_OUTCOMES, "breastfed", "loss"),
     Stage.POSTNATAL_TEST: ("fasting", "two_hour", "hba1c"),
     Stage.YEARLY_TEST: (
         "hba1c",
@@ -130,7 +201,8 @@ class Visit:
 
     In `values`, a number is a `Quantity` in one of its input's units, and a text is one of its
     input's choices. A test's `result` is by the criteria in force when it was recorded.
-    `entered` is its place in the order in which visits were recorded.
+    `entered` is its place in the order in which visits were recorded. `by` is who recorded it,
+    and is known only for an action in an open pregnancy.
     """
 
     stage: Stage
@@ -138,6 +210,11 @@ class Visit:
     values: Mapping[str, Value]
     result: str = ""
     entered: int = 0
+    by: str = ""
+
+    @property
+    def action(self) -> Value | None:
+        return self.values.get("action")
 
 
 def has_one_unit(name: str) -> bool:
@@ -168,4 +245,5 @@ def judged(
             return Measured.of(_KNOWN[name], np.array(weeks_after_birth, float))
         return Measured.of_quantities(_KNOWN[name], [quantity(test, name) for test in tests])
 
-    return diagnoses(criteria, {name: measured(name) for name in criteria.inputs}) if tests else []
+    names = dict.fromkeys([*criteria.inputs, *criteria.ignored])
+    return diagnoses(criteria, {name: measured(name) for name in names}) if tests else []

@@ -77,6 +77,9 @@ def _stays(visit: Visit) -> bool:
     """Return whether a visit is its pregnancy's, whatever her other dates are."""
     assert visit.pregnancy is not None
     is_fixed = visit.stage.happens_once or visit.latest.carried is not None
+    # An action from her page, such as a step of her checklist, need not follow the birth.
+    about = visit.latest.entry.fact.about
+    is_fixed |= visit.stage is Stage.ACTION and about is not None and about.ended_on is None
     return is_fixed or not belonging.misfit_by_dates(visit.pregnancy, visit.stage, visit.latest.day)
 
 

@@ -8,7 +8,7 @@ from functools import cache
 
 from gravida.clinical.diagnosis import INCOMPLETE, NORMAL, Diagnosis, load_criteria
 from gravida.clinical.pregnancies import Pin
-from gravida.questions.visits import DIAGNOSING, TESTS, UNREAD, judged
+from gravida.questions.visits import DIAGNOSING, RAISED, TESTS, UNREAD, judged
 from gravida.records.belonging import Misfit
 from gravida.records.drafts import Draft
 from gravida.records.entries import BEFORE_ALL
@@ -35,11 +35,13 @@ class Filed:
         version, shown = self.visit.versions[index], self.shown[index]
         # With another date of birth, a normal HbA1c may have been taken too early to count.
         if (old := version.carried) and (
-            old.result != NORMAL or old.born_on == self.draft.ended_on
+            old.result != NORMAL or (old.born_on == self.draft.ended_on and not shown.is_raised)
         ):
             return Diagnosis(old.result, (old.reasons,))
         is_half_read = version.is_partial and shown.result in _COULD_BE_WORSE
-        return Diagnosis(UNREAD) if self.misfit or version.is_undated or is_half_read else shown
+        if self.misfit or version.is_undated or is_half_read:
+            return Diagnosis(UNREAD)
+        return Diagnosis(RAISED, shown.reasons) if shown.is_raised else shown
 
 
 def judge(everyones: Iterable[Filed]) -> None:

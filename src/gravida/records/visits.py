@@ -111,7 +111,7 @@ class Visit:
             is_missing = name not in self.cells.values and (is_whole or name == _DAY)
             if is_missing or given.get(name) != seen.get(name):
                 self.cells.decide(name, given.get(name), entry, seen.get(name))
-        self.cells.decide(_IS_PARTIAL, False, entry)
+        self.cells.decide(_IS_PARTIAL, fact.is_partial, entry)
         self._add_version(entry, fact.criteria)
 
     def has_sample(self, fact: VisitRecorded) -> bool:

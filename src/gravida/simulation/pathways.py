@@ -89,11 +89,31 @@ def simulate_pathways(in_care: pd.DataFrame, today: date, seed: int) -> Pathways
             people, np.minimum(due - _days(rng.integers(195, 225, size)), tested), severity, rng
         ),
         "tolerance-test": test[stage != "booked"],
-        "birth": births[stage == "past"],
+        "birth": _with_outcomes(births, severity, seed)[stage == "past"],
         **_after_birth(births[followed], severity[followed], now, rng),
     }
     caseload = pd.concat([in_care.astype(str), register[followed].astype(str)], ignore_index=True)
     return Pathways(caseload, {name: table[table["date"] <= now] for name, table in visits.items()})
+
+
+def _with_outcomes(births: pd.DataFrame, severity: Floats, seed: int) -> pd.DataFrame:
+    """Add how each birth went, which is worse where her glucose was higher."""
+    rng, size = np.random.default_rng([seed, 1]), len(births)
+
+    def likely(offset: float, slope: float) -> np.typing.NDArray[np.bool_]:
+        return rng.random(size) < expit(offset + slope * severity)
+
+    is_low = likely(-2.6, 0.7)
+    return births.assign(
+        mode_of_birth=np.where(
+            likely(-0.7, 0.4),
+            rng.choice(["planned caesarean", "emergency caesarean"], size),
+            rng.choice(["unassisted vaginal", "assisted vaginal"], size, p=[0.8, 0.2]),
+        ),
+        neonatal_low_glucose=yes_or_no(is_low),
+        neonatal_admission=yes_or_no(likely(-2.8, 0.3) | (is_low & likely(-0.5, 0))),
+        **{"birth_weight (g)": correlated(rng, 3350, 480, severity, 0.35).round(-1)},
+    )
 
 
 def _bookings(

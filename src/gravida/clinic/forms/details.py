@@ -22,6 +22,10 @@ from gravida.records.belonging import are_far_apart
 
 _WOMANS = ("hospital_number", *(name for name in facts.WOMANS_FIELDS if name != "died_on"))
 _DATES = ("team", "due_date", "diagnosed_on", "twins", "steroids_on", "planned_birth")
+_REASONS_TO_ADD = {
+    "booked": "She is booked, and has no diagnosis of GDM",
+    "diagnosed": "She has been diagnosed with GDM",
+}
 _MERGE = "If the two records are one woman's, merge them."
 
 
@@ -65,6 +69,16 @@ class DetailsForm(MergingForm):
             "address": Lines(label="Her address", max_length=500, required=False),
             "gp": Lines(label="Her GP's name and address", max_length=500, required=False),
         }
+        if pregnancy is None:
+            self.fields["awaiting_diagnosis"] = forms.TypedChoiceField(
+                label="Why is she being added?",
+                choices=_REASONS_TO_ADD,
+                coerce=lambda reason: reason == "booked",
+                widget=forms.RadioSelect,
+                error_messages={"required": "Say whether she is booked or diagnosed."},
+            )
+            self.fields["diagnosed_on"].help_text = "Today, if she has GDM and this is empty."
+            self.order_fields(["awaiting_diagnosis"])
         # An address that a file gave is not checked until a person changes it.
         if data and data.get(self.add_prefix("email")) == self.woman.email:
             self.fields["email"].validators = []
@@ -90,7 +104,8 @@ class DetailsForm(MergingForm):
                 )
         given = {**self.current, **changes}
         if given["awaiting_diagnosis"] and given["diagnosed_on"]:
-            self.add_error("awaiting_diagnosis", "Untick this, or clear her date of diagnosis.")
+            undo = "Untick this" if self.pregnancy else "Say that she has been diagnosed"
+            self.add_error("awaiting_diagnosis", f"{undo}, or clear her date of diagnosis.")
         return super().clean()
 
     def _objection(self, number: str) -> str | None:

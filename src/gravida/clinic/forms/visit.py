@@ -17,11 +17,12 @@ from gravida.questions.visits import FIELDS, RESULTS, TESTS, Stage
 from gravida.records import belonging, facts
 
 _LONGEST_AGO = 40 * 365
+_OVER = ">"
 _NUMBER = re.compile(r"(\d{1,6}(?:[.,]\d{1,6})?) ?(.*)")
 
 
 class Amount(forms.CharField):
-    """In the unit of its label, unless another is typed after it."""
+    """In the unit of its label, unless another is typed after it. A result may be ">25"."""
 
     def __init__(self, spec: InputSpec, unit: str) -> None:
         self.spec, self.unit = spec, unit
@@ -32,11 +33,17 @@ class Amount(forms.CharField):
 
     def to_python(self, value: Any) -> str:
         text = super().to_python(value)
-        return visits.as_text(self.spec.name, self.quantity(text)) if text else ""
+        if not text:
+            return ""
+        return _OVER * self.is_floor(text) + visits.as_text(self.spec.name, self.quantity(text))
+
+    def is_floor(self, text: str) -> bool:
+        """Return whether a result was off the laboratory's scale, and is at least this."""
+        return self.spec.name in RESULTS and text.startswith(_OVER)
 
     def quantity(self, text: str) -> Quantity:
         """Read what was typed, or raise ValidationError."""
-        typed = _NUMBER.fullmatch(text)
+        typed = _NUMBER.fullmatch(text[1:].lstrip() if self.is_floor(text) else text)
         unit = typed and (split_unit(typed[2])[1] if typed[2] else self.unit)
         if typed is None or unit is None or unit not in self.spec.ranges:
             raise forms.ValidationError("Write one number.")
@@ -91,14 +98,18 @@ class VisitForm(MergingForm):
         values: dict[str, Value] = dict(self.earlier.values) if self.earlier else {}
         changes = dict(self.changes)
         day = changes.pop("day", self.cleaned_data["day"] if not self.earlier else self.earlier.day)
+        has_floor = False
         for name, text in changes.items():
-            field = self.fields[name]
-            values[name] = field.quantity(text) if text and isinstance(field, Amount) else text
+            values[name] = text
+            if text and isinstance(field := self.fields[name], Amount):
+                values[name] = field.quantity(text)
+                has_floor |= field.is_floor(text)
         return facts.VisitRecorded(
             self.stage,
             day,
             {name: value for name, value in values.items() if value},
             self.criteria,
+            is_partial=has_floor,
             corrects=self.earlier.shown if self.earlier else None,
             about=self.pregnancy.anchor,
         )

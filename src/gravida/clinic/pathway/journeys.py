@@ -3,15 +3,17 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import date, datetime, time, timedelta
+from functools import cache
 
 import numpy as np
 from django.db.models import QuerySet
 
 from gravida.clinic.ledger import readings
-from gravida.clinic.models import Clinic, Ending, Pregnancy, Prescription, Visit
+from gravida.clinic.models import Clinic, Ending, Fact, Pregnancy, Prescription, Visit
 from gravida.clinic.models.projections import values_in
 from gravida.clinical import pregnancies as rules
 from gravida.clinical.catalogue import known_inputs
+from gravida.clinical.diagnosis import Criteria, load_criteria
 from gravida.clinical.pregnancies import Treatment
 from gravida.clinical.quantities import Quantity, Value
 from gravida.clinical.readings import Kind
@@ -19,6 +21,12 @@ from gravida.questions import first_week, visits
 from gravida.questions.pathway import Journey, together
 
 Case = tuple[Pregnancy, Journey]
+_criteria = cache(load_criteria)
+
+
+def postnatal_criteria(clinic: Clinic) -> Criteria:
+    """Return the criteria that say which test follows a birth, and when."""
+    return _criteria(clinic.postnatal_criteria)
 
 
 def real() -> QuerySet[Pregnancy]:
@@ -36,18 +44,23 @@ def cases(pregnancies: QuerySet[Pregnancy]) -> list[Case]:
     family = Pregnancy.objects.filter(woman__in=pregnancies.values("woman"))
     seen: dict[int, list[visits.Visit]] = defaultdict(list)
     prescribed: dict[int, dict[date | None, tuple[date | None, Treatment]]] = defaultdict(dict)
-    for key, stage, day, cells, result, order in Visit.objects.filter(
-        pregnancy__in=family
-    ).values_list("pregnancy", "stage", "day", "cells", "result", "order"):
-        seen[key].append(visits.Visit(visits.Stage(stage), day, values_in(cells), result, order))
+    own = Visit.objects.filter(pregnancy__in=family)
+    steps = own.filter(stage=visits.Stage.ACTION, pregnancy__ended_on=None).values("pk")
+    authors = dict(Fact.objects.filter(pk__in=steps).values_list("pk", "submission__by"))
+    for id_, key, stage, day, cells, result, order in own.values_list(
+        "pk", "pregnancy", "stage", "day", "cells", "result", "order"
+    ):
+        values, by = values_in(cells), authors.get(id_, "")
+        seen[key].append(visits.Visit(visits.Stage(stage), day, values, result, order, by))
     for key, since, is_dated, name in Prescription.objects.filter(pregnancy__in=family).values_list(
         "pregnancy", "since", "is_dated", "treatment"
     ):
         # Of two changes on one day, the second corrects the first.
         prescribed[key][since] = since if is_dated else None, Treatment(name)
     records = {record.pk: record for record in family.select_related("woman").order_by("pk")}
+    test_weeks = postnatal_criteria(Clinic.objects.get()).test_weeks
     journeys = {
-        key: _journey(record, seen[key], list(prescribed[key].values()))
+        key: _journey(record, seen[key], list(prescribed[key].values()), test_weeks)
         for key, record in records.items()
     }
     by_woman = defaultdict(list)
@@ -64,6 +77,7 @@ def _journey(
     record: Pregnancy,
     seen: Sequence[visits.Visit],
     treatments: Sequence[tuple[date | None, Treatment]],
+    test_weeks: tuple[int, int],
 ) -> Journey:
     return Journey(
         record.number,
@@ -75,6 +89,7 @@ def _journey(
         is_followed_up=record.ending not in (Ending.MOVED, Ending.ERROR),
         treatments=treatments,
         visits=seen,
+        test_weeks=test_weeks,
         registered={
             name: Quantity.rounded(value, known_inputs()[name].unit)
             for name in ("age", "bmi")

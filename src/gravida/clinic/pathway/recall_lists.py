@@ -6,7 +6,7 @@ Rules say who is on a list. Scores order it, and never take anyone off it.
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date
 
 from django.db.models import Q
 
@@ -19,11 +19,19 @@ from gravida.clinical.diagnosis import NORMAL
 from gravida.questions import recall
 from gravida.questions.catalogue import MEDICATION, POSTPARTUM, SCREENING, TYPE2
 from gravida.questions.pathway import Journey
+from gravida.questions.prompts import NEWLY_DIAGNOSED
 from gravida.questions.question import Question
-from gravida.questions.recall import Owed, Status
-from gravida.questions.visits import REMINDED, Stage
-
-NEWLY_DIAGNOSED = timedelta(days=28)
+from gravida.questions.recall import KNOWN_DIABETES, UNCONFIRMED, Owed, Status
+from gravida.questions.visits import (
+    ACTED_ON,
+    HANDED_OVER,
+    LEFT,
+    RAISED,
+    REMINDED,
+    TESTS,
+    UNREAD,
+    Stage,
+)
 
 
 @dataclass(frozen=True)
@@ -39,10 +47,22 @@ class Line:
 
     @property
     def reminded(self) -> date | None:
-        return max(
-            (v.day for v in self.her.of(Stage.ACTION) if v.values.get("action") == REMINDED),
-            default=None,
-        )
+        """The day on which she was last reminded, unless she has had a test or a birth since."""
+        her = self.her
+        since = max([her.ended_on or date.min, *(test.day for test in her.of(*TESTS))])
+        days = (v.day for v in her.visits if v.action == REMINDED and v.day >= since)
+        return max(days, default=None)
+
+    @property
+    def actions(self) -> list[str]:
+        """What can be recorded from her row, the likeliest first."""
+        if self.owed is None or self.owed.result in (UNREAD, KNOWN_DIABETES):
+            return []
+        is_result = self.owed.status is Status.ABNORMAL and self.owed.result != UNCONFIRMED
+        # In pregnancy only a test settles anything, but for a raised value that is judged harmless.
+        if not self.her.ended_on:
+            return [ACTED_ON] if self.owed.result == RAISED else [REMINDED]
+        return [ACTED_ON, REMINDED, HANDED_OVER] if is_result else [REMINDED, HANDED_OVER, LEFT]
 
     @property
     def order(self) -> tuple[object, ...]:
@@ -51,7 +71,7 @@ class Line:
         rank = list(Status).index(self.owed.status)
         if self.owed.status is Status.ABNORMAL:
             return rank, self.owed.can_wait, self.owed.day
-        return rank, self.owed.stage, self.urgency, self.owed.day
+        return rank, self.owed.can_wait, self.owed.stage, self.urgency, self.owed.day
 
 
 def _lines(
@@ -89,7 +109,11 @@ def offers(clinic: Clinic, among: Q | None = None) -> list[Line]:
         return (
             rule.score.points != 0
             or line.answer.score.band in top_band
-            or bool(line.her.of(Stage.TOLERANCE_TEST) or line.her.diabetes_before)
+            or bool(
+                line.her.of(Stage.TOLERANCE_TEST)
+                or line.her.diabetes_before
+                or line.her.unconfirmed
+            )
         )
 
     return _in_order(
@@ -119,7 +143,7 @@ def recalls(clinic: Clinic, among: Q | None = None) -> list[Line]:
     due: dict[Question, list[tuple[Case, Owed]]] = defaultdict(list)
     for record, her in cases:
         owed = recall.after_birth(her, today)
-        if owed and (record is latest.get(record.woman_id) or owed.status is Status.ABNORMAL):
+        if owed and (record is latest.get(record.woman_id) or owed.result):
             question = TYPE2 if owed.stage is Stage.YEARLY_TEST else POSTPARTUM
             due[question].append(((record, her), owed))
     return _in_order(

@@ -1,15 +1,19 @@
-"""The pages that list OGTTs to offer, new diagnoses and tests after birth, and their letters."""
+"""The pages that list OGTTs to offer, new diagnoses and tests after birth, and their buttons."""
 
+from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import Q
 from django.http import Http404, HttpResponse
-from django.shortcuts import get_object_or_404, render
-from django.views.decorators.http import require_safe
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST, require_safe
 
 from gravida.clinic.access import Request
-from gravida.clinic.models import LogEntry, Pregnancy
+from gravida.clinic.forms.actions import ActionForm
+from gravida.clinic.ledger import writing
+from gravida.clinic.models import Channel, LogEntry
 from gravida.clinic.pathway import recall_lists
 from gravida.clinic.pathway.recall_lists import Line
+from gravida.clinic.views import saving
 from gravida.questions.recall import Status
 
 _LISTS = {
@@ -20,7 +24,7 @@ _LISTS = {
 _ON_A_PAGE = 200
 
 
-def _chosen(request: Request, name: str) -> tuple[list[Line], list[Line]]:
+def chosen(request: Request, name: str) -> tuple[list[Line], list[Line]]:
     """Everyone on the list, and those asked for: by default, all but those not yet due."""
     if name not in _LISTS:
         raise Http404
@@ -36,7 +40,7 @@ def _chosen(request: Request, name: str) -> tuple[list[Line], list[Line]]:
 @require_safe
 def listing(request: Request, name: str) -> HttpResponse:
     """Show one page of a list, and store the predictions on it."""
-    everyone, lines = _chosen(request, name)
+    everyone, lines = chosen(request, name)
     page = Paginator(lines, _ON_A_PAGE).get_page(request.GET.get("page"))
     recall_lists.keep(page, everyone, request.clinic)
     LogEntry.write(request.user, "saw a list", detail=_LISTS[name][0])
@@ -57,31 +61,24 @@ def listing(request: Request, name: str) -> HttpResponse:
     return render(request, "clinic/listing.html", context)
 
 
-@require_safe
-def letters(request: Request, name: str) -> HttpResponse:
-    """Show printable letters for the women on a list."""
-    return _letters(request, _chosen(request, name)[1])
+@require_POST
+def act(request: Request, name: str) -> HttpResponse:
+    """Record one action for a row's woman, or "reminded" for each who is ticked."""
+    if name not in _LISTS:
+        raise Http404
+    with writing.locked() as request.clinic:
+        if writing.is_submitted(saving.once(request)):
+            messages.success(request, "Saved.")
+        elif (form := ActionForm(request.POST, request.clinic)).is_valid():
+            _record(request, form)
+        else:
+            messages.error(request, f"Nothing was saved. {form.objection}")
+    return redirect(reverse("listing", args=[name], query=request.GET or None))
 
 
-@require_safe
-def her_letters(request: Request, key: int) -> HttpResponse:
-    """Show the printable letters that are due for one pregnancy."""
-    hers = Q(woman=get_object_or_404(Pregnancy, pk=key).woman)
-    lines = [
-        *recall_lists.offers(request.clinic, hers),
-        *recall_lists.recalls(request.clinic, hers),
-    ]
-    return _letters(request, [line for line in lines if line.record.pk == key])
-
-
-def _letters(request: Request, lines: list[Line]) -> HttpResponse:
-    owed = [line for line in lines if line.owed and line.owed.has_letter]
-    bereaved = [line for line in owed if line.her.is_bereaved]
-    written, now = [line for line in owed if not line.her.is_bereaved], request.clinic.now()
-    LogEntry.write_all(
-        LogEntry.of(request.user, "printed her letters", line.record.number, "", now)
-        for line in written
-    )
-    unwritten = [line for line in lines if line.owed and not line.owed.has_letter]
-    context = {"lines": written, "bereaved": bereaved, "unwritten": unwritten, "now": now}
-    return render(request, "clinic/letters.html", context)
+def _record(request: Request, form: ActionForm) -> None:
+    action, records = form.cleaned_data["action"], form.cleaned_data["pregnancy"]
+    proposal = writing.Proposal(Channel.FORM, f"recorded '{action}'", form.facts())
+    writing.submit(proposal, request.user, saving.once(request))
+    who = records[0].woman if len(records) == 1 else f"{len(records):,} women"
+    messages.success(request, f"Saved for {who}: {action}. Her history can take that back.")

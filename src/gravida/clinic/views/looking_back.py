@@ -4,27 +4,61 @@ from contextlib import suppress
 from datetime import date
 
 from django.http import Http404, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from gravida.clinic.access import Request
+from gravida.clinic.forms.period import PeriodForm, presets
 from gravida.clinic.models import LogEntry, Morning
-from gravida.clinic.pathway import figures
+from gravida.clinic.pathway import charts, figures, journeys
 from gravida.clinic.registry import performance
 from gravida.clinic.worklist import snapshots
 
 
+def _in_period(request: Request) -> tuple[PeriodForm, list[figures.Counted]]:
+    """Return the period that was asked for and its women. A period in error has nobody."""
+    period = PeriodForm(request.GET)
+    if not period.is_valid():
+        return period, []
+    everyone = figures.diagnosed_women(request.clinic.now().date())
+    return period, figures.within(everyone, **period.cleaned_data)
+
+
 @require_safe
 def service(request: Request) -> HttpResponse:
-    """Show the service's audit figures, by quarter and by ethnicity."""
-    women = figures.diagnosed_women(request.clinic.now().date())
-    tables = {by: {"Everyone": women} | figures.grouped(women, by) for by in figures.GROUPINGS}
+    """Show the service's audit figures for a period, over time and by ethnicity."""
+    period, women = _in_period(request)
+    groups = {by: figures.grouped(women, by) for by in figures.GROUPINGS}
+    over_time = "quarter" if len(groups["quarter"]) <= charts.MOST_BARS else "year"
+    in_care = journeys.living().filter(ended_on=None, awaiting_diagnosis=False)
     context = {
-        "tables": tables,
+        "period": period,
+        "presets": presets(request.clinic.now().date()),
+        "women": women,
+        "groups": groups,
+        "over_time": over_time,
+        "charts": charts.charts(women, over_time),
         "figures": figures,
-        "in_care": sum(w.record.ended_on is None for w in women),
+        "test_weeks": journeys.postnatal_criteria(request.clinic).test_weeks,
+        "in_care": in_care.count(),
     }
     return render(request, "clinic/service.html", context)
+
+
+@require_safe
+def download(request: Request) -> HttpResponse:
+    """Give the service's figures as a spreadsheet, which names nobody."""
+    period, women = _in_period(request)
+    if period.errors:
+        return redirect(reverse("service", query=request.GET))
+    LogEntry.write(request.user, "downloaded the service's figures")
+    name = "simulated-service-figures" if request.clinic.simulated else "service-figures"
+    return HttpResponse(
+        figures.as_csv(women),
+        content_type="text/csv; charset=utf-8",
+        headers={"Content-Disposition": f'attachment; filename="{name}.csv"'},
+    )
 
 
 @require_safe
@@ -33,8 +67,8 @@ def behind_a_figure(request: Request) -> HttpResponse:
     by, level, name = (request.GET.get(key, "") for key in ("by", "level", "figure"))
     if by not in figures.GROUPINGS or name not in figures.FIGURES:
         raise Http404
-    women = figures.diagnosed_women(request.clinic.now().date())
-    women = women if level == "Everyone" else figures.grouped(women, by).get(level, [])
+    period, women = _in_period(request)
+    women = women if level == figures.EVERYONE else figures.grouped(women, by).get(level, [])
     LogEntry.write(request.user, "saw the women behind a figure", detail=f"{name}, {by}")
     counting = sorted(
         (w for w in women if getattr(w, name) is not None),
@@ -46,6 +80,7 @@ def behind_a_figure(request: Request) -> HttpResponse:
         "others": [w for w in women if getattr(w, name) is None],
         "name": name,
         "level": level,
+        "period": period,
         "figures": figures,
     }
     return render(request, "clinic/figure.html", context)
@@ -54,9 +89,11 @@ def behind_a_figure(request: Request) -> HttpResponse:
 @require_safe
 def predictions(request: Request) -> HttpResponse:
     """Show each scorer's predictions beside their outcomes."""
-    return render(
-        request, "clinic/outcomes.html", {"comparisons": performance.comparisons(request.clinic)}
-    )
+    context = {
+        "comparisons": performance.comparisons(request.clinic),
+        "first_test_week": journeys.postnatal_criteria(request.clinic).test_weeks[0],
+    }
+    return render(request, "clinic/outcomes.html", context)
 
 
 @require_safe

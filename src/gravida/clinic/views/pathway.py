@@ -16,7 +16,7 @@ from gravida.clinic.worklist import cache
 from gravida.clinical.diagnosis import NORMAL
 from gravida.questions import recall, type2
 from gravida.questions.catalogue import QUESTIONS
-from gravida.questions.visits import Stage
+from gravida.questions.visits import Stage, Step
 
 
 def _corrected(request: Request, record: Pregnancy, stage: Stage) -> Visit | None:
@@ -47,7 +47,7 @@ def pathway(request: Request, key: int) -> HttpResponse:
         "record": record,
         "her": her,
         "now": now,
-        "visits": list(record.visits.all()),
+        "visits": [v for v in record.visits.all() if v.values.get("action") not in list(Step)],
         "prescriptions": list(record.prescriptions.all()),
         "forms": forms | ({failed.stage: failed} if failed else {}),
         "corrected": corrected,

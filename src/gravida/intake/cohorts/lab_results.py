@@ -50,7 +50,9 @@ def result_specs(criteria: Criteria) -> list[InputSpec]:
 def read_results(cohort: Cohort, criteria: Criteria) -> dict[str, Measured]:
     """Read each result that the criteria use. Refuse a table that has none of them."""
     specs = _chosen_specs(cohort, criteria)
-    if not any(cohort.has(specs[name]) for test in criteria.tests for name in test):
+    # A rule on one result alone, such as a high challenge, needs no other column.
+    alone = (rule.limits for rule in criteria.rules if len(rule.limits) == 1)
+    if not any(cohort.has(specs[name]) for test in (*criteria.tests, *alone) for name in test):
         cohort.require(specs[name] for name in criteria.tests[0])
     absent = {name: spec for name, spec in specs.items() if not cohort.has(spec)}
     refuse_near_misses(cohort, specs, criteria.postnatal, absent)
@@ -58,6 +60,16 @@ def read_results(cohort: Cohort, criteria: Criteria) -> dict[str, Measured]:
     if WEEKS in specs and not cohort.has(specs[WEEKS]):
         results[WEEKS] = _weeks_by_header(cohort, specs["hba1c"])
     return results
+
+
+def read_ignored(cohort: Cohort, criteria: Criteria) -> dict[str, Measured]:
+    """Read the results that the criteria have no use for, but that others would judge."""
+    return {spec.name: cohort.measured(spec) for spec in _ignored_specs(cohort, criteria)}
+
+
+def _ignored_specs(cohort: Cohort, criteria: Criteria) -> list[InputSpec]:
+    specs = (known_inputs()[name] for name in criteria.ignored if name not in criteria.inputs)
+    return [spec for spec in specs if cohort.has(spec)]
 
 
 def categories(cohort: Cohort, criteria: Criteria) -> list[str]:
@@ -150,6 +162,6 @@ def account_for_unread(cohort: Cohort, criteria: Criteria) -> None:
     """Refuse an unread column that may be a repeat test, and note any other."""
     specs = _chosen_specs(cohort, criteria)
     refuse_near_misses(cohort, specs, criteria.postnatal, specs)
-    read = map(cohort.table.column, specs.values())
+    read = map(cohort.table.column, [*specs.values(), *_ignored_specs(cohort, criteria)])
     if unread := cohort.table.unread([cohort.id_column, *read]):
         cohort.notes.append(f"{cohort.name}: columns not read: {listed(unread)}.")

@@ -4,7 +4,7 @@ To set a column aside is to say what it held that day. Next week's file can have
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -63,9 +63,12 @@ def say_it_was_spoilt(column: Column) -> Mask:
     return column.without(_NOT_SPOILT).matches(_SPOILT)
 
 
-def on_births(table: Table, is_loss: Mask) -> Iterator[Comment]:
-    """Yield each cell that speaks of a loss, in a row that was not read as one."""
-    for column in _unread(table, care.OF_THE_PAST):
+def on_births(table: Table, is_loss: Mask, also: Sequence[Column] = ()) -> Iterator[Comment]:
+    """Yield each cell that speaks of a loss, in a row that was not read as one.
+
+    Columns that were read for something else, such as the mode of birth, can be searched `also`.
+    """
+    for column in (*_unread(table, care.OF_THE_PAST), *also):
         says_so = births.tell_of_a_loss(column)
         if re.search(
             r"babies|f[oe]+tuses|plurality|(?:no|number)(?: of)? born", words(column.header)

@@ -1,0 +1,51 @@
+"""What was done for the women on a list."""
+
+from typing import Any
+
+from django import forms
+from django.http import QueryDict
+
+from gravida.clinic.models import Clinic
+from gravida.clinic.pathway import journeys
+from gravida.questions.visits import ACTED_ON, HANDED_OVER, LEFT, REMINDED, Stage
+from gravida.records import facts
+
+_HAS_CHANGED = "A record has changed since the list was shown. Look at it again."
+
+
+class ActionForm(forms.Form):
+    """Only a reminder can be for many women, since every other action takes one off a list.
+
+    Those others carry the `revision` that her row showed, so that they settle no unseen result.
+    """
+
+    action = forms.ChoiceField(choices=[(n, n) for n in (REMINDED, ACTED_ON, HANDED_OVER, LEFT)])
+    revision = forms.IntegerField(required=False)
+
+    def __init__(self, data: QueryDict, clinic: Clinic) -> None:
+        super().__init__(data)
+        self.today = clinic.now().date()
+        self.fields["pregnancy"] = forms.ModelMultipleChoiceField(
+            journeys.living().select_related("woman"),
+            error_messages={"required": "Tick at least one woman.", "invalid_choice": _HAS_CHANGED},
+        )
+
+    def clean(self) -> dict[str, Any]:
+        given = self.cleaned_data
+        if not self.errors and given["action"] != REMINDED:
+            revisions = [record.revision for record in given["pregnancy"]]
+            if revisions != [given["revision"]]:
+                self.add_error(None, _HAS_CHANGED)
+        return given
+
+    @property
+    def objection(self) -> str:
+        return " ".join(str(error) for errors in self.errors.values() for error in errors)
+
+    def facts(self) -> list[tuple[str, facts.Fact]]:
+        """Return each woman's fact, under her hospital number."""
+        done = {"action": self.cleaned_data["action"]}
+        return [
+            (own.number, facts.VisitRecorded(Stage.ACTION, self.today, done, about=own.anchor))
+            for own in self.cleaned_data["pregnancy"]
+        ]
