@@ -211,3 +211,18 @@ def test_a_result_past_the_laboratorys_range_is_in_its_columns_unit(save):
 def test_naming_the_column_settles_a_repeat(save):
     path, chosen = save("fasting,2h,Fasting repeat\n5.0,6,6.2"), {"fasting": "Fasting repeat"}
     assert gravida.diagnose(path, criteria="nice", columns=chosen).results[0].result == "gdm"
+
+
+@pytest.mark.parametrize(("unit", "limit", "under"), [("mmol/L", 11.1, 11.0), ("mg/dL", 200, 199)])
+def test_in_canada_a_high_challenge_is_gdm_by_itself(unit, limit, under):
+    results = [result("diabetes-canada", unit, challenge=value) for value in (limit, under)]
+    assert results == ["gdm", "incomplete"]
+    whole = dict(zip(HOURS[:3], NORMAL[unit], strict=False))
+    assert result("diabetes-canada", unit, **whole) == "normal"
+
+
+def test_a_value_that_the_criteria_ignore_is_not_a_bare_normal(save):
+    table = save("fasting (mmol/L),2h (mmol/L)\n5.0,10.9\n5.0,7.8\n5.0,7.7")
+    results = gravida.diagnose(table, criteria="nice-postnatal").results
+    assert [own.is_raised for own in results] == [True, True, False]
+    assert results[0].reasons[0].startswith("2-hour glucose 10.9 mmol/L (limit 7.8) is raised")

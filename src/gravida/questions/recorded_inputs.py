@@ -19,6 +19,7 @@ from gravida.intake.tables.headers import mentions, same_header, says
 from gravida.questions.visits import as_text, has_one_unit
 
 Rows = Sequence[Mapping[str, Value]]
+_CHOICES_NAMED = 8
 
 
 class _UnusableError(Exception):
@@ -116,7 +117,8 @@ def _choice(
         return np.nan
     if spec.otherwise in spec.choices:
         return list(spec.choices).index(str(spec.otherwise))
-    raise _UnusableError(Fault("choice_does_not_settle", (choice,)))
+    allowed = ", ".join(list(spec.choices)[:_CHOICES_NAMED])
+    raise _UnusableError(Fault("unknown_choice", (choice, allowed)))
 
 
 def _number(

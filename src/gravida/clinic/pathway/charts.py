@@ -71,7 +71,7 @@ def _chart(name: str, overall: Figure, periods: dict[str, list[Counted]]) -> Cha
             own,
             round(_LEFT + step * (i + 0.5), 2),
             height(own.value or 0),
-            own.interval and (height(own.interval.low), height(own.interval.high)),
+            (height(own.interval.low), height(own.interval.high)) if own.interval else None,
         )
         for i, (period, own) in enumerate(made.items())
     ]

@@ -12,6 +12,8 @@ from gravida.clinic.ops import deferred
 from gravida.clinic.pathway import journeys
 from gravida.clinic.pathway.journeys import Case
 from gravida.clinic.registry import approvals
+from gravida.clinical.measured import Measured
+from gravida.clinical.problems import Fault
 from gravida.clinical.quantities import Value
 from gravida.errors import InputError
 from gravida.models.published import load_score
@@ -68,11 +70,21 @@ def scored(
     ids = list(map(str, range(len(rows))))
     try:
         specs = map(woman_pages.in_words, scorer.inputs)
-        measured = [recorded_inputs.measured(spec, rows, names) for spec in specs]
+        measured = [_for_a_midwife(recorded_inputs.measured(spec, rows, names)) for spec in specs]
         pages = list(woman_pages.pages(scorer, scores(scorer, ids, measured, explain), measured))
     except InputError as error:
         pages = [woman_pages.Page(Score(id_, unscored=str(error))) for id_ in ids]
     return [Answer(scorer, model, row, page) for row, page in zip(rows, pages, strict=True)]
+
+
+def _for_a_midwife(measured: Measured) -> Measured:
+    """Leave out the choices that a score knows. Her record is not wrong for having another."""
+    objections = {
+        row: Fault("choice_does_not_settle", fault.details[:1])
+        for row, fault in measured.objections.items()
+        if fault.code == "unknown_choice"
+    }
+    return replace(measured, objections={**measured.objections, **objections})
 
 
 def present_inputs(question: Question, cases: Sequence[Case], clinic: Clinic) -> list[Inputs]:
