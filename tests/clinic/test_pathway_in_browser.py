@@ -46,10 +46,15 @@ def test_from_booking_to_her_first_yearly_test(tmp_path):
         expect(main).to_contain_text("Ada Alder")
         go(amy, "Ada Alder")
         go(amy, "Birth")
-        edit(amy, "birth", day=day(-430), breastfed="yes")
+        press(amy, "Meter")
+        expect(amy.get_by_role("button", name="Meter", pressed=True)).to_contain_text("amy")
+        edit(amy, "birth", day=day(-430), breastfed="yes", birth_weight=3400)
         expect(amy.locator("#stage-birth .result")).to_have_text(re.compile(r"\d+ in 100"))
         go(amy, "After birth")
         expect(main).to_contain_text("Postnatal test overdue")
+        amy.get_by_label("Tick all").press("Space")
+        press(amy, "Mark the ticked as reminded")
+        expect(amy.locator("tbody")).to_contain_text(re.compile(r"Reminded \d"))
         go(amy, "Print letters for these")
         expect(main).to_contain_text(re.compile("Dear Ada Alder.*Dr Birch", re.S))
         assert len(re.findall(rb"/Type /Page\b", amy.pdf(prefer_css_page_size=True))) == 2
@@ -61,9 +66,8 @@ def test_from_booking_to_her_first_yearly_test(tmp_path):
         edit(amy, "yearly-test", hba1c=49)
         go(amy, "After birth")
         expect(main).to_contain_text("in the range of diabetes")
-        go(amy, "Ada Alder")
-        edit(amy, "action", action="under diabetes care")
-        go(amy, "After birth")
+        amy.get_by_text("More", exact=True).press("Enter")
+        press(amy, "Under diabetes care: Ada Alder")
         expect(main).to_contain_text("Nobody.")
 
 
@@ -90,7 +94,12 @@ def test_export_study_approve_and_roll_back_in_the_demo(tmp_path):
         press(admin, "Roll back")
         go(admin, "New")
         expect(admin.locator("tbody tr").last).to_contain_text("points")
+        admin.set_viewport_size({"width": 390, "height": 800})
         go(admin, "Service")
+        assert admin.evaluate(
+            "[...document.querySelectorAll('.figures td, .card')]"
+            ".every(box => box.scrollWidth <= box.clientWidth)"
+        )
         admin.get_by_role("link", name="%").first.click()
         check(admin)
         go(admin, "Service")

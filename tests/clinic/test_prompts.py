@@ -9,7 +9,8 @@ from pages import form_on
 from pathways import FASTING, TWO_HOUR, book, listed, visit
 
 from gravida.api import clinic_record
-from gravida.clinic.models import Pregnancy, Role, Visit
+from gravida.clinic import export
+from gravida.clinic.models import Clinic, Pregnancy, Role, Visit
 from gravida.clinic.pathway import recall_lists
 from gravida.clinical.quantities import Quantity
 
@@ -99,6 +100,9 @@ def test_a_birth_records_how_it_went_and_stops_her_drugs(ward):
     birth = {"mode_of_birth": "emergency caesarean", "birth_weight": Quantity(4.1, "kg")}
     assert Visit.objects.get().values == birth | baby
     assert "Her drugs stopped on 9 Mar 2025" in client.get(page).text
+    assert "Drugs stopped 9 Mar 2025" in client.get(f"{page}sheet/").text
+    (exported,) = export.record(ward.record().woman, Clinic.objects.get())["pregnancies"]
+    assert exported["drugs_stopped_on"] == "2025-03-09"
     letters = client.get(f"{page}letters/").text
     assert "Your insulin, and any other medicine for gestational diabetes, stopped" in letters
     assert "take them off any repeat prescription" in letters

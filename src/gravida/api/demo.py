@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Callable
-from datetime import timedelta
+from datetime import date, timedelta
 
 from gravida.api import clinics
 from gravida.api.simulate import simulate
@@ -36,5 +36,22 @@ def fill(size: int, seed: int) -> None:
         if len(table):
             clinic_record.import_visits(stage, [table])
     predictions.backdate(clinic)
+    _tick_checklists(today)
     for username, (role, name) in ACCOUNTS.items():
         clinics.add_user(username, role, name, PASSWORD)
+
+
+def _tick_checklists(today: date) -> None:
+    """Have the team take one step of the checklist each day, from two days after a diagnosis."""
+    from gravida.clinic.ledger import writing
+    from gravida.clinic.models import Channel, Pregnancy
+    from gravida.questions.visits import Stage, Step
+    from gravida.records.facts import VisitRecorded
+
+    steps = [
+        (own.number, VisitRecorded(Stage.ACTION, day, {"action": str(step)}, about=own.anchor))
+        for own in Pregnancy.objects.filter(ended_on=None).select_related("woman")
+        for days, step in enumerate(Step, 2)
+        if own.diagnosed_on and (day := own.diagnosed_on + timedelta(days)) < today
+    ]
+    writing.submit(writing.Proposal(Channel.FORM, "ticked her checklist", steps), "the demo")

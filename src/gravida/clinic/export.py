@@ -9,6 +9,7 @@ from django.template import engines
 from gravida.clinic.ledger import readings, remarks
 from gravida.clinic.ledger.history import history
 from gravida.clinic.models import Clinic, LogEntry, Pregnancy, Woman
+from gravida.clinic.pathway import journeys
 from gravida.clinical.readings import DTYPES
 from gravida.clinical.remarks import Remark
 from gravida.intake.readings.records import Records
@@ -74,6 +75,7 @@ def _pregnancy(own: Pregnancy, clinic: Clinic) -> dict[str, Any]:
     return {
         **_fields(own, _OF_PREGNANCY),
         "has_gdm": not own.awaiting_diagnosis,
+        "drugs_stopped_on": journeys.drugs_stopped_on(own),
         "readings": counted,
         "readings_left_out": [
             r | {"reason": why} for r, why in zip(left_out, reasons, strict=True)

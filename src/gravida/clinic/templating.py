@@ -9,6 +9,7 @@ from django.urls import reverse
 from jinja2 import Environment, StrictUndefined
 
 from gravida.clinic import wording as record_wording
+from gravida.clinic.pathway import journeys
 from gravida.clinic.worklist import logbook
 from gravida.clinical.gestation import format_gestation, gestation_days
 from gravida.clinical.slots import SLOTS
@@ -50,6 +51,7 @@ def environment(**options: Any) -> Environment:
         "question_names": QUESTION_NAMES,
         "words": record_wording,
         "prompts": prompts,
+        "drugs_stopped_on": journeys.drugs_stopped_on,
         "slots": SLOTS,
         "not_causes": NOT_CAUSES,
         "percent": percent,

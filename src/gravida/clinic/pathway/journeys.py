@@ -73,6 +73,14 @@ def cases(pregnancies: QuerySet[Pregnancy]) -> list[Case]:
     return [(record, journeys[key]) for key, record in records.items() if key in wanted]
 
 
+def drugs_stopped_on(record: Pregnancy) -> date | None:
+    """Return the day on which the end of a pregnancy stopped her drugs, if it did."""
+    if not record.ended_on:
+        return None
+    ((_, her),) = cases(Pregnancy.objects.filter(pk=record.pk))
+    return her.drugs_stopped_on
+
+
 def _journey(
     record: Pregnancy,
     seen: Sequence[visits.Visit],
