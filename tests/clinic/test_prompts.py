@@ -102,7 +102,7 @@ def test_a_birth_records_how_it_went_and_stops_her_drugs(ward):
     assert "Her drugs stopped on 9 Mar 2025" in client.get(page).text
     assert "Drugs stopped 9 Mar 2025" in client.get(f"{page}sheet/").text
     (exported,) = export.record(ward.record().woman, Clinic.objects.get())["pregnancies"]
-    assert exported["drugs_stopped_on"] == "2025-03-09"
+    assert exported["drugs_stopped_on"] == date(2025, 3, 9)
     letters = client.get(f"{page}letters/").text
     assert "Your insulin, and any other medicine for gestational diabetes, stopped" in letters
     assert "take them off any repeat prescription" in letters
