@@ -320,7 +320,7 @@ def test_a_double_click_saves_once(ward):
         (form_on(client, ward.page(), "treatment"), {"treatment": "insulin"}),
         (
             form_on(client, "/women/add/", "details"),
-            {"hospital_number": "008", "awaiting_diagnosis": "booked"},
+            {"hospital_number": "008", "awaiting_diagnosis": "diagnosed"},
         ),
     ]
     for send, fields in sends:
