@@ -86,7 +86,7 @@ EXPORTS = {
     "xdrip": (
         "DAY;TIME;UDT_CGMS;BG_LEVEL;CH_GR;BOLUS;REMARK\n"
         f"13.03.2025;07:00;85;;;;\n13.03.2025;07:02;;;40;3.5;{NOTE}\n",
-        [("insulin", "3.5 units", "bolus"), NOTED],
+        [("insulin", "3.5 units", "bolus"), ("meal", "40 g", ""), NOTED],
     ),
     "tandem": (
         "DeviceType,SerialNumber,Description,EventDateTime,BG (mg/dL),Note\n"
@@ -124,7 +124,7 @@ def test_remarks_have_their_own_times_and_are_counted_by_kind(save):
     assert (times["ketones"], times["note"].hour) == (datetime(2025, 3, 13, 9), 12)
     assert records.notes[0].endswith(
         "Left out: notes (1), ketone tests (1), insulin doses (2), "
-        "ketone tests, doses or notes in unusable rows (1)."
+        "meals, ketone tests, doses or notes in unusable rows (1)."
     )
 
 
