@@ -73,7 +73,7 @@ def behind_a_figure(request: Request) -> HttpResponse:
     counting = sorted(
         (w for w in women if getattr(w, name) is not None),
         key=lambda w: getattr(w, name),
-        reverse=name == "first_review",
+        reverse=name == "first_review" or name in figures.OF_BIRTHS,
     )
     context = {
         "women": counting,
