@@ -78,6 +78,7 @@ def test_from_36_weeks_she_needs_a_birth_plan(ward):
     ward.register("younger", due_date="2025-04-09")
     client, page = ward.staff(), ward.page()
     assert "needs a birth plan" not in client.get(ward.page("younger")).text
+    assert client.get("/").text.count("No birth plan") == 1
     assert "by 40+6, which is 14 Apr 2025" in client.get(page).text
 
     def plan(day):
