@@ -24,14 +24,14 @@ expect.set_options(timeout=30_000)
 @contextmanager
 def browser(address):
     """Gives a function that signs someone in, in a window of her own."""
-    complaints = []
+    complaints, checked_widths = [], set()
     with sync_playwright() as playwright:
         chromium = playwright.chromium.launch(executable_path=CHROMIUM, args=_OFFLINE)
 
-        def window(username, width=1280, password=PASSWORD):
+        def window(username, width=1280, password=PASSWORD, height=900):
             context = chromium.new_context(
                 base_url=address,
-                viewport={"width": width, "height": 900},
+                viewport={"width": width, "height": height},
                 permissions=["clipboard-read", "clipboard-write"],
             )
             page = context.new_page()
@@ -41,16 +41,23 @@ def browser(address):
                 lambda said: "Content Security" in said.text and complaints.append(said.text),
             )
             page.goto("/")
-            check(page)
-            page.get_by_label("Username").focus()
-            page.keyboard.type(username)
-            page.keyboard.press("Tab")
-            page.keyboard.type(f"{password}\n")
+            if width not in checked_widths:
+                checked_widths.add(width)
+                check(page)
+            sign_in(page, username, password)
             page.wait_for_url(address)
             return page
 
         yield window
     assert complaints == []
+
+
+def sign_in(page, username, password=PASSWORD):
+    page.get_by_label("Username").focus()
+    page.keyboard.type(username)
+    page.keyboard.press("Tab")
+    page.keyboard.type(f"{password}\n")
+    expect(page.get_by_role("button", name="Sign out")).to_be_visible()
 
 
 def answered(page):

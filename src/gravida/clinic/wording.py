@@ -12,6 +12,7 @@ from gravida.clinical.remarks import RemarkKind
 from gravida.clinical.units import Limit, Unit, format_glucose
 from gravida.monitoring import wording
 from gravida.monitoring.remarks import ketone_results
+from gravida.monitoring.wording import dated as dated
 from gravida.questions.visits import FIELDS, Stage, as_text
 from gravida.records import facts
 from gravida.records.changes import Change
@@ -67,11 +68,6 @@ _REMARKS = {
     RemarkKind.MEAL: "meal",
 }
 _DOUBTS_ON_DATES = (Doubt.OTHER_DATE_OF_BIRTH, Doubt.OTHER_DUE_DATE, Doubt.ENTERED_IN_ERROR)
-
-
-def dated(day: date) -> str:
-    """Write a day with its year: "3 Mar 2025"."""
-    return f"{wording.day(day)} {day.year}"
 
 
 def sentence(text: str) -> str:

@@ -7,12 +7,14 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
+from gravida.clinic import drafts
 from gravida.clinic.access import Request
 from gravida.clinic.forms.actions import ActionForm
 from gravida.clinic.ledger import writing
 from gravida.clinic.models import Channel, LogEntry
 from gravida.clinic.pathway import recall_lists
 from gravida.clinic.pathway.recall_lists import Line
+from gravida.clinic.search import Search
 from gravida.clinic.views import saving
 from gravida.questions.recall import Status
 
@@ -30,6 +32,8 @@ def chosen(request: Request, name: str) -> tuple[list[Line], list[Line]]:
         raise Http404
     everyone, wanted = _LISTS[name][1](request.clinic), request.GET.get("q")
     usual = (Status.ABNORMAL, Status.OVERDUE, Status.DUE)
+    if not (search := Search(request.GET.get("find", ""))).is_empty:
+        return everyone, [line for line in everyone if search.finds(line.record.woman)]
     return everyone, [
         line
         for line in everyone
@@ -72,7 +76,7 @@ def act(request: Request, name: str) -> HttpResponse:
         elif (form := ActionForm(request.POST, request.clinic)).is_valid():
             _record(request, form)
         else:
-            messages.error(request, f"Nothing was saved. {form.objection}")
+            drafts.refuse(request, f"Nothing was saved. {form.objection}")
     return redirect(reverse("listing", args=[name], query=request.GET or None))
 
 

@@ -1,11 +1,11 @@
 """Save what the prompts on her page ask for: a step of her checklist, and a planned birth."""
 
-from django.contrib import messages
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 
+from gravida.clinic import drafts
 from gravida.clinic.access import Request
 from gravida.clinic.forms.birth_plan import BirthPlanForm
 from gravida.clinic.ledger import writing
@@ -55,5 +55,5 @@ def plan_birth(request: Request, key: int) -> HttpResponse:
         saving.save_and_say(request, record, "planned the birth", form.facts())
     else:
         why = " ".join(str(error) for errors in form.errors.values() for error in errors)
-        messages.error(request, f"The planned birth was not saved. {why}")
+        drafts.refuse(request, f"The planned birth was not saved. {why}")
     return _back(request, key)
