@@ -156,7 +156,10 @@ def test_a_due_date_outside_any_pregnancy_is_refused(ward):
     client = ward.staff()
     add = form_on(client, "/women/add/", "details")
     # On 11 March these would make her 44+1, and a day short of 0+0.
-    assert "she would be 44 weeks pregnant" in add(hospital_number="1", due_date="2025-02-10").text
+    assert (
+        "she would be 44 weeks pregnant"
+        in add(hospital_number="1", awaiting_diagnosis="diagnosed", due_date="2025-02-10").text
+    )
     assert "she would be not yet pregnant" in add(due_date="2025-12-17").text
     assert not Woman.objects.exists()
     assert add(due_date="2025-02-10", diagnosed_on="2024-12-01").status_code == 302
