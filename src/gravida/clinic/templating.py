@@ -11,11 +11,13 @@ from jinja2 import Environment, StrictUndefined
 from gravida.clinic import dose_wording, drafts
 from gravida.clinic import wording as record_wording
 from gravida.clinic.access import page_in_view
+from gravida.clinic.pathway import journeys
 from gravida.clinic.worklist import logbook
 from gravida.clinical.gestation import format_gestation, gestation_days
 from gravida.clinical.slots import SLOTS
 from gravida.monitoring import wording
 from gravida.monitoring.groups import Group
+from gravida.questions import prompts
 from gravida.reports import fortnight, sensor_charts, sensor_wording, worklist
 from gravida.reports.evidence.numbers import interval, percent
 from gravida.reports.woman_pages import NOT_CAUSES
@@ -55,6 +57,8 @@ def environment(**options: Any) -> Environment:
         "question_names": QUESTION_NAMES,
         "words": record_wording,
         "dose_words": dose_wording,
+        "prompts": prompts,
+        "drugs_stopped_on": journeys.drugs_stopped_on,
         "slots": SLOTS,
         "not_causes": NOT_CAUSES,
         "percent": percent,
