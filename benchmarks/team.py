@@ -10,6 +10,7 @@ for seed in range(5):
     print(
         f"Seed {seed}: {tally.called[Group.URGENT]} of {tally.listed[Group.URGENT]} urgent women "
         f"called on the day; longest wait while flagged {tally.longest_unreviewed_days} days; "
+        f"longest wait for a first call {tally.longest_unreached_days} days; "
         f"{tally.desk_reviews / days:.1f} desk reviews a day."
     )
     daily = (

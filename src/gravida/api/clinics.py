@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gravida.clinic.ops.home import Home
+from gravida.clinical.targets import checked_hours
 from gravida.errors import InputError
 from gravida.intake.options import ReadOptions
 
@@ -48,15 +49,20 @@ def explain(error: Exception) -> str | None:
 
 
 def init(
-    home: Folder, database: str | None = None, timezone: str | None = None, simulated: bool = False
+    home: Folder,
+    database: str | None = None,
+    timezone: str | None = None,
+    simulated: bool = False,
+    hours_after_meal: int | None = None,
 ) -> None:
     """Make an empty clinic. If that fails, it can be tried again in the same folder."""
+    hours = None if hours_after_meal is None else checked_hours(hours_after_meal)
     # Before Django starts, which puts the process on UTC.
     zone = ReadOptions.checked(timezone=timezone).timezone
     with Home.at(home).creating(database):
         from gravida.clinic.ops import startup
 
-        startup.create(str(zone), simulated)
+        startup.create(timezone=str(zone), simulated=simulated, hours_after_meal=hours)
 
 
 def add_user(username: str, role: str, name: str = "", password: str | None = None) -> str:

@@ -7,6 +7,7 @@ from datetime import timedelta
 from gravida.api import clinics
 from gravida.api.simulate import simulate
 from gravida.simulation.pathways import simulate_pathways
+from gravida.simulation.women import HOURS_AFTER_MEAL
 
 ACCOUNTS = {
     "midwife": ("clinician", "Demo Midwife"),
@@ -17,7 +18,7 @@ PASSWORD = "simulated-clinic"
 
 def demo(size: int, seed: int, port: int, on_ready: Callable[[str], None]) -> None:
     with tempfile.TemporaryDirectory(prefix="gravida-demo-", ignore_cleanup_errors=True) as home:
-        clinics.init(home, simulated=True)
+        clinics.init(home, simulated=True, hours_after_meal=HOURS_AFTER_MEAL)
         fill(size, seed)
         clinics.serve("127.0.0.1", port, None, "", on_ready)
 

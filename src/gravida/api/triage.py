@@ -11,6 +11,7 @@ import pandas as pd
 
 from gravida.api.read import ReadingsArguments, flattened, local_time
 from gravida.clinical.pregnancies import SIMULATED_PREFIX
+from gravida.clinical.remarks import RemarkKind
 from gravida.clinical.targets import TargetSet, load_targets
 from gravida.clinical.units import unit_named
 from gravida.errors import InputError
@@ -20,6 +21,7 @@ from gravida.intake.readings.records import Records, read_records
 from gravida.intake.tables.columns import Column
 from gravida.intake.tables.table import Source
 from gravida.monitoring.forecast import Model
+from gravida.monitoring.list_warnings import ListWarning
 from gravida.monitoring.worklist import Worklist, worklist
 from gravida.reports import worklist as report
 from gravida.reports.terminal import terminal_width
@@ -58,6 +60,7 @@ def triage(
     pregnancies: Source | None = None,
     as_of: str | date | datetime | None = None,
     targets: str | os.PathLike[str] | TargetSet = "nice",
+    hours_after_meal: int | None = None,
     model: "ScorerSource | None" = None,
     display_unit: str | None = None,
     now: datetime | None = None,
@@ -65,18 +68,23 @@ def triage(
 ) -> Triage:
     """List who needs attention first, and why, from files or data frames of glucose readings.
 
-    `as_of` defaults to the newest reading; a date alone means the end of that day. Raises
+    `as_of` defaults to the newest reading; a date alone means the end of that day.
+    `hours_after_meal`, 1 or 2, is for tests of which neither the reading nor her plan says. Raises
     `InputError` where the input cannot be used.
     """
     options = ReadOptions.checked(**reader)
     now = local_time(now, options)
     limits = targets if isinstance(targets, TargetSet) else load_targets(targets)
+    limits = limits.with_hours(hours_after_meal)
     shown_in = unit_named(display_unit) if display_unit else None
     moment = None if as_of is None else _moment(as_of, options, now)
     records = read_records(flattened(sources), pregnancies, options, now)
     problems = records.problems
+    # A list from files has no page on which to read her notes.
+    ketones = [pair for pair in records.remarks if pair[1].kind is RemarkKind.KETONES]
     if moment is None:
-        moment = records.readings["time"].max().to_pydatetime()
+        newest = records.readings["time"].max().to_pydatetime()
+        moment = max([newest, *(result.time for _, result in ketones)])
         # The newest row of all may be one that could not be read, and it must not be overlooked.
         problems = tuple(replace(p, time=p.time and min(p.time, moment)) for p in problems)
     elif not records.pregnancies and moment < (first := records.readings["time"].min()):
@@ -94,8 +102,20 @@ def triage(
         as_of=moment,
         model=None if model is None else _fitted(model, limits, records),
         shown_in=shown_in,
+        remarks=ketones,
+        now=now if as_of is None else moment,
     )
-    return Triage(**vars(made), notes=records.notes, made_at=now)
+    return Triage(**vars(_asking_for_hours(made)), notes=records.notes, made_at=now)
+
+
+def _asking_for_hours(made: Worklist) -> Worklist:
+    """Add a warning if the hours after meals are not known, and matter to anyone."""
+    women = sum(
+        any(reason.code == "red_at_two_hours" for reason in entry.reasons)
+        for entry in made.pregnancies
+    )
+    asked = ListWarning("hours_not_given", (women,))
+    return replace(made, warnings=(*made.warnings, asked)) if women else made
 
 
 def _fitted(source: "ScorerSource", targets: TargetSet, records: Records) -> Model:

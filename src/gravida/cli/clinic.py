@@ -59,11 +59,15 @@ def init(
         ),
     ] = None,
     timezone: Annotated[str | None, Option(show_default="this computer's")] = None,
+    hours_after_meal: Annotated[
+        int | None,
+        Option(metavar="1|2", help="When women test.", show_default="asked in Settings"),
+    ] = None,
 ) -> None:
     """Make an empty clinic."""
     from gravida.api import clinics
 
-    clinics.init(home, database, timezone)
+    clinics.init(home, database, timezone, hours_after_meal=hours_after_meal)
     print(f"Made a clinic in {home}. Next: gravida clinic adduser NAME --role administrator")
 
 

@@ -23,6 +23,10 @@ def triage(
         str | None, Option(help="A date, a time or 'now'.", show_default="the newest reading")
     ] = None,
     targets: Annotated[str, Option(help="nice, ada, paper or your own FILE.toml.")] = "nice",
+    hours_after_meal: Annotated[
+        int | None,
+        Option(metavar="1|2", help="When women test, where no reading or plan says."),
+    ] = None,
     model: Annotated[
         Path | None, Option(help="A model file from `gravida study forecast`.")
     ] = None,
@@ -40,6 +44,7 @@ def triage(
         pregnancies=pregnancies,
         as_of=as_of,
         targets=targets,
+        hours_after_meal=hours_after_meal,
         model=model,
         display_unit=display_unit,
         **reader,

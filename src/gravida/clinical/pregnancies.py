@@ -54,7 +54,8 @@ class Pregnancy:
 
     `own_targets` takes the names of `HighLimits`, and `after_meal` for her usual hour.
     `earlier_treatments` are those before `treatment`, oldest first, each with its first day.
-    `pinned` is a clinician's own reason for keeping her on the list.
+    `pinned` is a clinician's own reason for keeping her on the list. `registered_on` is the day
+    on which the clinic first heard of the pregnancy, which files do not say.
     """
 
     id: str
@@ -77,6 +78,7 @@ class Pregnancy:
     bmi: float | None = None
     earlier_treatments: tuple[tuple[date, Treatment], ...] = ()
     pins: tuple[Pin, ...] = ()
+    registered_on: date | None = None
 
     @property
     def treatments(self) -> list[tuple[date, Treatment]]:
@@ -94,8 +96,12 @@ class Pregnancy:
         is_implied = "two_hour" in self.own_targets and "one_hour" not in self.own_targets
         return self.hours_after_meal or (2 if is_implied else None)
 
-    def usual_hours(self, targets: TargetSet) -> int:
+    def stated_hours(self, targets: TargetSet) -> int | None:
+        """Return her hours after meals, if her plan or the targets say."""
         return self.own_hours or targets.plan.hours_after_meal
+
+    def usual_hours(self, targets: TargetSet) -> int:
+        return self.own_hours or targets.plan.usual_hours
 
     def high_limits(self, targets: TargetSet) -> HighLimits:
         if not self.own_targets:
@@ -130,10 +136,19 @@ REVIEWED = (Outcome.CONVERSATION, Outcome.NO_CALL_NEEDED)
 
 @dataclass(frozen=True)
 class Review:
-    """A clinician dealt with her, or tried to."""
+    """A clinician dealt with her, or tried to.
+
+    It was `before_diagnosis` if her page did not yet say that she has GDM.
+    """
 
     id: str
     at: datetime
     outcome: Outcome = Outcome.CONVERSATION
     next_review: date | None = None
     changed_treatment: bool = False
+    by: str | None = None
+    before_diagnosis: bool = False
+
+    @property
+    def is_conversation(self) -> bool:
+        return self.outcome is Outcome.CONVERSATION

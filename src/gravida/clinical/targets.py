@@ -11,6 +11,7 @@ from gravida.clinical.definitions import Definition, Shelf, checked
 from gravida.clinical.inputs import TARGET, InputSpec, glucose_ranges
 from gravida.clinical.slots import Slot
 from gravida.clinical.units import MG_DL_PER_MMOL_L, Limit, Unit
+from gravida.errors import InputError
 
 TARGET_SETS = Shelf(files("gravida.clinical") / "target_sets", "target set")
 _KEYS = {"mmol_l": Unit.MMOL_L, "mg_dl": Unit.MG_DL}
@@ -56,11 +57,19 @@ Share = Annotated[float, Field(gt=0, le=1)]
 
 
 class MonitoringPlan(Definition):
-    """When and how often a woman tests her glucose, unless her own record says otherwise."""
+    """When and how often a woman tests her glucose, unless her own record says otherwise.
 
-    hours_after_meal: Literal[1, 2]
+    `hours_after_meal` is None until somebody says.
+    """
+
+    hours_after_meal: Literal[1, 2] | None = None
     tests_per_day: Count
     slots: dict[int, tuple[Slot, ...]]
+
+    @property
+    def usual_hours(self) -> int:
+        """The hours by which a test after a meal is judged: one, where nobody has said."""
+        return self.hours_after_meal or 1
 
 
 class HighLimits(Definition):
@@ -82,6 +91,8 @@ class Sensor(Definition):
     range_top: Target
     episode_minutes: Count
     longest_gap_minutes: Count
+    least_wear: Share = 0.7
+    stopped_hours: Count = 24
 
 
 class Urgent(Definition):
@@ -114,6 +125,7 @@ class Pattern(Definition):
 class Red(Pattern):
     far_over: Margin
     far_over_readings: Count
+    untagged_mornings: DaysOfWeek = 3
 
 
 class Amber(Pattern):
@@ -167,6 +179,20 @@ class TargetSet(Definition):
         if not self.low.severe.mmol_l <= self.low.otherwise.mmol_l <= self.low.at_risk.mmol_l:
             raise ValueError("under [low], severe must not exceed otherwise, nor otherwise at_risk")
         return self
+
+    def with_hours(self, hours_after_meal: int | None) -> Self:
+        """Return these targets for tests at that many hours after meals. None changes nothing."""
+        if hours_after_meal is None:
+            return self
+        plan = self.plan.model_copy(update={"hours_after_meal": checked_hours(hours_after_meal)})
+        return self.model_copy(update={"plan": plan})
+
+
+def checked_hours(hours_after_meal: int) -> int:
+    """Return the hours after meals that a user gave, or raise InputError."""
+    if hours_after_meal not in (1, 2):
+        raise InputError(f"The hours after a meal must be 1 or 2, not {hours_after_meal!r}.")
+    return int(hours_after_meal)
 
 
 def load_targets(name_or_path: str | os.PathLike[str]) -> TargetSet:

@@ -1,6 +1,7 @@
-"""The flags for what is missing: silence, too few tests, empty slots and a birth."""
+"""The flags for what is missing: silence, tests, slots, a sensor's values and a birth."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime, time, timedelta
 
 import numpy as np
@@ -33,16 +34,60 @@ def silence_flag(history: History) -> Reason:
 
 def gap_flags(history: History, targets: TargetSet) -> Iterator[Reason]:
     pregnancy = history.pregnancy
+    if tests_owed_a_day(history, targets) or _sensor_lapse(history, targets):
+        yield from _missed_tests(history, targets)
+    if pregnancy.due_date and pregnancy.due_date < history.as_of.date():
+        text = f"past her due date of {wording.day(pregnancy.due_date)}, with no birth recorded"
+        yield Reason("past_due_date", text, Group.DUE)
+
+
+def tests_owed_a_day(history: History, targets: TargetSet) -> int:
+    """Return her planned finger-pricks. On a working sensor she owes only those of her own plan."""
+    if _relies_on_sensor(history) and not _sensor_lapse(history, targets):
+        return 0
+    return history.pregnancy.planned_tests(targets)
+
+
+def _relies_on_sensor(history: History) -> bool:
+    """Return whether her plan is a sensor, or she has no plan and has worn one this week."""
+    wear, own_plan = history.wear, history.pregnancy.tests_per_day
+    if wear is None or own_plan:
+        return False
+    return own_plan == 0 or history.as_of - wear.last_value < WEEK
+
+
+def _sensor_lapse(history: History, targets: TargetSet) -> Reason | None:
+    """Return what is wrong, if a sensor that she relies on has stopped or is hardly worn."""
+    if not (wear := history.wear) or not _relies_on_sensor(history):
+        return None
+    if history.as_of - wear.last_value >= timedelta(hours=targets.sensor.stopped_hours):
+        text = f"nothing from her sensor since {wording.moment(wear.last_value)}"
+        return Reason("sensor_stopped", text, Group.DUE)
+    if (worn := wear.share(history.as_of)) < targets.sensor.least_wear:
+        text = f"sensor worn only {wording.percent(worn)} of the time"
+        return Reason("sensor_little_worn", text, Group.DUE)
+    return None
+
+
+def _missed_tests(history: History, targets: TargetSet) -> Iterator[Reason]:
+    pregnancy = history.pregnancy
     starts = (history.first_reading, _readings_expected_from(history, targets))
     start = min(filter(None, starts), default=history.as_of)
     is_test = is_kind(history.rows, Kind.METER)
     times, slots = history.rows["time"][is_test], history.rows["slot_code"][is_test]
-
-    days = min(history.as_of - start, WEEK).days
-    planned = days * pregnancy.planned_tests(targets)
     done = np.count_nonzero(times > np.datetime64(history.as_of - WEEK, "s"))
-    if done < planned * targets.due.share_of_tests:
-        text = f"{done} of {planned} planned tests in {wording.counted(days, 'day')}"
+    in_care = min(history.as_of - start, WEEK)
+    planned = in_care.days * pregnancy.planned_tests(targets)
+
+    if history.wear and (lapse := _sensor_lapse(history, targets)):
+        # Finger-pricks make up for the time that the sensor missed.
+        days_missed = in_care / timedelta(days=1) * (1 - history.wear.share(history.as_of))
+        if done < days_missed * targets.plan.tests_per_day * targets.due.share_of_tests:
+            tests = wording.counted(int(done), "finger-prick")
+            yield replace(lapse, brief=f"{lapse.brief}, with {tests} in 7 days")
+            return
+    elif done < planned * targets.due.share_of_tests:
+        text = f"{done} of {planned} planned tests in {wording.counted(in_care.days, 'day')}"
         yield Reason("few_tests", text, Group.DUE)
 
     cut_off = history.as_of - timedelta(days=targets.due.empty_slot_days)
@@ -51,10 +96,6 @@ def gap_flags(history: History, targets: TargetSet) -> Iterator[Reason]:
     if empty and start <= cut_off:
         text = f"no test for {targets.due.empty_slot_days} days or more: {', '.join(empty)}"
         yield Reason("empty_slot", text, Group.DUE)
-
-    if pregnancy.due_date and pregnancy.due_date < history.as_of.date():
-        text = f"past her due date of {wording.day(pregnancy.due_date)}, with no birth recorded"
-        yield Reason("past_due_date", text, Group.DUE)
 
 
 def _readings_expected_from(history: History, targets: TargetSet) -> datetime | None:

@@ -42,6 +42,7 @@ class Reason:
 
     `brief` can stand alone where space is short, and `evidence` lists the readings behind a
     pattern. `group` is where this reason alone would put her; None if it only informs.
+    One that `needs_a_call` cannot be cleared at the desk, whatever its group.
     """
 
     code: str
@@ -49,6 +50,7 @@ class Reason:
     group: Group | None = None
     slot: Slot | None = None
     evidence: str = ""
+    needs_a_call: bool = False
 
     @property
     def text(self) -> str:

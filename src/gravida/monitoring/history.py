@@ -26,8 +26,10 @@ from gravida.monitoring.verdicts import (
     in_order,
     is_kind,
     judge,
+    judged_at_two_hours,
     unjudged_rows,
 )
+from gravida.monitoring.wear import Wear, wear_by_woman
 
 WEEK = timedelta(days=7)
 
@@ -36,7 +38,7 @@ WEEK = timedelta(days=7)
 class History:
     """`rows` are in time order. A sensor trace is there as its episodes and slot readings.
 
-    `remarks` are her ketones and notes in time order, which only the clinic gives.
+    `remarks` are her ketones and notes in time order.
     """
 
     pregnancy: Pregnancy
@@ -46,12 +48,21 @@ class History:
     last_reading: datetime | None
     sensor: sensors.SensorWeek | None = None
     remarks: Sequence[KnownRemark] = field(default=(), repr=False)
+    wear: Wear | None = field(default=None, repr=False)
 
     def as_seen(self, at: datetime) -> Self:
         """What someone who looked at that moment could see."""
         rows = self.rows.compress(self.rows["known_at"] < np.datetime64(at, "s"))
         first, last = _first_and_last(rows)
-        return replace(self, rows=rows, as_of=at, first_reading=first, last_reading=last)
+        wear = self.wear and self.wear.until(at)
+        return replace(self, rows=rows, as_of=at, first_reading=first, last_reading=last, wear=wear)
+
+    def at_two_hours(self, targets: TargetSet) -> Self | None:
+        """Return it as it would be if she tests at two hours, or None if her hours are known."""
+        if not self.rows["hours_assumed"].any():
+            return None
+        limit = replace(self.pregnancy, hours_after_meal=2).high_limits(targets).two_hour
+        return replace(self, rows=judged_at_two_hours(self.rows, limit))
 
     def flagged(self, verdict: str) -> list[Judged]:
         return as_judged(self.rows.compress(self.rows[verdict]))
@@ -123,6 +134,7 @@ def histories(
     rows = in_order(unjudged_rows(readings, [pregnancy.id for pregnancy in pregnancies], as_of))
     spans = list(map(_first_and_last, _by_woman(rows, len(pregnancies))))
     weeks: Sequence[sensors.SensorWeek | None] = [None] * len(pregnancies)
+    wear: Sequence[Wear | None] = [None] * len(pregnancies)
     from_sensor = is_kind(rows, Kind.SENSOR)
     if from_sensor.any():
         trace, rows = rows[from_sensor], rows[~from_sensor]
@@ -130,7 +142,8 @@ def histories(
         sensors.place_in_day(trace)
         for part in (trace, marked, rows):
             judge(part, pregnancies, targets)
-        weeks = sensors.weeks(trace, len(pregnancies), targets, as_of)
+        wear = wear_by_woman(trace, len(pregnancies), targets)
+        weeks = sensors.weeks(trace, wear, targets, as_of)
         hours = [pregnancy.usual_hours(targets) for pregnancy in pregnancies]
         episodes = sensors.episodes(trace, targets)
         by_slot = (
@@ -143,9 +156,9 @@ def histories(
     else:
         judge(rows, pregnancies, targets)
     return [
-        History(pregnancy, hers, as_of, *span, week)
-        for pregnancy, hers, span, week in zip(
-            pregnancies, _by_woman(rows, len(pregnancies)), spans, weeks, strict=True
+        History(pregnancy, hers, as_of, *span, week, wear=worn)
+        for pregnancy, hers, span, week, worn in zip(
+            pregnancies, _by_woman(rows, len(pregnancies)), spans, weeks, wear, strict=True
         )
     ]
 

@@ -6,7 +6,16 @@ from typing import Any, Literal, Self
 from gravida.monitoring import wording
 
 _IDS_NAMED = 10
-Code = Literal["simulated", "outage", "rows_without_id", "readings_after_ending", "inbox"]
+Code = Literal[
+    "simulated",
+    "outage",
+    "stale",
+    "rows_without_id",
+    "readings_after_ending",
+    "inbox",
+    "hours_not_given",
+    "hours_not_set",
+]
 Details = tuple[int | str | datetime, ...]
 
 
@@ -17,9 +26,12 @@ class ListWarning(str):
     |-------------------------|-----------------------------------------------------------|
     | `simulated`             | None                                                      |
     | `outage`                | When the last reading arrived from anyone                 |
+    | `stale`                 | The time of the newest reading, and the present           |
     | `rows_without_id`       | How many unread rows belong to no woman                   |
     | `readings_after_ending` | The id of each ended pregnancy that still sends readings  |
     | `inbox`                 | How many rows wait, and how many hold an urgent reading   |
+    | `hours_not_given`       | How many women in files would be red at two hours         |
+    | `hours_not_set`         | None: a clinic has not said when its women test           |
     """
 
     code: Code
@@ -42,6 +54,21 @@ def _worded(code: Code, details: Details) -> str:
             return (
                 f"Nothing has arrived from anyone since {wording.moment(since)}. "
                 "Silence is counted up to then."
+            )
+        case "stale", (datetime() as newest, datetime() as now):
+            return (
+                f"The readings are out of date: the newest, on {wording.dated(newest)}, is "
+                f"{wording.span(now - newest)} old. Any low or high since then is not on this list."
+            )
+        case "hours_not_given", (int(women),):
+            return (
+                "Nothing says whether tests are 1 or 2 hours after meals. At 2 hours, more women "
+                f"would have red flags: {women:,}. Give --hours-after-meal 1 or 2."
+            )
+        case "hours_not_set", ():
+            return (
+                "Do women here test 1 or 2 hours after meals? An administrator must say, in "
+                "Settings. Until then, anyone who would be red at 2 hours is at least due."
             )
         case "rows_without_id", (int(rows),):
             return f"{wording.counted(rows, 'row')} with no id could not be given to any woman."

@@ -5,7 +5,8 @@ from itertools import takewhile
 from operator import attrgetter
 
 from gravida.clinical.pregnancies import Treatment
-from gravida.clinical.slots import SLOTS, Slot
+from gravida.clinical.readings import Kind
+from gravida.clinical.slots import MORNING_HOURS, SLOTS, Slot
 from gravida.clinical.targets import Pattern, TargetSet
 from gravida.clinical.units import Unit, format_glucose
 from gravida.monitoring import wording
@@ -89,10 +90,30 @@ def _far_over(history: History, targets: TargetSet, shown_in: Unit | None) -> It
 def _untagged_mornings(
     history: History, targets: TargetSet, shown_in: Unit | None
 ) -> Iterator[Reason]:
+    limit = targets.urgent.very_high_fasting
     mornings = list({r.day: r for r in reversed(history.week) if r.high_if_fasting}.values())
-    if len(mornings) >= targets.amber.untagged_mornings:
+    firsts = _first_morning_tests(history) if mornings else []
+    very_high = [r for r in firsts if r.high_if_fasting and r.value >= limit[r.unit]]
+    if len(very_high) >= targets.red.untagged_mornings:
+        unit = shown_in or very_high[0].unit
+        text = (
+            f"untagged first reading of the morning {format_glucose(limit[unit], unit)} or more "
+            f"on {len(very_high)} of the last 7 days"
+        )
+        yield Reason("red_mornings", text, Group.RED, evidence=wording.values(very_high, unit))
+    elif len(mornings) >= targets.amber.untagged_mornings:
         text = f"{len(mornings)} untagged morning readings would be high if fasting: "
         yield Reason("untagged_mornings", text + wording.values(mornings, shown_in), Group.AMBER)
+
+
+def _first_morning_tests(history: History) -> list[Judged]:
+    """Return each day's first finger-prick after the night, for the last 7 days, newest first."""
+    by_day = {
+        r.day: r
+        for r in reversed(history.week)
+        if r.timed and r.time.hour >= MORNING_HOURS[0] and r.kind is Kind.METER
+    }
+    return list(by_day.values())[: WEEK.days]
 
 
 def _falling_on_insulin(

@@ -1,7 +1,7 @@
 """Decide one woman's group, her reasons and her place within the group."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
@@ -17,7 +17,13 @@ from gravida.monitoring.groups import Group, Reason, first_group
 from gravida.monitoring.history import History
 from gravida.monitoring.patterns import has_slot_far_over, model_remarks, pattern_flags
 from gravida.monitoring.remarks import ketone_flags, note_flags, unreviewed_notes
-from gravida.monitoring.reviews import Cover, Standing, early_returns, overdue_flags
+from gravida.monitoring.reviews import (
+    Cover,
+    Standing,
+    early_returns,
+    first_call_flags,
+    overdue_flags,
+)
 from gravida.monitoring.urgent import extremes
 
 _URGENT_RESULT = "result_urgent"
@@ -46,9 +52,15 @@ class Entry:
     notes: tuple[Remark, ...] = field(default=(), repr=False)
 
     @property
+    def needs_a_call(self) -> bool:
+        """Whether only a conversation can clear her."""
+        owes_one = self.group.needs_someone and any(reason.needs_a_call for reason in self.reasons)
+        return self.group.needs_a_call or owes_one
+
+    @property
     def can_be_ticked(self) -> bool:
         """Whether her row shows enough for a review at the desk. It does not show her notes."""
-        return not (self.group.needs_a_call or self.notes)
+        return not (self.needs_a_call or self.notes)
 
     @property
     def pregnancy(self) -> Pregnancy:
@@ -68,11 +80,14 @@ class _Shown(NamedTuple):
 class View:
     """Her readings and her forecast at one moment.
 
+    `at_two_hours` is the same if she tests at two hours, where nothing says whether she does.
+
     A replay places one view many times over, by one set of targets, so `shown` keeps what it shows.
     """
 
     history: History
     forecast: Forecast | None
+    at_two_hours: "View | None" = None
     shown: list[_Shown] = field(default_factory=list, compare=False, repr=False)
 
 
@@ -112,7 +127,7 @@ class Rules:
             self.targets,
             self.shown_in,
         )
-        live, cleared = self._sort_flags(case)
+        live, cleared = self._with_doubt_of_hours(case, *self._sort_flags(case))
         ketones = list(ketone_flags(history.remarks, standing, self.targets))
         notes = unreviewed_notes(history.remarks, standing)
         live = [*urgent.reasons, *_laboratory_flags(case), *ketones, *live, *note_flags(notes)]
@@ -121,15 +136,15 @@ class Rules:
             group = Group.WAITING
         reasons = [*_by_group(live), *self._remarks(case, group, cleared), *_by_group(cleared)]
         if group is not Group.URGENT and (last := self._inactive_since(case)):
-            text = f"nothing since {wording.day(last)} {last.year}"
-            group, reasons = Group.INACTIVE, [Reason("inactive", text, Group.INACTIVE)]
+            inactive = Reason("inactive", f"nothing since {wording.dated(last)}", Group.INACTIVE)
+            group, reasons = Group.INACTIVE, [inactive, *urgent.reasons]
         deepest_low, highest_high = urgent.depth
         has_high_ketones = first_group(ketones) is Group.URGENT
         return Entry(
             group,
             tuple(reasons),
             case.now.forecast,
-            standing.latest.until if standing.latest else history.pregnancy.next_review,
+            standing.next_review,
             standing.days_unreviewed,
             history,
             (group.rank, deepest_low, not has_high_ketones, highest_high, *self._order(case)),
@@ -163,12 +178,33 @@ class Rules:
             talk = standing.conversation
             known = talk and standing.holds(talk) and silent <= talk.at
             (cleared if known else live).append(silence_flag(history))
+        elif history.last_reading is None:
+            awaited = Reason("no_readings_yet", "no readings yet", Group.DUE)
+            is_told = standing.holds(standing.latest) and not standing.is_unreached
+            (cleared if is_told else live).append(awaited)
         if _is_inpatient(history):
             live, cleared = [], [*live, *cleared]
         return [*live, *self._never_cleared(case)], cleared
 
+    def _with_doubt_of_hours(
+        self, case: Case, live: list[Reason], cleared: list[Reason]
+    ) -> tuple[list[Reason], list[Reason]]:
+        """Add a flag if she would be red at two hours, and nothing says that she tests at one."""
+        if case.now.at_two_hours is None or _red(live):
+            return live, cleared
+        reviewed = case.reviewed and (case.reviewed.at_two_hours or case.reviewed)
+        would_be_live, would_be_cleared = self._sort_flags(
+            replace(case, now=case.now.at_two_hours, reviewed=reviewed)
+        )
+        if red := _red(would_be_live):
+            return [*live, _hours_flag(red)], cleared
+        if (red := _red(would_be_cleared)) and not _red(cleared):
+            return live, [*cleared, _hours_flag(red)]
+        return live, cleared
+
     def _never_cleared(self, case: Case) -> Iterator[Reason]:
         standing = case.standing
+        yield from first_call_flags(case.now.history, standing, self.targets)
         if pinned := wording.pins(case.now.history.pregnancy):
             yield Reason("pinned", f"pinned: {pinned}", Group.DUE)
         if unseen := {own for own in _unseen(case, standing.latest) if own.code != _URGENT_RESULT}:
@@ -189,29 +225,43 @@ class Rules:
         elif cleared and (latest := standing.latest):
             text = f"reviewed on {wording.day(latest.at)}, next on {wording.day(latest.until)}"
             yield Reason("reviewed", text)
+        if next_review := standing.next_review:
+            yield from standing.schedule.remarks(next_review)
         if forecast := case.now.forecast:
             yield from model_remarks(forecast)
         if case.registered is False:
             yield Reason("not_registered", "not in the pregnancies table")
-        if history.last_reading is None and group is Group.STEADY:
-            yield Reason("newly_diagnosed", "newly diagnosed, with no readings yet")
 
     def _inactive_since(self, case: Case) -> datetime | None:
         history = case.now.history
         times = [history.last_reading] if history.last_reading else []
+        times += [known_at for _, known_at in history.remarks]
         times += [problem.known_at or history.as_of for problem in case.problems]
         quiet_from = history.as_of - timedelta(days=self.targets.silent.inactive_days)
         return max(times) if not case.registered and times and max(times) <= quiet_from else None
 
     def _order(self, case: Case) -> tuple[float, ...]:
         days, forecast = case.standing.days_unreviewed or 0, case.now.forecast
+        due = case.standing.schedule.due(case.standing.as_of.date())
         return (
             not (case.now.history.pregnancy.pinned or case.now.history.pregnancy.pins),
+            not (case.standing.is_unreached or (due and due.needs_a_call)),
             -days if days >= self.targets.due.unreviewed_days else 0,
             not self._shown_by(case.now).has_slot_far_over,
             # Unknown is not low.
             -round(forecast.value, 9) if forecast else -2,
         )
+
+
+def _red(flags: Sequence[Reason]) -> list[Reason]:
+    return [flag for flag in flags if flag.group is Group.RED]
+
+
+def _hours_flag(red: Sequence[Reason]) -> Reason:
+    """Return the flag for her red flags at two hours, quoting the first that has readings."""
+    quoted = next((flag for flag in red if flag.evidence), red[-1])
+    brief = "would be red if she tests 2 hours after meals, and nothing says whether she does"
+    return Reason("red_at_two_hours", brief, Group.DUE, evidence=quoted.text)
 
 
 def _unseen(case: Case, cover: Cover | None) -> set[Fault]:

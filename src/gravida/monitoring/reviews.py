@@ -5,22 +5,22 @@ from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from typing import Self
 
-from gravida.clinical.pregnancies import REVIEWED, Outcome, Pregnancy, Review
+from gravida.clinical.pregnancies import REVIEWED, Pregnancy, Review
 from gravida.clinical.targets import TargetSet
 from gravida.clinical.units import PER_MMOL_L, Unit
 from gravida.monitoring import wording
 from gravida.monitoring.groups import Group, Reason, first_group
 from gravida.monitoring.history import History, mean_mmol_l
+from gravida.monitoring.review_dates import Schedule
 from gravida.monitoring.verdicts import as_judged
 
 
 @dataclass(frozen=True)
 class Cover:
-    """A review, and the day of the next. `set_for` says why that day was not the default."""
+    """A review, and the day of the next."""
 
     at: datetime
     until: date
-    set_for: str | None
 
 
 @dataclass(frozen=True)
@@ -28,12 +28,15 @@ class Standing:
     """Her reviews up to `as_of`. Where none are `recorded`, nothing can be overdue.
 
     `latest` is of either kind. Only a `conversation` clears what is urgent or silent.
+    She `is_unreached` if she is newly diagnosed, and nobody has talked to her since.
     """
 
     as_of: datetime
     recorded: bool
     latest: Cover | None
     conversation: Cover | None
+    schedule: Schedule
+    is_unreached: bool
     failed_attempts: int
     days_unreviewed: int | None
     lookback_days: int
@@ -44,19 +47,26 @@ class Standing:
     ) -> Self:
         past = sorted((r for r in reviews if r.at <= history.as_of), key=lambda review: review.at)
         done = [review for review in past if review.outcome in REVIEWED]
-        talks = [review for review in done if review.outcome is Outcome.CONVERSATION]
-        latest = _cover(done[-1], talks, history, targets) if done else None
+        latest, talk, schedule = _covers(history, done, targets)
         began = history.first_reading and history.first_reading.date()
         since = latest.at.date() if latest else history.pregnancy.diagnosed_on or began
         return cls(
             history.as_of,
             recorded,
             latest,
-            _cover(talks[-1], talks, history, targets) if talks else None,
-            sum(r.outcome not in REVIEWED and (not talks or r.at > talks[-1].at) for r in past),
+            talk,
+            schedule,
+            # With no record of reviews, only her readings show that somebody has reached her.
+            (recorded or not began) and _is_unreached(history, done, targets),
+            sum(r.outcome not in REVIEWED and (not talk or r.at > talk.at) for r in past),
             (history.as_of.date() - since).days if recorded and since else None,
             targets.urgent.lookback_days,
         )
+
+    @property
+    def next_review(self) -> date | None:
+        first = self.schedule.first
+        return self.latest.until if self.latest else first and first.day
 
     def holds(self, cover: Cover | None) -> bool:
         return cover is not None and self.as_of.date() < cover.until
@@ -77,41 +87,73 @@ def review_in_table(pregnancy: Pregnancy, today: date) -> list[Review]:
     return [Review(pregnancy.id, at, next_review=next_review, changed_treatment=changed)]
 
 
-def _cover(review: Review, talks: Sequence[Review], history: History, targets: TargetSet) -> Cover:
-    days, day = targets.reviews, review.at.date()
-    until, set_for = day + timedelta(days.days), None
-    if review.next_review:
-        until, set_for = min(review.next_review, day + timedelta(days.longest_days)), "as planned"
-    elif review.changed_treatment:
-        until = day + timedelta(days.days_after_treatment_change)
-        set_for = "after a change of treatment"
-    earlier = [talk.at for talk in talks if talk.at < review.at]
-    first_heard_from = (
-        earlier[-1] if earlier else review.at - timedelta(targets.urgent.lookback_days)
+def _covers(
+    history: History, reviews: Sequence[Review], targets: TargetSet
+) -> tuple[Cover | None, Cover | None, Schedule]:
+    """Return the covers of her last review and her last conversation, and the dates left to meet.
+
+    `reviews` are oldest first.
+    """
+    severe_lows = [low.known_at for low in history.flagged("severe_low")] if reviews else []
+    schedule, latest, talk = Schedule(), None, None
+    for review in reviews:
+        unheard_from = talk.at if talk else review.at - timedelta(targets.urgent.lookback_days)
+        follows_severe_low = any(unheard_from <= known_at < review.at for known_at in severe_lows)
+        schedule = schedule.after(review, follows_severe_low, targets.reviews)
+        usual = review.at.date() + timedelta(targets.reviews.days)
+        days = [own.day for own in schedule.pending]
+        # A date that was chosen earlier cannot make this review hold for longer than usual.
+        is_dated = any(own.set_at is review for own in schedule.pending)
+        latest = Cover(review.at, min(days if is_dated else [usual, *days]))
+        talk = latest if review.is_conversation else talk
+    schedule = schedule.with_caseloads(history.pregnancy.next_review, reviews)
+    if latest and schedule.first:
+        latest = Cover(latest.at, min(latest.until, schedule.first.day))
+    return latest, talk, schedule
+
+
+def _is_unreached(history: History, reviews: Sequence[Review], targets: TargetSet) -> bool:
+    """Return whether her diagnosis was new when she was first heard of, and is still untold.
+
+    A woman who was diagnosed well before that came with an established caseload.
+    """
+    pregnancy, today = history.pregnancy, history.as_of.date()
+    if (diagnosed := pregnancy.diagnosed_on) is None or diagnosed > today:
+        return False
+    heard_of = min([pregnancy.registered_on or today, *(r.at.date() for r in reviews[:1])])
+    return (heard_of - diagnosed).days < targets.due.first_review_days and not any(
+        review.is_conversation and review.at.date() >= diagnosed and not review.before_diagnosis
+        for review in reviews
     )
-    if any(first_heard_from <= r.known_at < review.at for r in history.flagged("severe_low")):
-        until = min(until, day + timedelta(days.days_after_severe_low))
-        set_for = "after a severe low"
-    return Cover(review.at, until, set_for)
+
+
+def first_call_flags(history: History, standing: Standing, targets: TargetSet) -> Iterator[Reason]:
+    """Yield a reason to ring a newly diagnosed woman.
+
+    It turns red after a week, since a busy team's calls seldom reach those who are only due.
+    """
+    if standing.is_unreached and (diagnosed := history.pregnancy.diagnosed_on):
+        is_late = (history.as_of.date() - diagnosed).days >= targets.due.first_review_days
+        text = f"newly diagnosed on {wording.day(diagnosed)}, and not yet reached"
+        group = Group.RED if is_late else Group.DUE
+        yield Reason("newly_diagnosed", text, group, needs_a_call=True)
 
 
 def overdue_flags(
     history: History, standing: Standing, flags: Sequence[Reason], targets: TargetSet
 ) -> Iterator[Reason]:
     today, days, latest = history.as_of.date(), standing.days_unreviewed, standing.latest
-    planned = history.pregnancy.next_review
-    if latest and latest.set_for and latest.until <= today:
-        text = f"review due on {wording.day(latest.until)}, {latest.set_for}"
-        yield Reason("review_date", text, Group.DUE)
-    elif planned and planned <= today and (not latest or latest.at.date() < planned):
-        yield Reason("review_date", f"review due on {wording.day(planned)}, as planned", Group.DUE)
+    if due := standing.schedule.due(today):
+        text = f"review due on {wording.day(due.day)}, {due.why}"
+        yield Reason("review_date", text, Group.DUE, needs_a_call=due.needs_a_call)
     if days is None:
         return
+    awaits_first = not latest and history.pregnancy.diagnosed_on and not standing.is_unreached
     if days >= targets.due.unreviewed_days:
         yield Reason("review_overdue", f"no review for {days} days", Group.DUE)
         if first_group(flags) is Group.AMBER:
             yield Reason("amber_unreviewed", f"amber, and unreviewed for {days} days", Group.RED)
-    elif not latest and history.pregnancy.diagnosed_on and days >= targets.due.first_review_days:
+    elif awaits_first and days >= targets.due.first_review_days:
         yield Reason("first_review", f"no review in the {days} days since diagnosis", Group.DUE)
 
 

@@ -11,10 +11,18 @@ from numpy.typing import NDArray
 from gravida.clinical.slots import SLOTS, Slot
 from gravida.clinical.targets import TargetSet
 from gravida.monitoring.verdicts import FASTING, OTHER, Rows, in_own_unit, may_be_under, mmol_l
+from gravida.monitoring.wear import (
+    PACE_SECONDS,
+    SLOW_PACE_MINUTES,
+    WEEK_SECONDS,
+    Wear,
+    in_seconds,
+    seconds_covered,
+)
 
-# Sensors give a value every five minutes, or every fifteen.
-_PACE_SECONDS, _SLOW_PACE_MINUTES = 300, 15
-_WEEK_SECONDS, _MEAL_LASTS_HOURS = 7 * 86_400, 3
+_MEAL_LASTS_HOURS = 3
+# A sensor's pace is judged from this many steps on each side of a value.
+_STEPS_FOR_PACE = 4
 # From and until, in hours. Where she logged no meal, its reading is the peak.
 _HOURS = {
     Slot.OTHER: (0, 4),
@@ -66,19 +74,39 @@ def _extremes(
     # A second sensor, or the hour that autumn repeats, puts other values inside a spell.
     apart, between = np.diff(rows["time"]).astype(float) / 60, np.diff(positions) - 1
     # Two between would be a quick sensor's own.
-    is_slow_sensors = np.isin(between, (1, 3, 4)) & (np.abs(apart - _SLOW_PACE_MINUTES) < 1)
-    is_next = (between == 0) | (apart < _PACE_SECONDS / 60 + 0.5) | is_slow_sensors
+    is_slow_sensors = np.isin(between, (1, 3, 4)) & (np.abs(apart - SLOW_PACE_MINUTES) < 1)
+    is_next = (between == 0) | (apart < PACE_SECONDS / 60 + 0.5) | is_slow_sensors
     breaks = ~is_next | (np.diff(rows["woman"]) > 0) | (np.diff(rows["time"]) > gap)
     first = np.flatnonzero(np.r_[True, breaks])
     last = np.r_[first[1:], len(rows)] - 1
     extremes = rows[np.lexsort((depth[positions], np.r_[0, np.cumsum(breaks)]))[first]]
     # A spell that goes on after a review is new to the reviewer.
     extremes["known_at"] = np.maximum.reduceat(rows["known_at"], first)
+    # As in iglu, each value stands for one step of its sensor, and so does one that is missing.
+    pace = _pace_seconds(trace, positions[first])
+    span = (rows["time"][last] - rows["time"][first]).astype(float)
+    seconds = np.maximum(span + pace, (last - first + 1) * pace)
     # Sensors' clocks slip by seconds, so 14:58 is fifteen minutes.
-    span = rows["time"][last] - rows["time"][first] + np.timedelta64(30, "s")
-    lasting = span >= np.timedelta64(targets.sensor.episode_minutes, "m")
+    lasting = seconds + 30 >= 60 * targets.sensor.episode_minutes
     is_off_scale = np.logical_or.reduceat(np.isinf(rows["value"]) | rows["is_bound"], first)
     return np.asarray(extremes[lasting | is_off_scale])
+
+
+def _pace_seconds(trace: Rows, positions: NDArray[np.intp]) -> NDArray[np.float64]:
+    """Return the usual time between values around each position, as she may change sensors.
+
+    It is infinite for a value on its own, since nothing shows that it was brief.
+    """
+    around = positions[:, None] + np.arange(-_STEPS_FOR_PACE, _STEPS_FOR_PACE + 1)
+    around = around.clip(0, len(trace) - 1)
+    is_hers = trace["woman"][around] == trace["woman"][positions, None]
+    steps = np.diff(trace["time"][around]).astype(float)
+    is_step = is_hers[:, 1:] & is_hers[:, :-1] & (steps > 0)
+    in_order = np.sort(np.where(is_step, steps, np.inf))
+    median = in_order[np.arange(len(positions)), is_step.sum(axis=1) // 2]
+    # Times that are given to the minute make some of a slow sensor's steps 14 minutes.
+    slow = 60 * SLOW_PACE_MINUTES
+    return np.asarray(np.where(median >= slow - 60, np.maximum(median, slow), median))
 
 
 def slot_readings(trace: Rows, others: Rows, as_of: datetime) -> Rows:
@@ -145,27 +173,19 @@ class SensorWeek:
     worn: float
 
 
-def weeks(trace: Rows, women: int, targets: TargetSet, as_of: datetime) -> list[SensorWeek | None]:
-    """A value stands for the time since the one before it, or for five minutes after a gap."""
-    seconds, now = trace["time"].view(np.int64), np.datetime64(as_of, "s").astype(np.int64)
-    step, is_first = np.diff(seconds, prepend=0), np.diff(trace["woman"], prepend=-1) != 0
-    step = np.where(
-        is_first | (step > 60 * targets.sensor.longest_gap_minutes), _PACE_SECONDS, step
-    )
-    step = step * (seconds > now - _WEEK_SECONDS)
+def weeks(
+    trace: Rows, wear: Sequence[Wear | None], targets: TargetSet, as_of: datetime
+) -> list[SensorWeek | None]:
+    """Return each woman's last 7 days on her sensor, or None if it gave nothing in them."""
+    is_recent = trace["time"].view(np.int64) > in_seconds(as_of) - WEEK_SECONDS
+    seconds = seconds_covered(trace, targets) * is_recent
     top = in_own_unit(targets.sensor.range_top, trace)
     below = may_be_under(targets.sensor.low, trace)
-    worn, low, inside = (
-        np.bincount(trace["woman"], step * among, women)
+    totals = (
+        np.bincount(trace["woman"], seconds * among, len(wear)).tolist()
         for among in (1, below, ~below & (trace["value"] <= top))
     )
-    had = np.full(women, _WEEK_SECONDS)
-    had[trace["woman"][is_first]] = np.minimum(
-        now - seconds[is_first] + _PACE_SECONDS, _WEEK_SECONDS
-    )
     return [
-        SensorWeek(inside / own, low / own, min(own / span, 1)) if own else None
-        for own, low, inside, span in zip(
-            worn.tolist(), low.tolist(), inside.tolist(), had.tolist(), strict=True
-        )
+        SensorWeek(inside / worn, low / worn, hers.share(as_of)) if hers and worn else None
+        for hers, worn, low, inside in zip(wear, *totals, strict=True)
     ]

@@ -31,11 +31,8 @@ def extremes(
     today, ceiling = history.as_of.date(), history.pregnancy.ceiling
     all_lows = sorted(history.flagged("low"), key=lambda reading: reading.mmol_l)
     lows = [reading for reading in all_lows if unreviewed(reading.known_at)]
-    severe = [
-        reading
-        for reading in all_lows
-        if reading.severe_low and (today - reading.day).days <= targets.urgent.severe_low_days
-    ]
+    severe = [reading for reading in all_lows if reading.severe_low and reading not in lows]
+    recent = [r for r in severe if (today - r.day).days <= targets.urgent.severe_low_days]
     all_highs = sorted(history.flagged("very_high"), key=lambda reading: -reading.mmol_l)
     all_highs = [reading for reading in all_highs if unreviewed(reading.known_at)]
     highs = [reading for reading in all_highs if not is_planned_for(reading, ceiling)]
@@ -44,7 +41,8 @@ def extremes(
     kinds = [
         ("low", "severe low" if lows and lows[0].severe_low else "low", lows, Group.URGENT),
         ("very_high", "very high", highs, Group.URGENT),
-        ("severe_low", "severe low, since reviewed", [r for r in severe if r not in lows], None),
+        ("severe_low", "severe low, since reviewed", recent, None),
+        ("old_severe_low", "an earlier severe low", [r for r in severe if r not in recent], None),
         ("under_ceiling", "very high, but a plan is in place", planned, None),
     ]
     return Extremes(

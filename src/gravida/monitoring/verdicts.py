@@ -28,7 +28,8 @@ class Judged(NamedTuple):
     """One reading, with its target and its verdicts.
 
     `value` and `target` are in its own unit; HI is +inf and LO is -inf. A reading such as <4
-    `is_bound`, and its value is just under 4.
+    `is_bound`, and its value is just under 4. Its `hours_after_meal` are `hours_assumed` if
+    nothing says whether it was taken at one hour or two.
     """
 
     woman: int
@@ -37,12 +38,14 @@ class Judged(NamedTuple):
     timed: bool
     value: float
     target: float
+    target_in_other_unit: float
     unit_code: int
     kind_code: int
     slot_code: int
     is_bound: bool
     inferred: bool
     hours_after_meal: int
+    hours_assumed: bool
     in_patterns: bool
     high: bool
     low: bool
@@ -74,6 +77,10 @@ class Judged(NamedTuple):
     @property
     def mmol_l(self) -> float:
         return self.value / PER_MMOL_L[self.unit]
+
+    def target_in(self, unit: Unit) -> float:
+        """Return its target as the guideline gives it in a unit: 7.8 is 140, and not 141."""
+        return self.target if unit is self.unit else self.target_in_other_unit
 
     def margins_over(self, level: float, margin: Limit) -> float:
         """Return how far above a level the reading is, counted in margins.
@@ -156,13 +163,14 @@ def judge(rows: Rows, pregnancies: Sequence[Pregnancy], targets: TargetSet) -> N
     after_meal = np.isin(slot, [SLOTS.index(name) for name in AFTER_MEALS])
     usual_hours = np.array([p.usual_hours(targets) for p in pregnancies], np.int8)[woman]
     stated_hours = rows["hours_after_meal"]
+    is_unsaid = np.array([not p.stated_hours(targets) for p in pregnancies], bool)[woman]
+    rows["hours_assumed"] = after_meal & is_unsaid & (stated_hours == 0)
     rows["hours_after_meal"] = after_meal * np.where(stated_hours > 0, stated_hours, usual_hours)
 
     limit_of_slot = np.array([LIMIT_NAMES.index(_limit_name(name)) for name in SLOTS], np.int8)
     which = np.where(rows["hours_after_meal"] == 2, _TWO_HOUR_LIMIT, limit_of_slot[slot])
     limits = _high_limits(pregnancies, targets)
-    rows["target"] = limits[woman, which, unit]
-    rows["high"] = value >= rows["target"]
+    _set_targets(rows, limits[woman, which, unit], limits[woman, which, 1 - unit])
 
     hour = rows["time"].view(np.int64) // 3600 % 24
     morning = rows["timed"] & (hour >= MORNING_HOURS[0]) & (hour < MORNING_HOURS[1])
@@ -177,6 +185,24 @@ def judge(rows: Rows, pregnancies: Sequence[Pregnancy], targets: TargetSet) -> N
     rows["low"] = may_be_under(targets.low.otherwise, rows)
     rows["low"] |= at_risk & (value < in_own_unit(targets.low.at_risk, rows))
     rows["severe_low"] = value < in_own_unit(targets.low.severe, rows)
+
+
+def _set_targets(rows: Rows, own_unit: NDArray[Any], other_unit: NDArray[Any]) -> None:
+    rows["target"], rows["target_in_other_unit"] = own_unit, other_unit
+    rows["high"] = rows["value"] >= own_unit
+
+
+def judged_at_two_hours(rows: Rows, limit: Limit) -> Rows:
+    """Return a copy of one woman's rows, with a two-hour limit where the hours were assumed."""
+    rows, assumed = rows.copy(), rows["hours_assumed"]
+    pair, unit = np.array([limit[unit] for unit in UNITS], float), rows["unit_code"]
+    _set_targets(
+        rows,
+        np.where(assumed, pair[unit], rows["target"]),
+        np.where(assumed, pair[1 - unit], rows["target_in_other_unit"]),
+    )
+    rows["hours_after_meal"][assumed] = 2
+    return rows
 
 
 def target_of(pregnancy: Pregnancy, slot: Slot, targets: TargetSet) -> Limit:

@@ -39,6 +39,10 @@ def day(when: date) -> str:
     return f"{when.day} {when:%b}"
 
 
+def dated(when: date) -> str:
+    return f"{day(when)} {when.year}"
+
+
 def moment(when: datetime) -> str:
     return f"{day(when)} {when:%H:%M}"
 
@@ -87,10 +91,19 @@ def values(readings: Sequence[Judged], shown_in: Unit | None) -> str:
 
 
 def against_target(readings: Sequence[Judged], shown_in: Unit | None) -> str:
+    """Word one slot's readings, with the target of the latest."""
     latest = max(readings, key=lambda reading: reading.time)
-    target = format_glucose(latest.target, latest.unit, shown_in)
-    inferred = "; slot inferred" if any(reading.inferred for reading in readings) else ""
-    return f"{values(readings, shown_in)} (target under {target}{inferred})"
+    unit = shown_in or latest.unit
+    target = format_glucose(latest.target_in(unit), unit)
+    return f"{values(readings, unit)} (target under {target}{_how_placed(readings)})"
+
+
+def _how_placed(readings: Sequence[Judged]) -> str:
+    """Say where the readings came from, if she did not say when she took them."""
+    kinds = {reading.kind for reading in readings if reading.inferred}
+    if Kind.SENSOR in kinds:
+        return "; from her sensor"
+    return "; going by the time of day" if kinds else ""
 
 
 def events(worst_first: Sequence[Judged], shown_in: Unit | None) -> str:

@@ -3,14 +3,15 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence, Set
-from dataclasses import dataclass
-from datetime import date, datetime, timedelta
+from dataclasses import dataclass, replace
+from datetime import date, datetime, time, timedelta
 
 import numpy as np
 import pandas as pd
 
 from gravida.clinical.pregnancies import SIMULATED_PREFIX, Pregnancy, Review
 from gravida.clinical.problems import Problem
+from gravida.clinical.remarks import KnownRemark, Remark
 from gravida.clinical.targets import TargetSet
 from gravida.clinical.units import Unit
 from gravida.monitoring.forecast import BuiltInForecast, Forecaster, Model
@@ -35,6 +36,7 @@ class Worklist:
     warnings: tuple[ListWarning, ...]
     shown_in: Unit | None = None
     forecaster: Forecaster | None = None
+    two_hour_forecaster: Forecaster | None = None
 
     @property
     def backlog(self) -> dict[Group, int]:
@@ -57,18 +59,28 @@ def worklist(
     forecaster: Forecaster | None = None,
     model: Model | None = None,
     shown_in: Unit | None = None,
+    remarks: Sequence[tuple[str, Remark]] = (),
+    now: datetime | None = None,
 ) -> Worklist:
     """Every open pregnancy in one group, in order, from what was known at `as_of`.
 
     `readings` is a readings table with no duplicates. Where `reviews` is None, each pregnancy's
     `last_review` stands in for them. With no `forecaster`, the built-in one is used, with this
-    caseload's population figures. A `model` refines its forecasts.
+    caseload's population figures. A `model` refines its forecasts. `remarks` are each under her id.
+    The age of the readings is counted up to `now`, or else to `as_of`.
     """
     problems = [problem for problem in problems if (problem.known_at or as_of) <= as_of]
     registered = {pregnancy.id: pregnancy for pregnancy in pregnancies or ()}
-    ids = sorted({*registered, *readings["id"].cat.categories, *filter(None, _unread(problems))})
+    noted = _known_remarks(remarks, as_of)
+    ids = {*registered, *readings["id"].cat.categories, *filter(None, _unread(problems)), *noted}
+    hers = [registered.get(id_) or Pregnancy(id_) for id_ in sorted(ids)]
     return from_histories(
-        histories(readings, [registered.get(i) or Pregnancy(i) for i in ids], targets, as_of),
+        [
+            replace(history, remarks=noted[id_])
+            if (id_ := history.pregnancy.id) in noted
+            else history
+            for history in histories(readings, hers, targets, as_of)
+        ],
         None if pregnancies is None else registered.keys(),
         reviews,
         problems,
@@ -78,6 +90,7 @@ def worklist(
         forecaster=forecaster,
         model=model,
         shown_in=shown_in,
+        now=now,
     )
 
 
@@ -91,30 +104,44 @@ def from_histories(
     targets: TargetSet,
     as_of: datetime,
     forecaster: Forecaster | None = None,
+    two_hour_forecaster: Forecaster | None = None,
     model: Model | None = None,
     shown_in: Unit | None = None,
+    now: datetime | None = None,
 ) -> Worklist:
-    """The same, for a caller that keeps each woman's judged readings until they change."""
+    """The same, for a caller that keeps each woman's judged readings until they change.
+
+    `two_hour_forecaster` is the one that the caseload would have, if unstated hours were two.
+    """
     unread = _unread(problems)
     listed = [h for h in everyone if _is_open(h, h.pregnancy.id in (registered or ()), unread)]
 
     standings = _standings(listed, reviews, targets)
+    later = [history.at_two_hours(targets) for history in listed]
+    two_hour_forecaster = two_hour_forecaster or forecaster
     forecaster = forecaster or BuiltInForecast.for_caseload(listed)
+    if two_hour_forecaster is None and any(later):
+        as_if = [own or history for own, history in zip(later, listed, strict=True)]
+        two_hour_forecaster = BuiltInForecast.for_caseload(as_if)
+    forecasters = forecaster, two_hour_forecaster or forecaster
     seen = [
         history.as_seen(standing.latest.at)
         for history, standing in zip(listed, standings, strict=True)
         if standing.latest and standing.holds(standing.latest)
     ]
-    reviewed = {view.history.pregnancy.id: view for view in _views(seen, forecaster, model)}
+    seen_later = [history.at_two_hours(targets) for history in seen]
+    reviewed = {
+        view.history.pregnancy.id: view for view in _views(seen, seen_later, *forecasters, model)
+    }
 
     is_quiet = as_of - (last_arrival or as_of) >= timedelta(hours=targets.silent.outage_hours)
     outage = last_arrival if is_quiet else None
     rules = Rules(targets, outage or as_of, shown_in)
     entries = []
-    for now, standing in zip(_views(listed, forecaster, model), standings, strict=True):
-        id_ = now.history.pregnancy.id
+    for view, standing in zip(_views(listed, later, *forecasters, model), standings, strict=True):
+        id_ = view.history.pregnancy.id
         in_table = None if registered is None else id_ in registered
-        case = Case(now, reviewed.get(id_), standing, unread.get(id_, []), in_table)
+        case = Case(view, reviewed.get(id_), standing, unread.get(id_, []), in_table)
         entries.append(rules.place(case))
     return Worklist(
         as_of,
@@ -122,10 +149,23 @@ def from_histories(
         tuple(problems),
         targets,
         f"{model.description} {forecaster.description}" if model else forecaster.description,
-        tuple(_warnings(everyone, len(unread.get(None, [])), outage)),
+        (
+            *_age_warnings(everyone, outage, now or as_of, targets),
+            *_warnings(everyone, len(unread.get(None, []))),
+        ),
         shown_in,
-        forecaster,
+        *forecasters,
     )
+
+
+def _known_remarks(
+    remarks: Sequence[tuple[str, Remark]], as_of: datetime
+) -> dict[str, list[KnownRemark]]:
+    known = defaultdict(list)
+    for id_, remark in sorted(remarks, key=lambda pair: pair[1].sort_key):
+        if remark.time <= as_of:
+            known[id_].append(KnownRemark(remark, remark.time))
+    return known
 
 
 def _unread(problems: Sequence[Problem]) -> dict[str | None, list[Problem]]:
@@ -142,7 +182,7 @@ def _has_ended(history: History) -> bool:
 
 def _is_open(history: History, registered: bool, unread: dict[str | None, list[Problem]]) -> bool:
     diagnosed = registered and (history.pregnancy.diagnosed_on or date.min) <= history.as_of.date()
-    heard_from = history.last_reading is not None or history.pregnancy.id in unread
+    heard_from = bool(history.last_reading or history.remarks) or history.pregnancy.id in unread
     return (diagnosed or heard_from) and not _has_ended(history)
 
 
@@ -165,7 +205,26 @@ def _standings(
     return standings
 
 
-def _views(histories: Sequence[History], forecaster: Forecaster, model: Model | None) -> list[View]:
+def _views(
+    histories: Sequence[History],
+    at_two_hours: Sequence[History | None],
+    forecaster: Forecaster,
+    two_hour_forecaster: Forecaster,
+    model: Model | None,
+) -> list[View]:
+    # A model was fitted to one set of targets, so it has nothing to say at other hours.
+    later = iter(_forecast(list(filter(None, at_two_hours)), two_hour_forecaster, None))
+    return [
+        replace(view, at_two_hours=next(later)) if is_in_doubt else view
+        for view, is_in_doubt in zip(
+            _forecast(histories, forecaster, model), at_two_hours, strict=True
+        )
+    ]
+
+
+def _forecast(
+    histories: Sequence[History], forecaster: Forecaster, model: Model | None
+) -> list[View]:
     forecasts = forecaster.predict(histories) if histories else []
     if model and histories:
         forecasts = model.refine(histories, forecasts)
@@ -185,11 +244,20 @@ def _last_arrival(readings: pd.DataFrame, as_of: datetime) -> datetime | None:
     return last
 
 
-def _warnings(
-    everyone: Sequence[History], unowned_rows: int, outage: datetime | None
+def _age_warnings(
+    everyone: Sequence[History], outage: datetime | None, now: datetime, targets: TargetSet
 ) -> Iterator[ListWarning]:
+    """Warn if nothing has arrived lately, or if all that has arrived is old."""
     if outage:
         yield ListWarning("outage", (outage,))
+    elif newest := max(filter(None, (history.last_reading for history in everyone)), default=None):
+        # A reading with no time of day may be from the end of its day.
+        at_latest = newest + timedelta(days=newest.time() == time.min)
+        if now - at_latest >= timedelta(hours=targets.silent.outage_hours):
+            yield ListWarning("stale", (newest, now))
+
+
+def _warnings(everyone: Sequence[History], unowned_rows: int) -> Iterator[ListWarning]:
     if unowned_rows:
         yield ListWarning("rows_without_id", (unowned_rows,))
     still_testing = [

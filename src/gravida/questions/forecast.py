@@ -75,7 +75,7 @@ def features(
 
 def outcome_limits(targets: TargetSet) -> dict[str, tuple[float, float]]:
     """What defines a high, and so the outcome."""
-    hours = float(targets.plan.hours_after_meal)
+    hours = float(targets.plan.usual_hours)
     limits = {name: (limit.mmol_l, limit.mg_dl) for name, limit in targets.high}
     return limits | {"hours_after_meal": (hours, hours)}
 

@@ -179,6 +179,7 @@ def _pregnancy(
         list(_unread(draft, sharing, span)),
         logbook,
         last_reading,
+        draft.opened.day,
     )
 
 

@@ -245,6 +245,7 @@ class Seen(_Part, frozen=True):
 
     position: int
     flagged: tuple[str, ...] | None = None
+    before_diagnosis: bool = False
 
 
 class Contacted(_Fact, frozen=True):

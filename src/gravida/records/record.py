@@ -122,6 +122,7 @@ class PregnancyRecord(Struct, frozen=True):
     unread: list[UnreadRecord]
     logbook: Logbook
     last_reading: datetime | None
+    registered_on: date
 
 
 class WomanRecord(Struct, frozen=True):

@@ -7,6 +7,7 @@ from statistics import linear_regression
 
 from gravida.clinical.slots import SLOTS, Slot
 from gravida.clinical.targets import TargetSet
+from gravida.monitoring.gaps import tests_owed_a_day
 from gravida.monitoring.history import History, mean_mmol_l
 from gravida.monitoring.spans import WINDOW_DAYS
 from gravida.monitoring.verdicts import Judged
@@ -42,7 +43,7 @@ def latest_window(history: History, targets: TargetSet) -> Window:
     return Window(
         first_day,
         len(readings),
-        WINDOW_DAYS * history.pregnancy.planned_tests(targets),
+        WINDOW_DAYS * tests_owed_a_day(history, targets),
         sum(reading.high for reading in readings),
         {slot: _summary(in_slot) for slot, in_slot in by_slot.items() if in_slot},
     )

@@ -25,11 +25,11 @@ from gravida.reports.terminal import text_table
 
 INTENDED_USE = "Decision support, not a certified medical device."
 MEANINGS = {
-    Group.URGENT: "a low or very high reading that nobody has talked to her about",
+    Group.URGENT: "a low, a very high or high ketones that nobody has talked to her about",
     Group.SILENT: "no readings are coming",
-    Group.RED: "highs that persist",
+    Group.RED: "highs that persist, or a first call that is late",
     Group.AMBER: "highs that are starting",
-    Group.DUE: "a review, tests or records are missing",
+    Group.DUE: "a first call, a review, tests or records are missing",
     Group.WAITING: "flagged, but reviewed and not yet due again",
     Group.STEADY: "no flag",
     Group.INACTIVE: "in no pregnancies table, and long silent",
@@ -85,6 +85,8 @@ def as_frame(worklist: Worklist) -> pd.DataFrame:
             **forecasts,
             **details,
             "as_of": worklist.as_of.isoformat(),
+            # On every row, so that they outlast sorting and filtering.
+            "warnings": " | ".join(_warnings(worklist)),
         }
     )
 
@@ -142,9 +144,11 @@ def _warnings(worklist: Worklist) -> list[str]:
 
 def basis(worklist: Worklist) -> list[str]:
     targets = worklist.targets
+    doubt = " That is assumed, so a woman who would be red at 2 hours is at least due."
     return [
         f"Targets: {targets.name} ({targets.source}). After-meal tests count as "
-        f"{targets.plan.hours_after_meal}-hour tests unless the reading or her plan differs.",
+        f"{targets.plan.usual_hours}-hour tests unless the reading or her plan differs."
+        + ("" if targets.plan.hours_after_meal else doubt),
         "The forecast is her share of high readings in the next three days, with a 95% interval. "
         + worklist.forecast_basis,
     ]
@@ -163,10 +167,11 @@ def _gestation(entry: Entry) -> str | None:
 
 def facts(entry: Entry, targets: TargetSet) -> list[str]:
     gestation, week = _gestation(entry), entry.history.sensor
+    assumed = " assumed" if entry.history.rows["hours_assumed"].any() else ""
     facts = [
         gestation and f"{gestation} weeks",
         entry.pregnancy.treatment_on(entry.history.as_of.date()) or "treatment unknown",
-        f"{entry.pregnancy.usual_hours(targets)}-hour tests",
+        f"{entry.pregnancy.usual_hours(targets)}-hour tests{assumed}",
         week and sensor(week),
     ]
     return [fact for fact in facts if fact]

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from gravida.clinical.targets import load_targets
-from gravida.simulation.women import Days, Women
+from gravida.simulation.women import HOURS_AFTER_MEAL, Days, Women
 
 _DAYS_BETWEEN_REVIEWS = (5, 17)
 _SHARE_HIGH_TO_STEP_UP = 0.5
@@ -63,6 +63,8 @@ def under_usual_care(women: Women, rng: np.random.Generator) -> SimulatedClinic:
         highs += np.bincount(today.index, today["glucose"] >= target, size)
 
     readings = pd.concat(days).sort_values(["id", "time"], ignore_index=True)
-    columns = ["id", "due_date", "diagnosed_on", "treatment", "treatment_since"]
+    hours = pd.Series(HOURS_AFTER_MEAL, readings.index, "Int8")
+    readings["hours_after_meal"] = hours.mask(readings["slot"] == "fasting")
+    columns = ["id", "due_date", "diagnosed_on", "treatment", "treatment_since", "hours_after_meal"]
     pregnancies = pd.DataFrame([women.pregnancy(woman, 0) for woman in range(size)])[columns]
     return SimulatedClinic(readings, pregnancies.assign(last_review=last_review))

@@ -35,6 +35,7 @@ class Tally:
     called: Counter[Group] = field(default_factory=Counter)
     desk_reviews: int = 0
     longest_unreviewed_days: int = 0
+    longest_unreached_days: int = 0
 
 
 def work_the_list(team: Team, targets: TargetSet, caseload: int, weeks: int, seed: int) -> Tally:
@@ -87,8 +88,7 @@ def _share_out(
     overdue = [
         entry
         for entry in flagged[team.calls_a_day :]
-        if not entry.group.needs_a_call
-        and (entry.days_unreviewed or 0) >= targets.due.unreviewed_days
+        if entry.can_be_ticked and (entry.days_unreviewed or 0) >= targets.due.unreviewed_days
     ]
     overdue.sort(key=lambda entry: -(entry.days_unreviewed or 0))
     return flagged[: team.calls_a_day], overdue[: team.desk_reviews_a_day]
@@ -106,3 +106,9 @@ def _count(tally: Tally, entries: tuple[Entry, ...], calls: list[Entry], desk: l
     tally.desk_reviews += len(desk)
     waits = [entry.days_unreviewed or 0 for entry in entries if entry.group.needs_someone]
     tally.longest_unreviewed_days = max(tally.longest_unreviewed_days, *waits, 0)
+    unreached = [
+        (entry.history.as_of.date() - entry.pregnancy.diagnosed_on).days
+        for entry in entries
+        if entry.pregnancy.diagnosed_on and any(r.code == "newly_diagnosed" for r in entry.reasons)
+    ]
+    tally.longest_unreached_days = max(tally.longest_unreached_days, *unreached, 0)

@@ -33,6 +33,7 @@ _CHANCE_OF_LOW_ON_INSULIN = 0.012
 _SILENCE, _ILLNESS = (0.008, 0.2), (0.01, 0.3)
 _LONGEST_STAY_DAYS = 130
 USUAL_STAY_DAYS = 80
+HOURS_AFTER_MEAL = 1
 
 
 class Women:
@@ -108,6 +109,8 @@ class Women:
             ended_on=self.on(self.born[woman]) if self.born[woman] <= day else None,
             treatment=_TREATMENTS[self.treatment[woman]],
             treatment_since=self.on(self.treated_since[woman]),
+            hours_after_meal=HOURS_AFTER_MEAL,
+            registered_on=self.on(self.diagnosed[woman]),
         )
 
     def _spell(self, in_spell: NDArray[np.bool_], starts: float, ends: float) -> NDArray[np.bool_]:

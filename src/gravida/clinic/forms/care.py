@@ -73,7 +73,7 @@ class PlanForm(MergingForm):
                 f"As usual ({clinic.targets.plan.tests_per_day})",
             ),
             "hours_after_meal": _choice(
-                "She tests after meals", _HOURS, f"As usual ({clinic.hours_after_meal} h)"
+                "She tests after meals", _HOURS, f"As usual ({clinic.targets.plan.usual_hours} h)"
             ),
             "hours_from": Day(
                 today, PREGNANCY_DAYS, label="If that changed before now, from", required=False
@@ -274,7 +274,7 @@ class ContactForm(Form):
     def clean(self) -> dict[str, Any]:
         outcome = self.cleaned_data.get("outcome")
         if outcome == Outcome.NO_CALL_NEEDED and self.needs_a_call:
-            self.add_error("outcome", "She is urgent or has sent no readings, so she needs a call.")
+            self.add_error("outcome", "She needs a call: a look at her readings is not enough.")
         if outcome == COMMENT and not self.cleaned_data.get("note"):
             self.add_error("note", "Write the comment.")
         return super().clean()

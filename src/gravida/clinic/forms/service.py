@@ -1,7 +1,7 @@
 """An administrator's forms."""
 
 import tomllib
-from typing import Any
+from typing import Any, cast
 from zoneinfo import available_timezones
 
 from django import forms
@@ -15,6 +15,8 @@ from gravida.clinical.targets import TARGET_SETS
 from gravida.clinical.units import Unit
 from gravida.errors import InputError
 from gravida.intake.pregnancies.identity import NATIONAL_NUMBERS
+
+_HOURS = {1: "At 1 hour", 2: "At 2 hours"}
 
 
 def _criteria(postnatal: bool) -> list[tuple[str, str]]:
@@ -34,7 +36,7 @@ class SettingsForm(MergingForm):
         ],
     )
     hours_after_meal = forms.TypedChoiceField(
-        label="Tests after meals", choices={1: "At 1 hour", 2: "At 2 hours"}, coerce=int
+        label="Tests after meals", choices=_HOURS, coerce=int, empty_value=None
     )
     hours_all_along = forms.BooleanField(
         label="The readings already held were all taken that way too", required=False
@@ -84,7 +86,18 @@ class SettingsForm(MergingForm):
             {name: getattr(clinic, name) for name in self.base_fields if hasattr(clinic, name)},
             "settings",
         )
-        self.clinic = clinic
+        self.clinic, self.former_hours = clinic, clinic.targets.plan.hours_after_meal
+        if clinic.hours_after_meal is None:
+            # With no blank choice, saving any other setting would answer for her.
+            hours = cast(forms.ChoiceField, self.fields["hours_after_meal"])
+            hours.choices, hours.required = [("", "Choose"), *_HOURS.items()], False
+        if self.former_hours is None:
+            self.fields[
+                "hours_after_meal"
+            ].help_text = (
+                "Nobody has said yet. Your answer also holds for the readings already here."
+            )
+            del self.fields["hours_all_along"]
 
     def clean(self) -> dict[str, Any]:
         given = {**self.current, **self.changes}
@@ -97,15 +110,14 @@ class SettingsForm(MergingForm):
     def save(self) -> str:
         """Save what she changed, and return that in words for the log."""
         earlier = self.clinic.earlier_hours
-        if self.cleaned_data["hours_all_along"]:
+        if self.cleaned_data.get("hours_all_along"):
             earlier = []
-        elif "hours_after_meal" in self.changes:
-            earlier = sorted(
-                [*earlier, [self.clinic.now().isoformat(), self.clinic.hours_after_meal]]
-            )
+        elif "hours_after_meal" in self.changes and self.former_hours:
+            earlier = sorted([*earlier, [self.clinic.now().isoformat(), self.former_hours]])
         Clinic.objects.update(**self.changes, earlier_hours=earlier, epoch=new_epoch())
         return "; ".join(
-            f"{name}: {self.current[name]} to {value}" for name, value in self.changes.items()
+            f"{name}: {'not set' if self.current[name] is None else self.current[name]} to {value}"
+            for name, value in self.changes.items()
         )
 
 

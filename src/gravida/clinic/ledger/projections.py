@@ -113,6 +113,7 @@ def _pregnancy(woman: WomanRecord, own: PregnancyRecord, revision: int) -> Row:
         own.pins,
         own.earlier_hours,
         own.last_reading,
+        own.registered_on,
         details.get("team", ""),
         details.get("pinned", ""),
         details.get("twins", False),

@@ -184,7 +184,7 @@ def _with_earlier_hours(
     for pregnancy in changed:
         is_hers = (table["pregnancy"] == pregnancy.pk).to_numpy()
         hours[is_hers] = _hours_at(times[is_hers], pregnancy.earlier_hours, own_hours[pregnancy.pk])
-    usual = _hours_at(times, clinic.earlier_hours, clinic.hours_after_meal)
+    usual = _hours_at(times, clinic.earlier_hours, clinic.hours_after_meal or 0)
     is_unstated = table["slot"].isin(AFTER_MEALS) & (table["hours_after_meal"] == 0)
     then = np.where(hours > 0, hours, usual)
     return table.assign(

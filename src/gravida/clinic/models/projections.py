@@ -45,6 +45,7 @@ _SAME_IN_RULES = (
     "next_review",
     "age",
     "bmi",
+    "registered_on",
 )
 _LOGBOOK = msgspec.json.Decoder(record.Logbook)
 
@@ -100,6 +101,7 @@ class Pregnancy(Projection):
     pins = models.JSONField()
     earlier_hours = models.JSONField()
     last_reading = models.DateTimeField(null=True, db_index=True)
+    registered_on = models.DateField(null=True)
 
     team = models.TextField(blank=True)
     pinned = models.TextField(blank=True)

@@ -31,6 +31,7 @@ class Clinic(models.Model):
 
     `epoch` changes whenever all that was worked out from it must be again, and `revision` with each
     write to the ledger. `earlier_hours` has the usual hours after meals until each change.
+    `hours_after_meal` is None until someone answers.
     `projected_by` is the version of the fold that made the projections.
     """
 
@@ -38,7 +39,7 @@ class Clinic(models.Model):
     unit = models.CharField(max_length=6, default=Unit.MMOL_L.value)
     target_set = models.CharField(max_length=20, default="nice")
     own_targets = models.TextField(blank=True, max_length=20_000)
-    hours_after_meal = models.PositiveSmallIntegerField(default=1)
+    hours_after_meal = models.PositiveSmallIntegerField(null=True)
     timezone = models.CharField(max_length=60)
     capacity = models.PositiveSmallIntegerField(default=30)
     idle_minutes = models.PositiveSmallIntegerField(default=15)
@@ -83,15 +84,14 @@ class Clinic(models.Model):
 
 
 @lru_cache(maxsize=8)
-def targets_of(name: str, own: str, hours_after_meal: int) -> TargetSet:
+def targets_of(name: str, own: str, hours_after_meal: int | None) -> TargetSet:
     changes = {"based_on": name, "name": f"{name}, changed", "source": "the clinic's own settings"}
     targets = (
         targets_from(changes | tomllib.loads(own), "Your changes")
         if own.strip()
         else load_targets(name)
     )
-    plan = targets.plan.model_copy(update={"hours_after_meal": hours_after_meal})
-    return targets.model_copy(update={"plan": plan})
+    return targets.with_hours(hours_after_meal)
 
 
 class RememberedColumns(models.Model):

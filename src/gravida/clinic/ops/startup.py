@@ -25,7 +25,7 @@ def _read_schema() -> None:
     connection.introspection.table_names()
 
 
-def create(timezone: str, simulated: bool) -> None:
+def create(**settings: object) -> None:
     """Make the clinic's tables: all of them or none, so that a failure can be retried."""
     from gravida.clinic.ops import scratch
 
@@ -33,21 +33,21 @@ def create(timezone: str, simulated: bool) -> None:
         connect()
         try:
             with transaction.atomic():
-                _fill(timezone, simulated)
+                _fill(settings)
         except DatabaseError as error:
             cause = str(error).partition("\n")[0]
             raise InputError(f"The clinic's tables could not be made: {cause}") from None
     elif sqlite_file.path().exists():
-        _fill(timezone, simulated)
+        _fill(settings)
     else:
         with scratch.folder_in(sqlite_file.path().parent) as folder:
             with sqlite_file.working_on(folder / "draft"):
-                _fill(timezone, simulated)
+                _fill(settings)
             sqlite_file.replace_with(folder / "draft")
 
 
-def _fill(timezone: str, simulated: bool) -> None:
+def _fill(settings: dict[str, object]) -> None:
     """Make what is missing. A clinic that is already in the database is kept."""
     upgrades.upgrade()
     if not Clinic.objects.exists():
-        Clinic.objects.create(timezone=timezone, simulated=simulated, projected_by=FOLD_VERSION)
+        Clinic.objects.create(**settings, projected_by=FOLD_VERSION)

@@ -82,7 +82,7 @@ def _readings(clinic: Clinic) -> str:
         },
     )
     usual = table["pregnancy"].map(
-        {r.pk: r.for_rules().usual_hours(clinic.targets) for r in records}
+        {r.pk: r.for_rules().stated_hours(clinic.targets) or 0 for r in records}
     )
     is_unstated = table["slot"].isin(AFTER_MEALS) & (table["hours_after_meal"] == 0)
     table = table.assign(

@@ -77,9 +77,7 @@ def _contact_form(
     data: QueryDict | None, clinic: Clinic, held: Held, load: Caseload
 ) -> ContactForm:
     entry = load.entries.get(held.record.pk)
-    return ContactForm(
-        data, clinic, held.seen(clinic.now()), bool(entry and entry.group.needs_a_call)
-    )
+    return ContactForm(data, clinic, held.seen(clinic.now()), bool(entry and entry.needs_a_call))
 
 
 def _page(request: Request, key: int, **bound: Form) -> HttpResponse:

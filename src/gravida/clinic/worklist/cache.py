@@ -12,7 +12,6 @@ from gravida.clinic.models import Clinic, Ending, InboxItem, Pregnancy, Submissi
 from gravida.clinic.registry import approvals
 from gravida.clinic.worklist import inbox
 from gravida.clinic.worklist.loading import Held, load
-from gravida.monitoring.forecast import Forecaster
 from gravida.monitoring.groups import Reason
 from gravida.monitoring.list_warnings import ListWarning
 from gravida.monitoring.placement import Entry
@@ -121,7 +120,7 @@ def _listed(
     last_arrival: datetime | None,
     clinic: Clinic,
     now: datetime,
-    forecaster: Forecaster | None = None,
+    amending: Worklist | None = None,
 ) -> Worklist:
     as_of = max([now, *(own.history.as_of for own in held.values())])
     return from_histories(
@@ -132,7 +131,8 @@ def _listed(
         last_arrival,
         targets=clinic.targets,
         as_of=as_of,
-        forecaster=forecaster,
+        forecaster=amending and amending.forecaster,
+        two_hour_forecaster=amending and amending.two_hour_forecaster,
         model=approvals.forecast_model(clinic)[0],
         shown_in=clinic.glucose_unit,
     )
@@ -145,6 +145,7 @@ def _with_warnings(made: Worklist, waiting: Sequence[inbox.Item], ownerless: int
     )
     warnings = [ListWarning("inbox", (rows, urgent))] if waiting else []
     warnings += [ListWarning("rows_without_id", (ownerless,))] if ownerless else []
+    warnings += [] if made.targets.plan.hours_after_meal else [ListWarning("hours_not_set")]
     return replace(made, warnings=(*warnings, *made.warnings))
 
 
@@ -169,7 +170,7 @@ def _amended(
 ) -> Worklist:
     """Place again only the women whose records have changed. This serves within one minute."""
     changed = {number: own for number, own in held.items() if own is not before.held.get(number)}
-    made = _listed(changed, last_arrival, clinic, now, before.worklist.forecaster)
+    made = _listed(changed, last_arrival, clinic, now, before.worklist)
     others = [e for e in before.worklist.pregnancies if e.id in held and e.id not in changed]
     entries = sorted([*others, *made.pregnancies], key=lambda entry: (entry.order, entry.id))
     return replace(

@@ -52,7 +52,8 @@ class Held:
 
     def seen(self, now: datetime) -> Seen:
         """Return what a reviewer sees of her."""
-        return Seen(self.position, coverage.flagged(self.history, now))
+        flagged = coverage.flagged(self.history, now)
+        return Seen(self.position, flagged, self.record.awaiting_diagnosis)
 
     @cached_property
     def tick(self) -> str:
@@ -89,7 +90,7 @@ def _load(keys: Sequence[int], clinic: Clinic, now: datetime) -> list[Held]:
     if not records:
         return []
     table, logbooks = readings.of_pregnancies(records, clinic)
-    contacts = Contact.objects.filter(pregnancy__in=keys)
+    contacts = Contact.objects.filter(pregnancy__in=keys).prefetch_related("by")
     unread: list[UnreadRow | Visit] = [
         *UnreadRow.objects.filter(pregnancy__in=keys),
         *Visit.objects.filter(pregnancy__in=keys, result=UNREAD),
@@ -203,16 +204,24 @@ def _timed(
 
     reviews, seen, blind = [], [], []
     for contact in sorted(contacts, key=lambda contact: (contact.position, contact.pk)):
-        until = contact.at
+        until, before_diagnosis = contact.at, False
         if not contact.is_from_caseload:
             shown = msgspec.convert(contact.seen, Seen)
             until = stamps[coverage.covered_until(shown, contact.position, list(arrivals))]
+            before_diagnosis = shown.before_diagnosis
             seen += [(until, shown)] if contact.outcome in REVIEWED else []
         if contact.lows_unseen_from and "flagged" not in (contact.seen or ()):
             blind.append((until, contact.lows_unseen_from))
-        outcome = Outcome(contact.outcome)
         reviews.append(
-            Review(number, until, outcome, contact.next_review, contact.changed_treatment)
+            Review(
+                number,
+                until,
+                Outcome(contact.outcome),
+                contact.next_review,
+                contact.changed_treatment,
+                str(contact.by) if contact.next_review and contact.by else None,
+                before_diagnosis,
+            )
         )
 
     timed_rows = {

@@ -38,7 +38,7 @@ class Records:
     Each row of a long table is one of `readings`, one of `duplicates` or one of `problems`.
 
     `notes` say what was assumed, such as an inferred unit. `remarks` are ketones, doses and a
-    woman's own notes, each under her id. Only the clinic keeps them, and nothing prints them.
+    woman's own notes, each under her id. Nothing prints her notes.
     """
 
     readings: pd.DataFrame
