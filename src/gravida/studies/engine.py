@@ -29,6 +29,7 @@ from gravida.studies.extract import open_extract, read_extract, read_outcome
 from gravida.studies.model_choice import choose
 from gravida.studies.outcome import Outcome
 from gravida.studies.recipe import Fitted, Recipe
+from gravida.studies.repeats import repeated
 from gravida.studies.settings import Settings
 from gravida.studies.trials import Candidate, Run, Trial
 
@@ -69,10 +70,11 @@ def run_study(
 
     tried = run(_candidates(recipe, data, settings, estimators), data.material)
     scorers, barred = _scorers(tried, data, recipe, settings.stand_in)
+    tried = repeated(tried, barred, data, run)
     choice = choose(tried, barred, data)
 
     held_out = evaluation.held_out(tried, data)
-    found = evaluation.in_discovery(sample, held_out, choice.name, data)
+    found = evaluation.in_discovery(sample, held_out, choice, data)
     scorer = _finished(scorers[choice.name], data, found, choice)
     later = evaluation.in_later_year(sample, held_out, data)
     checked = externally(scorer, *elsewhere, data, settings.seed) if elsewhere else None
@@ -211,6 +213,8 @@ def _finished(scorer: Scorer, data: Dataset, found: Assessment, choice: Choice) 
         )
     if not choice.beats_chance:
         reasons.append("it ranks women no better than chance")
+    elif choice.misleads:
+        reasons.append("its risks are further from the outcomes than one risk for everyone")
     figures = found.models[choice.name].headline
     return scorer.model_copy(
         update={
