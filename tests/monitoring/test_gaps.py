@@ -17,7 +17,13 @@ def test_silent_after_72_hours(minutes, silent):
 
 @pytest.mark.parametrize(
     ("diagnosed", "expected"),
-    [(day(3), "silent no_readings"), (day(2), "steady newly_diagnosed"), (_, "silent no_readings")],
+    [
+        (day(7), "silent no_readings"),
+        (day(3), "silent newly_diagnosed no_readings"),
+        (day(2), "due newly_diagnosed no_readings_yet"),
+        (day(0), "due newly_diagnosed no_readings_yet"),
+        (_, "silent no_readings"),
+    ],
 )
 def test_no_readings_at_all(diagnosed, expected):
     assert outcome(her_row([], diagnosed_on=diagnosed)) == expected

@@ -3,7 +3,7 @@ from cases import MG, MMOL, FixedForecast, at, codes, diary, her_row, outcome, r
 
 from gravida.clinical.pregnancies import Treatment
 from gravida.clinical.targets import load_targets
-from gravida.clinical.units import Limit
+from gravida.clinical.units import Limit, Unit
 
 _ = None
 
@@ -34,7 +34,7 @@ def test_high_is_at_or_above_the_slots_target(targets, slot, hours, unit, high, 
 
 @pytest.mark.parametrize(
     ("by_reading", "by_plan", "expected"),
-    [(0, _, "steady"), (0, 2, "red"), (2, _, "red"), (2, 1, "red"), (1, 2, "steady")],
+    [(0, 1, "steady"), (0, 2, "red"), (2, _, "red"), (2, 1, "red"), (1, 2, "steady")],
 )
 def test_one_hour_or_two_comes_from_the_reading_then_her_plan(by_reading, by_plan, expected):
     rows = diary(after_lunch=[_, _, _])
@@ -118,7 +118,7 @@ def test_three_highs_in_one_day_are_no_run():
 def test_three_readings_far_over_target(unit, breakfast, lunch, dinner, days_ago, expected):
     dinners = [dinner, *[6.0 if unit == MMOL else 108] * days_ago]
     rows = diary(unit, after_breakfast=[breakfast], after_lunch=[lunch], after_dinner=dinners)
-    assert outcome(her_row(rows)) == expected
+    assert outcome(her_row(rows, hours_after_meal=1)) == expected
 
 
 @pytest.mark.parametrize(
@@ -159,6 +159,34 @@ def test_untagged_mornings(unit, value, mornings, hour, flagged):
     ]
     expected = "amber untagged_mornings" if flagged else "steady"
     assert outcome(her_row([*diary(unit), *untagged])) == expected
+
+
+@pytest.mark.parametrize(
+    ("unit", "value", "days_ago", "hour", "expected"),
+    [
+        (MMOL, 7.0, (0, 3, 6), 6, "red red_mornings"),
+        (MMOL, 6.9, (0, 3, 6), 6, "amber untagged_mornings"),
+        (MMOL, 7.0, (0, 3, 7), 6, "steady"),
+        # Her tagged fasting test at 07:00 came first.
+        (MMOL, 7.0, (0, 3, 6), 8, "amber untagged_mornings"),
+        (MG, 126, (0, 3, 6), 6, "red red_mornings"),
+        (MG, 125, (0, 3, 6), 6, "amber untagged_mornings"),
+    ],
+)
+def test_an_untagged_first_reading_of_7_on_3_days_in_7_is_red(
+    unit, value, days_ago, hour, expected
+):
+    untagged = [reading(value, unit=unit, time=at(b, hour), slot_inferred=True) for b in days_ago]
+    assert outcome(her_row([*diary(unit), *untagged])) == expected
+
+
+@pytest.mark.parametrize(
+    ("unit", "value", "shown_in", "target"),
+    [(MMOL, 8.5, Unit.MG_DL, "140"), (MG, 150, Unit.MMOL_L, "7.8")],
+)
+def test_a_target_is_the_guidelines_own_in_either_unit(unit, value, shown_in, target):
+    entry = her_row(diary(unit, after_lunch=[value] * 3), options={"shown_in": shown_in})
+    assert entry.reasons[0].text.endswith(f"(target under {target})")
 
 
 @pytest.mark.parametrize(

@@ -43,7 +43,8 @@ def test_a_mistyped_review_date_cannot_keep_her_waiting():
     [
         (diary(), [review(13)], None, "steady"),
         (diary(), [review(14)], None, "due review_overdue"),
-        (diary(days=6), [], day(6), "steady"),
+        (diary(days=6), [], day(6), "due newly_diagnosed"),
+        (diary(days=6), [review(5)], day(6), "steady"),
         (diary(days=7), [], day(7), "due first_review"),
         (diary(), [review(3, next_review=day(0))], None, "due review_date"),
         (diary(), [review(3, next_review=day(-1))], None, "steady"),
@@ -120,7 +121,8 @@ def test_she_returns_early_on_two_highs_well_above_the_slots_mean(unit, usual, s
     [
         ([review(0)], "steady severe_low"),
         ([review(1)], "due review_date severe_low"),
-        ([review(1, next_review=day(-7))], "due review_date severe_low"),
+        ([review(1, next_review=day(-7))], "due review_date review_date_changed severe_low"),
+        ([review(2)], "red review_date severe_low"),
         ([review(2), review(1)], "steady severe_low"),
     ],
 )

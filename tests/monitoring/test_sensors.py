@@ -1,7 +1,9 @@
 from datetime import timedelta
 
 import pytest
-from cases import MG, MMOL, at, codes, diary, her_row, outcome, reading
+from cases import MG, MMOL, NICE, at, codes, diary, her_row, outcome, reading
+
+from gravida.reports.latest_window import latest_window
 
 
 def trace(values, start, minutes_apart=5, unit=MMOL, kind="sensor"):
@@ -20,16 +22,23 @@ def worn(days, by_hour):
 @pytest.mark.parametrize(
     ("values", "minutes_apart", "unit", "expected"),
     [
-        ([3.4] * 4, 5, MMOL, "urgent low"),
-        ([3.4] * 3, 5, MMOL, "steady"),
-        ([3.4] * 2, 15, MMOL, "urgent low"),
-        ([3.4] * 2, 60, MMOL, "steady"),
+        # iglu counts 15 minutes as ceiling(15 / interval) values.
+        ([5.0, 2.4, 2.4, 2.4, 5.0], 5, MMOL, "urgent low"),
+        ([5.0, 2.4, 2.4, 5.0], 5, MMOL, "steady"),
+        ([5.0, 2.4, 5.0], 15, MMOL, "urgent low"),
+        ([5.0, 2.4, 5.0], 60, MMOL, "urgent low"),
+        ([5.0, 2.4, 2.4, 5.0], 10, MMOL, "urgent low"),
+        ([5.0, 2.4, 5.0], 10, MMOL, "steady"),
+        ([5.0, *[2.4] * 15, 5.0], 1, MMOL, "urgent low"),
+        ([5.0, *[2.4] * 14, 5.0], 1, MMOL, "steady"),
+        ([2.4], 5, MMOL, "urgent low"),
+        ([3.4] * 3, 5, MMOL, "urgent low"),
         ([3.5] * 4, 5, MMOL, "steady"),
         ([3.4, 3.4, 4.0, 3.4, 3.4], 5, MMOL, "steady"),
         ([62] * 4, 5, MG, "urgent low"),
         ([63] * 4, 5, MG, "steady"),
-        ([11.1] * 4, 5, MMOL, "urgent very_high"),
-        ([11.1] * 3, 5, MMOL, "steady"),
+        ([11.1] * 3, 5, MMOL, "urgent very_high"),
+        ([11.1] * 2, 5, MMOL, "steady"),
         ([200] * 4, 5, MG, "urgent very_high"),
         ([199] * 4, 5, MG, "steady"),
         (["LO"], 5, MMOL, "urgent low"),
@@ -47,9 +56,36 @@ def test_a_scan_counts_for_lows_but_is_not_a_test():
     assert "low" in codes(her_row([*scans, *trace([3.4], at(0, 16), kind="scan")]))
 
 
-def test_a_trace_is_not_a_test_but_ends_silence():
-    assert outcome(her_row(worn(8, {}))) == "due empty_slot few_tests"
-    assert outcome(her_row(worn(8, {}), tests_per_day=0)) == "steady"
+def test_a_low_is_counted_at_the_pace_of_the_sensor_that_she_then_wore():
+    quick, slow = trace([5.0] * 200, at(1, 0)), trace([5.0] * 5 + [2.4, 5.0], at(0, 1), 15)
+    assert "low" in codes(her_row([*quick, *slow]))
+    slow, quick = trace([5.0] * 80, at(1, 0), 15), trace([5.0] * 5 + [2.4, 5.0], at(0, 1))
+    assert "low" not in codes(her_row([*slow, *quick]))
+
+
+@pytest.mark.parametrize(
+    ("plan", "expected", "owed"),
+    [(None, "steady", 0), (0, "steady", 0), (4, "due empty_slot few_tests", 12)],
+)
+def test_on_a_sensor_she_owes_only_the_finger_pricks_of_her_own_plan(plan, expected, owed):
+    entry = her_row(worn(8, {}), tests_per_day=plan)
+    assert (outcome(entry), latest_window(entry.history, NICE).planned) == (expected, owed)
+
+
+@pytest.mark.parametrize("plan", [None, 0])
+def test_a_sensor_that_has_stopped_or_is_hardly_worn_does_not_excuse_her(plan):
+    rows = worn(8, {})
+    stopped = [row for row in rows if row["time"] < at(1, 22)]
+    mornings = [row for row in rows if row["time"].hour < 12]
+    assert [reason.text for reason in her_row(stopped, tests_per_day=plan).reasons] == [
+        "nothing from her sensor since 19 Mar 21:45, with 0 finger-pricks in 7 days"
+    ]
+    assert outcome(her_row(mornings, tests_per_day=plan)) == "due sensor_little_worn"
+    assert outcome(her_row([*stopped, *diary()], tests_per_day=plan)) == "steady"
+
+
+def test_a_week_after_her_sensor_she_owes_finger_pricks_again():
+    assert "few_tests" in codes(her_row([*trace([5.0] * 9, at(8)), reading(5.0)]))
 
 
 def test_a_trace_gives_one_inferred_reading_a_slot_and_time_in_range():
@@ -57,7 +93,7 @@ def test_a_trace_gives_one_inferred_reading_a_slot_and_time_in_range():
     (reason,) = entry.reasons
     assert reason.text == (
         "1 h after lunch high 3 days running: 8.5, 8.5, 8.5 mmol/L "
-        "(target under 7.8; slot inferred)"
+        "(target under 7.8; from her sensor)"
     )
     assert len(entry.history.week) == 3 * 4
     assert entry.history.sensor.in_range == pytest.approx(88 / 92, abs=0.001)

@@ -1,5 +1,5 @@
 import pytest
-from cases import MG, MMOL, at, day, diary, her_row, listing, outcome, reading
+from cases import MG, MMOL, NICE, at, day, diary, her_row, listing, outcome, reading
 
 from gravida.clinical.pregnancies import Ceiling, Review, Treatment
 from gravida.clinical.targets import load_targets
@@ -71,19 +71,29 @@ def test_where_reviews_are_recorded_an_urgent_reading_never_expires():
 
 
 @pytest.mark.parametrize(
-    ("unit", "value", "days_ago", "stays"),
+    ("unit", "value", "days_ago", "expected"),
     [
-        (MMOL, 2.9, 14, True),
-        (MMOL, 2.9, 15, False),
-        (MMOL, 3.0, 14, False),
-        (MG, 53, 14, True),
-        (MG, 54, 14, False),
+        (MMOL, 2.9, 14, "steady severe_low"),
+        (MMOL, 2.9, 15, "steady old_severe_low"),
+        (MMOL, 3.0, 14, "steady"),
+        (MG, 53, 14, "steady severe_low"),
+        (MG, 54, 14, "steady"),
     ],
 )
-def test_a_severe_low_stays_on_her_row_for_14_days(unit, value, days_ago, stays):
+def test_a_severe_low_stays_on_her_row(unit, value, days_ago, expected):
     rows = [*diary(unit), reading(value, days_ago=days_ago, unit=unit)]
     entry = her_row(rows, [Review("a", at(10)), Review("a", at(2))])
-    assert outcome(entry) == ("steady severe_low" if stays else "steady")
+    assert outcome(entry) == expected
+
+
+@pytest.mark.parametrize(
+    ("quiet_days", "expected"),
+    [(0, "steady old_severe_low"), (30, "inactive inactive old_severe_low")],
+)
+def test_an_old_severe_low_stays_where_no_reviews_are_recorded(quiet_days, expected):
+    (entry,) = listing([*diary(until=quiet_days), reading(2.1, days_ago=40)]).pregnancies
+    assert outcome(entry) == expected
+    assert entry.reasons[-1].text.startswith("an earlier severe low: 2.1 mmol/L")
 
 
 @pytest.mark.parametrize(
@@ -114,7 +124,10 @@ def test_a_value_just_under_a_limit_is_not_shown_as_the_limit():
 
 def test_the_display_unit_changes_words_and_no_flag():
     rows = [*diary(MG, fasting=[95, 95, 95]), *diary(id="b", after_lunch=[7.7, 7.7, 7.7])]
-    plain, converted = (listing(rows, shown_in=unit).pregnancies for unit in (None, Unit.MMOL_L))
+    plain, converted = (
+        listing(rows, shown_in=unit, targets=NICE.with_hours(1)).pregnancies
+        for unit in (None, Unit.MMOL_L)
+    )
     assert (
         [outcome(e) for e in plain] == [outcome(e) for e in converted] == ["red red_run", "steady"]
     )

@@ -31,6 +31,7 @@ def test_it_has_real_habits(clinic):
     codes = set(" ".join(made.to_frame()["codes"]).split())
     assert codes >= {"low", "very_high", "silent", "few_tests", "unread_rows", "reviewed"}
     assert len(made.pregnancies) == 600
+    assert "red_at_two_hours" not in codes
     assert all(entry.id.startswith("SIM-") for entry in made.pregnancies)
 
 
@@ -66,6 +67,7 @@ def test_a_team_of_30_calls_a_day_keeps_up_with_300_women():
     assert tally.listed.total() / 60 == pytest.approx(300, rel=0.1)
     assert tally.called["urgent"] == tally.listed["urgent"] > 0
     assert tally.longest_unreviewed_days <= 21
+    assert 0 < tally.longest_unreached_days <= 10
 
 
 def test_too_small_a_team_is_seen_to_fall_behind():

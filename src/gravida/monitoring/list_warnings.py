@@ -62,13 +62,13 @@ def _worded(code: Code, details: Details) -> str:
             )
         case "hours_not_given", (int(women),):
             return (
-                "Nothing says whether tests are 1 or 2 hours after meals. At 2 hours, more women "
-                f"would have red flags: {women:,}. Give --hours-after-meal 1 or 2."
+                "Nothing says whether tests are 1 or 2 hours after meals. Women who would be red "
+                f"only at 2 hours: {women:,}. Give --hours-after-meal 1 or 2."
             )
         case "hours_not_set", ():
             return (
-                "Do women here test 1 or 2 hours after meals? An administrator must say, in "
-                "Settings. Until then, anyone who would be red at 2 hours is at least due."
+                "Do women here test 1 or 2 hours after meals? Until an administrator says, in "
+                "Settings, anyone who would be red at 2 hours is at least due."
             )
         case "rows_without_id", (int(rows),):
             return f"{wording.counted(rows, 'row')} with no id could not be given to any woman."

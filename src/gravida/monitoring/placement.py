@@ -190,15 +190,15 @@ class Rules:
         self, case: Case, live: list[Reason], cleared: list[Reason]
     ) -> tuple[list[Reason], list[Reason]]:
         """Add a flag if she would be red at two hours, and nothing says that she tests at one."""
-        if case.now.at_two_hours is None or _red(live):
+        if case.now.at_two_hours is None or _red_patterns(live):
             return live, cleared
         reviewed = case.reviewed and (case.reviewed.at_two_hours or case.reviewed)
         would_be_live, would_be_cleared = self._sort_flags(
             replace(case, now=case.now.at_two_hours, reviewed=reviewed)
         )
-        if red := _red(would_be_live):
+        if red := _red_patterns(would_be_live):
             return [*live, _hours_flag(red)], cleared
-        if (red := _red(would_be_cleared)) and not _red(cleared):
+        if (red := _red_patterns(would_be_cleared)) and not _red_patterns(cleared):
             return live, [*cleared, _hours_flag(red)]
         return live, cleared
 
@@ -253,14 +253,15 @@ class Rules:
         )
 
 
-def _red(flags: Sequence[Reason]) -> list[Reason]:
-    return [flag for flag in flags if flag.group is Group.RED]
+def _red_patterns(flags: Sequence[Reason]) -> list[Reason]:
+    """Return the red flags that her readings raise, and not those for a late call."""
+    return [flag for flag in flags if flag.group is Group.RED and not flag.needs_a_call]
 
 
 def _hours_flag(red: Sequence[Reason]) -> Reason:
     """Return the flag for her red flags at two hours, quoting the first that has readings."""
     quoted = next((flag for flag in red if flag.evidence), red[-1])
-    brief = "would be red if she tests 2 hours after meals, and nothing says whether she does"
+    brief = "would be red if her tests are 2 hours after meals"
     return Reason("red_at_two_hours", brief, Group.DUE, evidence=quoted.text)
 
 

@@ -32,6 +32,10 @@ class ReviewDate:
     asked_for: date | None = None
 
     @property
+    def set_on(self) -> date | None:
+        return self.set_at.at.date() if self.set_at else None
+
+    @property
     def needs_a_call(self) -> bool:
         return self.cause is Cause.SEVERE_LOW
 

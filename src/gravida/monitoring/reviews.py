@@ -65,8 +65,9 @@ class Standing:
 
     @property
     def next_review(self) -> date | None:
-        first = self.schedule.first
-        return self.latest.until if self.latest else first and first.day
+        if self.latest:
+            return self.latest.until
+        return self.schedule.first.day if self.schedule.first else None
 
     def holds(self, cover: Cover | None) -> bool:
         return cover is not None and self.as_of.date() < cover.until
@@ -102,8 +103,9 @@ def _covers(
         schedule = schedule.after(review, follows_severe_low, targets.reviews)
         usual = review.at.date() + timedelta(targets.reviews.days)
         days = [own.day for own in schedule.pending]
-        # A date that was chosen earlier cannot make this review hold for longer than usual.
-        is_dated = any(own.set_at is review for own in schedule.pending)
+        # A date from an earlier day was chosen without this review's readings, so it cannot make
+        # this review hold for longer than usual.
+        is_dated = any(own.set_on == review.at.date() for own in schedule.pending)
         latest = Cover(review.at, min(days if is_dated else [usual, *days]))
         talk = latest if review.is_conversation else talk
     schedule = schedule.with_caseloads(history.pregnancy.next_review, reviews)
@@ -145,7 +147,9 @@ def overdue_flags(
     today, days, latest = history.as_of.date(), standing.days_unreviewed, standing.latest
     if due := standing.schedule.due(today):
         text = f"review due on {wording.day(due.day)}, {due.why}"
-        yield Reason("review_date", text, Group.DUE, needs_a_call=due.needs_a_call)
+        # No tick can clear a missed call, and a busy team's calls seldom reach those who are due.
+        group = Group.RED if due.needs_a_call and due.day < today else Group.DUE
+        yield Reason("review_date", text, group, needs_a_call=due.needs_a_call)
     if days is None:
         return
     awaits_first = not latest and history.pregnancy.diagnosed_on and not standing.is_unreached

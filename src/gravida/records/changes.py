@@ -5,6 +5,7 @@ These are the ledger's events. A preview, her history and the audit log each wor
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
+from datetime import date
 from typing import Any, NamedTuple, TypeVar
 
 from gravida.records.fold import Folded
@@ -13,7 +14,7 @@ from gravida.records.treatment import Prescription, courses
 
 Item = TypeVar("Item")
 _NO_PREGNANCY = PregnancyRecord(
-    0, {}, {}, False, None, None, (), (), [], [], [], [], Logbook(), None
+    0, {}, {}, False, None, None, (), (), [], [], [], [], Logbook(), None, date.min
 )
 
 

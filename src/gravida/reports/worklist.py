@@ -27,7 +27,7 @@ INTENDED_USE = "Decision support, not a certified medical device."
 MEANINGS = {
     Group.URGENT: "a low, a very high or high ketones that nobody has talked to her about",
     Group.SILENT: "no readings are coming",
-    Group.RED: "highs that persist, or a first call that is late",
+    Group.RED: "highs that persist, or a call that is late",
     Group.AMBER: "highs that are starting",
     Group.DUE: "a first call, a review, tests or records are missing",
     Group.WAITING: "flagged, but reviewed and not yet due again",

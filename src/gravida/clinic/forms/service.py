@@ -87,16 +87,12 @@ class SettingsForm(MergingForm):
             "settings",
         )
         self.clinic, self.former_hours = clinic, clinic.targets.plan.hours_after_meal
+        hours = cast(forms.ChoiceField, self.fields["hours_after_meal"])
         if clinic.hours_after_meal is None:
             # With no blank choice, saving any other setting would answer for her.
-            hours = cast(forms.ChoiceField, self.fields["hours_after_meal"])
             hours.choices, hours.required = [("", "Choose"), *_HOURS.items()], False
         if self.former_hours is None:
-            self.fields[
-                "hours_after_meal"
-            ].help_text = (
-                "Nobody has said yet. Your answer also holds for the readings already here."
-            )
+            hours.help_text = "Nobody has said yet. The answer also holds for earlier readings."
             del self.fields["hours_all_along"]
 
     def clean(self) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from gravida.clinical.units import Unit
 from gravida.questions.visits import LATER_TESTS, TESTS, Stage
 
 # Raise this with any change to the fold or the projections: the next command then rebuilds them.
-FOLD_VERSION = 1
+FOLD_VERSION = 2
 # How far a phone's or a meter's clock may be ahead of the server's.
 _CLOCKS_DIFFER = timedelta(minutes=15)
 

@@ -27,6 +27,7 @@ from gravida.clinic.views.worklist import chosen
 from gravida.clinic.worklist import cache, contacts, foresight, loading, logbook
 from gravida.clinic.worklist.cache import Caseload
 from gravida.clinic.worklist.loading import Held
+from gravida.clinical.pregnancies import REVIEWED
 
 _EDITS: dict[str, tuple[Callable[..., Any], str]] = {
     "details": (DetailsForm, "changed her details"),
@@ -183,6 +184,12 @@ def _contact(request: Request, record: Pregnancy) -> Form | HttpResponse | None:
     if not form.is_valid():
         return form
     contacts.record(record, request.user, **form.cleaned_data, once=saving.once(request))
+    if (day := form.cleaned_data["next_review"]) and form.cleaned_data["outcome"] not in REVIEWED:
+        messages.warning(
+            request,
+            f"Her next review was not set to {wording.dated(day)}: only a conversation or a review "
+            "of her readings sets a date.",
+        )
     if held.position > form.cleaned_data["seen"].position:
         messages.warning(
             request, "Readings or notes arrived after you opened her page. They still need a look."

@@ -131,8 +131,8 @@ def _listed(
         last_arrival,
         targets=clinic.targets,
         as_of=as_of,
-        forecaster=amending and amending.forecaster,
-        two_hour_forecaster=amending and amending.two_hour_forecaster,
+        forecaster=amending.forecaster if amending else None,
+        two_hour_forecaster=amending.two_hour_forecaster if amending else None,
         model=approvals.forecast_model(clinic)[0],
         shown_in=clinic.glucose_unit,
     )
