@@ -62,7 +62,7 @@ def test_ketones_in_a_file_are_flagged_and_her_notes_are_not_printed(save, keton
     rows = [
         "id,time,glucose (mmol/L),slot,ketones,note",
         "a,2025-03-07 07:00,5.0,fasting,,",
-        f"a,2025-03-07 09:00,,,{ketones},felt sick",
+        f"a,2025-03-07 09:00,5.0,other,{ketones},felt sick",
     ]
     made = gravida.triage(save("\n".join(rows)))
     assert made.pregnancies[0].group == group

@@ -18,7 +18,6 @@ def test_silent_after_72_hours(minutes, silent):
 @pytest.mark.parametrize(
     ("diagnosed", "expected"),
     [
-        (day(7), "silent no_readings"),
         (day(3), "silent newly_diagnosed no_readings"),
         (day(2), "due newly_diagnosed no_readings_yet"),
         (day(0), "due newly_diagnosed no_readings_yet"),

@@ -1,4 +1,4 @@
-"""A review date stays until it is met or replaced, and any change is explained. Today is 20 March."""
+"""A review date stays until it is met or replaced, and a change is explained. It is 20 March."""
 
 import pytest
 from cases import at, day, diary, her_row, reading
