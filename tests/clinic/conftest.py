@@ -102,6 +102,6 @@ class Ward:
 def ward(db, monkeypatch, settings, tmp_path):
     ward, settings.CLINIC_HOME = Ward(), tmp_path
     monkeypatch.setattr(Clinic, "now", lambda _: ward.now)
-    Clinic.objects.create(timezone="Europe/London", epoch=secrets.token_hex(8))
+    Clinic.objects.create(timezone="Europe/London", hours_after_meal=1, epoch=secrets.token_hex(8))
     yield ward
     assert checking.check() == []

@@ -97,3 +97,11 @@ def test_a_target_is_140_wherever_her_page_gives_it(ward):
     ward.send(*[(19 + 24 * back, 8.5, "after_lunch") for back in range(3)])
     page = ward.staff().get(ward.page()).text
     assert set(re.findall(r"under (14\d)", page)) == {"140"}
+
+
+def test_a_stale_file_uploaded_today_is_said_until_a_reading_is_fresh(ward):
+    client = ward.staff()
+    ward.send((26, 5.0, "fasting"))
+    assert "The readings are out of date" in client.get("/").text
+    ward.correct(client, ward.reading())(day="2025-03-11")
+    assert "The readings are out of date" not in client.get("/").text

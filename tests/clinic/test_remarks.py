@@ -61,7 +61,7 @@ def review(ward, client, outcome="conversation"):
 
 @pytest.fixture
 def steady(ward):
-    ward.register(treatment="diet", treatment_since="2025-03-10", diagnosed_on="2025-03-10")
+    ward.register(treatment="diet", treatment_since="2025-03-10")
     ward.send((1, 4.5, "fasting"))
     assert ward.group() == "steady"
     return ward

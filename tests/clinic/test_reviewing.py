@@ -172,11 +172,8 @@ def test_a_second_pregnancy_starts_with_no_old_readings(ward):
     )
     form_on(client, "/women/add/", "details")(hospital_number="007")
     assert "1 from before this pregnancy" in ward.send((700 * 24 + 2, 3.1), (1, 5.0)).summaries[0]
-    assert (ward.group(), len(ward.readings()), str(ward.record().woman)) == (
-        "steady",
-        1,
-        "Ada",
-    )
+    assert (len(ward.readings()), str(ward.record().woman)) == (1, "Ada")
+    assert list(ward.reasons()) == ["newly_diagnosed"]
 
 
 def test_readings_for_an_ended_pregnancy_raise_a_warning(ward):

@@ -1,7 +1,7 @@
 """One pregnancy's judged readings, as they stood at one moment."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, time, timedelta
 from functools import cached_property
@@ -126,6 +126,11 @@ def mean_mmol_l(readings: Sequence[Judged]) -> float | None:
     """Return the mean of the measured readings, which leaves out HI, LO and bounds."""
     values = [reading.mmol_l for reading in readings if reading.is_measured]
     return math.fsum(values) / len(values) if values else None
+
+
+def newest_reading(everyone: Iterable[History]) -> datetime | None:
+    """Return the time of the newest reading from any of them."""
+    return max(filter(None, (history.last_reading for history in everyone)), default=None)
 
 
 def histories(

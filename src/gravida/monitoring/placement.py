@@ -184,7 +184,7 @@ class Rules:
             (cleared if is_told else live).append(awaited)
         if _is_inpatient(history):
             live, cleared = [], [*live, *cleared]
-        return [*live, *self._never_cleared(case)], cleared
+        return [*self._never_cleared(case), *live], cleared
 
     def _with_doubt_of_hours(
         self, case: Case, live: list[Reason], cleared: list[Reason]
@@ -204,9 +204,9 @@ class Rules:
 
     def _never_cleared(self, case: Case) -> Iterator[Reason]:
         standing = case.standing
-        yield from first_call_flags(case.now.history, standing, self.targets)
         if pinned := wording.pins(case.now.history.pregnancy):
             yield Reason("pinned", f"pinned: {pinned}", Group.DUE)
+        yield from first_call_flags(case.now.history, standing, self.targets)
         if unseen := {own for own in _unseen(case, standing.latest) if own.code != _URGENT_RESULT}:
             were_read = all(own.code in _RESULTS_TO_CHECK for own in unseen)
             label = "results to check" if were_read else "rows of hers could not be read"

@@ -16,7 +16,7 @@ from gravida.clinical.targets import TargetSet
 from gravida.clinical.units import Unit
 from gravida.monitoring.forecast import BuiltInForecast, Forecaster, Model
 from gravida.monitoring.groups import Group
-from gravida.monitoring.history import History, histories
+from gravida.monitoring.history import History, histories, newest_reading
 from gravida.monitoring.list_warnings import ListWarning
 from gravida.monitoring.placement import Case, Entry, Rules, View
 from gravida.monitoring.reviews import Standing, review_in_table
@@ -250,7 +250,7 @@ def _age_warnings(
     """Warn if nothing has arrived lately, or if all that has arrived is old."""
     if outage:
         yield ListWarning("outage", (outage,))
-    elif newest := max(filter(None, (history.last_reading for history in everyone)), default=None):
+    elif newest := newest_reading(everyone):
         # A reading with no time of day may be from the end of its day.
         at_latest = newest + timedelta(days=newest.time() == time.min)
         if now - at_latest >= timedelta(hours=targets.silent.outage_hours):

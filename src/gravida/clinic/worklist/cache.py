@@ -13,6 +13,7 @@ from gravida.clinic.registry import approvals
 from gravida.clinic.worklist import inbox
 from gravida.clinic.worklist.loading import Held, load
 from gravida.monitoring.groups import Reason
+from gravida.monitoring.history import newest_reading
 from gravida.monitoring.list_warnings import ListWarning
 from gravida.monitoring.placement import Entry
 from gravida.monitoring.worklist import WATCHED_AFTER_ENDING, Worklist, from_histories
@@ -58,7 +59,7 @@ def current(clinic: Clinic) -> Caseload:
         version = _digest(basis, watched)
         if before is None or before.version != version:
             held = _refreshed({key: revision for key, revision, _ in watched}, before, clinic, now)
-            if before and before.basis == basis:
+            if before and before.basis == basis and _newest(held) == _newest(before.held):
                 made, waiting = _amended(before, held, arrival, clinic, now), before.waiting
             else:
                 waiting = inbox.items(clinic)
@@ -86,6 +87,11 @@ def _watched(now: datetime) -> QuerySet[Pregnancy]:
 def _last_arrival(now: datetime) -> datetime | None:
     arrivals = Submission.objects.filter(new_readings__gt=0, voided_at=None, local__lte=now)
     return arrivals.order_by("-pk").values_list("local", flat=True).first()
+
+
+def _newest(held: Mapping[str, Held]) -> datetime | None:
+    """Return the time of the newest reading. A correction can change it, and so a warning."""
+    return newest_reading(own.history for own in held.values())
 
 
 def with_ownerless_rows(clinic: Clinic, now: datetime) -> QuerySet[Submission]:
