@@ -3,6 +3,7 @@ from datetime import timedelta
 import pytest
 from cases import MG, MMOL, NICE, at, codes, diary, her_row, outcome, reading
 
+from gravida.clinical.pregnancies import Review
 from gravida.reports.latest_window import latest_window
 
 
@@ -110,7 +111,7 @@ def test_wear_time_and_time_low_are_by_the_minute():
         trace([3.0] * 13, at(2)),
     )
     week = her_row([*long_ago, *fine, *low]).history.sensor
-    assert (week.worn, week.below) == pytest.approx(((185 + 65) / (7 * 24 * 60), 65 / 250))
+    assert (week.worn, week.below) == pytest.approx(((195 + 65) / (7 * 24 * 60), 65 / 260))
 
 
 def test_a_lower_test_placed_by_the_clock_does_not_hide_the_peak():
@@ -152,3 +153,14 @@ def test_a_quick_sensor_does_not_hide_a_slow_ones_low():
     quick = trace([3.7] * 24, at(0, 2) + timedelta(minutes=1))
     assert "low" in codes(her_row([*trace([2.8] * 8, at(0, 2), 15), *quick]))
     assert "low" not in codes(her_row(trace([3.4, 4, 4, 3.4], at(0, 2))))
+
+
+def test_a_sensor_that_stopped_long_ago_is_still_missed():
+    entry = her_row([*trace([5.0] * 9, at(50)), reading(5.0)], tests_per_day=0)
+    assert entry.reasons[0].text.startswith("nothing from her sensor since 29 Jan 12:40")
+
+
+def test_a_review_covers_a_sensor_that_had_already_stopped_but_not_one_that_stops_later():
+    rows = [*(row for row in worn(12, {}) if row["time"] < at(2, 0)), reading(5.0)]
+    assert her_row(rows, [Review("a", at(0, 9))]).group == "waiting"
+    assert her_row(rows, [Review("a", at(4))]).group == "due"

@@ -1,7 +1,7 @@
 """One pregnancy's judged readings, as they stood at one moment."""
 
 import math
-from collections.abc import Iterable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, time, timedelta
 from functools import cached_property
@@ -147,7 +147,7 @@ def histories(
         sensors.place_in_day(trace)
         for part in (trace, marked, rows):
             judge(part, pregnancies, targets)
-        wear = wear_by_woman(trace, len(pregnancies), targets)
+        wear = wear_by_woman(trace, len(pregnancies), targets, as_of)
         weeks = sensors.weeks(trace, wear, targets, as_of)
         hours = [pregnancy.usual_hours(targets) for pregnancy in pregnancies]
         episodes = sensors.episodes(trace, targets)

@@ -8,55 +8,51 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gravida.clinical.targets import TargetSet
+from gravida.monitoring.sensor_time import seconds_covered
 from gravida.monitoring.verdicts import Rows
 
-# Sensors give a value every five minutes, or every fifteen.
-PACE_SECONDS, SLOW_PACE_MINUTES = 300, 15
-WEEK_SECONDS = 7 * 86_400
-
-
-def in_seconds(moment: datetime) -> int:
-    return int(np.datetime64(moment, "s").astype(np.int64))
+_WEEK = timedelta(days=7)
 
 
 @dataclass(frozen=True, eq=False)
 class Wear:
-    """The unbroken stretches of one woman's trace, in time order, as seconds since 1970."""
+    """The times of one woman's sensor values, in order, and the seconds that each stands for.
 
-    starts: NDArray[np.int64]
-    ends: NDArray[np.int64]
+    Of values that are too old for any rule to count, it has only the first and the last.
+    """
+
+    times: NDArray[np.datetime64]
+    seconds: NDArray[np.float64]
 
     @property
     def last_value(self) -> datetime:
-        return datetime(1970, 1, 1) + timedelta(seconds=int(self.ends[-1]))
+        last: datetime = self.times[-1].item()
+        return last
 
     def until(self, moment: datetime) -> "Wear | None":
-        """Return her wear up to a moment, or None if it had not begun."""
-        now = in_seconds(moment)
-        begun = self.starts < now
-        return Wear(self.starts[begun], self.ends[begun].clip(max=now)) if begun.any() else None
+        """Return her wear before a moment, or None if it had not begun."""
+        count = self.times.searchsorted(np.datetime64(moment, "s"))
+        return Wear(self.times[:count], self.seconds[:count]) if count else None
 
     def share(self, as_of: datetime) -> float:
         """Return the share of the last 7 days that she wore it, or of the time since she began."""
-        now = in_seconds(as_of)
-        since = max(now - WEEK_SECONDS, int(self.starts[0]))
-        worn = self.ends.clip(since, now) - self.starts.clip(since, now)
-        return int(worn.sum()) / (now - since)
+        began: datetime = self.times[0].item() - timedelta(seconds=self.seconds[0])
+        worn = timedelta(seconds=self.seconds[in_last_week(self.times, as_of)].sum())
+        return min(worn / min(as_of - began, _WEEK), 1)
 
 
-def seconds_covered(trace: Rows, targets: TargetSet) -> NDArray[np.int64]:
-    """Return the time that each value stands for: since the last, or five minutes after a gap."""
-    step = np.diff(trace["time"].view(np.int64), prepend=0)
-    is_first = np.diff(trace["woman"], prepend=-1) != 0
-    return np.where(is_first | (step > 60 * targets.sensor.longest_gap_minutes), PACE_SECONDS, step)
+def in_last_week(times: NDArray[np.datetime64], as_of: datetime) -> NDArray[np.bool_]:
+    return np.asarray(times > np.datetime64(as_of - _WEEK, "s"))
 
 
-def wear_by_woman(trace: Rows, women: int, targets: TargetSet) -> list[Wear | None]:
+def wear_by_woman(
+    trace: Rows, women: int, targets: TargetSet, as_of: datetime
+) -> list[Wear | None]:
     """Return each woman's wear, or None if she has no trace. `trace` is in order."""
-    ends = trace["time"].view(np.int64)
-    starts = ends - seconds_covered(trace, targets)
-    breaks = (starts[1:] != ends[:-1]) | (np.diff(trace["woman"]) != 0)
-    first, last = np.r_[True, breaks], np.r_[breaks, True]
-    edges = trace["woman"][first].searchsorted(np.arange(women + 1)).tolist()
-    starts, ends = starts[first], ends[last]
-    return [Wear(starts[i:j], ends[i:j]) if i < j else None for i, j in pairwise(edges)]
+    # The rules also look at the week before her last review, for as long as that can hold.
+    is_recent = in_last_week(trace["time"], as_of - timedelta(targets.reviews.longest_days))
+    changes = (np.diff(trace["woman"]) != 0) | np.diff(is_recent)
+    kept = trace[is_recent | np.r_[True, changes] | np.r_[changes, True]]
+    times, seconds = kept["time"].copy(), seconds_covered(kept, targets)
+    edges = kept["woman"].searchsorted(np.arange(women + 1)).tolist()
+    return [Wear(times[i:j], seconds[i:j]) if i < j else None for i, j in pairwise(edges)]

@@ -37,11 +37,12 @@ from gravida.intake.tables.table import Table
 
 _RECORDS_IN_A_PART = 110_000  # over a year of a sensor
 _FAULTS = frozenset([Aside.TOTAL, Aside.ERROR, Aside.MORE_PAGES, Aside.UNKNOWN, Aside.LABORATORY])
-_COUNTED = (Aside.MEAL, Aside.CONTROL, Aside.WITHDRAWN, Aside.COPY)
+_COUNTED = (Aside.CONTROL, Aside.WITHDRAWN, Aside.COPY)
 _REMARKS = {
     RemarkKind.KETONES: "ketone tests",
     RemarkKind.INSULIN: "insulin doses",
     RemarkKind.NOTE: "notes",
+    RemarkKind.MEAL: "meals",
 }
 
 
@@ -205,7 +206,7 @@ def _counted(
     """Count the remarks that could not be placed, and the rest by kind unless they are kept."""
     counts = Counter(_REMARKS[remark.kind] for _, remark in remarks if not are_kept)
     logged = sum(int(column.filled.sum()) for column in columns)
-    counts["ketone tests, doses or notes in unusable rows"] = logged - len(remarks)
+    counts["meals, ketone tests, doses or notes in unusable rows"] = logged - len(remarks)
     return counts
 
 

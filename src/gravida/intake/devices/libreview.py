@@ -16,6 +16,7 @@ from gravida.clinical.slots import Tag, parse_tag
 from gravida.clinical.units import Limit, Unit, find_unit
 from gravida.intake.devices.formats import (
     LONG_ACTING,
+    NO_AMOUNT,
     RAPID_ACTING,
     Aside,
     Export,
@@ -28,6 +29,7 @@ from gravida.intake.devices.formats import (
     is_a_meal,
     is_one_of,
     labelled,
+    meals,
     mostly,
     off_scale,
     only,
@@ -70,12 +72,14 @@ def _convert(fields: Fields, title: frozenset[str]) -> Export:
 
 
 def _remarks(fields: Fields) -> Iterator[RemarkColumn]:
+    ate = labelled({NO_AMOUNT: is_one_of(fields["type"], _FOOD_RECORD)})
+    yield meals(fields["grams"].where(~fields["grams"].blank, ate))
     yield RemarkColumn(RemarkKind.NOTE, fields["notes"])
     yield RemarkColumn(RemarkKind.KETONES, fields["ketones"])
     for field in ("sensor ketones", "scan ketones"):
         yield RemarkColumn(RemarkKind.KETONES, fields[field], "sensor")
     for field, label in (("rapid", RAPID_ACTING), ("long", LONG_ACTING)):
-        unsized = labelled({"amount not given": ~fields[f"{field} taken"].blank})
+        unsized = labelled({NO_AMOUNT: ~fields[f"{field} taken"].blank})
         yield doses(fields[field].where(~fields[field].blank, unsized), label)
     # The reader's calculator gives the parts of a rapid-acting dose.
     for part in ("meal", "correction"):
