@@ -59,7 +59,8 @@ def _original_clinic(**roles):
     atexit.register(kept.close)
     home = Path(tempfile.mkdtemp()) / "home"
     kept.callback(shutil.rmtree, home.parent)
-    clinic(home, "init", "--timezone", MIDDAY.key, *kept.enter_context(new_database()))
+    settings = "--timezone", MIDDAY.key, "--hours-after-meal", 1
+    clinic(home, "init", *settings, *kept.enter_context(new_database()))
     for username, role in roles.items():
         clinic(home, "adduser", username, "--role", role, "--password-stdin", given=PASSWORD)
     return home

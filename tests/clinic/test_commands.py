@@ -37,6 +37,11 @@ def home(tmp_path):
         yield home
 
 
+def test_init_keeps_the_hours_that_it_was_given(home):
+    with connected(home) as database:
+        assert database.execute("SELECT hours_after_meal FROM clinic_clinic").fetchone() == (1,)
+
+
 def test_a_backup_taken_while_serving_restores_whole(home, tmp_path):
     for name in "ab":
         readings([name], 5).to_csv(tmp_path / f"{name}.csv", index=False)

@@ -66,6 +66,11 @@ def today(home):
     }
 
 
+def test_the_old_default_of_one_hour_is_not_taken_for_an_answer(home):
+    with connected(home) as database:
+        assert database.execute("SELECT hours_after_meal FROM clinic_clinic").fetchone() == (None,)
+
+
 def test_her_record_and_what_her_review_covered_are_as_they_were(home):
     ada = exported(home, "SIM-1")
     (pregnancy,) = ada["pregnancies"]

@@ -53,8 +53,8 @@ def test_a_tick_keeps_a_caseloads_date():
             SEVERE_LOW,
             [call(0, next_review=day(-5), by="Amy")],
             day(-1),
-            "the review on 25 Mar, as Amy planned on 20 Mar, stands, but one comes first on "
-            "21 Mar, after a severe low",
+            "next review on 21 Mar, after a severe low; the review on 25 Mar, as Amy planned on "
+            "20 Mar, also stands",
         ),
         (
             diary(),
@@ -67,8 +67,8 @@ def test_a_tick_keeps_a_caseloads_date():
             diary(),
             [call(5, next_review=day(-20)), tick(0)],
             day(-7),
-            "the review on 9 Apr, as planned, stands, but one comes first on 27 Mar, at the usual "
-            "interval",
+            "next review on 27 Mar, at the usual interval; the review on 9 Apr, as planned, "
+            "also stands",
         ),
         (
             diary(),

@@ -115,8 +115,8 @@ class Schedule:
                 )
             if own.cause is Cause.CHOSEN and own.day > next_review:
                 yield (
-                    f"{_named(own)} stands, but one comes first on {wording.day(next_review)}, "
-                    f"{why_sooner}"
+                    f"next review on {wording.day(next_review)}, {why_sooner}; "
+                    f"{_named(own)} also stands"
                 )
             if own.cause is Cause.CHOSEN and own.set_at:
                 for old in self.replaced:
