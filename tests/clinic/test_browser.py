@@ -14,7 +14,7 @@ def monday(amy):
         ("009", "Cy Cedar", "diet", ""),
     ]
     rows = (
-        f"{id_},{name},07700 900{id_},{day(52)},{day(-5)},{rest[0]},North,{rest[1]}"
+        f"{id_},{name},07700 900{id_},{day(52)},{day(-8)},{rest[0]},North,{rest[1]}"
         for id_, name, *rest in women
     )
     upload(

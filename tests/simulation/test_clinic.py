@@ -35,6 +35,12 @@ def test_it_has_real_habits(clinic):
     assert all(entry.id.startswith("SIM-") for entry in made.pregnancies)
 
 
+def test_its_readings_alone_say_when_they_were_taken(clinic):
+    read = gravida.read(clinic.readings[:200]).readings
+    hours = set(zip(read["slot"] == "fasting", read["hours_after_meal"], strict=True))
+    assert hours == {(True, 0), (False, 1)}
+
+
 def test_glucose_drifts_up_on_diet_and_treatment_brings_it_down(clinic):
     rows = clinic.readings.query("glucose < 34").merge(clinic.pregnancies)
     rows["days"] = (rows["time"] - rows["treatment_since"].astype("datetime64[s]")).dt.days

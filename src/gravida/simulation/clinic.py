@@ -63,8 +63,7 @@ def under_usual_care(women: Women, rng: np.random.Generator) -> SimulatedClinic:
         highs += np.bincount(today.index, today["glucose"] >= target, size)
 
     readings = pd.concat(days).sort_values(["id", "time"], ignore_index=True)
-    hours = pd.Series(HOURS_AFTER_MEAL, readings.index, "Int8")
-    readings["hours_after_meal"] = hours.mask(readings["slot"] == "fasting")
+    readings["hours_after_meal"] = np.where(readings["slot"] == "fasting", 0, HOURS_AFTER_MEAL)
     columns = ["id", "due_date", "diagnosed_on", "treatment", "treatment_since", "hours_after_meal"]
     pregnancies = pd.DataFrame([women.pregnancy(woman, 0) for woman in range(size)])[columns]
     return SimulatedClinic(readings, pregnancies.assign(last_review=last_review))
