@@ -82,7 +82,7 @@ class Profile:
     days_with_values: NDArray[np.int64]
     days: Sequence[Day]
     last_value: datetime
-    wear_needed: float = 0.7
+    wear_needed: float
 
     @property
     def has_enough_wear(self) -> bool:
@@ -123,7 +123,9 @@ def profile(
         known = np.sort(by_day[:, counts == count], axis=0)[:count]
         percentiles[:, counts == count] = np.percentile(known, PERCENTILES, axis=0)
     figures = _figures(trace, covered, end - midnights[0], targets, unit)
-    return Profile(unit, figures, percentiles, counts, each_day, last_value)
+    return Profile(
+        unit, figures, percentiles, counts, each_day, last_value, targets.sensor.least_wear
+    )
 
 
 def levels(trace: Rows, unit: Unit) -> Floats:

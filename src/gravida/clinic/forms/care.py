@@ -72,7 +72,7 @@ class PlanForm(MergingForm):
                 f"As usual ({clinic.targets.plan.tests_per_day})",
             ),
             "hours_after_meal": _choice(
-                "She tests after meals", _HOURS, f"As usual ({clinic.hours_after_meal} h)"
+                "She tests after meals", _HOURS, f"As usual ({clinic.targets.plan.usual_hours} h)"
             ),
             "hours_from": Day(
                 today, PREGNANCY_DAYS, label="If that changed before now, from", required=False

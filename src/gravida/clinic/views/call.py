@@ -27,7 +27,7 @@ def form(
 ) -> ContactForm:
     """Return the form for a call to her, as she is now."""
     entry = load.entries.get(held.record.pk)
-    needs_a_call = bool(entry and entry.group.needs_a_call)
+    needs_a_call = bool(entry and entry.needs_a_call)
     return ContactForm(data, clinic, held.record, held.seen(clinic.now()), needs_a_call, place)
 
 

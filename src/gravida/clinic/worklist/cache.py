@@ -12,8 +12,8 @@ from gravida.clinic.models import Clinic, Ending, InboxItem, Pregnancy, Submissi
 from gravida.clinic.registry import approvals
 from gravida.clinic.worklist import inbox
 from gravida.clinic.worklist.loading import Held, load
-from gravida.monitoring.forecast import Forecaster
 from gravida.monitoring.groups import Reason
+from gravida.monitoring.history import newest_reading
 from gravida.monitoring.list_warnings import ListWarning
 from gravida.monitoring.placement import Entry
 from gravida.monitoring.worklist import WATCHED_AFTER_ENDING, Worklist, from_histories
@@ -59,7 +59,7 @@ def current(clinic: Clinic) -> Caseload:
         version = _digest(basis, watched)
         if before is None or before.version != version:
             held = _refreshed({key: revision for key, revision, _ in watched}, before, clinic, now)
-            if before and before.basis == basis:
+            if before and before.basis == basis and _newest(held) == _newest(before.held):
                 made, waiting = _amended(before, held, arrival, clinic, now), before.waiting
             else:
                 waiting = inbox.items(clinic)
@@ -87,6 +87,11 @@ def _watched(now: datetime) -> QuerySet[Pregnancy]:
 def _last_arrival(now: datetime) -> datetime | None:
     arrivals = Submission.objects.filter(new_readings__gt=0, voided_at=None, local__lte=now)
     return arrivals.order_by("-pk").values_list("local", flat=True).first()
+
+
+def _newest(held: Mapping[str, Held]) -> datetime | None:
+    """Return the time of the newest reading. A correction can change it, and so a warning."""
+    return newest_reading(own.history for own in held.values())
 
 
 def with_ownerless_rows(clinic: Clinic, now: datetime) -> QuerySet[Submission]:
@@ -121,7 +126,7 @@ def _listed(
     last_arrival: datetime | None,
     clinic: Clinic,
     now: datetime,
-    forecaster: Forecaster | None = None,
+    amending: Worklist | None = None,
 ) -> Worklist:
     as_of = max([now, *(own.history.as_of for own in held.values())])
     return from_histories(
@@ -132,7 +137,8 @@ def _listed(
         last_arrival,
         targets=clinic.targets,
         as_of=as_of,
-        forecaster=forecaster,
+        forecaster=amending.forecaster if amending else None,
+        two_hour_forecaster=amending.two_hour_forecaster if amending else None,
         model=approvals.forecast_model(clinic)[0],
         shown_in=clinic.glucose_unit,
     )
@@ -145,6 +151,7 @@ def _with_warnings(made: Worklist, waiting: Sequence[inbox.Item], ownerless: int
     )
     warnings = [ListWarning("inbox", (rows, urgent))] if waiting else []
     warnings += [ListWarning("rows_without_id", (ownerless,))] if ownerless else []
+    warnings += [] if made.targets.plan.hours_after_meal else [ListWarning("hours_not_set")]
     return replace(made, warnings=(*warnings, *made.warnings))
 
 
@@ -169,7 +176,7 @@ def _amended(
 ) -> Worklist:
     """Place again only the women whose records have changed. This serves within one minute."""
     changed = {number: own for number, own in held.items() if own is not before.held.get(number)}
-    made = _listed(changed, last_arrival, clinic, now, before.worklist.forecaster)
+    made = _listed(changed, last_arrival, clinic, now, before.worklist)
     others = [e for e in before.worklist.pregnancies if e.id in held and e.id not in changed]
     entries = sorted([*others, *made.pregnancies], key=lambda entry: (entry.order, entry.id))
     return replace(
