@@ -62,10 +62,6 @@ def _day_and_month(when: date) -> str:
     return f"{when.day} {when:%b}"
 
 
-def dated(when: date) -> str:
-    return f"{day(when)} {when.year}"
-
-
 def moment(when: datetime) -> str:
     return f"{day(when)} {when:%H:%M}"
 
