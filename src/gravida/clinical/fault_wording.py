@@ -254,6 +254,7 @@ WORDINGS = {
     "visit_already_ended": Wording("The pregnancy had ended by then", _CORRECT_EITHER),
     "visit_outside": Wording("The date is outside this pregnancy", _CORRECT_EITHER),
     "visit_another_in_file": Wording("She has another such row in this file", "Keep one"),
+    "phone_entry_unusable": Wording("An entry could not be used: {0}", "Ask her what it was"),
     "unread_test": Wording("her {0} of {1}", "Correct it there"),
     # Only for rows that an older database stored as words: the details are the cause and remedy.
     "as_recorded": Wording("{0}", "{1}"),

@@ -3,12 +3,12 @@
 from gravida.clinic import wording
 from gravida.clinic.ledger import bulk
 from gravida.clinic.ledger.effects import Effect
-from gravida.clinic.models import Channel, Clinic, LogEntry, Submission
+from gravida.clinic.models import BY_PERSON, Clinic, LogEntry, Submission
 
 
 def submitted(submission: Submission, effect: Effect, who: object, clinic: Clinic) -> None:
     """Log a submission, and what it changed for each woman."""
-    if submission.channel == Channel.FORM:
+    if submission.channel in BY_PERSON:
         _log(submission, effect, who, clinic, None, submission.name)
     else:
         _log(submission, effect, who, clinic, "imported", "changed by import")
@@ -16,7 +16,7 @@ def submitted(submission: Submission, effect: Effect, who: object, clinic: Clini
 
 def voided(submission: Submission, effect: Effect, who: object, clinic: Clinic) -> None:
     """Log an undo, and what it changed for each woman."""
-    if submission.channel == Channel.FORM:
+    if submission.channel in BY_PERSON:
         _log(submission, effect, who, clinic, None, f"took back: {submission.name}")
     else:
         _log(submission, effect, who, clinic, "undid an import", "changed by an undo")
@@ -24,7 +24,7 @@ def voided(submission: Submission, effect: Effect, who: object, clinic: Clinic) 
 
 def reinstated(submission: Submission, effect: Effect, who: object, clinic: Clinic) -> None:
     """Log that an undo was itself undone."""
-    whole = None if submission.channel == Channel.FORM else "put back an import"
+    whole = None if submission.channel in BY_PERSON else "put back an import"
     _log(submission, effect, who, clinic, whole, "put back an entry")
 
 

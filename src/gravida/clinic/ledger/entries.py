@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from gravida.clinic.ledger import bulk, repeats
-from gravida.clinic.models import Channel, Fact, Link, PartialVoid, Submission
+from gravida.clinic.models import BY_PERSON, Fact, Link, PartialVoid, Submission
 from gravida.intake.parsers.ids import bare_id
 from gravida.records import facts
 from gravida.records.entries import Entry, Origin
@@ -126,7 +126,7 @@ def _origins(sequences: set[int]) -> tuple[dict[int, Origin], set[int], set[tupl
         for sequence, at, by, channel, user, voided_at in Submission.objects.filter(
             pk__in=batch
         ).values_list("pk", "local", "by", "channel", "user", "voided_at"):
-            origins[sequence] = Origin(sequence, at, by, channel == Channel.FORM, user)
+            origins[sequence] = Origin(sequence, at, by, channel in BY_PERSON, user)
             if voided_at:
                 wholly_void.add(sequence)
         partly_void.update(

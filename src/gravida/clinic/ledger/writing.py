@@ -13,7 +13,7 @@ from django.db import transaction
 
 from gravida.clinic.ledger import audit, bulk, effects, entries, projections, readings, remarks
 from gravida.clinic.ledger.effects import Effect
-from gravida.clinic.models import Channel, Clinic, Fact, PartialVoid, Submission, User
+from gravida.clinic.models import BY_PERSON, Channel, Clinic, Fact, PartialVoid, Submission, User
 from gravida.clinical.problems import Problem
 from gravida.clinical.remarks import Remark
 from gravida.errors import InputError
@@ -119,7 +119,7 @@ def is_submitted(once: str | None) -> bool:
 def _prepared(
     proposal: Proposal, who: object, clinic: Clinic
 ) -> tuple[Receipt, Origin, entries.Loaded, pd.DataFrame | None]:
-    user, by_person = who.pk if isinstance(who, User) else None, proposal.channel == Channel.FORM
+    user, by_person = who.pk if isinstance(who, User) else None, proposal.channel in BY_PERSON
     origin = Origin(bulk.next_id(Submission), clinic.now(), str(who)[:150], by_person, user)
     sent, new_readings, new_remarks = _sent(proposal)
     # Through JSON, so that this fold sees just what every later one will.

@@ -3,6 +3,7 @@
 from gravida.clinic.models.accounts import LogEntry, Role, Token, User
 from gravida.clinic.models.calls import Call
 from gravida.clinic.models.ledger import (
+    BY_PERSON,
     Channel,
     Fact,
     Link,
@@ -12,6 +13,7 @@ from gravida.clinic.models.ledger import (
     SentSubject,
     Submission,
 )
+from gravida.clinic.models.phones import Invitation, Phone, PhoneEntry
 from gravida.clinic.models.predictions import LocalModel, Morning, Prediction
 from gravida.clinic.models.projections import (
     Contact,
@@ -28,7 +30,11 @@ from gravida.clinic.models.service import Clinic, RememberedColumns, Team
 from gravida.records.facts import Ending
 
 __all__ = [
+    "BY_PERSON",
     "Call",
+    "Invitation",
+    "Phone",
+    "PhoneEntry",
     "Channel",
     "Clinic",
     "Contact",

@@ -64,16 +64,17 @@ class Token(models.Model):
 
     @classmethod
     def holding(cls, secret: str) -> "Token | None":
-        return cls.objects.filter(digest=_digest(secret), revoked=None).first()
+        return cls.objects.filter(digest=digest_of(secret), revoked=None).first()
 
     def issue(self) -> str:
         secret = secrets.token_urlsafe(32)
-        self.digest = _digest(secret)
+        self.digest = digest_of(secret)
         self.save()
         return secret
 
 
-def _digest(secret: str) -> str:
+def digest_of(secret: str) -> str:
+    """Return what is stored in place of a long random secret."""
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 

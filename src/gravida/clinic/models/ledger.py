@@ -14,7 +14,12 @@ class Channel(models.TextChoices):
     FORM = "form"
     FILE = "file"
     PROGRAM = "program"
+    PHONE = "phone"
     UPGRADE = "upgrade"
+
+
+# What comes by these is typed by a person, who has already said whose record it is for.
+BY_PERSON = (Channel.FORM, Channel.PHONE)
 
 
 class Submission(models.Model):

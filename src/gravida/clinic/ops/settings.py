@@ -14,6 +14,7 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
+    "gravida.clinic.portal.access.PortalMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -86,3 +87,5 @@ LOGGING = {
     "root": {"handlers": ["errors"], "level": "ERROR"},
 }
 CLINIC_HOME = Path()
+# Where women reach /me/, with no path. The server sets it.
+PORTAL_URL = ""

@@ -1,0 +1,145 @@
+"""All that her phone is ever given. No staff note, group, reason or risk is among it."""
+
+from datetime import date, datetime, time, timedelta
+from typing import Any
+
+import msgspec
+
+from gravida.clinic.ledger import readings
+from gravida.clinic.models import Clinic, Ending, PhoneEntry, Pregnancy
+from gravida.clinic.pathway import journeys
+from gravida.clinic.portal import corrections
+from gravida.clinical import pregnancies as rules
+from gravida.clinical.inputs import GLUCOSE
+from gravida.clinical.readings import Kind
+from gravida.clinical.units import Unit, convert
+from gravida.monitoring import verdicts
+from gravida.questions import recall
+
+DAYS_SHOWN = 7
+Json = dict[str, Any]
+
+
+def state(pregnancy: Pregnancy, clinic: Clinic) -> Json:
+    """Return what her pages show. Times are on the clinic's wall clock, and limits in its unit."""
+    now = clinic.now()
+    her, targets, unit = pregnancy.for_rules(), clinic.targets, clinic.glucose_unit
+    return {
+        "pregnancy": pregnancy.pk,
+        "now": now,
+        "timezone": clinic.timezone,
+        "clinic": clinic.name,
+        "simulated": clinic.simulated,
+        "name": pregnancy.woman.name,
+        "stage": _stage(pregnancy),
+        "unit": unit,
+        "plan": {
+            "slots": () if pregnancy.ended_on else her.planned_slots(targets),
+            "hours_after_meal": her.stated_hours(targets),
+        },
+        "targets": {name: limit[unit] for name, limit in her.high_limits(targets)},
+        "limits": _limits(her, clinic, now.date()),
+        "week": _week(pregnancy, clinic, now),
+        "regimen": _regimen(pregnancy, now.date()),
+        "test_due": _test_due(pregnancy, now.date()),
+    }
+
+
+def _stage(pregnancy: Pregnancy) -> str:
+    """Return `pregnant`, `after_birth`, or `ended` where nothing may be said of a baby."""
+    if not pregnancy.ended_on:
+        return "pregnant"
+    return "after_birth" if pregnancy.ending == Ending.BIRTH else "ended"
+
+
+def _limits(her: rules.Pregnancy, clinic: Clinic, today: date) -> Json:
+    """Return the limits for advice on the spot. A low is under its limit, and others at or over."""
+    targets, unit = clinic.targets, clinic.glucose_unit
+    # Her phone may still be offline when a later prescription starts.
+    treatments = [her.treatment_on(today), *(name for day, name in her.treatments if day > today)]
+    is_at_risk = any(not name or name.causes_lows for name in treatments)
+    return {
+        "low": (targets.low.at_risk if is_at_risk else targets.low.otherwise)[unit],
+        "severe_low": targets.low.severe[unit],
+        "very_high": targets.urgent.very_high[unit],
+        "very_high_fasting": targets.urgent.very_high_fasting[unit],
+        "ketones_raised": targets.ketones.raised,
+        "ketones_urgent": targets.ketones.urgent,
+        "meter": GLUCOSE.ranges[unit],
+    }
+
+
+def _week(pregnancy: Pregnancy, clinic: Clinic, now: datetime) -> list[Json]:
+    """Return her meter readings from any source, oldest first. Those with an `id` she can change."""
+    span = datetime.combine(now.date() - timedelta(DAYS_SHOWN - 1), time.min), clinic.horizon(now)
+    table = readings.counted([pregnancy], clinic, span)
+    table = table[table["kind"] == Kind.METER]
+    rows = verdicts.unjudged_rows(table, [str(pregnancy.pk)], span[1])
+    verdicts.judge(rows, [pregnancy.for_rules(now.date())], clinic.targets)
+    sent = PhoneEntry.objects.filter(pregnancy_key=pregnancy.pk, time__range=span, refusal="")
+    entries = {
+        (entry.time, entry.fields["value"]): entry
+        for entry in sent.order_by("pk")
+        if entry.fields.get("kind") == "reading"
+    }
+    week = []
+    for reading in verdicts.as_judged(rows):
+        entry = entries.get((reading.time, _value(reading, reading.unit)))
+        # An urgent reading that she has changed still stands, but only for staff.
+        if not (entry and (entry.is_replaced or entry.fields.get(corrections.WITHDRAWN))):
+            week.append(_reading(reading, entry, clinic.glucose_unit))
+    return week
+
+
+def _value(reading: verdicts.Judged, unit: Unit) -> float | str:
+    if abs(reading.value) == float("inf"):
+        return "HI" if reading.value > 0 else "LO"
+    if unit is reading.unit:
+        return round(reading.value, 4)
+    return round(convert(reading.value, reading.unit, unit), 1 if unit is Unit.MMOL_L else 0)
+
+
+def _reading(reading: verdicts.Judged, entry: PhoneEntry | None, unit: Unit) -> Json:
+    flags = {"low": reading.low, "very_high": reading.very_high, "high": reading.high}
+    extras = ("food", "comment", "dose", "ketones")
+    return {
+        "id": entry and entry.first,
+        "time": reading.time,
+        "timed": reading.timed,
+        "value": _value(reading, unit),
+        "is_bound": reading.is_bound,
+        "slot": reading.slot,
+        "hours_after_meal": reading.hours_after_meal or None,
+        "target": reading.target_in(unit),
+        "verdict": next((name for name, is_so in flags.items() if is_so), "in_target"),
+        **{name: entry.fields.get(name) if entry else None for name in extras},
+    }
+
+
+def _regimen(pregnancy: Pregnancy, today: date) -> Json | None:
+    """Return today's prescription, and any that starts later. None outlasts the pregnancy."""
+    if pregnancy.ended_on:
+        return None
+    shown = [
+        {
+            "treatment": own.treatment,
+            "since": own.stated_since,
+            "doses": msgspec.to_builtins(own.regimen),
+            "has_begun": (own.since or today) <= today,
+        }
+        for own in pregnancy.prescriptions.all()
+    ]
+    begun = [own for own in shown if own["has_begun"]]
+    later = [own for own in shown if not own["has_begun"]]
+    return begun[-1] | {"next": later[-1] if later else None} if begun else None
+
+
+def _test_due(pregnancy: Pregnancy, today: date) -> Json | None:
+    """Return the routine test that she is owed. A result is for a clinician to tell her."""
+    if not pregnancy.ended_on:
+        return None
+    ((_, journey),) = journeys.cases(Pregnancy.objects.filter(pk=pregnancy.pk))
+    owed = recall.after_birth(journey, today)
+    if owed is None or owed.result or not owed.has_letter:
+        return None
+    return {"test": owed.stage, "from": owed.day, "until": owed.until, "status": owed.status}

@@ -1,0 +1,64 @@
+"""Whether a pregnancy is still the woman's whom a phone or an invitation was given to."""
+
+import hashlib
+from enum import StrEnum
+
+from django.db.models import Q
+
+from gravida.clinic.models import Channel, Fact, Phone, Pregnancy, Woman
+from gravida.clinic.pathway import journeys
+from gravida.intake.parsers.ids import bare_id
+from gravida.records import facts
+
+
+class Pause(StrEnum):
+    """Why a phone is shown nothing. What it sends is still stored, since that may be a low."""
+
+    IDENTITY_CHANGED = "identity_changed"
+    PREGNANT_AGAIN = "pregnant_again"
+
+
+def pregnancy_with(key: int) -> Pregnancy | None:
+    """Return a pregnancy, unless it has gone, was entered in error, or she has died."""
+    return journeys.living().select_related("woman").filter(pk=key).first()
+
+
+def of(woman: Woman) -> str:
+    """Return a digest of her date of birth and of the merges that made her record.
+
+    A merge may be a mistake, and a changed date of birth may mean that the wrong woman joined.
+    Undoing either brings the earlier digest back.
+    """
+    return hashlib.sha256(f"{woman.date_of_birth} {_merges(woman)}".encode()).hexdigest()
+
+
+def _merges(woman: Woman) -> list[int]:
+    if not woman.retired_numbers:
+        return []
+    folders = map(bare_id, [woman.hospital_number, *woman.retired_numbers.splitlines()])
+    standing = Fact.objects.filter(
+        folder__in=list(folders),
+        body__contains=facts.Merged.__name__,
+        submission__channel=Channel.FORM,
+        submission__voided_at=None,
+    )
+    return [
+        key
+        for key, body in standing.order_by("pk").values_list("pk", "body")
+        if isinstance(facts.decoded(body), facts.Merged)
+    ]
+
+
+def pause_of(phone: Phone, pregnancy: Pregnancy) -> Pause | None:
+    """Return why a phone may not be shown its pregnancy, if there is a reason."""
+    if phone.identity != of(pregnancy.woman):
+        return Pause.IDENTITY_CHANGED
+    return Pause.PREGNANT_AGAIN if has_later_pregnancy(pregnancy) else None
+
+
+def has_later_pregnancy(pregnancy: Pregnancy) -> bool:
+    """Return whether she has been pregnant since, so that its plan and limits are out of date."""
+    if not pregnancy.ended_on:
+        return False
+    is_later = Q(ended_on=None) | Q(ended_on__gt=pregnancy.ended_on)
+    return journeys.real().filter(is_later, woman=pregnancy.woman_id).exists()
