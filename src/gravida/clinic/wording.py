@@ -38,6 +38,7 @@ _LABELS = {
     "bmi": "BMI",
     "hba1c": "HbA1c",
     "email": "E-mail",
+    "agrees_to_email": "Agrees to e-mail",
     "ceiling": "Plan in place",
     "pinned": "Kept on the list because",
     "day": "Date",

@@ -34,6 +34,8 @@ class Details(TypedDict, total=False):
     date_of_birth: date | None
     national_number: str | None
     died_on: date | None
+    agrees_to_texts: bool | None
+    agrees_to_email: bool | None
 
     has_gdm: bool
     team: str | None

@@ -20,7 +20,8 @@ from gravida.intake.pregnancies import identity
 from gravida.records import facts
 from gravida.records.belonging import are_far_apart
 
-_WOMANS = ("hospital_number", *(name for name in facts.WOMANS_FIELDS if name != "died_on"))
+_ON_OTHER_FORMS = ("died_on", "agrees_to_texts", "agrees_to_email")
+_WOMANS = ("hospital_number", *(n for n in facts.WOMANS_FIELDS if n not in _ON_OTHER_FORMS))
 _DATES = ("team", "due_date", "diagnosed_on", "twins", "steroids_on", "planned_birth")
 _REASONS_TO_ADD = {
     "booked": "She is booked, and has no diagnosis of GDM",
@@ -234,7 +235,8 @@ class MergeForm(Form):
         kept = {
             name: own
             for name in facts.WOMANS_FIELDS
-            if (own := getattr(hers, name)) and getattr(self.other, name) not in (None, "", own)
+            if (own := getattr(hers, name)) not in (None, "")
+            and getattr(self.other, name) not in (None, "", own)
         }
         merged = facts.Merged(
             self.cleaned_data["number"],

@@ -44,7 +44,7 @@ OWNED_BY: dict[type[Model], str] = {
     Contact: "pregnancy",
     UnreadRow: "pregnancy",
 }
-_WOMANS = [(name, None if name.endswith(("_birth", "_on")) else "") for name in WOMANS_FIELDS]
+_WOMANS = [(name, None if Woman._meta.get_field(name).null else "") for name in WOMANS_FIELDS]
 _PREGNANCYS = [field.name for field in bulk.columns_of(Pregnancy)]
 _AS_GIVEN = _PREGNANCYS[_PREGNANCYS.index("due_date") : -1]
 

@@ -12,6 +12,7 @@ from gravida.clinic.models.ledger import (
     SentSubject,
     Submission,
 )
+from gravida.clinic.models.notifications import Notification
 from gravida.clinic.models.predictions import LocalModel, Morning, Prediction
 from gravida.clinic.models.projections import (
     Contact,
@@ -40,6 +41,7 @@ __all__ = [
     "LogEntry",
     "Logbook",
     "Morning",
+    "Notification",
     "PartialVoid",
     "Prediction",
     "Pregnancy",

@@ -76,6 +76,8 @@ class Woman(Projection):
     date_of_birth = models.DateField(null=True)
     national_number = models.TextField(blank=True)
     died_on = models.DateField(null=True)
+    agrees_to_texts = models.BooleanField(null=True)
+    agrees_to_email = models.BooleanField(null=True)
 
     def __str__(self) -> str:
         return self.name or self.hospital_number

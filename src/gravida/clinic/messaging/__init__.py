@@ -1,0 +1,1 @@
+"""Messages to a woman, and the texts and e-mails that tell her of them."""
