@@ -65,6 +65,7 @@ urlpatterns = [
     re_path(r"^uploads/(?P<token>[0-9a-f]{32})/$", uploads.preview, name="preview"),
     path("imports/<int:key>/", history.submission, name="import"),
     path("settings/", service.settings, name="settings"),
+    path("settings/phones/", service.phone_settings, name="phone_settings"),
     path("teams/remove/", service.remove_team, name="remove_team"),
     path("people/", people.people, name="people"),
     path("people/<int:key>/", people.account, name="account"),

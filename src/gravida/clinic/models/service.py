@@ -2,7 +2,7 @@
 
 import secrets
 import tomllib
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, time, timedelta
 from functools import lru_cache
 from zoneinfo import ZoneInfo
 
@@ -28,6 +28,10 @@ def now() -> datetime:
 
 def new_epoch() -> str:
     return secrets.token_hex(8)
+
+
+def monday_to_friday() -> list[int]:
+    return [0, 1, 2, 3, 4]
 
 
 class Clinic(models.Model):
@@ -59,6 +63,15 @@ class Clinic(models.Model):
     projected_by = models.PositiveSmallIntegerField(default=0)
     hospital_number_type = models.CharField(max_length=20, default="MR")
     hospital_number_system = models.CharField(max_length=200, blank=True, default="")
+    # What women's phones show. Days count from Monday, and empty advice means Gravida's own.
+    urgent_phone = models.CharField(max_length=30, default="")
+    team_phone = models.CharField(max_length=30, default="")
+    reading_days = models.JSONField(default=monday_to_friday)
+    reading_from = models.TimeField(default=time(9))
+    reading_until = models.TimeField(default=time(16))
+    advice_low = models.TextField(blank=True, default="")
+    advice_very_high = models.TextField(blank=True, default="")
+    advice_ketones = models.TextField(blank=True, default="")
 
     def now(self) -> datetime:
         return datetime.now(ZoneInfo(self.timezone)).replace(tzinfo=None, microsecond=0)
@@ -78,6 +91,11 @@ class Clinic(models.Model):
         if stage not in TESTS:
             return ""
         return self.postnatal_criteria if stage in LATER_TESTS else self.criteria
+
+    @property
+    def can_invite(self) -> bool:
+        """Whether a woman's phone would have numbers to give her."""
+        return bool(self.urgent_phone and self.team_phone)
 
     @property
     def glucose_unit(self) -> Unit:

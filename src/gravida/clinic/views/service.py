@@ -9,6 +9,7 @@ from django.views.decorators.http import require_POST
 
 from gravida.clinic import teams
 from gravida.clinic.access import Request, atomic_on_post, needs
+from gravida.clinic.forms.phone_settings import PhoneSettingsForm
 from gravida.clinic.forms.service import SettingsForm, TeamForm
 from gravida.clinic.models import Clinic, LogEntry, Role
 from gravida.clinic.search import Search
@@ -40,6 +41,18 @@ def settings(request: Request) -> HttpResponse:
         )
     messages.success(request, "Saved.")
     return redirect("settings")
+
+
+@administrators
+@atomic_on_post
+def phone_settings(request: Request) -> HttpResponse:
+    clinic = Clinic.objects.select_for_update().get() if request.POST else request.clinic
+    form = PhoneSettingsForm(request.POST or None, clinic)
+    if not form.is_valid():
+        return render(request, "clinic/phone_settings.html", {"form": form})
+    LogEntry.write(request.user, "changed the settings", detail=form.save())
+    messages.success(request, "Saved.")
+    return redirect("phone_settings")
 
 
 @administrators

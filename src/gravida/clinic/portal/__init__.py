@@ -1,0 +1,1 @@
+"""The woman's pages, under /me/."""

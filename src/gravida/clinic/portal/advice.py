@@ -1,0 +1,57 @@
+"""The fixed advice that her phone shows at once for a low, a very high reading or ketones.
+
+The default wording is Gravida's own, and no clinician has signed it off. It never suggests a dose.
+"""
+
+from enum import StrEnum
+
+from django.utils.translation import gettext, gettext_noop
+
+from gravida.clinic.models import Clinic
+
+
+class Advice(StrEnum):
+    LOW = "low"
+    VERY_HIGH = "very_high"
+    KETONES = "ketones"
+
+    @property
+    def setting(self) -> str:
+        """The name of the field of `Clinic` that holds its own wording."""
+        return f"advice_{self}"
+
+
+DEFAULT_STEPS = {
+    Advice.LOW: (
+        gettext_noop("Have sugar now: a small glass of juice, or 5 glucose tablets."),
+        gettext_noop("Test again in 15 minutes. If it is still low, have sugar again."),
+        gettext_noop("Then eat a snack and ring us. Do not drive."),
+        gettext_noop("If you are drowsy or cannot swallow, someone must call an ambulance."),
+    ),
+    Advice.VERY_HIGH: (
+        gettext_noop("Wash and dry your hands, and test again."),
+        gettext_noop("Drink water. Test your ketones if you can."),
+        gettext_noop("Ring us now. Do not take extra medicine unless we tell you to."),
+    ),
+    Advice.KETONES: (
+        gettext_noop("Ring us now, even if your sugar is normal."),
+        gettext_noop("Drink water."),
+        gettext_noop("If you are being sick, or nobody answers, go to hospital now."),
+    ),
+}
+
+
+def default_steps(advice: Advice) -> list[str]:
+    """Return Gravida's wording, in the active language."""
+    return [gettext(step) for step in DEFAULT_STEPS[advice]]
+
+
+def own_steps(clinic: Clinic, advice: Advice) -> list[str]:
+    """Return the clinic's own wording, if it has any."""
+    lines: list[str] = getattr(clinic, advice.setting).splitlines()
+    return [line.strip() for line in lines if line.strip()]
+
+
+def steps(clinic: Clinic, advice: Advice) -> list[str]:
+    """Return what she is told to do, a step at a time."""
+    return own_steps(clinic, advice) or default_steps(advice)
