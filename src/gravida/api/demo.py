@@ -15,6 +15,8 @@ ACCOUNTS = {
     "admin": ("administrator", "Demo Administrator"),
 }
 PASSWORD = "simulated-clinic"
+# From the range that is kept for drama, and rings nobody.
+_NUMBERS = {"urgent_phone": "020 7946 0999", "team_phone": "020 7946 0123"}
 
 
 def demo(size: int, seed: int, port: int, on_ready: Callable[[str], None]) -> None:
@@ -29,6 +31,7 @@ def fill(size: int, seed: int) -> None:
     from gravida.clinic.models import Clinic
     from gravida.clinic.pathway import predictions
 
+    Clinic.objects.update(**_NUMBERS)
     clinic = Clinic.objects.get()
     today = clinic.now().date()
     made = simulate("clinic", size=size, seed=seed, until=today - timedelta(1))
