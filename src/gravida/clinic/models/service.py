@@ -72,6 +72,9 @@ class Clinic(models.Model):
     advice_low = models.TextField(blank=True, default="")
     advice_very_high = models.TextField(blank=True, default="")
     advice_ketones = models.TextField(blank=True, default="")
+    # No text or e-mail is sent between these.
+    quiet_from = models.TimeField(default=time(20))
+    quiet_until = models.TimeField(default=time(8))
 
     def now(self) -> datetime:
         return datetime.now(ZoneInfo(self.timezone)).replace(tzinfo=None, microsecond=0)
