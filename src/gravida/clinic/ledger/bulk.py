@@ -43,7 +43,7 @@ def _as_stored(field: "models.Field[Any, Any]", values: Sequence[Any]) -> Sequen
         return [str(value) if isinstance(value, date) else value for value in values]
     if isinstance(field, models.BooleanField):
         # SQLite's driver binds a number several times faster than a bool.
-        return list(map(int, values))
+        return [None if value is None else int(value) for value in values]
     return values
 
 

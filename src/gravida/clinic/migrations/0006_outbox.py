@@ -1,14 +1,25 @@
-"""The outbox, and her consent to texts and e-mail."""
+"""The outbox, quiet hours, and her consent to texts and e-mail."""
 
+import datetime
 from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("clinic", "0004_rules"),
+        ("clinic", "0005_phone_settings"),
     ]
 
     operations = [
+        migrations.AddField(
+            model_name="clinic",
+            name="quiet_from",
+            field=models.TimeField(default=datetime.time(20, 0)),
+        ),
+        migrations.AddField(
+            model_name="clinic",
+            name="quiet_until",
+            field=models.TimeField(default=datetime.time(8, 0)),
+        ),
         migrations.AddField(
             model_name="woman",
             name="agrees_to_email",
