@@ -4,7 +4,7 @@ PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
 # In their own order, or the few long tests in a browser would come last and leave a core idle.
 PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
-.PHONY: install demo test install-check bench lock
+.PHONY: install demo test install-check bench lock translations
 
 install: .venv/installed
 
@@ -52,6 +52,10 @@ bench: .venv/installed-dev
 	$(BIN)/python benchmarks/device_speed.py
 	$(BIN)/python benchmarks/clustering_memory.py
 	$(BIN)/python benchmarks/triage_speed.py --large
+
+# After changing a string on her pages or in a text. It lists what is still to be translated.
+translations: .venv/installed
+	$(BIN)/python -m gravida.clinic.languages.refresh
 
 # Needs uv.
 lock:

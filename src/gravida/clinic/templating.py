@@ -11,6 +11,7 @@ from jinja2 import Environment, StrictUndefined
 from gravida.clinic import dose_wording, drafts
 from gravida.clinic import wording as record_wording
 from gravida.clinic.access import page_in_view
+from gravida.clinic.languages import templating as languages
 from gravida.clinic.pathway import journeys
 from gravida.clinic.worklist import logbook
 from gravida.clinical.gestation import format_gestation, gestation_days
@@ -38,6 +39,7 @@ QUESTION_NAMES = {
 def environment(**options: Any) -> Environment:
     options |= {"undefined": StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
     made = Environment(**options)
+    languages.install(made)
     made.globals |= {
         "url": lambda name, *arguments: reverse(name, args=arguments),
         "static": static,

@@ -2,6 +2,7 @@
 
 from gravida.clinic.models.accounts import LogEntry, Role, Token, User
 from gravida.clinic.models.calls import Call
+from gravida.clinic.models.languages import LanguageApproval, OwnTranslation
 from gravida.clinic.models.ledger import (
     Channel,
     Fact,
@@ -35,11 +36,13 @@ __all__ = [
     "Ending",
     "Fact",
     "InboxItem",
+    "LanguageApproval",
     "Link",
     "LocalModel",
     "LogEntry",
     "Logbook",
     "Morning",
+    "OwnTranslation",
     "PartialVoid",
     "Prediction",
     "Pregnancy",

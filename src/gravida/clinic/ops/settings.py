@@ -46,7 +46,8 @@ ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
 
 # Rules work on the clinic's wall clock, so times are stored as they are, and never converted.
 USE_TZ, TIME_ZONE = False, "UTC"
-USE_I18N = False
+# Only `languages.choosing.speaking` changes the language, so staff pages stay in English.
+USE_I18N, LOCALE_PATHS = True, [Path(__file__).parents[1] / "locale"]
 
 AUTH_USER_MODEL = "clinic.User"
 AUTHENTICATION_BACKENDS = [
