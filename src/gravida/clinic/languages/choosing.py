@@ -53,4 +53,4 @@ def speaking(*wishes: str | None, accepted: str = "") -> Iterator[Language]:
 
 def current() -> Language:
     """Return the language that is being spoken."""
-    return LANGUAGES.get(translation.get_language(), ENGLISH)
+    return LANGUAGES.get(translation.get_language() or "", ENGLISH)

@@ -3,14 +3,14 @@
 from django.db import migrations, models
 
 
-def key() -> tuple[str, models.BigAutoField]:  # type: ignore[type-arg]
+def key() -> tuple[str, models.BigAutoField]:
     return "id", models.BigAutoField(
         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
     )
 
 
 class Migration(migrations.Migration):
-    dependencies = [("clinic", "0004_rules")]
+    dependencies = [("clinic", "0005_phone_settings")]
 
     operations = [
         migrations.CreateModel(
