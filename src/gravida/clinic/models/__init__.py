@@ -13,6 +13,7 @@ from gravida.clinic.models.ledger import (
     SentSubject,
     Submission,
 )
+from gravida.clinic.models.notifications import Notification
 from gravida.clinic.models.predictions import LocalModel, Morning, Prediction
 from gravida.clinic.models.projections import (
     Contact,
@@ -43,6 +44,7 @@ __all__ = [
     "Logbook",
     "Morning",
     "OwnTranslation",
+    "Notification",
     "PartialVoid",
     "Prediction",
     "Pregnancy",
