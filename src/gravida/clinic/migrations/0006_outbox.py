@@ -1,6 +1,7 @@
 """The outbox, quiet hours, and her consent to texts and e-mail."""
 
 import datetime
+
 from django.db import migrations, models
 
 

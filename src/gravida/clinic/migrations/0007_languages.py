@@ -10,7 +10,7 @@ def key() -> tuple[str, models.BigAutoField]:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("clinic", "0005_phone_settings")]
+    dependencies = [("clinic", "0006_outbox")]
 
     operations = [
         migrations.CreateModel(
