@@ -2,6 +2,7 @@
 
 from gravida.clinic.models.accounts import LogEntry, Role, Token, User
 from gravida.clinic.models.calls import Call
+from gravida.clinic.models.languages import LanguageApproval, OwnTranslation
 from gravida.clinic.models.ledger import (
     BY_PERSON,
     Channel,
@@ -14,6 +15,7 @@ from gravida.clinic.models.ledger import (
     Submission,
 )
 from gravida.clinic.models.phones import Invitation, Phone, PhoneEntry
+from gravida.clinic.models.notifications import Notification
 from gravida.clinic.models.predictions import LocalModel, Morning, Prediction
 from gravida.clinic.models.projections import (
     Contact,
@@ -41,11 +43,14 @@ __all__ = [
     "Ending",
     "Fact",
     "InboxItem",
+    "LanguageApproval",
     "Link",
     "LocalModel",
     "LogEntry",
     "Logbook",
     "Morning",
+    "Notification",
+    "OwnTranslation",
     "PartialVoid",
     "Prediction",
     "Pregnancy",
