@@ -9,6 +9,7 @@ from typing import Any
 
 import pandas as pd
 
+from gravida.clinic.languages import digits
 from gravida.clinic.ledger.writing import Proposal
 from gravida.clinic.portal.sent import RefusedError, Sent
 from gravida.clinical.inputs import GLUCOSE
@@ -54,8 +55,7 @@ def _cell(name: str, given: Any) -> float | str | None:
     if name in ("value", "hours_after_meal", *_UNITS) and not isinstance(given, bool):
         if isinstance(given, float) and 0 <= given < 10_000:
             return round(given, 4)
-        # Python reads the digits of every script.
-        if _NUMBER.fullmatch(number := re.sub("[,\u066b]", ".", text)):
+        if _NUMBER.fullmatch(number := digits.latin_number(text)):
             return float(number)
     return (text.upper() if name == "value" else text) or None
 

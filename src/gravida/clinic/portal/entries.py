@@ -18,28 +18,32 @@ KINDS: dict[str, Callable[[Sent], Proposal | None]] = {
     "ketones": diary.proposal,
     "dose": diary.proposal,
 }
-STORED, REFUSED, LATER = "stored", "refused", "later"
+STORED, REFUSED = "stored", "refused"
 
 
 def receive(
     entries: Sequence[Mapping[str, Any]], phones_now: object, phone: Phone, clinic: Clinic
 ) -> list[dict[str, Any]]:
-    """Return an answer for each entry. One that is over the rate limit is to be sent `later`."""
-    clock = PhoneClock.of(phone, phones_now, clinic)
-    return [{"id": entry.get("id"), **_answer(entry, phone, clock)} for entry in entries]
+    """Answer for each entry in turn. Those past the rate limit get no answer, and come again."""
+    clock, answers = PhoneClock.of(phone, phones_now, clinic), []
+    for entry in entries:
+        if (answer := _answer(entry, phone, clock)) is None:
+            break
+        answers.append({"id": entry.get("id"), **answer})
+    return answers
 
 
-def _answer(entry: Mapping[str, Any], phone: Phone, clock: PhoneClock) -> dict[str, str]:
+def _answer(entry: Mapping[str, Any], phone: Phone, clock: PhoneClock) -> dict[str, str] | None:
     if (entry_id := _uuid(entry.get("id"))) is None:
         return {"status": REFUSED, "code": "bad_id"}
     same = PhoneEntry.objects.filter(pregnancy_key=phone.pregnancy_key, entry_id=entry_id)
     if (row := same.first()) is None:
         if not rate_limits.ENTRIES.allows(phone.digest):
-            return {"status": LATER}
+            return None
         with writing.locked():
             # A merge or an undo may have come while this waited for the lock, and so may its twin.
             if (pregnancy := identity.pregnancy_with(phone.pregnancy_key)) is None:
-                return {"status": LATER}
+                return None
             row = same.first() or _store(entry_id, entry, phone, pregnancy, clock)
     return {"status": REFUSED, "code": row.refusal} if row.refusal else {"status": STORED}
 

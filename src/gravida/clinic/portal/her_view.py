@@ -25,7 +25,7 @@ def state(pregnancy: Pregnancy, clinic: Clinic) -> Json:
     now = clinic.now()
     her, targets, unit = pregnancy.for_rules(), clinic.targets, clinic.glucose_unit
     return {
-        "pregnancy": pregnancy.pk,
+        "owner": pregnancy.pk,
         "now": now,
         "timezone": clinic.timezone,
         "clinic": clinic.name,
@@ -70,7 +70,7 @@ def _limits(her: rules.Pregnancy, clinic: Clinic, today: date) -> Json:
 
 
 def _week(pregnancy: Pregnancy, clinic: Clinic, now: datetime) -> list[Json]:
-    """Return her meter readings from any source, oldest first. Those with an `id` she can change."""
+    """Return her meter readings from any source, in order. She can change one with an `id`."""
     span = datetime.combine(now.date() - timedelta(DAYS_SHOWN - 1), time.min), clinic.horizon(now)
     table = readings.counted([pregnancy], clinic, span)
     table = table[table["kind"] == Kind.METER]

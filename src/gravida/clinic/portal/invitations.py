@@ -34,6 +34,8 @@ def obstacle(pregnancy: Pregnancy, clinic: Clinic) -> str:
         return "Nobody can be invited to this record."
     if identity.has_later_pregnancy(pregnancy):
         return "Invite her from the page of her latest pregnancy."
+    if not clinic.can_invite:
+        return "An administrator must first give the numbers for her to ring, in Settings."
     if not pregnancy.woman.date_of_birth:
         return "Add her date of birth first: she needs it to join."
     return ""

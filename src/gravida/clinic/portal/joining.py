@@ -7,6 +7,7 @@ from django.http import HttpResponse, HttpResponseRedirect, QueryDict
 from django.shortcuts import render
 from django.views.decorators.http import require_http_methods
 
+from gravida.clinic.languages import digits
 from gravida.clinic.portal import access, invitations, rate_limits
 from gravida.clinic.portal.access import Request, public
 
@@ -21,7 +22,7 @@ def join(request: Request, code: str = "") -> HttpResponse:
     The page's `error` is `bad_date`, `wrong_date`, `no_invitation` or `too_many`.
     """
     error, is_linked = "", bool(code)
-    code = code or request.POST.get("code", "")
+    code = code or digits.latin(request.POST.get("code", ""))
     if (code or request.method == "POST") and not rate_limits.JOINING.allows(_address(request)):
         error = "too_many"
     elif request.method == "POST":
@@ -54,7 +55,7 @@ def _joined(request: Request, code: str) -> HttpResponse:
 def _date_of_birth(typed: QueryDict) -> date:
     """Return the date in three boxes, in any script's digits. A slip here costs her no try."""
     try:
-        born = date(*(int(typed.get(part, "")) for part in ("year", "month", "day")))
+        born = date(*(int(digits.latin(typed.get(part, ""))) for part in ("year", "month", "day")))
     except (ValueError, OverflowError):
         born = date.min
     if born.year < 1900:

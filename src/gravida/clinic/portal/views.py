@@ -30,7 +30,7 @@ def receive(request: Request) -> HttpResponse:
     if not isinstance(sent, list) or not all(isinstance(entry, dict) for entry in sent):
         return refusal("bad_request", HTTPStatus.BAD_REQUEST)
     # A queue that was made for one woman must not go to another who has joined on the same phone.
-    if body.get("pregnancy", request.pregnancy.pk) != request.pregnancy.pk:
-        return refusal("other_pregnancy", HTTPStatus.CONFLICT)
+    if body.get("owner", request.pregnancy.pk) != request.pregnancy.pk:
+        return refusal("other_owner", HTTPStatus.CONFLICT)
     answers = entries.receive(sent[:MOST_ENTRIES], body.get("now"), request.phone, request.clinic)
     return JsonResponse({"entries": answers})
