@@ -14,8 +14,8 @@ from gravida.clinic.models.ledger import (
     SentSubject,
     Submission,
 )
-from gravida.clinic.models.phones import Invitation, Phone, PhoneEntry
 from gravida.clinic.models.notifications import Notification
+from gravida.clinic.models.phones import Invitation, Phone, PhoneEntry
 from gravida.clinic.models.predictions import LocalModel, Morning, Prediction
 from gravida.clinic.models.projections import (
     Contact,
@@ -34,15 +34,13 @@ from gravida.records.facts import Ending
 __all__ = [
     "BY_PERSON",
     "Call",
-    "Invitation",
-    "Phone",
-    "PhoneEntry",
     "Channel",
     "Clinic",
     "Contact",
     "Ending",
     "Fact",
     "InboxItem",
+    "Invitation",
     "LanguageApproval",
     "Link",
     "LocalModel",
@@ -52,6 +50,8 @@ __all__ = [
     "Notification",
     "OwnTranslation",
     "PartialVoid",
+    "Phone",
+    "PhoneEntry",
     "Prediction",
     "Pregnancy",
     "Prescription",
