@@ -6,6 +6,7 @@ from typing import Any
 
 from gravida.clinic import dose_wording
 from gravida.clinic.models.projections import ENDINGS, OUTCOMES, SEEN_IN_CLINIC
+from gravida.clinical.messages import Message, MessageKind
 from gravida.clinical.pregnancies import Ceiling
 from gravida.clinical.problems import Fault
 from gravida.clinical.quantities import Quantity, Value
@@ -68,6 +69,13 @@ _REMARKS = {
     RemarkKind.INSULIN: "insulin dose",
     RemarkKind.NOTE: "note",
     RemarkKind.MEAL: "meal",
+}
+_MESSAGES = {
+    MessageKind.ADVICE: "written advice",
+    MessageKind.NOTICE: "a message to her",
+    MessageKind.TAKEN_BACK: "a message that she has read is taken back",
+    MessageKind.REPLY: "a message from her",
+    MessageKind.CALL_REQUEST: "she asks to be rung",
 }
 _DOUBTS_ON_DATES = (Doubt.OTHER_DATE_OF_BIRTH, Doubt.OTHER_DUE_DATE, Doubt.ENTERED_IN_ERROR)
 
@@ -164,6 +172,19 @@ def _contact(change: Change, _: Unit) -> str:
     return _added_or_gone(change, f"{what}, {dated(own.at)}")
 
 
+def _message(change: Change, _: Unit) -> str:
+    """Word a message without its text, which must stay out of the audit log."""
+    own: Message = (change.after or change.before).message
+    card = " with a dose card" if own.card else ""
+    return _added_or_gone(change, f"{_MESSAGES[own.kind]}{card}, {dated(own.at)}")
+
+
+def _receipt(change: Change, _: Unit) -> str:
+    own: Message = change.after
+    state = "confirmed" if own.confirmed_at else "read" if own.read_at else "not read"
+    return f"She has {state} the message of {dated(own.at)}"
+
+
 def _readings(change: Change, unit: Unit) -> str:
     own = change.after or change.before
     days = _between(dated(own.first), dated(own.last))
@@ -205,6 +226,8 @@ _WORDERS: dict[str, Callable[[Change, Unit], str]] = {
     "prescription": _prescription,
     "visit": _visit,
     "contact": _contact,
+    "message": _message,
+    "receipt": _receipt,
     "unread": lambda c, _: _added_or_gone(
         c, f"an unread row ({(c.after or c.before).fault.cause})"
     ),

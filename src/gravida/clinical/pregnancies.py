@@ -129,16 +129,19 @@ class Outcome(StrEnum):
     NO_CALL_NEEDED = "no_call_needed"
     NO_ANSWER = "no_answer"
     MESSAGE_LEFT = "message_left"
+    WRITTEN = "written"
 
 
-REVIEWED = (Outcome.CONVERSATION, Outcome.NO_CALL_NEEDED)
+AT_THE_DESK = (Outcome.NO_CALL_NEEDED, Outcome.WRITTEN)
+REVIEWED = (Outcome.CONVERSATION, *AT_THE_DESK)
 
 
 @dataclass(frozen=True)
 class Review:
     """A clinician dealt with her, or tried to.
 
-    It was `before_diagnosis` if her page did not yet say that she has GDM.
+    It was `before_diagnosis` if her page did not yet say that she has GDM. Written advice that
+    she has not confirmed counts only for a day after `unanswered_since`.
     """
 
     id: str
@@ -148,6 +151,7 @@ class Review:
     changed_treatment: bool = False
     by: str | None = None
     before_diagnosis: bool = False
+    unanswered_since: datetime | None = None
 
     @property
     def is_conversation(self) -> bool:

@@ -12,6 +12,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from gravida.clinical.messages import Message
 from gravida.clinical.pregnancies import Pregnancy
 from gravida.clinical.readings import Kind
 from gravida.clinical.remarks import KnownRemark
@@ -49,6 +50,7 @@ class History:
     sensor: sensors.SensorWeek | None = None
     remarks: Sequence[KnownRemark] = field(default=(), repr=False)
     wear: Wear | None = field(default=None, repr=False)
+    messages: Sequence[Message] = field(default=(), repr=False)
 
     def as_seen(self, at: datetime) -> Self:
         """What someone who looked at that moment could see."""

@@ -15,6 +15,7 @@ from gravida.monitoring.forecast import Forecast
 from gravida.monitoring.gaps import gap_flags, silence_flag, silent_from
 from gravida.monitoring.groups import Group, Reason, first_group
 from gravida.monitoring.history import History
+from gravida.monitoring.messages import before_and_after, has_written, message_flags
 from gravida.monitoring.patterns import has_slot_far_over, model_remarks, pattern_flags
 from gravida.monitoring.remarks import ketone_flags, note_flags, unreviewed_notes
 from gravida.monitoring.reviews import (
@@ -59,8 +60,8 @@ class Entry:
 
     @property
     def can_be_ticked(self) -> bool:
-        """Whether her row shows enough for a review at the desk. It does not show her notes."""
-        return not (self.needs_a_call or self.notes)
+        """Whether her row shows enough for a review at the desk. It does not show her words."""
+        return not (self.needs_a_call or self.notes or has_written(self.history.messages))
 
     @property
     def pregnancy(self) -> Pregnancy:
@@ -131,6 +132,8 @@ class Rules:
         ketones = list(ketone_flags(history.remarks, standing, self.targets))
         notes = unreviewed_notes(history.remarks, standing)
         live = [*urgent.reasons, *_laboratory_flags(case), *ketones, *live, *note_flags(notes)]
+        live += dict.fromkeys(message_flags(history.messages, history.as_of))
+        live += before_and_after(history, standing, self.targets, self.shown_in)
         group = first_group(live)
         if group is Group.STEADY and any(flag.group for flag in cleared):
             group = Group.WAITING
@@ -243,9 +246,13 @@ class Rules:
     def _order(self, case: Case) -> tuple[float, ...]:
         days, forecast = case.standing.days_unreviewed or 0, case.now.forecast
         due = case.standing.schedule.due(case.standing.as_of.date())
+        awaits_a_word = any(
+            own.concern and (own.concern.needs_a_call or own.kind.is_hers)
+            for own in case.now.history.messages
+        )
         return (
             not (case.now.history.pregnancy.pinned or case.now.history.pregnancy.pins),
-            not (case.standing.is_unreached or (due and due.needs_a_call)),
+            not (case.standing.is_unreached or (due and due.needs_a_call) or awaits_a_word),
             -days if days >= self.targets.due.unreviewed_days else 0,
             not self._shown_by(case.now).has_slot_far_over,
             # Unknown is not low.

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from typing import Self
 
+from gravida.clinical.messages import is_overdue
 from gravida.clinical.pregnancies import REVIEWED, Pregnancy, Review
 from gravida.clinical.targets import TargetSet
 from gravida.clinical.units import PER_MMOL_L, Unit
@@ -45,7 +46,7 @@ class Standing:
     def of(
         cls, history: History, reviews: Sequence[Review], recorded: bool, targets: TargetSet
     ) -> Self:
-        past = sorted((r for r in reviews if r.at <= history.as_of), key=lambda review: review.at)
+        past = sorted((r for r in reviews if _stands(r, history.as_of)), key=lambda r: r.at)
         done = [review for review in past if review.outcome in REVIEWED]
         latest, talk, schedule = _covers(history, done, targets)
         began = history.first_reading and history.first_reading.date()
@@ -76,6 +77,12 @@ class Standing:
         if self.recorded:
             return cover is None or known_at >= cover.at
         return (self.as_of.date() - known_at.date()).days <= self.lookback_days
+
+
+def _stands(review: Review, as_of: datetime) -> bool:
+    """Return whether a review has been made, and is not written advice that has lapsed."""
+    has_lapsed = review.unanswered_since and is_overdue(review.unanswered_since, as_of)
+    return review.at <= as_of and not has_lapsed
 
 
 def review_in_table(pregnancy: Pregnancy, today: date) -> list[Review]:

@@ -9,9 +9,10 @@ from typing import Any
 from msgspec import structs
 
 from gravida.clinical.inputs import NO, YES
+from gravida.clinical.pregnancies import Outcome
 from gravida.clinical.quantities import Quantity
 from gravida.questions.visits import LATER_STAGES, TESTS, Stage
-from gravida.records import belonging, diagnosis, facts
+from gravida.records import belonging, diagnosis, facts, messages
 from gravida.records.belonging import Misfit
 from gravida.records.diagnosis import Filed
 from gravida.records.drafts import Draft
@@ -167,6 +168,8 @@ def _pregnancy(
     logbook, last_reading = _logbook(sharing, span, corrections)
     if draft.baseline and draft.baseline.first_arrival:
         logbook = structs.replace(logbook, first=position_of(draft.baseline.first_arrival))
+    thread = messages.thread(draft.messages, draft.contacts, prescriptions, draft.ended_on)
+    confirmed = messages.confirmed_in(thread)
     return PregnancyRecord(
         draft.key,
         details,
@@ -178,11 +181,12 @@ def _pregnancy(
         tuple(draft.earlier_hours),
         prescriptions,
         visits,
-        [_contact(*pair, prescriptions, diagnosed.day) for pair in draft.contacts],
+        [_contact(*pair, prescriptions, diagnosed.day, confirmed) for pair in draft.contacts],
         list(_unread(draft, sharing, span)),
         logbook,
         last_reading,
         draft.opened.day,
+        thread,
     )
 
 
@@ -234,6 +238,7 @@ def _contact(
     fact: facts.Contacted,
     prescriptions: Sequence[Prescription],
     diagnosed_on: date | None,
+    confirmed: set[int],
 ) -> ContactRecord:
     """Return a contact. Her treatment changed at it if it changed that day, before it or after."""
     at = datetime.combine(fact.day, time.min) if fact.day else entry.origin.at
@@ -263,6 +268,7 @@ def _contact(
         lows_unseen_from,
         fact.in_person,
         fact.ring_back,
+        fact.outcome == Outcome.WRITTEN and entry.origin.sequence not in confirmed,
     )
 
 

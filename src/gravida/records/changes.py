@@ -22,7 +22,7 @@ class Change(NamedTuple):
     """One thing that differs. `before` is None for what is added, and `after` for what goes.
 
     `what` is a field of `Details`, or one of: number, pregnancy, listed, ending, treatment, pin,
-    prescription, visit, contact, unread and merge.
+    prescription, visit, contact, unread, message, receipt and merge.
     """
 
     what: str
@@ -100,12 +100,23 @@ def _of_pregnancy(old: PregnancyRecord, new: PregnancyRecord, key: int) -> Itera
         ("visit", old.visits, new.visits, _visit),
         ("contact", old.contacts, new.contacts, lambda c: c.entry.id if c.seen else c.at),
         ("unread", old.unread, new.unread, lambda row: (row.fault, row.time)),
+        ("message", old.messages, new.messages, lambda own: (own.message.id, own.message.kind)),
     ]
     for what, first, second, content in lists:
         if first or second:
             gone, added = _without(first, second, content), _without(second, first, content)
             yield from (Change(what, item, None, key) for item in gone)
             yield from (Change(what, None, item, key) for item in added)
+    yield from _of_receipts(old, new, key)
+
+
+def _of_receipts(old: PregnancyRecord, new: PregnancyRecord, key: int) -> Iterator[Change]:
+    """Yield each message that she has read or confirmed in one record, and not in the other."""
+    earlier = {(own.message.id, own.message.kind): own.message for own in old.messages}
+    for now in (own.message for own in new.messages):
+        was = earlier.get((now.id, now.kind), now)
+        if (was.read_at, was.confirmed_at) != (now.read_at, now.confirmed_at):
+            yield Change("receipt", was, now, key)
 
 
 def _fields(pregnancy: PregnancyRecord) -> dict[str, Any]:

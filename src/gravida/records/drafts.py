@@ -27,6 +27,7 @@ class Draft:
     fields: Fields = field(default_factory=Fields)
     prescriptions: Prescriptions = field(default_factory=Prescriptions)
     contacts: list[tuple[Entry, Contacted]] = field(default_factory=list)
+    messages: list[Entry] = field(default_factory=list)
     review_days: set[date] = field(default_factory=set)
     sent: list[Entry] = field(default_factory=list)
     unread: list[Entry] = field(default_factory=list)

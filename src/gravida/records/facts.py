@@ -12,6 +12,7 @@ from typing import TypedDict
 import msgspec
 from msgspec import Struct
 
+from gravida.clinical.messages import DoseCard
 from gravida.clinical.observed import Observed
 from gravida.clinical.pregnancies import Ceiling, Pin, Treatment
 from gravida.clinical.problems import Fault
@@ -250,11 +251,15 @@ class Amended(_Fact, frozen=True):
 
 
 class Seen(_Part, frozen=True):
-    """What a reviewer's page showed: arrivals up to a position, and these flagged readings."""
+    """What a reviewer's page showed: arrivals up to a position, and these flagged readings.
+
+    `messages` names the concerns that her messages had.
+    """
 
     position: int
     flagged: tuple[str, ...] | None = None
     before_diagnosis: bool = False
+    messages: tuple[str, ...] = ()
 
 
 class Contacted(_Fact, frozen=True):
@@ -276,6 +281,42 @@ class ReviewWithdrawn(_Fact, frozen=True):
     """A person's word that a caseload's review of this day did not take place."""
 
     day: date
+
+
+class MessageSent(_Fact, frozen=True):
+    """A message to her phone. It is advice if its submission has a written contact."""
+
+    id: str
+    text: str = ""
+    card: DoseCard | None = None
+
+
+class MessageRead(_Fact, frozen=True):
+    """Her phone's word that she has read the message with this id, and perhaps `confirms` it.
+
+    `has_dose` says that it had a dose card, which matters if the message is later undone.
+    """
+
+    message: str
+    time: datetime
+    confirms: bool = False
+    has_dose: bool = False
+
+
+class Replied(_Fact, frozen=True):
+    """What she wrote to her team. `id` is her phone's for it."""
+
+    id: str
+    time: datetime
+    text: str
+
+
+class CallRequested(_Fact, frozen=True):
+    """She asks to be rung. `id` is her phone's for it."""
+
+    id: str
+    time: datetime
+    text: str = ""
 
 
 class PregnancyAdded(_Fact, frozen=True):
@@ -388,6 +429,10 @@ Fact = (
     | Amended
     | Contacted
     | ReviewWithdrawn
+    | MessageSent
+    | MessageRead
+    | Replied
+    | CallRequested
     | PregnancyAdded
     | Edited
     | Ended

@@ -60,6 +60,8 @@ def _form(filing: Filing, entry: Entry, draft: Draft) -> None:
             draft.prescriptions.withdraw(fact, entry)
         case facts.Contacted() | facts.ReviewWithdrawn():
             draft.add_contact(fact, entry)
+        case facts.MessageSent() | facts.MessageRead() | facts.Replied() | facts.CallRequested():
+            draft.messages.append(entry)
         case facts.ReadingCorrected():
             filing.corrections.append(entry)
         case facts.ReadingsSent() | facts.RowUnread():

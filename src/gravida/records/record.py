@@ -12,6 +12,7 @@ from gravida.questions.visits import Stage
 from gravida.records.belonging import Misfit
 from gravida.records.entries import Arrival, Entry
 from gravida.records.facts import Ending, ReadingChanges, ReadingShown, ReadingsSent, Seen
+from gravida.records.messages import MessageRecord
 from gravida.records.treatment import Prescription
 
 
@@ -38,6 +39,7 @@ class ContactRecord(Struct, frozen=True):
     """A contact. One that came in a caseload has nothing `seen`, and is `at` midnight.
 
     `lows_unseen_from` is the start of a drug that causes lows, and that was recorded only later.
+    Written advice `is_unconfirmed` until she confirms it.
     """
 
     entry: Entry
@@ -50,6 +52,7 @@ class ContactRecord(Struct, frozen=True):
     lows_unseen_from: date | None
     in_person: bool = False
     ring_back: datetime | None = None
+    is_unconfirmed: bool = False
 
 
 class Delivery(Struct, frozen=True):
@@ -125,6 +128,7 @@ class PregnancyRecord(Struct, frozen=True):
     logbook: Logbook
     last_reading: datetime | None
     registered_on: date
+    messages: list[MessageRecord] = []
 
 
 class WomanRecord(Struct, frozen=True):

@@ -15,6 +15,7 @@ from gravida.clinic.models import (
     Contact,
     InboxItem,
     Logbook,
+    Message,
     Pregnancy,
     Prescription,
     UnreadRow,
@@ -43,6 +44,7 @@ OWNED_BY: dict[type[Model], str] = {
     Visit: "pregnancy",
     Contact: "pregnancy",
     UnreadRow: "pregnancy",
+    Message: "pregnancy",
 }
 _WOMANS = [(name, None if Woman._meta.get_field(name).null else "") for name in WOMANS_FIELDS]
 _PREGNANCYS = [field.name for field in bulk.columns_of(Pregnancy)]
@@ -148,11 +150,16 @@ def _parts(own: PregnancyRecord) -> Iterator[tuple[type[Model], Row]]:
             c.lows_unseen_from,
             c.in_person,
             c.ring_back,
+            c.is_unconfirmed,
         )
         yield Contact, (*where, origin.user if c.seen else None, c.at, *said)
     for u in own.unread:
         arrival = u.entry.sent_at, u.entry.position, u.entry.arrival.at
         yield UnreadRow, (u.entry.id, key, *arrival, u.place, u.fault.code, u.fault.details, u.time)
+    for m in own.messages:
+        origin = m.entry.origin
+        cells = (str(c) if isinstance(c, str) else c for c in msgspec.structs.astuple(m.message))
+        yield Message, (m.entry.id, key, origin.sequence, origin.user, *cells)
 
 
 def _inbox_item(item: Waiting) -> Row:

@@ -13,6 +13,7 @@ from gravida.clinic.models.ledger import (
     SentSubject,
     Submission,
 )
+from gravida.clinic.models.messages import Message
 from gravida.clinic.models.notifications import Notification
 from gravida.clinic.models.predictions import LocalModel, Morning, Prediction
 from gravida.clinic.models.projections import (
@@ -42,6 +43,7 @@ __all__ = [
     "LocalModel",
     "LogEntry",
     "Logbook",
+    "Message",
     "Morning",
     "Notification",
     "OwnTranslation",

@@ -29,6 +29,7 @@ OUTCOMES = {
     Outcome.NO_ANSWER.value: "No answer",
     Outcome.MESSAGE_LEFT.value: "Left a message",
     Outcome.NO_CALL_NEEDED.value: "Reviewed, no call needed",
+    Outcome.WRITTEN.value: "Wrote to her",
     COMMENT: "Comment",
 }
 SEEN_IN_CLINIC = "Seen in clinic"
@@ -245,6 +246,7 @@ class Contact(Projection):
     lows_unseen_from = models.DateField(null=True)
     in_person = models.BooleanField(default=False)
     ring_back = models.DateTimeField(null=True, db_index=True)
+    is_unconfirmed = models.BooleanField(default=False)
 
     class Meta:
         ordering = ["-at", "-pk"]

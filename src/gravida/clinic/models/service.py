@@ -13,7 +13,7 @@ from gravida.clinical.units import Unit
 from gravida.questions.visits import LATER_TESTS, TESTS, Stage
 
 # Raise this with any change to the fold or the projections: the next command then rebuilds them.
-FOLD_VERSION = 2
+FOLD_VERSION = 3
 _STOCK_PHRASES = (
     "Continue as now.\nDiet advice given.\nHypo advice given.\nAsked to send readings.\n"
     "Discussed with the doctor."
@@ -24,6 +24,28 @@ _CLOCKS_DIFFER = timedelta(minutes=15)
 
 def now() -> datetime:
     return Clinic.objects.get().now()
+
+
+def usual_message_templates() -> list[dict[str, str]]:
+    """Return the templates that a clinic starts with. None speaks of a baby, or gives a dose."""
+    texts = {
+        "In target": "Your readings are in target. Well done. Please carry on as you are.",
+        "High before breakfast": (
+            "Some of your readings before breakfast are high. Please note what you eat in the "
+            "evening, and keep testing when you wake."
+        ),
+        "High after meals": (
+            "Some of your readings after meals are high. Try smaller portions of rice, bread or "
+            "potato, and a short walk after eating. Please add what you ate to each high reading."
+        ),
+        "More tests": (
+            "We have had few readings from you. Please do each of your tests every day. Tell us "
+            "if you need strips or help."
+        ),
+        "New dose": "We have changed your dose. Please read the card and confirm it.",
+        "Please ring": "We have tried to ring you. Please ring us when you can.",
+    }
+    return [{"title": title, "text": text} for title, text in texts.items()]
 
 
 def new_epoch() -> str:
@@ -55,6 +77,7 @@ class Clinic(models.Model):
     postnatal_criteria = models.CharField(max_length=40, default="nice-postnatal")
     letter_contact = models.TextField(blank=True, default="")
     stock_phrases = models.TextField(blank=True, default=_STOCK_PHRASES)
+    message_templates = models.JSONField(default=usual_message_templates)
     simulated = models.BooleanField(default=False)
     epoch = models.CharField(max_length=16, default="")
     national_numbers = models.CharField(max_length=40, default="gb.nhs", blank=True)

@@ -79,7 +79,9 @@ class Figure:
 
 def diagnosed_women(today: date) -> list[Counted]:
     """Return every pregnancy with GDM, with its part in each figure."""
-    reviews = Contact.objects.filter(outcome__in=REVIEWED, at__gte=F("pregnancy__diagnosed_on"))
+    reviews = Contact.objects.filter(
+        outcome__in=REVIEWED, is_unconfirmed=False, at__gte=F("pregnancy__diagnosed_on")
+    )
     first = dict(reviews.order_by().values_list("pregnancy").annotate(Min("at")))
     return [
         _counted(record, her, first[record.pk].date() if record.pk in first else None, today)

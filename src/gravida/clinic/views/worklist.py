@@ -22,7 +22,7 @@ from gravida.clinic.worklist import cache, contacts, snapshots
 from gravida.clinic.worklist.cache import Caseload
 from gravida.clinic.worklist.filters import GESTATIONS, NOT_KNOWN, TREATMENTS, Filters
 from gravida.clinic.worklist.rows import Row, rows_of
-from gravida.clinical.pregnancies import Outcome
+from gravida.clinical.pregnancies import AT_THE_DESK, Outcome
 from gravida.monitoring.groups import Group
 from gravida.monitoring.wording import counted
 from gravida.records.facts import Contacted
@@ -58,7 +58,7 @@ def _page(request: Request, load: Caseload, ringers: dict[int, User]) -> HttpRes
         .exclude(outcome=COMMENT)
         .select_related("by", "pregnancy__woman")
     )
-    calls = len({c.pregnancy_id for c in done if c.outcome != Outcome.NO_CALL_NEEDED})
+    calls = len({c.pregnancy_id for c in done if c.outcome not in AT_THE_DESK})
     groups = {
         group: [row for row in rows if row.group is group]
         for group in Group

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from gravida.clinic.ledger import writing
 from gravida.clinic.models import Call, Channel, Contact, LogEntry, Pregnancy, User
 from gravida.clinic.models.projections import COMMENT
-from gravida.clinical.pregnancies import REVIEWED, Outcome
+from gravida.clinical.pregnancies import AT_THE_DESK, REVIEWED
 from gravida.records.facts import Contacted, Fact, Prescribed, Seen
 
 
@@ -51,7 +51,7 @@ def record(
 
 def to_ring_back() -> QuerySet[Contact]:
     """Return the promises to ring back that nobody has yet tried to keep, the soonest first."""
-    tried = ~Q(outcome__in=(COMMENT, Outcome.NO_CALL_NEEDED)) | Q(ring_back__isnull=False)
+    tried = ~Q(outcome__in=(COMMENT, *AT_THE_DESK)) | Q(ring_back__isnull=False)
     later = Contact.objects.filter(
         tried, pregnancy=OuterRef("pregnancy"), pk__gt=OuterRef("pk"), seen__isnull=False
     )

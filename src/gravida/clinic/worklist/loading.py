@@ -14,8 +14,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gravida.clinic.ledger import bulk, readings, remarks
-from gravida.clinic.models import Clinic, Contact, Pregnancy, Submission, UnreadRow, Visit
+from gravida.clinic.models import Clinic, Contact, Message, Pregnancy, Submission, UnreadRow, Visit
 from gravida.clinic.models.projections import COMMENT
+from gravida.clinical import messages
 from gravida.clinical.pregnancies import REVIEWED, Outcome, Review
 from gravida.clinical.problems import Fault, Problem
 from gravida.clinical.readings import Kind
@@ -53,14 +54,26 @@ class Held:
     def seen(self, now: datetime) -> Seen:
         """Return what a reviewer sees of her."""
         flagged = coverage.flagged(self.history, now)
-        return Seen(self.position, flagged, self.record.awaiting_diagnosis)
+        return Seen(self.position, flagged, self.record.awaiting_diagnosis, self._concerns())
+
+    def has_news_since(self, seen: Seen) -> bool:
+        """Return whether anything has come from her that a reviewer did not see."""
+        return self.position > seen.position or not {*self._concerns(hers=True)} <= {*seen.messages}
+
+    def _concerns(self, hers: bool = False) -> tuple[str, ...]:
+        """Name the concerns of all her messages, or only of those that are `hers`."""
+        return tuple(
+            own.concern.name_for(own.id)
+            for own in self.history.messages
+            if own.concern and (own.kind.is_hers or not hers)
+        )
 
     @cached_property
     def tick(self) -> str:
         """A name for her as she is shown, which changes when there is more to review."""
         rows = self.history.rows
         verdicts = b"".join(rows[name].tobytes() for name in ("low", "high", "very_high"))
-        state = f"{self.position} {len(self.reviews)}".encode()
+        state = f"{self.position} {len(self.reviews)} {self._concerns(hers=True)}".encode()
         return f"{self.record.pk}-{zlib.crc32(state + verdicts)}"
 
 
@@ -76,6 +89,7 @@ class _Timed:
     position: int
     latest: datetime
     remarks: list[KnownRemark]
+    messages: Sequence[messages.Message]
 
 
 def load(keys: Collection[int], clinic: Clinic, now: datetime) -> list[Held]:
@@ -95,9 +109,10 @@ def _load(keys: Sequence[int], clinic: Clinic, now: datetime) -> list[Held]:
         *UnreadRow.objects.filter(pregnancy__in=keys),
         *Visit.objects.filter(pregnancy__in=keys, result=UNREAD),
     ]
+    said = Message.objects.filter(pregnancy__in=keys)
     return [
         replace(held, position=min(held.position, whole_up_to))
-        for held in judged(records, table, logbooks, contacts, unread, clinic, now)
+        for held in judged(records, table, logbooks, contacts, unread, clinic, now, said)
     ]
 
 
@@ -109,10 +124,12 @@ def judged(
     all_unread: Iterable[UnreadRow | Visit],
     clinic: Clinic,
     now: datetime,
+    all_messages: Iterable[Message] = (),
 ) -> list[Held]:
     """Judge these pregnancies, given all their readings, contacts and unread rows and tests."""
     table, unread = table[table["excluded"] == ""], _by_pregnancy(all_unread)
     contacts = _by_pregnancy(contact for contact in all_contacts if contact.outcome != COMMENT)
+    threads = {key: [row.said for row in own] for key, own in _by_pregnancy(all_messages).items()}
     rows = table.groupby("pregnancy").indices
     positions, times = table["position"].to_numpy(), table["time"].to_numpy()
     times, horizon = times.copy(), clinic.horizon(now)
@@ -130,6 +147,7 @@ def judged(
                 contacts[key],
                 unread[key],
                 noted[key],
+                threads.get(key, ()),
                 now,
             )
         )
@@ -170,7 +188,8 @@ def _not_ahead(
 
 
 def _as_reviewed(history: History, number: str, own: _Timed) -> History:
-    history = replace(history, pregnancy=replace(history.pregnancy, id=number), remarks=own.remarks)
+    pregnancy = replace(history.pregnancy, id=number)
+    history = replace(history, pregnancy=pregnancy, remarks=own.remarks, messages=own.messages)
     return coverage.with_unseen_flags(
         coverage.with_unseen_lows(history, own.blind_to_lows), own.seen
     )
@@ -191,6 +210,7 @@ def _timed(
     contacts: Sequence[Contact],
     unread: Sequence[UnreadRow | Visit],
     noted: Sequence[Arrived],
+    thread: Sequence[messages.Message],
     now: datetime,
 ) -> _Timed:
     distinct, which = np.unique(positions, return_inverse=True)
@@ -202,6 +222,8 @@ def _timed(
     by_hand = {c.position: c.arrived for c in contacts if not c.is_from_caseload}
     stamps = coverage.timeline(arrivals | by_hand, now)
 
+    # To write again does not give her another day.
+    unanswered = [own.at for own in thread if own.concern and own.concern.awaits_her]
     reviews, seen, blind = [], [], []
     for contact in sorted(contacts, key=lambda contact: (contact.position, contact.pk)):
         until, before_diagnosis = contact.at, False
@@ -221,6 +243,7 @@ def _timed(
                 contact.changed_treatment,
                 str(contact.by) if contact.next_review and contact.by else None,
                 before_diagnosis,
+                min([contact.at, *unanswered]) if contact.is_unconfirmed else None,
             )
         )
 
@@ -253,6 +276,7 @@ def _timed(
         max(arrivals, default=BEFORE_ALL),
         latest,
         known(noted, stamps, first, reviewed),
+        thread,
     )
 
 

@@ -15,6 +15,7 @@ from gravida.clinical.readings import Kind
 from gravida.clinical.slots import SLOTS, Slot
 from gravida.clinical.units import PER_MMOL_L, Unit, format_glucose
 from gravida.monitoring import wording
+from gravida.monitoring.slot_figures import SlotFigures
 from gravida.monitoring.verdicts import Judged, as_judged, judge, target_of, unjudged_rows
 from gravida.reports.fortnight import SHAPES, days_up_to, verdict
 
@@ -47,7 +48,7 @@ class Logbook:
     targets: dict[Slot, str]
     cells: dict[tuple[date, Slot], list[Cell]]
     remarks: dict[date, day_remarks.DayRemarks]
-    week: dict[Slot, slot_figures.SlotFigures]
+    week: dict[Slot, SlotFigures]
     changes: dict[date, slot_figures.PrescriptionChange]
     opening: Prescription | None
 

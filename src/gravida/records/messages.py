@@ -1,0 +1,159 @@
+"""Her messages: what became of each, and which still need someone."""
+
+from collections.abc import Iterator, Sequence
+from datetime import date, datetime
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from gravida.clinical.messages import (
+    CardState,
+    Concern,
+    DoseCard,
+    Message,
+    MessageKind,
+    is_overdue,
+)
+from gravida.clinical.pregnancies import REVIEWED, Outcome
+from gravida.records.entries import Entry
+from gravida.records.facts import CallRequested, Contacted, MessageRead, MessageSent, Replied
+from gravida.records.treatment import Prescription
+
+_Contacts = Sequence[tuple[Entry, Contacted]]
+
+
+class MessageRecord(Struct, frozen=True):
+    entry: Entry
+    message: Message
+
+
+def thread(
+    entries: Sequence[Entry],
+    contacts: _Contacts,
+    prescriptions: Sequence[Prescription],
+    ended_on: date | None,
+) -> list[MessageRecord]:
+    """Return a pregnancy's messages, in the order in which they came."""
+    if not entries:
+        return []
+    outcomes = {entry.origin.sequence: contact.outcome for entry, contact in contacts}
+    records = list(_with_receipts(entries, outcomes))
+    cards = [record for record in records if record.message.card]
+    states = _card_states(cards, prescriptions, ended_on)
+    confirmed = confirmed_in(records)
+    reviews = [
+        (entry, contact)
+        for entry, contact in contacts
+        if contact.outcome in REVIEWED and contact.seen and contact.seen.messages
+    ]
+    last_confirmed_card = max(
+        (own.entry.id for own in cards if own.message.confirmed_at), default=0
+    )
+    standing = []
+    for record in records:
+        entry, message = record.entry, record.message
+        message = replace(message, card_state=states.get(message.id))
+        concern = _concern(entry, message, outcomes.get(entry.origin.sequence))
+        is_put_right = concern is Concern.DOSE_TAKEN_BACK and entry.id < last_confirmed_card
+        if concern and not is_put_right and not _is_settled(message, concern, reviews, confirmed):
+            message = replace(message, concern=concern)
+        standing.append(MessageRecord(entry, message))
+    return standing
+
+
+def confirmed_in(records: Sequence[MessageRecord]) -> set[int]:
+    """Return the sequence numbers of the submissions whose messages she has confirmed."""
+    return {own.entry.origin.sequence for own in records if own.message.confirmed_at}
+
+
+def _with_receipts(entries: Sequence[Entry], outcomes: dict[int, str]) -> Iterator[MessageRecord]:
+    """Yield each message, with when she first read it and first confirmed it."""
+    records: dict[str, MessageRecord] = {}
+    for entry in entries:
+        at = entry.origin.at
+        match fact := entry.fact:
+            case MessageSent():
+                is_advice = outcomes.get(entry.origin.sequence) == Outcome.WRITTEN
+                kind = MessageKind.ADVICE if is_advice else MessageKind.NOTICE
+                new = Message(fact.id, kind, at, fact.text, fact.card)
+            case Replied():
+                new = Message(fact.id, MessageKind.REPLY, min(fact.time, at), fact.text)
+            case CallRequested():
+                new = Message(fact.id, MessageKind.CALL_REQUEST, min(fact.time, at), fact.text)
+            case MessageRead():
+                gone = Message(fact.message, MessageKind.TAKEN_BACK, min(fact.time, at))
+                record = records.get(fact.message) or MessageRecord(entry, gone)
+                records[fact.message] = replace(record, message=_read(record.message, fact, at))
+                continue
+            case _:
+                continue
+        records.setdefault(new.id, MessageRecord(entry, new))
+    yield from records.values()
+
+
+def _read(message: Message, receipt: MessageRead, arrived: datetime) -> Message:
+    # Her phone's clock is trusted only between the sending and the receipt's arrival.
+    when = min(max(receipt.time, message.at), arrived)
+    confirmed_at = message.confirmed_at or (when if receipt.confirms else None)
+    return replace(message, read_at=message.read_at or when, confirmed_at=confirmed_at)
+
+
+def _card_states(
+    cards: Sequence[MessageRecord], prescriptions: Sequence[Prescription], ended_on: date | None
+) -> dict[str, CardState]:
+    """Return whether each card is still what she should take. At most one is."""
+    states: dict[str, CardState] = {}
+    for record in reversed(cards):
+        card = record.message.card
+        assert card is not None
+        if not any(_is_of(card, own) for own in prescriptions):
+            state = CardState.WITHDRAWN
+        elif not _is_of(card, prescriptions[-1]) or CardState.CURRENT in states.values():
+            state = CardState.REPLACED
+        else:
+            state = CardState.ENDED if card.has_ended(ended_on) else CardState.CURRENT
+        states[record.message.id] = state
+    return states
+
+
+def _is_of(card: DoseCard, own: Prescription) -> bool:
+    return (own.treatment, own.doses, own.since) == (card.treatment, card.doses, card.since)
+
+
+def _concern(entry: Entry, message: Message, outcome: str | None) -> Concern | None:
+    """Return what a message leaves to do. `outcome` is that of the contact that it went with."""
+    if message.kind.is_hers:
+        return Concern.REPLY if message.kind is MessageKind.REPLY else Concern.CALL_REQUEST
+    if isinstance(entry.fact, MessageRead):
+        return Concern.DOSE_TAKEN_BACK if entry.fact.has_dose else Concern.MESSAGE_TAKEN_BACK
+    if message.card_state is CardState.WITHDRAWN and message.read_at:
+        return Concern.DOSE_TAKEN_BACK
+    if message.can_be_confirmed and message.card and outcome != Outcome.CONVERSATION:
+        return Concern.DOSE_UNCONFIRMED
+    if not message.read_at and (message.text or message.can_be_confirmed):
+        return Concern.MESSAGE_UNREAD
+    return Concern.MESSAGE_UNCONFIRMED if message.can_be_confirmed else None
+
+
+def _is_settled(
+    message: Message, concern: Concern, reviews: _Contacts, confirmed: set[int]
+) -> bool:
+    """Return whether someone whose page showed the concern has done enough about it."""
+    name = concern.name_for(message.id)
+
+    def settles(entry: Entry, review: Contacted) -> bool:
+        if review.outcome == Outcome.CONVERSATION:
+            return True
+        if concern.needs_a_call:
+            return False
+        if not concern.awaits_her:
+            return True
+        if review.outcome == Outcome.WRITTEN:
+            return entry.origin.sequence in confirmed
+        return is_overdue(message.at, entry.origin.at)
+
+    return any(
+        settles(entry, review)
+        for entry, review in reviews
+        if review.seen and name in review.seen.messages
+    )
