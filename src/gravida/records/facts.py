@@ -417,6 +417,7 @@ class Baseline(_Fact, frozen=True):
     first_arrival: datetime | None = None
 
 
+OfMessages = MessageSent | MessageRead | Replied | CallRequested
 Fact = (
     CaseloadRow
     | VisitRecorded
@@ -429,10 +430,7 @@ Fact = (
     | Amended
     | Contacted
     | ReviewWithdrawn
-    | MessageSent
-    | MessageRead
-    | Replied
-    | CallRequested
+    | OfMessages
     | PregnancyAdded
     | Edited
     | Ended

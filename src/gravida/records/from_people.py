@@ -28,6 +28,8 @@ def file(filing: Filing, entry: Entry) -> None:
             draft = belonging.of_anchor(anchor, still_open) or filing.open(entry)
             filing.filed[entry.id] = draft
             _edit(filing, facts.Edited(fact.details), entry, draft)
+        case _ if fact.about and isinstance(fact, facts.OfMessages):
+            _anchored(filing, fact.about, entry).messages.append(entry)
         case _ if fact.about:
             _form(filing, entry, _anchored(filing, fact.about, entry))
 
@@ -60,8 +62,6 @@ def _form(filing: Filing, entry: Entry, draft: Draft) -> None:
             draft.prescriptions.withdraw(fact, entry)
         case facts.Contacted() | facts.ReviewWithdrawn():
             draft.add_contact(fact, entry)
-        case facts.MessageSent() | facts.MessageRead() | facts.Replied() | facts.CallRequested():
-            draft.messages.append(entry)
         case facts.ReadingCorrected():
             filing.corrections.append(entry)
         case facts.ReadingsSent() | facts.RowUnread():

@@ -14,7 +14,7 @@ from gravida.records import facts
 _SHOWN = 50
 
 
-class CannotConfirm(Exception):
+class NoLongerStandsError(Exception):
     """A dose card or a message no longer stands. `code` is its `CardState`."""
 
     def __init__(self, code: CardState) -> None:
@@ -59,7 +59,7 @@ def _card(card: DoseCard) -> dict[str, Any]:
 def receipt(pregnancy: Pregnancy, key: str, time: datetime, confirms: bool) -> facts.MessageRead:
     """Return the fact that she has read a message of hers, or has confirmed it.
 
-    Raise LookupError if she was sent no such message, and CannotConfirm if it no longer stands.
+    Raise LookupError if she was sent no such message, and NoLongerStandsError if it no longer stands.
     """
     row = pregnancy.messages.filter(key=key).first()
     if row and row.said.kind in (MessageKind.ADVICE, MessageKind.NOTICE):
@@ -68,7 +68,7 @@ def receipt(pregnancy: Pregnancy, key: str, time: datetime, confirms: bool) -> f
         # Her phone may have shown it with no signal, after it was undone.
         state, has_dose = CardState.WITHDRAWN, _as_sent(pregnancy, key).card is not None
     if confirms and state is not CardState.CURRENT:
-        raise CannotConfirm(state)
+        raise NoLongerStandsError(state)
     return facts.MessageRead(key, time, confirms, has_dose, about=pregnancy.anchor)
 
 
