@@ -15,7 +15,13 @@ from gravida.records.entries import Entry
 
 FIRST_COPIES_FOLDED = 3
 # These have no bearing on what a row does.
-_NEUTRAL = facts.ReadingsSent | facts.ReadingCorrected | facts.Contacted | facts.RowUnread | facts.OfMessages
+_NEUTRAL = (
+    facts.ReadingsSent
+    | facts.ReadingCorrected
+    | facts.Contacted
+    | facts.RowUnread
+    | facts.OfMessages
+)
 
 
 def worth_folding(copies: Sequence[int]) -> Sequence[int]:

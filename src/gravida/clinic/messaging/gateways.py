@@ -5,14 +5,14 @@ A failure keeps only the service's code. Its own words may quote her number or t
 
 import smtplib
 import ssl
-from contextlib import suppress
-from typing import Any
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from email.utils import make_msgid
 from functools import partial
 from http import HTTPStatus
 from importlib.util import find_spec
+from typing import Any
 
 from django.conf import settings
 from django.core.mail import EmailMessage
@@ -184,4 +184,6 @@ def _by_twilio(service: Twilio, timeout: float, envelope: Envelope) -> None:
 
 def _http_cause(status: int) -> Cause:
     is_ours = HTTPStatus.BAD_REQUEST <= status < HTTPStatus.INTERNAL_SERVER_ERROR
-    return Cause.REFUSED if is_ours and status != HTTPStatus.TOO_MANY_REQUESTS else Cause.UNAVAILABLE
+    return (
+        Cause.REFUSED if is_ours and status != HTTPStatus.TOO_MANY_REQUESTS else Cause.UNAVAILABLE
+    )
