@@ -14,6 +14,7 @@ from gravida.clinic.models.ledger import (
     SentSubject,
     Submission,
 )
+from gravida.clinic.models.messages import Message
 from gravida.clinic.models.notifications import Notification
 from gravida.clinic.models.phones import Invitation, Phone, PhoneEntry
 from gravida.clinic.models.predictions import LocalModel, Morning, Prediction
@@ -46,6 +47,7 @@ __all__ = [
     "LocalModel",
     "LogEntry",
     "Logbook",
+    "Message",
     "Morning",
     "Notification",
     "OwnTranslation",
