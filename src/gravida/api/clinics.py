@@ -153,9 +153,22 @@ def _restore(path: Path) -> "Restored":
 
 
 def serve(
-    host: str, port: int, public_url: str | None, proxy: str, on_ready: Callable[[str], None]
+    host: str,
+    port: int,
+    public_url: str | None,
+    proxy: str,
+    on_ready: Callable[[str], None],
+    portal_port: int | None = None,
+    portal_url: str | None = None,
 ) -> None:
     """Serve the clinic until interrupted. `on_ready` is given its address."""
     from gravida.clinic.ops import server
 
-    server.serve(host, port, public_url, proxy, on_ready)
+    server.serve(host, port, public_url, proxy, on_ready, portal_port, portal_url)
+
+
+def portal_address() -> str:
+    """Return the address of the women's pages, once the server is ready."""
+    from django.conf import settings
+
+    return f"{settings.PORTAL_URL}/me/"

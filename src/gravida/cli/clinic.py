@@ -118,15 +118,25 @@ def serve(
     ] = "127.0.0.1",
     url: Annotated[str | None, Option(help="The https address at which a proxy offers it.")] = None,
     proxy: Annotated[str, Option(help="The proxy's own IP address.")] = "127.0.0.1",
+    portal_port: Annotated[
+        int | None,
+        Option(min=0, max=65_535, help="Also serve the women's pages, alone, on this port."),
+    ] = None,
+    portal_url: Annotated[
+        str | None, Option(help="The https address at which a proxy offers that port.")
+    ] = None,
 ) -> None:
     """Serve the web app, until stopped."""
     from gravida.api import clinics
 
+    def say(address: str) -> None:
+        print(f"Serving at {address}", flush=True)
+        if portal_port is not None:
+            print(f"The women's pages are at {clinics.portal_address()}", flush=True)
+
     open_clinic(home, url)
     with stopping_cleanly():
-        clinics.serve(
-            host, port, url, proxy, lambda address: print(f"Serving at {address}", flush=True)
-        )
+        clinics.serve(host, port, url, proxy, say, portal_port, portal_url)
 
 
 @app.command()

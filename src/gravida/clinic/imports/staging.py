@@ -70,8 +70,7 @@ def options_for(clinic: Clinic, memory: ColumnMemory | None = None, **answers: A
 def readings_in(path: Path, whose: str, options: ReadOptions, now: datetime) -> Records:
     """Read a file. One with no ids needs `whose`, unless it is named after a known number."""
     records = read_records([path], None, replace(options, id=NOBODY), now)
-    others = {*(p.id for p in records.problems if p.id), *(id_ for id_, _ in records.remarks)}
-    ids = sorted({*records.readings["id"].unique(), *others})
+    ids = ids_in(records)
     if ids == [NOBODY] and not whose:
         if not _is_known(path.stem):
             raise _asking_whose("The file does not say whose readings these are.")
@@ -85,13 +84,23 @@ def readings_in(path: Path, whose: str, options: ReadOptions, now: datetime) -> 
     notes = [f"The file gives her id as {quoted(ids[0])}."] * (
         ids[0].casefold() not in (NOBODY, whose.casefold())
     )
+    return replace(given_to(whose, records), notes=(*notes, *records.notes))
+
+
+def ids_in(records: Records) -> list[str]:
+    """Return the id of everyone whom a file has anything about."""
+    others = {*(p.id for p in records.problems if p.id), *(id_ for id_, _ in records.remarks)}
+    return sorted({*records.readings["id"].unique(), *others})
+
+
+def given_to(whose: str, records: Records) -> Records:
+    """Return a file's records under one hospital number, in place of its own ids."""
     problems = tuple(replace(problem, id=problem.id and whose) for problem in records.problems)
     return replace(
         records,
         readings=records.readings.assign(id=whose).astype({"id": "category"}),
         problems=problems,
         remarks=tuple((whose, remark) for _, remark in records.remarks),
-        notes=(*notes, *records.notes),
     )
 
 

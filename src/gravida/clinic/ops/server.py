@@ -5,14 +5,16 @@ import ipaddress
 import shutil
 import sys
 from collections.abc import Callable
+from contextlib import ExitStack
 from typing import Any
 
+from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 from waitress.server import create_server
 
 from gravida.clinic.imports import staging
 from gravida.clinic.models import Clinic, LogEntry
-from gravida.clinic.ops import deferred, disk
+from gravida.clinic.ops import deferred, disk, portal_server
 from gravida.clinic.ops.threads import Dispatcher
 from gravida.clinic.worklist import cache
 from gravida.errors import InputError
@@ -25,13 +27,24 @@ _SWITCH_SECONDS = 0.0002
 
 
 def serve(
-    host: str, port: int, public_url: str | None, proxy: str, on_ready: Callable[[str], None]
+    host: str,
+    port: int,
+    public_url: str | None,
+    proxy: str,
+    on_ready: Callable[[str], None],
+    portal_port: int | None = None,
+    portal_url: str | None = None,
 ) -> None:
-    """Serve the clinic until interrupted. `on_ready` is given its address."""
+    """Serve the clinic until interrupted. `on_ready` is given its address.
+
+    By then `settings.PORTAL_URL` says where women reach their pages.
+    """
     if not public_url and not _is_loopback(host):
         raise InputError(
             "Beyond this computer, Gravida needs HTTPS from a proxy. Give its address with --url."
         )
+    portal_server.check(portal_port, portal_url, needs_url=bool(public_url))
+    application, host = get_wsgi_application(), "127.0.0.1" if host == "localhost" else host
     shutil.rmtree(staging.waiting_room(), ignore_errors=True)
     trusted: dict[str, Any] = {
         "trusted_proxy": proxy,
@@ -39,8 +52,8 @@ def serve(
     }
     try:
         server: Any = create_server(
-            get_wsgi_application(),
-            host="127.0.0.1" if host == "localhost" else host,
+            portal_server.admit(portal_url, application) if portal_url else application,
+            host=host,
             port=port,
             _dispatcher=Dispatcher(),
             ident="Gravida",
@@ -60,11 +73,19 @@ def serve(
     # Else every full collection walks the libraries and the caseload, stalling every page.
     gc.freeze()
     sys.setswitchinterval(_SWITCH_SECONDS)
-    address = f"http://{f'[{host}]' if ':' in host else host}:{server.effective_port}/"
-    with deferred.running():
+    address = hers = public_url or _address(host, server.effective_port)
+    with deferred.running(), ExitStack() as others:
+        if portal_port is not None:
+            portal = portal_server.running(application, host, portal_port, portal_url, proxy)
+            hers = _address(host, others.enter_context(portal))
+        settings.PORTAL_URL = (portal_url or hers).rstrip("/")
         LogEntry.write_left_over()
-        on_ready(public_url or address)
+        on_ready(address)
         server.run()
+
+
+def _address(host: str, port: int) -> str:
+    return f"http://{f'[{host}]' if ':' in host else host}:{port}/"
 
 
 def _is_loopback(host: str) -> bool:

@@ -12,6 +12,7 @@ from gravida.clinic.models import Phone, PhoneEntry, Pregnancy
 from gravida.clinic.portal import diary
 from gravida.clinic.portal.sent import RefusedError, Sent
 from gravida.clinical.remarks import Remark, RemarkKind
+from gravida.clinical.slots import SLOTS, Slot
 
 WITHDRAWN = "withdrawn"
 
@@ -43,6 +44,9 @@ def replace_earlier(earlier: PhoneEntry, sent: Sent, phone: Phone) -> Proposal |
         writing.void(earlier.submission_id, phone)
         return proposal and replace(proposal, name="corrected an entry")
     was, now = diary.in_brief(earlier.fields), diary.in_brief(sent.fields)
+    slots = [own.get("slot") if own.get("slot") in SLOTS else None for own in (earlier.fields, sent.fields)]
+    if was == now and all(slots) and slots[0] != slots[1]:
+        was, now = f"{was} {Slot(str(slots[0])).label}", Slot(str(slots[1])).label
     changed = f"She changed {was} to {now}" if proposal else f"She withdrew {was}"
     note = Remark(sent.time, True, RemarkKind.NOTE, f"{changed} on her phone. It still counts.")
     notes = [(sent.pregnancy.number, note)] if was != now or not proposal else []

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
-from uuid import UUID
+from uuid import NAMESPACE_OID, UUID, uuid5
 
 from gravida.clinic.ledger import writing
 from gravida.clinic.ledger.writing import Proposal
@@ -34,8 +34,8 @@ def receive(
 
 
 def _answer(entry: Mapping[str, Any], phone: Phone, clock: PhoneClock) -> dict[str, str] | None:
-    if (entry_id := _uuid(entry.get("id"))) is None:
-        return {"status": REFUSED, "code": "bad_id"}
+    # One with no id of its own is refused, but staff must still be told of it, and only once.
+    entry_id = _uuid(entry.get("id")) or uuid5(NAMESPACE_OID, ascii(entry))
     same = PhoneEntry.objects.filter(pregnancy_key=phone.pregnancy_key, entry_id=entry_id)
     if (row := same.first()) is None:
         if not rate_limits.ENTRIES.allows(phone.digest):
@@ -59,6 +59,8 @@ def _store(
     )
     row = PhoneEntry(pregnancy_key=pregnancy.pk, entry_id=entry_id, first=entry_id)
     try:
+        if entry_id != _uuid(entry.get("id")):
+            raise RefusedError("bad_id")
         if kind == "correction":
             earlier = corrections.latest_version(_uuid(entry.get("corrects")), pregnancy)
             row.first, is_withdrawn = earlier.first, entry.get("withdrawn") is True

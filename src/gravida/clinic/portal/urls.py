@@ -3,10 +3,12 @@
 from django.urls import path
 
 from gravida.clinic.portal import joining, views
+from gravida.clinic.portal import uploads
 
 urlpatterns = [
     path("me/join", joining.join, name="join"),
     path("me/j/<str:code>", joining.join, name="invitation"),
     path("me/state", views.state, name="state"),
+    path("me/upload", uploads.upload, name="her_upload"),
     path("me/entries", views.receive, name="entries"),
 ]

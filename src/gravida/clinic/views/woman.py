@@ -24,6 +24,7 @@ from gravida.clinic.ledger import readings, writing
 from gravida.clinic.models import Call, Channel, Clinic, LogEntry, Pregnancy
 from gravida.clinic.pathway import journeys
 from gravida.clinic.views import call, saving
+from gravida.clinic.views import phones
 from gravida.clinic.views.worklist import chosen
 from gravida.clinic.worklist import cache, contacts, foresight, loading, logbook, rounds, summary
 from gravida.clinic.worklist.cache import Caseload
@@ -108,6 +109,7 @@ def _page(request: Request, key: int, **bound: Form) -> HttpResponse:
         else [],
         "ring_back": contacts.to_ring_back().filter(pregnancy=key).first(),
         "summary": summary.summary(held.history, sheet["contacts"], clinic.targets, clinic.now()),
+        "phone_card": phones.card(record, clinic),
         "common_drugs": COMMON_DRUGS,
         "others": record.woman.pregnancies.exclude(pk=key),
         "waiting": [item for item in load.waiting if record.number in item.row.candidates],
@@ -170,6 +172,7 @@ def _merge(request: Request, record: Pregnancy) -> Form | HttpResponse | None:
         LogEntry.write(request.user, "previewed a merge", form.other.hospital_number)
         context = {"record": record, "other": form.other, "effect": effect}
         return render(request, "clinic/merge.html", context | {"sent": saving.as_sent(request)})
+    phones.warn_of_merge(request, record.woman, form.other)
     receipt = saving.save(request, record, _EDITS["merge"][1], form.facts())
     messages.success(request, "Merged. Her history can take that back.")
     return redirect("woman", receipt.effect.after.pregnancy_of[receipt.effect.entries[0].id])

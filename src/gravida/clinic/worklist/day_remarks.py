@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from itertools import groupby
 
@@ -30,10 +30,15 @@ class DayRemarks:
 def by_day(remarks: Sequence[Remark], targets: TargetSet) -> dict[date, DayRemarks]:
     """Sort remarks, which are in time order, into the days that have any.
 
-    Meals are left to her sensor's report, since they would add a line to every day.
+    A meal in her own words is shown as a note. A device's are left to her sensor's report, since
+    they would add a line to every day.
     """
     days = {}
-    remarks = [remark for remark in remarks if remark.kind is not RemarkKind.MEAL]
+    remarks = [
+        replace(own, kind=RemarkKind.NOTE, label="ate") if own.kind is RemarkKind.MEAL else own
+        for own in remarks
+        if own.kind is not RemarkKind.MEAL or isinstance(own.value, str)
+    ]
     for day, group in groupby(remarks, lambda remark: remark.time.date()):
         own = list(group)
         ketones, notes, doses = (
