@@ -103,7 +103,7 @@ def test_guessing_is_limited_for_each_address(ward, amy, monkeypatch):
 
 def test_a_phone_follows_her_and_not_her_old_number(ward, amy):
     phone = joined(ward)
-    slip = phone.send(value=8.8)["id"]
+    slip = phone.send(value=6.6)["id"]
     say(ward, facts.Renumbered, "107")
     added = [("007", facts.PregnancyAdded({"name": "Bea Roe", "has_gdm": True}))]
     writing.submit(writing.Proposal(Channel.FORM, "added her", added), "amy")

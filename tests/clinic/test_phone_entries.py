@@ -46,7 +46,7 @@ def test_what_she_adds_reaches_her_page_as_text(ward, phone):
 
 
 def test_a_slip_is_replaced_however_often_she_changes_it(ward, phone):
-    first = phone.send(value=8.5, food="toast")["id"]
+    first = phone.send(value=6.5, food="toast", comment="dizzy")["id"]
     ward.now += timedelta(minutes=5)
     second = phone.send("correction", corrects=first, value=5.8)["id"]
     assert phone.send("correction", corrects=first, value=580)["code"] == "out_of_range"
@@ -57,7 +57,8 @@ def test_a_slip_is_replaced_however_often_she_changes_it(ward, phone):
     assert (shown["value"], shown["slot"], shown["food"]) == (5.8, "bedtime", "toast")
     phone.send("correction", corrects=first, withdrawn=True)
     assert values(ward) == week(phone) == []
-    assert "8.5" in ward.staff().get(f"{ward.page()}history/").text
+    assert "dizzy" in ward.staff("bo").get(ward.page()).text
+    assert "6.5" in ward.staff().get(f"{ward.page()}history/").text
 
 
 @pytest.mark.parametrize(
@@ -88,7 +89,7 @@ def test_an_unusable_entry_is_refused_and_staff_are_told_once(ward, phone):
     bad = [
         (phone.entry(value=0.3), "out_of_range"),
         (phone.entry(value="2 I think"), "no_value"),
-        (phone.entry(value=True), "no_value"),
+        (phone.entry(value=True, unit="mg/dL"), "no_value"),
         (phone.entry(value=[3]), "no_value"),
         (phone.entry(value=3.2, unit={"a": 1}), "bad_unit"),
         (phone.entry("scan", value=2.9), "unknown_kind"),
@@ -98,7 +99,7 @@ def test_an_unusable_entry_is_refused_and_staff_are_told_once(ward, phone):
         answers = phone.send_all(*(entry for entry, _ in bad))
         assert [(a["status"], a["code"]) for a in answers] == [("refused", c) for _, c in bad]
     told = [row.fault.details[0] for row in ward.record().unread.order_by("pk")]
-    assert told == ["0.3 mmol/L", "(words) mmol/L", "(words) mmol/L", "[3] mmol/L", "3.2", "2.9", "2.8 mmol/L"]
+    assert told == ["0.3 mmol/L", "(words) mmol/L", "(words) mg/dL", "[3] mmol/L", "3.2", "2.9", "2.8 mmol/L"]
     assert ward.group() == "due"
     for body in ("[", "[]", '{"entries": [1]}', "[" * 100_000):
         assert phone.post("/me/entries", body, "application/json").status_code == 400
@@ -147,6 +148,7 @@ def test_a_queue_made_for_another_woman_is_not_taken(ward, phone):
 
 def test_an_upload_is_only_ever_hers(ward, phone, tmp_path):
     def upload(text):
+        ward.now += timedelta(seconds=1)
         return phone.post("/me/upload", {"file": SimpleUploadedFile("008.csv", text.encode())})
 
     ward.register("008")

@@ -8,6 +8,7 @@ from urllib.parse import quote, urlsplit
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from django.conf import settings
+from django.core.wsgi import get_wsgi_application
 from django.http.request import split_domain_port
 from waitress.server import create_server
 
@@ -45,7 +46,7 @@ def running(
     }
     try:
         server: Any = create_server(
-            _her_pages_only(application, url),
+            application,
             host=host,
             port=port,
             _dispatcher=Dispatcher(),
@@ -67,21 +68,24 @@ def running(
         server.task_dispatcher.shutdown()
 
 
-def admit(url: str, application: WSGIApplication) -> WSGIApplication:
-    """Let Django answer to her pages' public name. Return the staff's application.
+def applications(url: str | None) -> tuple[WSGIApplication, WSGIApplication]:
+    """Return what the staff's port serves, and what hers does.
 
-    That has only her pages under this name, in case the proxy is pointed at the wrong port.
+    Under her pages' public name even the staff's port has only those, in case the proxy is
+    pointed at the wrong port.
     """
-    name, staffs = urlsplit(url).hostname, list(settings.ALLOWED_HOSTS)
-    settings.ALLOWED_HOSTS = [*staffs, str(name)]
-    settings.SECURE_HSTS_SECONDS = 365 * 86_400
+    name, staffs = urlsplit(url or "").hostname, list(settings.ALLOWED_HOSTS)
+    if name:
+        settings.ALLOWED_HOSTS = [*staffs, name]
+        settings.SECURE_HSTS_SECONDS = 365 * 86_400
+    application = get_wsgi_application()
     hers = _her_pages_only(application, url)
 
     def by_name(environ: WSGIEnvironment, start: StartResponse) -> Iterable[bytes]:
         asked, _ = split_domain_port(environ.get("HTTP_HOST", ""))
         return (hers if asked == name and name not in staffs else application)(environ, start)
 
-    return by_name
+    return by_name, hers
 
 
 def _her_pages_only(application: WSGIApplication, url: str | None) -> WSGIApplication:

@@ -9,7 +9,6 @@ from contextlib import ExitStack
 from typing import Any
 
 from django.conf import settings
-from django.core.wsgi import get_wsgi_application
 from waitress.server import create_server
 
 from gravida.clinic.imports import staging
@@ -44,7 +43,8 @@ def serve(
             "Beyond this computer, Gravida needs HTTPS from a proxy. Give its address with --url."
         )
     portal_server.check(portal_port, portal_url, needs_url=bool(public_url))
-    application, host = get_wsgi_application(), "127.0.0.1" if host == "localhost" else host
+    for_staff, for_women = portal_server.applications(portal_url)
+    host = "127.0.0.1" if host == "localhost" else host
     shutil.rmtree(staging.waiting_room(), ignore_errors=True)
     trusted: dict[str, Any] = {
         "trusted_proxy": proxy,
@@ -52,7 +52,7 @@ def serve(
     }
     try:
         server: Any = create_server(
-            portal_server.admit(portal_url, application) if portal_url else application,
+            for_staff,
             host=host,
             port=port,
             _dispatcher=Dispatcher(),
@@ -76,7 +76,7 @@ def serve(
     address = hers = public_url or _address(host, server.effective_port)
     with deferred.running(), ExitStack() as others:
         if portal_port is not None:
-            portal = portal_server.running(application, host, portal_port, portal_url, proxy)
+            portal = portal_server.running(for_women, host, portal_port, portal_url, proxy)
             hers = _address(host, others.enter_context(portal))
         settings.PORTAL_URL = (portal_url or hers).rstrip("/")
         LogEntry.write_left_over()

@@ -3,7 +3,9 @@
 Otherwise a low could be typed over before anyone had seen it.
 """
 
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 from uuid import UUID
 
 from gravida.clinic.ledger import writing
@@ -40,15 +42,28 @@ def replace_earlier(earlier: PhoneEntry, sent: Sent, phone: Phone) -> Proposal |
     PhoneEntry.objects.filter(pk=earlier.pk).update(is_replaced=True)
     if earlier.refusal or earlier.fields.get(WITHDRAWN) or earlier.submission_id is None:
         return proposal
-    if not diary.may_be_urgent(earlier.fields, earlier.time, sent.clinic.targets):
+    notes = []
+    if diary.may_be_urgent(earlier.fields, earlier.time, sent.clinic.targets):
+        if change := _change(earlier.fields, sent.fields):
+            notes.append(f"She {change} on her phone. The first entry still counts.")
+    else:
         writing.void(earlier.submission_id, phone)
-        return proposal and replace(proposal, name="corrected an entry")
-    was, now = diary.in_brief(earlier.fields), diary.in_brief(sent.fields)
-    slots = [own.get("slot") if own.get("slot") in SLOTS else None for own in (earlier.fields, sent.fields)]
-    if was == now and all(slots) and slots[0] != slots[1]:
-        was, now = f"{was} {Slot(str(slots[0])).label}", Slot(str(slots[1])).label
-    changed = f"She changed {was} to {now}" if proposal else f"She withdrew {was}"
-    note = Remark(sent.time, True, RemarkKind.NOTE, f"{changed} on her phone. It still counts.")
-    notes = [(sent.pregnancy.number, note)] if was != now or not proposal else []
-    proposal = proposal or sent.proposal("")
-    return replace(proposal, name="corrected an entry", remarks=[*proposal.remarks, *notes])
+        # What she wrote may be that she is unwell, and nobody may have read it yet.
+        if earlier.fields.get("comment") and not (proposal and sent.fields.get("comment")):
+            notes.append(earlier.fields["comment"])
+    # In a submission of its own, so that her next correction does not take it back.
+    for note in notes:
+        said = [(sent.pregnancy.number, Remark(sent.time, True, RemarkKind.NOTE, note))]
+        writing.submit(replace(sent.proposal("changed an entry"), remarks=said), phone)
+    return proposal and replace(proposal, name="corrected an entry")
+
+
+def _change(old: Mapping[str, Any], new: Mapping[str, Any]) -> str:
+    """Word a change that bears on whether an entry is urgent, if there is one."""
+    was, now = diary.in_brief(old), diary.in_brief(new)
+    if new[WITHDRAWN]:
+        return f"withdrew {was}"
+    if was != now:
+        return f"changed {was} to {now}"
+    before, after = (Slot(own["slot"]) if own.get("slot") in SLOTS else Slot.OTHER for own in (old, new))
+    return f"changed {was} {before.label} to {after.label}" if before != after else ""

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from datetime import datetime
 from http import HTTPStatus
 from pathlib import PurePath
 
@@ -49,7 +50,7 @@ def upload(request: Request) -> HttpResponse:
         if (pregnancy := identity.pregnancy_with(request.phone.pregnancy_key)) is None:
             return refusal("not_joined", HTTPStatus.UNAUTHORIZED)
         if records is None or has_several:
-            writing.submit(_unusable(pregnancy), request.phone)
+            writing.submit(_unusable(pregnancy, request.clinic.now()), request.phone)
             code = "several_people" if has_several else "unreadable"
             return refusal(code, HTTPStatus.UNPROCESSABLE_ENTITY)
         receipt = writing.submit(_proposal(records, pregnancy), request.phone)
@@ -83,6 +84,6 @@ def _proposal(records: Records, pregnancy: Pregnancy) -> Proposal:
     return replace(proposal, channel=Channel.PHONE, facts=facts, about=pregnancy.anchor)
 
 
-def _unusable(pregnancy: Pregnancy) -> Proposal:
-    row = RowUnread("Her phone", Fault("phone_file_unusable"), about=pregnancy.anchor)
+def _unusable(pregnancy: Pregnancy, now: datetime) -> Proposal:
+    row = RowUnread("Her phone", Fault("phone_file_unusable"), now, about=pregnancy.anchor)
     return Proposal(Channel.PHONE, "sent an unusable file", [(pregnancy.number, row)])
