@@ -68,26 +68,30 @@ self.Queue = (() => {
   }
 
   /** Send entries, and return the clinic's answer to each by its id. */
-  async function post(state, entries) {
+  async function post(owner, entries) {
     const answer = await ask("/me/entries", {
       method: "POST",
       headers: { "Content-Type": "application/json" },
-      body: JSON.stringify({ owner: state.owner, now: new Date().toISOString(), entries }),
+      body: JSON.stringify({ pregnancy: owner, now: new Date().toISOString(), entries }),
     });
     return new Map(answer.entries.map((result) => [result.id, result]));
   }
 
-  /** Send all that waits. Only the clinic's answer for an id changes that record. */
-  async function send(state) {
-    const waiting = (await records(state.owner)).filter((record) => record.status === "waiting");
+  /** Send what waits, and return how many still do. Only the clinic's answer changes a record. */
+  async function send(owner) {
+    const waiting = (await records(owner)).filter((record) => record.status === "waiting");
     for (let start = 0; start < waiting.length; start += BATCH) {
       const batch = waiting.slice(start, start + BATCH);
-      const results = await post(state, batch.map((record) => record.entry));
-      await put(batch.filter((record) => results.has(record.id)).map((record) => {
+      const results = await post(owner, batch.map((record) => record.entry));
+      const answered = batch.filter((record) => results.has(record.id));
+      await put(answered.map((record) => {
         const { status, code } = results.get(record.id);
         return { ...record, status: status === "stored" ? "sent" : "refused", code };
       }));
+      // A correction must not overtake the entry that it corrects.
+      if (answered.length < batch.length) return waiting.length - start - answered.length;
     }
+    return 0;
   }
 
   return { SignedOut, add, ask, keep, kept, post, records, remove, send };

@@ -1,0 +1,96 @@
+// Shows the page that she asked for, and keeps it in step with the clinic.
+import { dayOf, today, weekdays } from "./clock.js";
+import { diary, entries, onChange, open, queued, sync } from "./diary.js";
+import { all, fill, one, put } from "./dom.js";
+import { drawEntries } from "./entries.js";
+import { install, reloadIfRenewed, renewPage } from "./installing.js";
+import { drawMedicine, drawTestDue, prescriptions } from "./medicine.js";
+import { clearReply, countWaiting, drawMessages, isWriting } from "./messages.js";
+import { drawMore } from "./more.js";
+import { change, clearForm, drawForm, isInUse } from "./reading.js";
+import { drawWeek } from "./week.js";
+
+const RETRY_MS = 15000, REFRESH_MS = 60000, RENEW_MS = 3600000;
+let syncedAt = 0, renewedAt = 0, shownOwner;
+
+const isIdle = () => !isInUse() && !isWriting() && !one("dialog[open]");
+const unsent = () => diary.records.filter(({ status, entry }) => status === "waiting" && entry.kind !== "read");
+
+function offeredPages(state) {
+  const isPregnant = state.stage === "pregnant";
+  return ["today", isPregnant && "week", prescriptions(state).length && "medicine", "messages", "more"].filter(Boolean);
+}
+
+/** Shows the page in the address if it is on offer, or else the first. Returns its name. */
+function turnTo(offered) {
+  const page = offered.find((name) => location.hash === `#${name}`) || offered[0];
+  for (const link of all("nav a")) {
+    const name = link.hash.slice(1);
+    link.hidden = !offered.includes(name);
+    one(`#page-${name}`).hidden = name !== page;
+    if (name === page) link.setAttribute("aria-current", "page");
+    else link.removeAttribute("aria-current");
+  }
+  one("nav").hidden = !page;
+  return page;
+}
+
+function drawNotices({ state, isSignedOut, isUnreachable }, page) {
+  // While a first attempt is under way, a notice would only flash and move the page.
+  const count = diary.isSending && !isUnreachable ? 0 : unsent().length;
+  const news = state ? countWaiting() : 0, isPregnant = Boolean(state) && state.stage === "pregnant";
+  one("#signed-out").hidden = !isSignedOut;
+  one("#unreachable").hidden = !isUnreachable || count > 0;
+  fill(one("#unsent"), { count }).hidden = !count;
+  one("#news").hidden = !news || page === "messages";
+  put(one(".badge"), news).hidden = !news;
+  one("#if-pregnant").hidden = !isPregnant;
+  one("#if-not-pregnant").hidden = isPregnant;
+  const refused = state ? queued("reading", "ketones", "dose", "correction", "reply", "call_request", "confirm") : [];
+  drawEntries(one("#refused"), refused.filter(({ status }) => status === "refused"));
+}
+
+function draw() {
+  const { state, owner } = diary, page = turnTo(state ? offeredPages(state) : []);
+  drawNotices(diary, page);
+  if (shownOwner && shownOwner !== owner) [clearForm, clearReply].forEach((clear) => clear());
+  shownOwner = owner;
+  if (!state) return;
+  const logged = entries(), isToday = (entry) => dayOf(entry.time) >= today(state), isPregnant = state.stage === "pregnant";
+  one("#reading").hidden = !isPregnant;
+  drawForm();
+  drawEntries(one("#entries"), isPregnant ? logged.filter(isToday) : [], change);
+  drawEntries(one("#earlier ul"), logged.filter((entry) => entry.id && !isToday(entry)), change);
+  drawTestDue(state);
+  drawWeek(state, logged);
+  drawMedicine(state);
+  drawMessages(page === "messages");
+  drawMore(state);
+}
+
+async function refresh() {
+  syncedAt = Date.now();
+  await sync();
+  if (!diary.state || diary.isUnreachable || Math.abs(Date.now() - renewedAt) < RENEW_MS) return reloadIfRenewed(isIdle);
+  renewedAt = Date.now();
+  await renewPage(isIdle);
+}
+
+function tick() {
+  const wait = unsent().length || diary.isUnreachable ? 0 : REFRESH_MS;
+  if ((!document.hidden || unsent().length) && Math.abs(Date.now() - syncedAt) >= wait) refresh();
+}
+
+addEventListener("hashchange", () => {
+  draw();
+  scrollTo(0, 0);
+  if (!isInUse()) one("section:not([hidden]) h1")?.focus({ preventScroll: true });
+});
+addEventListener("online", refresh);
+document.addEventListener("visibilitychange", () => document.hidden || refresh());
+setInterval(tick, RETRY_MS);
+
+fill(one("#hours"), { days: weekdays(one("#hours").dataset.days.split(",").map(Number)) });
+onChange(draw);
+open().then(refresh);
+install();

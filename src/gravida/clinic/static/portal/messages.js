@@ -1,0 +1,81 @@
+// Her messages and dose cards, her replies, and her request to be rung.
+import { moment } from "./clock.js";
+import { diary, enter, queued, stamped } from "./diary.js";
+import { make, one, piece, put, redraw, words } from "./dom.js";
+import { regimen } from "./medicine.js";
+
+const form = one("#reply"), box = form.elements.text;
+const beingRead = new Set();
+
+export const isWriting = () => Boolean(box.value);
+export const clearReply = () => form.reset();
+
+/** Returns the thread, oldest first, with what she has done that the clinic may not yet know. */
+function thread() {
+  const answer = (kind, id) => queued(kind).filter((entry) => entry.message === id).pop();
+  const known = diary.state.messages.map((message) => {
+    const confirmation = answer("confirm", message.id), isConfirming = Boolean(confirmation) && confirmation.status !== "refused";
+    return {
+      ...message,
+      read: message.read || message.from === "her" || Boolean(answer("read", message.id)),
+      confirmed: message.confirmed || (isConfirming && message.can_confirm),
+      can_confirm: message.can_confirm && !isConfirming,
+      status: message.from === "her" ? "sent" : isConfirming && confirmation.status === "waiting" && "waiting",
+    };
+  });
+  const isNew = (entry) => entry.status !== "refused" && !known.some((message) => message.id === entry.id);
+  return [...known, ...queued("reply", "call_request").filter(isNew).map((entry) => ({ ...entry, from: "her", read: true }))];
+}
+
+export const countWaiting = () => thread().filter((message) => !message.read || message.can_confirm).length;
+
+function doseCard(card) {
+  if (card.state === "current") return piece("dose-card", { regimen: regimen(card) });
+  // Its doses are left out, so that she cannot take them by mistake.
+  return card.state === "withdrawn" ? make("p", "notice refused", words("card-withdrawn")) : make("p", "soft", words("card-replaced"));
+}
+
+function drawn(message) {
+  const { id, kind, card, status } = message;
+  const text = message.text || (kind === "call_request" || kind === "taken_back" ? words(kind) : "");
+  const row = one("li", piece("message", { time: moment(message.time), card: card && doseCard(card), text, status: status && piece(`status-${status}`) }));
+  row.classList.toggle("hers", message.from === "her");
+  row.classList.toggle("dose-card", Boolean(card) && card.state === "current");
+  one(".status.in_target", row).hidden = !message.confirmed;
+  Object.assign(one("button", row), { hidden: !message.can_confirm, onclick: () => send({ kind: "confirm", message: id }) });
+  return row;
+}
+
+export function drawMessages(isOpen) {
+  const messages = thread().reverse();
+  const [pressing, others] = [true, false].map((wanted) => messages.filter((message) => Boolean(message.can_confirm) === wanted));
+  redraw(one("#to-confirm"), pressing, () => pressing.map(drawn));
+  redraw(one("#thread"), others, () => others.map(drawn));
+  const unread = messages.filter(({ id, read }) => !read && !beingRead.has(id));
+  if (!isOpen || document.hidden || !unread.length) return;
+  unread.forEach(({ id }) => beingRead.add(id));
+  enter(...unread.map(({ id }) => stamped({ kind: "read", message: id }))).catch(() => beingRead.clear());
+}
+
+let isSending = false;
+
+async function send(fields) {
+  if (isSending) return;
+  isSending = true;
+  try {
+    await enter(stamped(fields));
+    if (fields.kind !== "confirm") form.reset();
+    put(one(".error", form));
+  } catch {
+    put(one(".error", form), words("not-kept"));
+  } finally {
+    isSending = false;
+  }
+}
+
+form.addEventListener("submit", (event) => {
+  event.preventDefault();
+  if (box.value.trim()) send({ kind: "reply", text: box.value.trim() });
+  else box.focus();
+});
+form.elements.call.addEventListener("click", () => send({ kind: "call_request", text: box.value.trim() }));

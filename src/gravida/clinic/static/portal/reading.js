@@ -1,0 +1,173 @@
+// The form in which she logs a reading, or changes one.
+import { dayOf, hourAndMinute, minutesSince, today } from "./clock.js";
+import { diary, enter, entries, stamped } from "./diary.js";
+import { latin, typedNumber } from "./digits.js";
+import { all, ask, fill, make, one, piece, put, redraw, words } from "./dom.js";
+import { figure, valueOf, withdraw } from "./entries.js";
+import { adviceFor, isAfterMeal, isOffScale, proposedSlot, queried, targetOf } from "./rules.js";
+
+const MOST_UNITS = 300, EARLIEST_MS = 2 * 86400000;
+const form = one("#reading"), boxes = form.elements;
+const TYPED = ["value", "food", "dose", "ketones", "strip", "comment", "earlier"];
+let changing = null, hasChosen = false, showsEverySlot = false, isSaving = false;
+
+export const isInUse = () => Boolean(changing) || TYPED.some((name) => boxes[name].value);
+
+/** Returns a number, HI or LO, null for an empty box, or else what she typed. */
+function typed(box) {
+  const text = latin(box.value).trim().toUpperCase(), number = typedNumber(text);
+  return Number.isNaN(number) ? text || null : number;
+}
+
+function chosenTest() {
+  const slot = boxes.slot.value;
+  return { slot, hours_after_meal: (isAfterMeal(slot) && Number(boxes.hours.value)) || null };
+}
+
+export function drawForm() {
+  const { state } = diary;
+  const done = entries().filter((entry) => entry.kind === "reading" && dayOf(entry.time) === today(state));
+  const planned = state.plan.slots.length ? state.plan.slots : all("[name=slot]").map((radio) => radio.value);
+  if (!hasChosen && !isInUse()) {
+    const now = new Date(), minutes = done.length && minutesSince(state, done[done.length - 1].time);
+    boxes.slot.value = proposedSlot(planned, now.getHours() + now.getMinutes() / 60, done, minutes);
+    for (const radio of boxes.hours) radio.checked = Number(radio.value) === state.plan.hours_after_meal;
+  }
+  for (const radio of boxes.slot) {
+    const latest = done.filter((reading) => reading.slot === radio.value).pop();
+    radio.parentNode.hidden = !(showsEverySlot || radio.checked || planned.includes(radio.value));
+    redraw(one(".done", radio.parentNode), [latest], () => latest && valueOf(latest));
+  }
+  one("#every-slot").hidden = boxes.slot.length === all(".slots label:not([hidden])").length;
+  one("#after-meal").hidden = !isAfterMeal(boxes.slot.value);
+  const unit = changing ? changing.unit : state.unit;
+  fill(form, { unit, limit: figure(targetOf(state, { ...chosenTest(), unit }), unit), time: changing && hourAndMinute(changing.time) });
+  one("#changing").hidden = one("#change-buttons").hidden = !changing;
+  one("#earlier-field").hidden = Boolean(changing);
+}
+
+export function clearForm() {
+  form.reset();
+  [changing, hasChosen, showsEverySlot] = [null, false, false];
+  one("#extras").open = false;
+  put(one("#reading-error"));
+  put(one("#saved"));
+  if (diary.state) drawForm();
+}
+
+/** Fills the form with one of her readings, for her to correct. */
+export function change(entry) {
+  clearForm();
+  changing = entry;
+  const isStrip = [...boxes.strip.options].some((option) => option.value === entry.ketones);
+  for (const name of ["slot", "food", "dose", "comment"]) boxes[name].value = entry[name] ?? "";
+  boxes[isStrip ? "strip" : "ketones"].value = entry.ketones ?? "";
+  boxes.value.value = figure(entry.value, entry.unit);
+  boxes.hours.value = entry.hours_after_meal;
+  location.hash = "today";
+  drawForm();
+  setTimeout(() => boxes.value.focus());
+}
+
+function object(name, complaint) {
+  put(one("#reading-error"), words(complaint));
+  if (name !== "value") one("#extras").open = true;
+  boxes[name].focus();
+}
+
+/** Returns the reading that she means, after a query if it is unlikely, or nothing. */
+async function meant(value) {
+  const unit = changing ? changing.unit : diary.state.unit;
+  const choices = isOffScale(value) ? [] : queried(diary.state, value, unit);
+  if (!choices.length) return { value, unit };
+  put(one("#query-choices"), choices.map((choice, index) => {
+    const button = make("button", "wide", make("span", "big", figure(choice.value, choice.unit)), " ", !isOffScale(choice.value) && choice.unit);
+    return Object.assign(button, { value: index + 1, dir: "ltr" });
+  }));
+  return choices[Number(await ask(one("#query"))) - 1];
+}
+
+/** Returns the time that she gave, nothing if she gave none, or null if it cannot be right. */
+function earlierTime() {
+  if (!boxes.earlier.value) return boxes.earlier.validity.badInput ? null : undefined;
+  const time = new Date(boxes.earlier.value), ago = Date.now() - time;
+  return ago >= 0 && ago <= EARLIEST_MS ? time.toISOString() : null;
+}
+
+/** Returns the form as entries. An entry holds one ketone result, so a second is another entry. */
+function composed(reading, time) {
+  const [ketones = null, second] = [typed(boxes.ketones), boxes.strip.value || null].filter((result) => result !== null);
+  const said = { food: boxes.food.value.trim() || null, comment: boxes.comment.value.trim() || null, dose: typed(boxes.dose), ketones };
+  const kind = changing ? { kind: "correction", corrects: changing.id } : { kind: reading ? "reading" : ketones === null ? "dose" : "ketones" };
+  const made = [{ ...kind, ...(reading && { ...reading, ...chosenTest() }), ...said }, second && { kind: "ketones", ketones: second }];
+  return made.filter(Boolean).map((fields) => stamped(time ? { ...fields, time } : fields));
+}
+
+/** Returns the box and the complaint for the first of her extras that cannot be right. */
+function faultInExtras(time) {
+  const dose = typed(boxes.dose), ketones = typed(boxes.ketones);
+  if (typeof dose === "string" || dose > MOST_UNITS) return ["dose", "check-number"];
+  if (typeof ketones === "string" && !isOffScale(ketones)) return ["ketones", "check-number"];
+  return time === null ? ["earlier", "check-time"] : null;
+}
+
+async function advise(kinds, made, id) {
+  const [{ value, unit }] = made, ketones = made.map((entry) => entry.ketones).join(" ");
+  const glucose = value != null && (isOffScale(value) ? value : `${figure(value, unit)} ${unit}`);
+  put(one("#advice-steps"), kinds.map((kind) => piece(`advice-${kind}`, { value: kind === "ketones" ? ketones : glucose })));
+  one("#advice [value=change]").hidden = value == null;
+  const answer = await ask(one("#advice")), entry = diary.state && entries().find((each) => each.id === id);
+  if (answer === "change" && entry) change(entry);
+}
+
+async function save() {
+  const value = typed(boxes.value), time = earlierTime();
+  const hasOtherResult = !changing && ["dose", "ketones", "strip"].some((name) => boxes[name].value.trim());
+  if (value === null ? !hasOtherResult : typeof value === "string" && !isOffScale(value)) return object("value", "no-number");
+  const reading = value === null ? null : await meant(value);
+  if (reading === undefined) return boxes.value.select();
+  const made = composed(reading, time), advice = adviceFor(diary.state, made), fault = faultInExtras(time);
+  // A slip in another box never holds back a low.
+  if (fault && !adviceFor(diary.state, [{ ...made[0], ketones: fault[0] === "ketones" ? null : made[0].ketones }]).length) return object(...fault);
+  document.activeElement.blur();
+  if (advice.length) advise(advice, made, changing ? changing.id : made[0].id);
+  try {
+    await enter(...made);
+  } catch {
+    return object("value", "not-kept");
+  }
+  const id = changing ? changing.id : made[0].id;
+  clearForm();
+  const saved = entries().find((entry) => entry.id === id);
+  put(one("#saved"), words("saved"), " ", reading && saved && valueOf(saved));
+}
+
+form.addEventListener("submit", async (event) => {
+  event.preventDefault();
+  if (isSaving) return;
+  isSaving = true;
+  await save().finally(() => { isSaving = false; });
+});
+
+form.addEventListener("input", ({ target }) => {
+  hasChosen = hasChosen || target.type === "radio";
+  put(one("#saved"));
+  put(one("#reading-error"));
+  if (target.type === "radio") drawForm();
+});
+
+form.addEventListener("click", async ({ target }) => {
+  const { name, value } = target.closest("button") || {};
+  if (name === "off_scale") {
+    boxes.value.value = value;
+    one(".primary", form).click();
+  } else if (name === "every_slot") {
+    showsEverySlot = true;
+    drawForm();
+  } else if (name === "cancel" || (name === "withdraw" && await withdraw(changing))) {
+    clearForm();
+  }
+});
+
+// When she comes back hours later, the test that she last chose is no longer the likely one.
+document.addEventListener("visibilitychange", () => isInUse() || clearForm());
