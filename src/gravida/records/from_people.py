@@ -28,6 +28,8 @@ def file(filing: Filing, entry: Entry) -> None:
             draft = belonging.of_anchor(anchor, still_open) or filing.open(entry)
             filing.filed[entry.id] = draft
             _edit(filing, facts.Edited(fact.details), entry, draft)
+        case _ if fact.about and isinstance(fact, facts.OfMessages):
+            _anchored(filing, fact.about, entry).messages.append(entry)
         case _ if fact.about:
             _form(filing, entry, _anchored(filing, fact.about, entry))
 

@@ -4,6 +4,7 @@ from gravida.clinic.models.accounts import LogEntry, Role, Token, User
 from gravida.clinic.models.calls import Call
 from gravida.clinic.models.languages import LanguageApproval, OwnTranslation
 from gravida.clinic.models.ledger import (
+    BY_PERSON,
     Channel,
     Fact,
     Link,
@@ -13,7 +14,9 @@ from gravida.clinic.models.ledger import (
     SentSubject,
     Submission,
 )
+from gravida.clinic.models.messages import Message
 from gravida.clinic.models.notifications import Notification
+from gravida.clinic.models.phones import Invitation, Phone, PhoneEntry
 from gravida.clinic.models.predictions import LocalModel, Morning, Prediction
 from gravida.clinic.models.projections import (
     Contact,
@@ -30,6 +33,7 @@ from gravida.clinic.models.service import Clinic, RememberedColumns, Team
 from gravida.records.facts import Ending
 
 __all__ = [
+    "BY_PERSON",
     "Call",
     "Channel",
     "Clinic",
@@ -37,15 +41,19 @@ __all__ = [
     "Ending",
     "Fact",
     "InboxItem",
+    "Invitation",
     "LanguageApproval",
     "Link",
     "LocalModel",
     "LogEntry",
     "Logbook",
+    "Message",
     "Morning",
     "Notification",
     "OwnTranslation",
     "PartialVoid",
+    "Phone",
+    "PhoneEntry",
     "Prediction",
     "Pregnancy",
     "Prescription",
