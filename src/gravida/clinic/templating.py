@@ -13,6 +13,7 @@ from gravida.clinic import wording as record_wording
 from gravida.clinic.access import page_in_view
 from gravida.clinic.languages import templating as languages
 from gravida.clinic.pathway import journeys
+from gravida.clinic.portal import files
 from gravida.clinic.worklist import logbook
 from gravida.clinical.gestation import format_gestation, gestation_days
 from gravida.clinical.slots import SLOTS
@@ -43,6 +44,7 @@ def environment(**options: Any) -> Environment:
     made.globals |= {
         "url": lambda name, *arguments: reverse(name, args=arguments),
         "static": static,
+        "her_file": files.address,
         "get_messages": get_messages,
         "page_state": drafts.page_state,
         "page_in_view": page_in_view,

@@ -7,23 +7,28 @@ import msgspec
 
 from gravida.clinic.ledger import readings
 from gravida.clinic.models import Clinic, Ending, PhoneEntry, Pregnancy
-from gravida.clinic.pathway import journeys
+from gravida.clinic.pathway import journeys, letters
 from gravida.clinic.portal import corrections
 from gravida.clinical import pregnancies as rules
+from gravida.clinical.diagnosis import load_criteria
 from gravida.clinical.inputs import GLUCOSE
 from gravida.clinical.readings import Kind
+from gravida.clinical.targets import TargetSet
 from gravida.clinical.units import Unit, convert
 from gravida.monitoring import verdicts
 from gravida.questions import recall
 
 DAYS_SHOWN = 7
 Json = dict[str, Any]
+_BLOOD_TESTS = {letters.OGTT: "tolerance", letters.FASTING: "fasting", letters.HBA1C: "hba1c"}
+_EXTRAS = ("food", "comment", "dose", "ketones")
 
 
 def state(pregnancy: Pregnancy, clinic: Clinic) -> Json:
     """Return what her pages show. Times are on the clinic's wall clock, and limits in its unit."""
     now = clinic.now()
     her, targets, unit = pregnancy.for_rules(), clinic.targets, clinic.glucose_unit
+    (other_unit,) = set(Unit) - {unit}
     return {
         "owner": pregnancy.pk,
         "now": now,
@@ -32,16 +37,20 @@ def state(pregnancy: Pregnancy, clinic: Clinic) -> Json:
         "simulated": clinic.simulated,
         "name": pregnancy.woman.name,
         "stage": _stage(pregnancy),
-        "unit": unit,
         "plan": {
             "slots": () if pregnancy.ended_on else her.planned_slots(targets),
             "hours_after_meal": her.stated_hours(targets),
         },
-        "targets": {name: limit[unit] for name, limit in her.high_limits(targets)},
-        "limits": _limits(her, clinic, now.date()),
+        **_in_unit(her, clinic, unit, now.date()),
+        "other_unit": _in_unit(her, clinic, other_unit, now.date()),
         "week": _week(pregnancy, clinic, now),
+        "other_entries": _other_entries(pregnancy, now),
+        "consent": {
+            "texts": pregnancy.woman.agrees_to_texts,
+            "email": pregnancy.woman.agrees_to_email,
+        },
         "regimen": _regimen(pregnancy, now.date()),
-        "test_due": _test_due(pregnancy, now.date()),
+        "test_due": _test_due(pregnancy, clinic, now.date()),
     }
 
 
@@ -52,9 +61,17 @@ def _stage(pregnancy: Pregnancy) -> str:
     return "after_birth" if pregnancy.ending == Ending.BIRTH else "ended"
 
 
-def _limits(her: rules.Pregnancy, clinic: Clinic, today: date) -> Json:
+def _in_unit(her: rules.Pregnancy, clinic: Clinic, unit: Unit, today: date) -> Json:
+    """Return her targets and limits in a unit. Her meter's may not be the clinic's."""
+    return {
+        "unit": unit,
+        "targets": {name: limit[unit] for name, limit in her.high_limits(clinic.targets)},
+        "limits": _limits(her, clinic.targets, unit, today),
+    }
+
+
+def _limits(her: rules.Pregnancy, targets: TargetSet, unit: Unit, today: date) -> Json:
     """Return the limits for advice on the spot. A low is under its limit, and others at or over."""
-    targets, unit = clinic.targets, clinic.glucose_unit
     # Her phone may still be offline when a later prescription starts.
     treatments = [her.treatment_on(today), *(name for day, name in her.treatments if day > today)]
     is_at_risk = any(not name or name.causes_lows for name in treatments)
@@ -91,6 +108,21 @@ def _week(pregnancy: Pregnancy, clinic: Clinic, now: datetime) -> list[Json]:
     return week
 
 
+def _other_entries(pregnancy: Pregnancy, now: datetime) -> list[Json]:
+    """Return the week's ketones and doses that she sent with no reading."""
+    since = datetime.combine(now.date() - timedelta(DAYS_SHOWN - 1), time.min)
+    sent = PhoneEntry.objects.filter(
+        pregnancy_key=pregnancy.pk, time__gte=since, refusal="", is_replaced=False
+    )
+    return [
+        {"id": entry.first, "kind": entry.fields["kind"], "time": entry.time}
+        | {name: entry.fields.get(name) for name in _EXTRAS}
+        for entry in sent.order_by("time")
+        if entry.fields.get("kind") in ("ketones", "dose")
+        and not entry.fields.get(corrections.WITHDRAWN)
+    ]
+
+
 def _value(reading: verdicts.Judged, unit: Unit) -> float | str:
     if abs(reading.value) == float("inf"):
         return "HI" if reading.value > 0 else "LO"
@@ -101,7 +133,6 @@ def _value(reading: verdicts.Judged, unit: Unit) -> float | str:
 
 def _reading(reading: verdicts.Judged, entry: PhoneEntry | None, unit: Unit) -> Json:
     flags = {"low": reading.low, "very_high": reading.very_high, "high": reading.high}
-    extras = ("food", "comment", "dose", "ketones")
     return {
         "id": entry and entry.first,
         "time": reading.time,
@@ -112,7 +143,7 @@ def _reading(reading: verdicts.Judged, entry: PhoneEntry | None, unit: Unit) -> 
         "hours_after_meal": reading.hours_after_meal or None,
         "target": reading.target_in(unit),
         "verdict": next((name for name, is_so in flags.items() if is_so), "in_target"),
-        **{name: entry.fields.get(name) if entry else None for name in extras},
+        **{name: entry.fields.get(name) if entry else None for name in _EXTRAS},
     }
 
 
@@ -134,7 +165,7 @@ def _regimen(pregnancy: Pregnancy, today: date) -> Json | None:
     return begun[-1] | {"next": later[-1] if later else None} if begun else None
 
 
-def _test_due(pregnancy: Pregnancy, today: date) -> Json | None:
+def _test_due(pregnancy: Pregnancy, clinic: Clinic, today: date) -> Json | None:
     """Return the routine test that she is owed. A result is for a clinician to tell her."""
     if not pregnancy.ended_on:
         return None
@@ -142,4 +173,11 @@ def _test_due(pregnancy: Pregnancy, today: date) -> Json | None:
     owed = recall.after_birth(journey, today)
     if owed is None or owed.result or not owed.has_letter:
         return None
-    return {"test": owed.stage, "from": owed.day, "until": owed.until, "status": owed.status}
+    test = letters.blood_test(journey, owed, load_criteria(clinic.postnatal_criteria), today)
+    return {
+        "test": owed.stage,
+        "blood_test": _BLOOD_TESTS[test],
+        "from": owed.day,
+        "until": owed.until,
+        "status": owed.status,
+    }

@@ -10,12 +10,14 @@ from django.views.decorators.http import require_http_methods
 from gravida.clinic.languages import digits
 from gravida.clinic.portal import access, invitations, rate_limits
 from gravida.clinic.portal.access import Request, public
+from gravida.clinic.portal.choices import in_her_language
 
 _STATUSES = {"": HTTPStatus.OK, "too_many": HTTPStatus.TOO_MANY_REQUESTS}
 
 
 @public
 @require_http_methods(["GET", "HEAD", "POST"])
+@in_her_language
 def join(request: Request, code: str = "") -> HttpResponse:
     """Ask for her date of birth, and for the code unless her link had it.
 

@@ -2,9 +2,15 @@
 
 from django.urls import path
 
-from gravida.clinic.portal import joining, views
+from gravida.clinic.portal import choices, joining, pages, views
 
 urlpatterns = [
+    path("me/", pages.app, name="app"),
+    path("me/files/<str:version>/<str:name>", pages.file, name="file"),
+    path("me/worker.js", pages.worker, name="worker"),
+    path("me/manifest.json", pages.manifest, name="manifest"),
+    path("me/language", choices.choose_language, name="language"),
+    path("me/consent", choices.record_consent, name="consent"),
     path("me/join", joining.join, name="join"),
     path("me/j/<str:code>", joining.join, name="invitation"),
     path("me/state", views.state, name="state"),

@@ -45,8 +45,8 @@ async function exchange() {
   const sent = diary.records.filter((record) => record.status === "sent").map((record) => record.id);
   try {
     const state = await Queue.ask("/me/state");
-    isWantedAgain = isWantedAgain || state.pregnancy !== diary.owner;
-    await adopt({ ...state, lag: lag(state) }, state.pregnancy, sent);
+    isWantedAgain = isWantedAgain || state.owner !== diary.owner;
+    await adopt({ ...state, lag: lag(state) }, state.owner, sent);
   } catch (error) {
     if (error instanceof Queue.SignedOut) await adopt(null, diary.owner, sent);
     else diary.isUnreachable = true;

@@ -72,7 +72,7 @@ self.Queue = (() => {
     const answer = await ask("/me/entries", {
       method: "POST",
       headers: { "Content-Type": "application/json" },
-      body: JSON.stringify({ pregnancy: owner, now: new Date().toISOString(), entries }),
+      body: JSON.stringify({ owner, now: new Date().toISOString(), entries }),
     });
     return new Map(answer.entries.map((result) => [result.id, result]));
   }
