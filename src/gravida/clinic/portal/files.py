@@ -1,4 +1,4 @@
-"""The scripts, styles and icons of her pages. Their address has a version, so a phone keeps them."""
+"""The scripts, styles and icons of her pages, at an address that changes when they do."""
 
 import gzip
 import hashlib

@@ -54,7 +54,7 @@ def file(request: Request, version: str, name: str) -> HttpResponse:
 @public
 @require_safe
 def worker(_: Request) -> HttpResponse:
-    """Give the service worker. It changes with the version, which makes a browser install it anew."""
+    """Give the service worker. A browser installs it anew when its version changes."""
     kept = [name for name in files.contents() if name != _WORKER and not name.endswith(".png")]
     constants = {"VERSION": files.version(), "FOLDER": files.address(""), "FILES": kept}
     head = "".join(f"const {name} = {json.dumps(value)};\n" for name, value in constants.items())
