@@ -26,7 +26,9 @@ def amy(ward):
 
 def invite(ward, amy, id="007"):
     """Return the path of her link."""
-    return re.search(r'id="link">http://testserver([^<]+)', amy.post(f"{ward.page(id)}invitation/").text)[1]
+    return re.search(
+        r'id="link">http://testserver([^<]+)', amy.post(f"{ward.page(id)}invitation/").text
+    )[1]
 
 
 def say(ward, kind, *fields, id="007"):

@@ -35,7 +35,13 @@ def week(phone):
 
 
 def test_what_she_adds_reaches_her_page_as_text(ward, phone):
-    phone.send(value="٧٫٢", slot="after_lunch", hours_after_meal=2, food="<b>rice</b>", dose=6)
+    phone.send(
+        value="\u0667\u066b\u0662",
+        slot="after_lunch",
+        hours_after_meal=2,
+        food="<b>rice</b>",
+        dose=6,
+    )
     phone.send("ketones", value="++", comment="sick\0\ud800")
     assert (ward.reading().value, ward.reading().hours_after_meal) == (7.2, 2)
     page = ward.staff().get(ward.page()).text
@@ -99,7 +105,15 @@ def test_an_unusable_entry_is_refused_and_staff_are_told_once(ward, phone):
         answers = phone.send_all(*(entry for entry, _ in bad))
         assert [(a["status"], a["code"]) for a in answers] == [("refused", c) for _, c in bad]
     told = [row.fault.details[0] for row in ward.record().unread.order_by("pk")]
-    assert told == ["0.3 mmol/L", "(words) mmol/L", "(words) mg/dL", "[3] mmol/L", "3.2", "2.9", "2.8 mmol/L"]
+    assert told == [
+        "0.3 mmol/L",
+        "(words) mmol/L",
+        "(words) mg/dL",
+        "[3] mmol/L",
+        "3.2",
+        "2.9",
+        "2.8 mmol/L",
+    ]
     assert ward.group() == "due"
     for body in ("[", "[]", '{"entries": [1]}', "[" * 100_000):
         assert phone.post("/me/entries", body, "application/json").status_code == 400

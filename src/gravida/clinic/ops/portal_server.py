@@ -29,7 +29,9 @@ def check(port: int | None, url: str | None, needs_url: bool) -> None:
     address = urlsplit(url or "")
     has_more = address.path.strip("/") or address.query or address.fragment or address.username
     if url and (address.scheme != "https" or not address.hostname or has_more):
-        raise InputError("Give --portal-url as the proxy's address, such as https://my.example.org.")
+        raise InputError(
+            "Give --portal-url as the proxy's address, such as https://my.example.org."
+        )
 
 
 @contextmanager

@@ -65,5 +65,7 @@ def _change(old: Mapping[str, Any], new: Mapping[str, Any]) -> str:
         return f"withdrew {was}"
     if was != now:
         return f"changed {was} to {now}"
-    before, after = (Slot(own["slot"]) if own.get("slot") in SLOTS else Slot.OTHER for own in (old, new))
+    before, after = (
+        Slot(own["slot"]) if own.get("slot") in SLOTS else Slot.OTHER for own in (old, new)
+    )
     return f"changed {was} {before.label} to {after.label}" if before != after else ""

@@ -23,8 +23,7 @@ from gravida.clinic.imports import readings as readings_import
 from gravida.clinic.ledger import readings, writing
 from gravida.clinic.models import Call, Channel, Clinic, LogEntry, Pregnancy
 from gravida.clinic.pathway import journeys
-from gravida.clinic.views import call, saving
-from gravida.clinic.views import phones
+from gravida.clinic.views import call, phones, saving
 from gravida.clinic.views.worklist import chosen
 from gravida.clinic.worklist import cache, contacts, foresight, loading, logbook, rounds, summary
 from gravida.clinic.worklist.cache import Caseload
