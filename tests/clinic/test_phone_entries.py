@@ -114,7 +114,7 @@ def test_an_unusable_entry_is_refused_and_staff_are_told_once(ward, phone):
         "2.9",
         "2.8 mmol/L",
     ]
-    assert ward.group() == "due"
+    assert "2.8 mmol/L" in " ".join(ward.reasons().values())
     for body in ("[", "[]", '{"entries": [1]}', "[" * 100_000):
         assert phone.post("/me/entries", body, "application/json").status_code == 400
 

@@ -59,7 +59,7 @@ def upload(request: Request) -> HttpResponse:
     return JsonResponse({"readings": tally.new + tally.earlier, "unread": unread})
 
 
-def _read(file: UploadedFile, request: Request) -> Records | None:
+def _read(file: "UploadedFile[bytes]", request: Request) -> Records | None:
     """Return what a file holds, if it has anything. Its name is dropped, as it may be hers."""
     suffix = re.sub(r"[^.a-z]", "", PurePath(file.name or "").suffix.lower())[:10]
     token = staging.hold(f"Her upload{suffix}", file.chunks(), _OWNER)
