@@ -14,16 +14,16 @@ hours_after_meal  1 or 2 where the reading itself says so, else 0
 arrived           optional: when the clinic received it
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from enum import StrEnum
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from gravida.clinical.slots import AFTER_MEALS, BEFORE_MEALS, SLOTS, Slot
-from gravida.clinical.units import MG_DL_PER_MMOL_L, Limit, Unit
+from gravida.clinical.units import MG_DL_PER_MMOL_L, UNITS, Limit, Unit
 
 # A sensor's scale ends here and a meter's lower, so a bound up to this is another way to write LO.
 LO_BELOW = Limit(2.2, 40)
@@ -72,34 +72,79 @@ _STRICTNESS = np.array([_STRICTEST_FIRST.index(slot) for slot in SLOTS], dtype=n
 
 def codes(column: "pd.Series[Any]") -> NDArray[np.signedinteger[Any]]:
     """Each row's position in a categorical column's categories, or -1."""
-    return np.asarray(column.cat.codes)
+    return np.asarray(cast(pd.Categorical, column.array).codes)
 
 
 def readings_table(columns: pd.DataFrame) -> pd.DataFrame:
     """Complete a frame that has at least id, time, value, unit and slot."""
-    table = columns.assign(**{k: v for k, v in _DEFAULTS.items() if k not in columns})
-    per_mmol_l = np.where(table["unit"] == Unit.MG_DL, MG_DL_PER_MMOL_L, 1)
-    table["mmol_l"] = table["value"].where(table["censored"].isna()) / per_mmol_l
-    dtypes = DTYPES | ({"arrived": DTYPES["time"]} if "arrived" in table else {})
-    table = table[list(dtypes)].astype(dtypes)
+    arrays = {name: columns[name].array for name in (*DTYPES, "arrived") if name in columns}
+    return pd.DataFrame(typed_columns(arrays), index=columns.index)
+
+
+def typed_columns(arrays: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the columns of `readings_table` as arrays.
+
+    Each step on a frame costs as much as a thousand rows do, and a phone sends one at a time.
+    """
+    count = len(arrays["time"])
+    typed = {
+        name: _typed(arrays[name], dtype)
+        if name in arrays
+        else _typed(np.array([_DEFAULTS[name]], object), dtype).repeat(count)
+        for name, dtype in DTYPES.items()
+        if name != "mmol_l"
+    }
+    per_mmol_l = np.where(typed["unit"].codes == UNITS.index(Unit.MG_DL), MG_DL_PER_MMOL_L, 1)
+    typed["mmol_l"] = np.where(typed["censored"].isna(), typed["value"], np.nan) / per_mmol_l
+    if "arrived" in arrays:
+        typed["arrived"] = _typed(arrays["arrived"], DTYPES["time"])
+    return {name: typed[name] for name in (*DTYPES, "arrived") if name in typed}
+
+
+def _typed(values: Any, dtype: Any) -> Any:
+    if not isinstance(dtype, pd.CategoricalDtype):
+        if dtype != "category":
+            return values.astype(dtype)
+        return values if isinstance(values, pd.Categorical) else pd.Series(values).astype(dtype).array
     # Equal sets of categories pass `astype` in any order, but rules rely on the codes.
-    for name in ("unit", "censored", "kind", "slot"):
-        table[name] = table[name].cat.set_categories(DTYPES[name].categories)
-    return table
+    which, distinct = pd.factorize(values)
+    code_of = {name: code for code, name in enumerate(dtype.categories.tolist())}
+    own = np.array([*(code_of[name] for name in distinct.tolist()), -1], np.int8)
+    return pd.Categorical.from_codes(own[which], dtype=dtype, validate=False)
 
 
 def are_bounds(readings: pd.DataFrame) -> NDArray[np.bool_]:
     """Mark the lows that are known only to be under their value, such as <4."""
-    return np.asarray((readings["censored"] == Censored.LOW) & readings["value"].notna())
+    return np.asarray(_is(readings, Censored.LOW) & ~np.isnan(readings["value"].to_numpy()))
+
+
+def _is(readings: pd.DataFrame, censored: Censored) -> NDArray[np.bool_]:
+    return np.asarray(readings["censored"].array == censored.value)
 
 
 def comparable_values(readings: pd.DataFrame) -> NDArray[np.float64]:
     """Return values with HI above and LO below every limit, and <4 just under 4."""
-    off_scale = [readings["censored"] == Censored.HIGH, readings["censored"] == Censored.LOW]
+    off_scale = [_is(readings, Censored.HIGH), _is(readings, Censored.LOW)]
     given, is_bound = readings["value"].to_numpy(), are_bounds(readings)
     values = np.select(off_scale, [np.inf, -np.inf], given)
     values[is_bound] = np.nextafter(given[is_bound], 0)
     return values
+
+
+def _joined(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """Return tables as one, with the categories of their ids and tags in order."""
+    text = {
+        name: sorted(set().union(*(t[name].cat.categories.tolist() for t in tables)))
+        for name in ("id", "tag")
+    }
+    first = [tables[0][name].cat.categories for name in text]
+    if len(tables) == 1 and all(own.dtype == "str" and own.is_monotonic_increasing for own in first):
+        return tables[0]
+    ordered = {name: pd.Index(own, dtype=str) for name, own in text.items()}
+    return pd.concat(
+        [t.assign(**{n: t[n].cat.set_categories(ordered[n]) for n in text}) for t in tables],
+        ignore_index=True,
+    )
 
 
 def merged(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
@@ -107,14 +152,7 @@ def merged(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
 
     Of two copies of a reading, the one kept is the one that is judged more strictly.
     """
-    text = {
-        name: pd.Index(sorted(set().union(*(t[name].cat.categories for t in tables))), dtype=str)
-        for name in ("id", "tag")
-    }
-    table = pd.concat(
-        [t.assign(**{n: t[n].cat.set_categories(text[n]) for n in text}) for t in tables],
-        ignore_index=True,
-    )
+    table = _joined(tables)
     timed, strictness = table["timed"].to_numpy(), _STRICTNESS[codes(table["slot"])]
     identity = [
         codes(table["id"]),

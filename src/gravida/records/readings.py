@@ -35,20 +35,20 @@ def standing(stored: pd.DataFrame, logbooks: Mapping[int, Logbook]) -> pd.DataFr
     out; and `sent_time` and `sent_slot`, from before any correction.
     """
     table = _holdings(stored, logbooks)
-    table = table.assign(sent_time=table["time"], sent_slot=table["slot"], excluded="")
-    is_intricate = table["pregnancy"].isin(
-        [key for key, logbook in logbooks.items() if logbook.corrections]
-        + table.loc[table["external_id"] != "", "pregnancy"].unique().tolist()
-    )
-    parts = [table[~is_intricate]]
-    for key, hers in table[is_intricate].groupby("pregnancy"):
-        logbook = logbooks[int(str(key))]
-        parts.append(_corrected(_without_replaced(hers, logbook), logbook.corrections))
-    table = pd.concat(parts) if len(parts) > 1 else parts[0]
-    table = table.assign(id=table["pregnancy"].astype("category"), arrived=table["position"])
-    table["id"] = table["id"].cat.rename_categories(str)
-    is_out = (table["excluded"] != "").to_numpy()
-    counted = merged([table[~is_out]])
+    keys = table["pregnancy"].to_numpy()
+    intricate = {key for key, logbook in logbooks.items() if logbook.corrections}
+    intricate.update(np.unique(keys[table["external_id"].array != ""]).tolist())
+    if (is_intricate := np.isin(keys, list(intricate))).any():
+        parts = [table[~is_intricate]]
+        for key, hers in table[is_intricate].groupby("pregnancy"):
+            logbook = logbooks[int(str(key))]
+            parts.append(_corrected(_without_replaced(hers, logbook), logbook.corrections))
+        table = pd.concat(parts)
+    which, distinct = pd.factorize(table["pregnancy"].to_numpy())
+    table["id"] = pd.Categorical.from_codes(which, pd.Index(distinct.astype(str), dtype=str))
+    table["arrived"] = table["position"]
+    is_out = np.asarray(table["excluded"].array != "")
+    counted = merged([table[~is_out] if is_out.any() else table])
     if is_out.any():
         counted = pd.concat([counted, merged([table[is_out]])], ignore_index=True)
         counted = counted.sort_values(["pregnancy", "time"], kind="stable", ignore_index=True)
@@ -66,11 +66,12 @@ def _holdings(stored: pd.DataFrame, logbooks: Mapping[int, Logbook]) -> pd.DataF
         ],
         np.int64,
     ).reshape(-1, 6)
-    stored = stored.sort_values("key")
+    keys = stored["key"].to_numpy()
+    by_key = keys.argsort()
     # As rows of `stored`, which may hold only some days' readings.
-    first, stop = (stored["key"].to_numpy().searchsorted(spans[:, i]) for i in (3, 4))
+    first, stop = (keys[by_key].searchsorted(spans[:, i]) for i in (3, 4))
     span = np.arange(len(spans)).repeat(stop - first)
-    row = np.arange(len(span)) + (stop - (stop - first).cumsum())[span]
+    row = by_key[np.arange(len(span)) + (stop - (stop - first).cumsum())[span]]
     pregnancy, time = spans[span, 0], stored["time"].to_numpy()[row]
 
     owner = pd.Index(list(logbooks)).get_indexer(pd.Index(pregnancy))
@@ -89,17 +90,22 @@ def _holdings(stored: pd.DataFrame, logbooks: Mapping[int, Logbook]) -> pd.DataF
     ]
     is_first = ~pd.Index(owner * len(stored) + row).duplicated()
     may_matter = np.isin(time, np.array(corrected, "datetime64[s]"))
-    may_matter |= (stored["external_id"] != "").to_numpy()[row]
+    may_matter |= np.asarray(stored["external_id"].array != "")[row]
     kept = (time >= starts) & (time < ends) & (is_first | may_matter)
-    return (
-        stored.take(row[kept])
-        .reset_index(drop=True)
-        .assign(
-            pregnancy=pregnancy[kept],
-            position=spans[span[kept], 1],
-            sent_at=spans[span[kept], 5],
-            is_typed=spans[span[kept], 2].astype(bool),
-        )
+    row, span = row[kept], span[kept]
+    columns: dict[Any, Any] = {name: own.array.take(row) for name, own in stored.items()}
+    return pd.DataFrame(
+        columns
+        | {
+            "pregnancy": spans[span, 0],
+            "position": spans[span, 1],
+            "sent_at": spans[span, 5],
+            "is_typed": spans[span, 2].astype(bool),
+            "sent_time": columns["time"].copy(),
+            "sent_slot": columns["slot"].copy(),
+            "excluded": "",
+        },
+        copy=False,
     )
 
 

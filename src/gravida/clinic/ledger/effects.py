@@ -5,13 +5,13 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import chain
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from gravida.clinic.ledger import readings, remarks
-from gravida.clinical.readings import are_bounds, comparable_values
+from gravida.clinical.readings import are_bounds, codes, comparable_values
 from gravida.clinical.remarks import Remark, RemarkKind
 from gravida.clinical.units import PER_MMOL_L, UNITS
 from gravida.records.changes import Change, WomanChanges, differences
@@ -164,8 +164,11 @@ def _of_readings(
     span: readings.Span | None,
     unsaved: pd.DataFrame | None,
 ) -> Iterator[Change]:
-    was = _identified(readings.of_logbooks(old, span))
-    now = _identified(readings.of_logbooks(new, span, unsaved))
+    was, now = readings.of_logbooks(old, span), readings.of_logbooks(new, span, unsaved)
+    if was.empty:
+        yield from (Change("readings", None, own, key) for key, own in _in_brief(_levels(now)).items())
+        return
+    was, now = _identified(was), _identified(now)
     is_kept, is_old = was.index.isin(now.index), now.index.isin(was.index)
     tags = ["slot", "hours_after_meal"]
     is_retagged = (now.loc[is_old, tags] != was[tags].reindex(now.index[is_old])).any(axis=1)
@@ -205,26 +208,38 @@ def _span(
     return (min(times), max(times)) if times and not have_moved else None
 
 
-def _identified(table: pd.DataFrame) -> pd.DataFrame:
-    """Return the readings that count, indexed by a hash of what tells one from another."""
-    table = table[table["excluded"] == ""]
+def _levels(table: pd.DataFrame) -> pd.DataFrame:
+    """Return the readings that count, each with its `level` in mmol/L and in its own unit."""
     level = comparable_values(table)
-    identity = table[["pregnancy", "time", "unit", "kind"]].assign(
-        level=level, slot=np.where(table["timed"], -1, table["slot"].cat.codes)
-    )
-    per_mmol_l = np.array([PER_MMOL_L[unit] for unit in UNITS])[table["unit"].cat.codes]
-    table = table[["pregnancy", "time", "slot", "hours_after_meal"]].assign(
-        level=level / per_mmol_l, bound=np.where(are_bounds(table), level / per_mmol_l, np.nan)
+    in_mmol_l = level / np.array([PER_MMOL_L[unit] for unit in UNITS])[codes(table["unit"])]
+    kept = ("pregnancy", "time", "timed", "unit", "kind", "slot", "hours_after_meal")
+    columns: dict[str, Any] = {name: table[name].array for name in kept}
+    columns |= {"own_level": level, "level": in_mmol_l, "is_bound": are_bounds(table)}
+    counts = table["excluded"].array == ""
+    return pd.DataFrame(columns) if counts.all() else pd.DataFrame(columns)[counts]
+
+
+def _identified(table: pd.DataFrame) -> pd.DataFrame:
+    """Return `_levels`, indexed by a hash of what tells one reading from another."""
+    table = _levels(table)
+    identity = table[["pregnancy", "time", "unit", "kind", "own_level"]].assign(
+        slot=np.where(table["timed"], -1, codes(table["slot"]))
     )
     return table.set_index(pd.util.hash_pandas_object(identity, index=False).to_numpy())
 
 
 def _in_brief(table: pd.DataFrame) -> dict[int, Readings]:
-    if table.empty:
-        return {}
-    groups = table.groupby("pregnancy")
-    counts, times, levels = groups.size(), groups["time"], groups["level"]
-    lowest, highest = levels.min(), levels.max()
-    are_inexact = groups["bound"].min() == lowest, groups["bound"].max() == highest
-    columns = counts, times.min(), times.max(), lowest, highest, *are_inexact
-    return dict(zip(counts.index, map(Readings, *(c.tolist() for c in columns)), strict=True))
+    keys, times, levels, is_bound = (
+        table[name].to_numpy() for name in ("pregnancy", "time", "level", "is_bound")
+    )
+    order = keys.argsort(kind="stable")
+    distinct, starts = np.unique(keys[order], return_index=True)
+    briefs = {}
+    for key, rows in zip(distinct.tolist(), np.split(order, starts)[1:], strict=True):
+        first, last = (own.astype("datetime64[s]").item() for own in (times[rows].min(), times[rows].max()))
+        lowest, highest = float(levels[rows].min()), float(levels[rows].max())
+        bounds = levels[rows][is_bound[rows]]
+        briefs[key] = Readings(
+            len(rows), first, last, lowest, highest, lowest in bounds, highest in bounds
+        )
+    return briefs

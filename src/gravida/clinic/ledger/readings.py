@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import datetime
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from django.db.models.functions import Cast
 from gravida.clinic.ledger import bulk
 from gravida.clinic.models import Clinic, Logbook, Pregnancy, Reading
 from gravida.clinic.models.projections import unpacked
-from gravida.clinical.readings import comparable_values, readings_table
+from gravida.clinical.readings import comparable_values, typed_columns
 from gravida.clinical.slots import AFTER_MEALS
 from gravida.records import readings, record
 
@@ -41,7 +42,7 @@ def stored(
             rows.filter(number__in=batch).values_list("pk", "number", *wanted), _AT_A_TIME
         )
     ]
-    return joined(parts or [_table([])])
+    return joined(parts) if parts else _no_rows().copy(deep=False)
 
 
 def _table(rows: Sequence[tuple[Any, ...]]) -> pd.DataFrame:
@@ -49,11 +50,18 @@ def _table(rows: Sequence[tuple[Any, ...]]) -> pd.DataFrame:
     cells = dict(zip(names, np.array(rows, object).reshape(-1, len(names)).T, strict=True))
     cells["time"] = cells["time"].astype("U19").astype("datetime64[s]")
     cells["censored"][cells["censored"] == ""] = None
-    cells["value"] = cells["value"].astype(float)
-    table = pd.DataFrame({name: pd.Series(own, dtype=own.dtype) for name, own in cells.items()})
-    return readings_table(table).assign(
-        key=table["key"].astype(np.int64), external_id=table["external_id"].astype(str)
-    )
+    own = {"key": cells["key"].astype(np.int64), "external_id": pd.array(cells["external_id"], str)}
+    return pd.DataFrame(typed_columns(cells) | own)
+
+
+@cache
+def _no_rows() -> pd.DataFrame:
+    return _table([])
+
+
+@cache
+def _none_standing() -> pd.DataFrame:
+    return readings.standing(_no_rows(), {})
 
 
 def joined(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
@@ -130,7 +138,8 @@ def of_logbooks(
     span = span and (min([span[0], *moved]), max([span[1], *moved]))
     numbers = {delivery.number for book in books for delivery in book.deliveries}
     rows = stored(numbers, span, with_all_named=True)
-    return readings.standing(rows if unsaved is None else joined([rows, unsaved]), logbooks)
+    rows = rows if unsaved is None else joined([rows, unsaved])
+    return readings.standing(rows, logbooks) if len(rows) else _none_standing().copy(deep=False)
 
 
 def of_pregnancies(

@@ -7,6 +7,7 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from gravida.clinic.languages import digits
@@ -15,7 +16,7 @@ from gravida.clinic.portal.sent import RefusedError, Sent
 from gravida.clinical.inputs import GLUCOSE
 from gravida.clinical.problems import Fault
 from gravida.clinical.quantities import Quantity, Value
-from gravida.clinical.readings import Censored, readings_table
+from gravida.clinical.readings import Censored, typed_columns
 from gravida.clinical.remarks import Remark, RemarkKind
 from gravida.clinical.slots import AFTER_MEALS, SLOTS, Slot, slot_from_clock
 from gravida.clinical.targets import TargetSet
@@ -135,7 +136,7 @@ def _reading(sent: Sent) -> pd.DataFrame:
         "slot_inferred": not is_stated,
         "hours_after_meal": hours if slot in AFTER_MEALS and hours in (1, 2) else 0,
     }
-    return readings_table(pd.DataFrame([row]))
+    return pd.DataFrame(typed_columns({name: np.array([own], object) for name, own in row.items()}))
 
 
 def _said(sent: Sent) -> list[tuple[str, Remark]]:

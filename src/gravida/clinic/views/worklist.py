@@ -28,6 +28,8 @@ from gravida.monitoring.wording import counted
 from gravida.records.facts import Contacted
 
 _NO_CALL = (Group.WAITING, Group.STEADY)
+# A browser redraws the list whenever a phone sends a reading, and cannot do that with thousands.
+_LONGEST_LIST, _LEAST_OF_A_GROUP = 600, 30
 
 
 def chosen(request: Request, load: Caseload, query: QueryDict | None = None) -> list[Row]:
@@ -47,6 +49,22 @@ def _past_the_line(rows: Sequence[Row], calls_left: int) -> Row | None:
     return to_ring[position] if position < len(to_ring) else None
 
 
+def _rows_drawn(groups: dict[Group, list[Row]], line: Row | None, filters: Filters) -> dict[Group, list[Row]]:
+    """Return the head of each group of a very long list, and else every row.
+
+    Every urgent woman is drawn, and everyone whom today's calls reach.
+    """
+    if filters.group or sum(map(len, groups.values())) <= _LONGEST_LIST:
+        return groups
+    drawn, is_reached = {}, True
+    for group, rows in groups.items():
+        reached = len(rows) if is_reached and group not in _NO_CALL else 0
+        if line and line.group is group:
+            reached, is_reached = rows.index(line) + 1, False
+        drawn[group] = rows[: max(reached, _LEAST_OF_A_GROUP)]
+    return drawn
+
+
 def _page(request: Request, load: Caseload, ringers: dict[int, User]) -> HttpResponse:
     snapshots.keep(load, request.clinic)
     now, filters = request.clinic.now(), Filters.of(request.GET)
@@ -64,6 +82,7 @@ def _page(request: Request, load: Caseload, ringers: dict[int, User]) -> HttpRes
         for group in Group
         if group is not Group.INACTIVE
     }
+    line = _past_the_line(rows, request.clinic.capacity - calls)
     waits = {
         g: max((load.entries[row.record.pk].days_unreviewed or 0 for row in own), default=0)
         for g, own in groups.items()
@@ -81,9 +100,8 @@ def _page(request: Request, load: Caseload, ringers: dict[int, User]) -> HttpRes
         "waits": waits,
         "shown": len(rows),
         "urgent_elsewhere": load.worklist.backlog[Group.URGENT] - len(groups[Group.URGENT]),
-        "line": _past_the_line(rows, request.clinic.capacity - calls)
-        if filters == Filters(team=filters.team)
-        else None,
+        "line": line if filters == Filters(team=filters.team) else None,
+        "drawn": _rows_drawn(groups, line, filters),
         "calls": calls,
         "done": done,
         "ringers": ringers,

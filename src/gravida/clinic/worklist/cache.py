@@ -37,6 +37,7 @@ class Caseload:
     held: Mapping[str, Held]
     entries: Mapping[int, Entry]
     waiting: Sequence[inbox.Item]
+    last_arrival: datetime | None
 
 
 _making = threading.Lock()
@@ -51,15 +52,15 @@ def current(clinic: Clinic) -> Caseload:
         basis = _digest(
             clinic.epoch,
             f"{now:%F %R}",
-            arrival := _last_arrival(now),
             ownerless := _ownerless_rows(clinic, now),
             list(InboxItem.objects.values_list("pk", "rows", "up_to", "candidates")),
             [key if is_listed else (key, revision) for key, revision, is_listed in watched],
         )
-        version = _digest(basis, watched)
+        arrival = _last_arrival(now)
+        version = _digest(basis, arrival, watched)
         if before is None or before.version != version:
             held = _refreshed({key: revision for key, revision, _ in watched}, before, clinic, now)
-            if before and before.basis == basis and _newest(held) == _newest(before.held):
+            if before and before.basis == basis and _is_no_staler(before, held, arrival):
                 made, waiting = _amended(before, held, arrival, clinic, now), before.waiting
             else:
                 waiting = inbox.items(clinic)
@@ -67,7 +68,7 @@ def current(clinic: Clinic) -> Caseload:
             made = _with_remarks(made, waiting)
             entries = {held[entry.id].record.pk: entry for entry in made.pregnancies}
             _latest.clear()
-            _latest[clinic.epoch] = Caseload(basis, version, made, held, entries, waiting)
+            _latest[clinic.epoch] = Caseload(basis, version, made, held, entries, waiting, arrival)
         return _latest[clinic.epoch]
 
 
@@ -89,9 +90,18 @@ def _last_arrival(now: datetime) -> datetime | None:
     return arrivals.order_by("-pk").values_list("local", flat=True).first()
 
 
-def _newest(held: Mapping[str, Held]) -> datetime | None:
-    """Return the time of the newest reading. A correction can change it, and so a warning."""
-    return newest_reading(own.history for own in held.values())
+def _is_no_staler(before: Caseload, held: Mapping[str, Held], arrival: datetime | None) -> bool:
+    """Return whether a list's warnings of old data, or its lack of any, still hold.
+
+    They do when newer readings come to a list that has none, as they do all day from phones.
+    """
+    was, now = (
+        (newest_reading(own.history for own in women.values()) or datetime.min, at or datetime.min)
+        for women, at in [(before.held, before.last_arrival), (held, arrival)]
+    )
+    has_warning = any(own.code in ("outage", "stale") for own in before.worklist.warnings)
+    is_fresher = all(datetime.min < old <= new for old, new in zip(was, now, strict=True))
+    return was == now or (is_fresher and not has_warning)
 
 
 def with_ownerless_rows(clinic: Clinic, now: datetime) -> QuerySet[Submission]:
