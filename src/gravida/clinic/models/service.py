@@ -95,6 +95,13 @@ class Clinic(models.Model):
             return ""
         return self.postnatal_criteria if stage in LATER_TESTS else self.criteria
 
+    def is_quiet(self, moment: datetime) -> bool:
+        """Return whether a time is in the quiet hours, which may run past midnight."""
+        has_begun, has_ended = moment.time() >= self.quiet_from, moment.time() >= self.quiet_until
+        if self.quiet_from <= self.quiet_until:
+            return has_begun and not has_ended
+        return has_begun or not has_ended
+
     @property
     def can_invite(self) -> bool:
         """Whether a woman's phone would have numbers to give her."""

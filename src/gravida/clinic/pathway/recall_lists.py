@@ -129,8 +129,8 @@ def newly_diagnosed(clinic: Clinic) -> list[Line]:
     return _in_order(_lines(MEDICATION, due, clinic))
 
 
-def recalls(clinic: Clinic, among: Q | None = None) -> list[Line]:
-    """List the women owed a test after birth, and any with a result that needs acting on.
+def owed_after_birth(clinic: Clinic, among: Q | None = None) -> list[tuple[Case, Owed]]:
+    """Return the women owed a test after birth, and any with a result that needs acting on.
 
     Routine tests follow only her latest pregnancy with GDM.
     """
@@ -140,12 +140,19 @@ def recalls(clinic: Clinic, among: Q | None = None) -> list[Line]:
     )
     cases = sorted(journeys.cases(eligible), key=lambda case: case[1].ended_on or date.max)
     today, latest = clinic.now().date(), {r.woman_id: r for r, her in cases if her.has_gdm}
+    return [
+        ((record, her), owed)
+        for record, her in cases
+        if (owed := recall.after_birth(her, today))
+        and (record is latest.get(record.woman_id) or owed.result)
+    ]
+
+
+def recalls(clinic: Clinic, among: Q | None = None) -> list[Line]:
+    """List the women of `owed_after_birth`, with their scores."""
     due: dict[Question, list[tuple[Case, Owed]]] = defaultdict(list)
-    for record, her in cases:
-        owed = recall.after_birth(her, today)
-        if owed and (record is latest.get(record.woman_id) or owed.result):
-            question = TYPE2 if owed.stage is Stage.YEARLY_TEST else POSTPARTUM
-            due[question].append(((record, her), owed))
+    for case, owed in owed_after_birth(clinic, among):
+        due[TYPE2 if owed.stage is Stage.YEARLY_TEST else POSTPARTUM].append((case, owed))
     return _in_order(
         [line for question, own in due.items() for line in _lines(question, own, clinic)]
     )

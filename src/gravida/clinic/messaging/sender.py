@@ -1,0 +1,49 @@
+"""The server's thread that queues reminders and works through the outbox."""
+
+import logging
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.db import connection
+
+from gravida.clinic.messaging import delivery, reminders
+from gravida.clinic.messaging.gateways import Gateways
+from gravida.clinic.models import Clinic
+
+_SENDS_EVERY_SECONDS = 2
+_REMINDS_EVERY_SECONDS = 15 * 60
+_RESTS_AFTER_A_FAULT_SECONDS = 30
+_STOP_WAITS_SECONDS = 2
+_log = logging.getLogger(__name__)
+
+
+@contextmanager
+def running(gateways: Gateways, origin: str) -> Iterator[None]:
+    """Send while the server runs. What is under way as it stops is tried again at the next start."""
+    stop = threading.Event()
+    thread = threading.Thread(target=_run, args=(gateways, origin, stop), name="outbox", daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        thread.join(_STOP_WAITS_SECONDS)
+
+
+def _run(gateways: Gateways, origin: str, stop: threading.Event) -> None:
+    reminds_at = time.monotonic()
+    while not stop.is_set():
+        try:
+            if time.monotonic() >= reminds_at:
+                # Set first, so that a fault in the reminders does not hold up the rest.
+                reminds_at = time.monotonic() + _REMINDS_EVERY_SECONDS
+                reminders.queue(Clinic.objects.get(), gateways.by_medium.keys())
+            delivery.send_due(gateways, origin)
+        except Exception:
+            _log.exception("The outbox could not be worked through, and will be tried again.")
+            connection.close()
+            stop.wait(_RESTS_AFTER_A_FAULT_SECONDS)
+        stop.wait(_SENDS_EVERY_SECONDS)
+    connection.close()
