@@ -10,14 +10,14 @@ from datetime import datetime, timedelta
 
 from django.conf import settings
 from django.db import DatabaseError
-from django.db.models import QuerySet
 
 from gravida.clinic.languages import choosing
-from gravida.clinic.messaging import addresses, consent, notification_texts, reminders
+from gravida.clinic.messaging import addresses, consent, notification_texts, outbox, reminders
 from gravida.clinic.messaging.gateways import Envelope, Gateways, NotSentError
 from gravida.clinic.models import Clinic, Invitation, Notification, Phone, Pregnancy
 from gravida.clinic.pathway import journeys
 from gravida.clinic.portal import invitations
+from gravida.clinical.messages import MessageKind
 
 Cause, Kind, Medium = Notification.Cause, Notification.Kind, Notification.Medium
 State = Notification.State
@@ -31,7 +31,7 @@ _log = logging.getLogger(__name__)
 def send_due(gateways: Gateways, origin: str = "") -> None:
     """Try each notification that is due, once. `origin` is the server's own address."""
     run = _Run(gateways, settings.PORTAL_URL or origin)
-    due = _queued().filter(due__lte=Clinic.objects.get().now())
+    due = outbox.queued().filter(due__lte=Clinic.objects.get().now())
     for row in list(due.order_by("due", "pk")):
         clinic = Clinic.objects.get()
         if clinic.is_quiet(clinic.now()):
@@ -45,14 +45,10 @@ def send_due(gateways: Gateways, origin: str = "") -> None:
             _log.exception("A notification could not be tried. It stays in the outbox.")
 
 
-def _queued() -> QuerySet[Notification]:
-    return Notification.objects.filter(state=State.QUEUED)
-
-
 def _claim(row: Notification, now: datetime) -> bool:
     """Count a try and set the time of the next. Return False if another sender came first."""
     wait = _WAITS[min(row.attempts, len(_WAITS) - 1)]
-    unclaimed = _queued().filter(pk=row.pk, attempts=row.attempts)
+    unclaimed = outbox.queued().filter(pk=row.pk, attempts=row.attempts)
     return bool(unclaimed.update(attempts=row.attempts + 1, due=now + wait))
 
 
@@ -67,7 +63,7 @@ class _Run:
     def attempt(self, row: Notification, clinic: Clinic) -> None:
         """Send, withhold or give up a notification, or leave it to be tried again."""
         # Listed before her record is read, so that what is sent answers for each of them.
-        alike = _queued().filter(pregnancy=row.pregnancy, kind=row.kind).exclude(pk=row.pk)
+        alike = outbox.queued().filter(pregnancy=row.pregnancy, kind=row.kind).exclude(pk=row.pk)
         repeats = list(alike.values_list("pk", flat=True))
         record = journeys.real().select_related("woman").filter(pk=row.pregnancy).first()
         if record is None:
@@ -77,7 +73,7 @@ class _Run:
         elif clinic.now() - row.queued > GIVEN_UP_AFTER:
             _settle(row, State.FAILED, clinic, cause=row.cause or Cause.EXPIRED)
         elif self._send(row, record, clinic):
-            _queued().filter(pk__in=repeats).update(
+            outbox.queued().filter(pk__in=repeats).update(
                 state=State.WITHHELD, cause=Cause.NOT_NEEDED, settled=clinic.now()
             )
 
@@ -120,7 +116,7 @@ class _Run:
                 return True
         # It is tried again unless every route is closed for good.
         medium, chief = min(failures.items(), key=lambda pair: pair[1].is_final)
-        _queued().filter(pk=row.pk).update(
+        outbox.queued().filter(pk=row.pk).update(
             medium=medium, address=routes[medium], cause=chief.cause, status=chief.status
         )
         if chief.is_final:
@@ -155,7 +151,8 @@ def _is_needed(row: Notification, record: Pregnancy, clinic: Clinic) -> bool:
     """Return whether what it was queued for still stands."""
     match row.kind:
         case Kind.WAITING:
-            return True
+            from_the_team = MessageKind.ADVICE, MessageKind.NOTICE
+            return record.messages.filter(kind__in=from_the_team, read_at=None).exists()
         case Kind.INVITATION:
             # Each try makes a new invitation, which would end one that staff have shown her since.
             shown = Invitation.objects.filter(pregnancy_key=record.pk, made__gt=row.queued)

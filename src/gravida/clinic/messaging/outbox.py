@@ -1,5 +1,7 @@
 """Queueing a text or e-mail. `delivery` sends it later, if it should still go then."""
 
+from django.db.models import QuerySet
+
 from gravida.clinic.models import Notification
 from gravida.clinic.models.service import now
 
@@ -17,3 +19,13 @@ def notify(pregnancy_key: int, kind: str, occasion: str = "") -> Notification:
         queued=moment,
         due=moment,
     )
+
+
+def queued() -> QuerySet[Notification]:
+    """Return the notifications that have yet to be sent or given up."""
+    return Notification.objects.filter(state=Notification.State.QUEUED)
+
+
+def latest(pregnancy_key: int) -> list[Notification]:
+    """Return the last few of a pregnancy's notifications, the newest first."""
+    return list(Notification.objects.filter(pregnancy=pregnancy_key).order_by("-pk")[:5])

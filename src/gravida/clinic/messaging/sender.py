@@ -10,25 +10,33 @@ from django.db import connection
 
 from gravida.clinic.messaging import delivery, reminders
 from gravida.clinic.messaging.gateways import Gateways
-from gravida.clinic.models import Clinic
+from gravida.clinic.models import Clinic, Notification
 
 _SENDS_EVERY_SECONDS = 2
 _REMINDS_EVERY_SECONDS = 15 * 60
 _RESTS_AFTER_A_FAULT_SECONDS = 30
 _STOP_WAITS_SECONDS = 2
 _log = logging.getLogger(__name__)
+_services: dict[Notification.Medium, str] = {}
+
+
+def services() -> dict[Notification.Medium, str]:
+    """Return the name of the service with which this server sends each medium."""
+    return dict(_services)
 
 
 @contextmanager
 def running(gateways: Gateways, origin: str) -> Iterator[None]:
-    """Send while the server runs. What is under way as it stops is tried again at the next start."""
+    """Send while the server runs. A try that its stopping cuts off is made again later."""
     stop = threading.Event()
     thread = threading.Thread(target=_run, args=(gateways, origin, stop), name="outbox", daemon=True)
+    _services.update({medium: own.name for medium, own in gateways.by_medium.items()})
     thread.start()
     try:
         yield
     finally:
         stop.set()
+        _services.clear()
         thread.join(_STOP_WAITS_SECONDS)
 
 

@@ -11,6 +11,7 @@ from gravida.clinic import drafts
 from gravida.clinic.access import Request
 from gravida.clinic.forms.actions import ActionForm
 from gravida.clinic.ledger import writing
+from gravida.clinic.messaging import failures
 from gravida.clinic.models import Channel, LogEntry
 from gravida.clinic.pathway import recall_lists
 from gravida.clinic.pathway.recall_lists import Line
@@ -57,6 +58,7 @@ def listing(request: Request, name: str) -> HttpResponse:
         "title": _LISTS[name][0],
         "page": page,
         "counts": counts,
+        "unsent": failures.standing(request.clinic.now()),
         "has_fallbacks": any(
             line.answer.fallback and not line.answer.score.unscored for line in page
         ),

@@ -18,6 +18,8 @@ from gravida.clinic.access import Request, automatic
 from gravida.clinic.forms.care import EndingForm, PlanForm, ReadingForm, TreatmentForm
 from gravida.clinic.forms.details import DeathForm, DetailsForm, MergeForm
 from gravida.clinic.forms.diary import DiaryForm
+from gravida.clinic.forms.notifications import ConsentForm
+from gravida.clinic.messaging import failures, outbox
 from gravida.clinic.forms.regimen import COMMON_DRUGS
 from gravida.clinic.imports import readings as readings_import
 from gravida.clinic.ledger import readings, writing
@@ -35,6 +37,7 @@ _EDITS: dict[str, tuple[Callable[..., Any], str]] = {
     "plan": (PlanForm, "changed her plan"),
     "treatment": (TreatmentForm, "recorded her treatment"),
     "ending": (EndingForm, "recorded how the pregnancy ended"),
+    "consent": (ConsentForm, "recorded her consent"),
     "death": (DeathForm, "recorded her death"),
     "merge": (MergeForm, "merged another record into hers"),
 }
@@ -108,6 +111,8 @@ def _page(request: Request, key: int, **bound: Form) -> HttpResponse:
         else [],
         "ring_back": contacts.to_ring_back().filter(pregnancy=key).first(),
         "summary": summary.summary(held.history, sheet["contacts"], clinic.targets, clinic.now()),
+        "notifications": outbox.latest(key),
+        "unsent": failures.standing(clinic.now()).get(key),
         "common_drugs": COMMON_DRUGS,
         "others": record.woman.pregnancies.exclude(pk=key),
         "waiting": [item for item in load.waiting if record.number in item.row.candidates],

@@ -14,6 +14,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from gravida.clinic.access import Request, automatic
 from gravida.clinic.ledger import writing
+from gravida.clinic.messaging import failures
 from gravida.clinic.models import Call, Contact, LogEntry, User
 from gravida.clinic.models.projections import COMMENT
 from gravida.clinic.teams import team_names
@@ -37,7 +38,9 @@ def chosen(request: Request, load: Caseload, query: QueryDict | None = None) -> 
 
 
 def _version(load: Caseload, ringers: dict[int, User]) -> str:
-    return f"{load.version}{hash(tuple((key, user.pk) for key, user in ringers.items()))}"
+    unsent = [row.pk for row in failures.standing(load.worklist.as_of).values()]
+    shown = (*((key, user.pk) for key, user in ringers.items()), *unsent)
+    return f"{load.version}{hash(shown)}"
 
 
 def _past_the_line(rows: Sequence[Row], calls_left: int) -> Row | None:
@@ -87,6 +90,7 @@ def _page(request: Request, load: Caseload, ringers: dict[int, User]) -> HttpRes
         "calls": calls,
         "done": done,
         "ringers": ringers,
+        "unsent": failures.standing(now),
         "ring_backs": contacts.to_ring_back(),
         "teams": {name: name for name in team_names()} | {NOT_KNOWN: "No team"},
         "filters": filters,
