@@ -111,6 +111,13 @@ def add_token(name: str, can_send: bool = True, can_fetch: bool = False) -> str:
     return secret
 
 
+def notifications_example() -> str:
+    """Return a `notifications.toml` to start from."""
+    from gravida.clinic.messaging import configuration
+
+    return configuration.EXAMPLE
+
+
 def back_up(path: Path | None, warn: Callable[[str], None]) -> Path:
     """Take a backup and return its path. A full disk does not prevent one on another disk."""
     from django.db import DatabaseError

@@ -1,12 +1,15 @@
 """A simulated clinic, filled through the ordinary import, and gone when it stops."""
 
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import date, timedelta
+
+import numpy as np
 
 from gravida.api import clinics
 from gravida.api.simulate import simulate
 from gravida.simulation.pathways import simulate_pathways
+from gravida.simulation.regimens import simulated_regimen
 from gravida.simulation.sensors import with_sensors
 from gravida.simulation.women import HOURS_AFTER_MEAL
 
@@ -19,11 +22,29 @@ PASSWORD = "simulated-clinic"
 _NUMBERS = {"urgent_phone": "020 7946 0999", "team_phone": "020 7946 0123"}
 
 
-def demo(size: int, seed: int, port: int, on_ready: Callable[[str], None]) -> None:
+def demo(
+    size: int, seed: int, port: int, on_ready: Callable[[str, Mapping[str, str]], None]
+) -> None:
+    """Serve a simulated clinic. `on_ready` is given its address, and more links by their titles."""
     with tempfile.TemporaryDirectory(prefix="gravida-demo-", ignore_cleanup_errors=True) as home:
         clinics.init(home, simulated=True, hours_after_meal=HOURS_AFTER_MEAL)
         fill(size, seed)
-        clinics.serve("127.0.0.1", port, None, "", on_ready)
+        paths = _links(seed)
+
+        def announce(address: str) -> None:
+            on_ready(address, {title: address + path for title, path in paths.items()})
+
+        clinics.serve("127.0.0.1", port, None, "", announce)
+
+
+def _links(seed: int) -> dict[str, str]:
+    from gravida.api.demo_phones import give_phones
+
+    links = {}
+    if shown := give_phones(seed):
+        name, path = shown
+        links[f"{name}'s phone"] = path
+    return links | {"What would have been sent": "outbox/"}
 
 
 def fill(size: int, seed: int) -> None:
@@ -41,10 +62,28 @@ def fill(size: int, seed: int) -> None:
     for stage, table in pathways.visits.items():
         if len(table):
             clinic_record.import_visits(stage, [table])
+    _prescribe_doses(seed)
     predictions.backdate(clinic)
     _tick_checklists(today)
     for username, (role, name) in ACCOUNTS.items():
         clinics.add_user(username, role, name, PASSWORD)
+
+
+def _prescribe_doses(seed: int) -> None:
+    """Give doses to the present treatment of each medicated woman. A caseload has only its name."""
+    from gravida.clinic.ledger import writing
+    from gravida.clinic.models import Channel, Pregnancy
+    from gravida.clinical.pregnancies import Treatment
+    from gravida.records.facts import Prescribed
+
+    rng, prescribed = np.random.default_rng(seed), []
+    for own in Pregnancy.objects.filter(ended_on=None).select_related("woman").order_by("pk"):
+        if latest := own.prescriptions.last():
+            treatment = Treatment(latest.treatment)
+            if doses := simulated_regimen(treatment, rng):
+                fact = Prescribed(treatment, latest.since, doses=doses, about=own.anchor)
+                prescribed.append((own.number, fact))
+    writing.submit(writing.Proposal(Channel.FORM, "recorded her doses", prescribed), "the demo")
 
 
 def _tick_checklists(today: date) -> None:

@@ -130,6 +130,32 @@ def serve(
 
 
 @app.command()
+def notifications(
+    example: Annotated[
+        bool, Option("--example", help="Print a notifications.toml to start from.")
+    ] = False,
+    send_to: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Send a trial to your own number or e-mail.")
+    ] = None,
+    home: Home = USUAL_HOME,
+) -> None:
+    """Check the services that send texts and e-mail."""
+    from gravida.api import clinics
+
+    if example:
+        print(clinics.notifications_example(), end="")
+        return
+    open_clinic(home)
+    from gravida.api import notifications
+
+    if send_to is not None:
+        print(f"Handed to {notifications.send_trial(send_to, clinics.COMMAND_LINE)}.")
+        return
+    for medium, service in notifications.services().items():
+        print(f"{medium.capitalize()}: {service or 'not set up'}")
+
+
+@app.command()
 def backup(
     file: Annotated[
         Path | None, Argument(show_default="a dated file in the clinic's folder")

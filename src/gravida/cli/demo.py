@@ -1,5 +1,6 @@
 """`gravida demo`."""
 
+from collections.abc import Mapping
 from typing import Annotated
 
 from typer import Option
@@ -15,9 +16,11 @@ def demo(
     """Serve a simulated clinic on this computer. Nothing in it is kept."""
     from gravida.api import demo
 
-    def say(address: str) -> None:
+    def say(address: str, links: Mapping[str, str]) -> None:
         print(f"A simulated clinic is at {address}")
         print(f"Sign in as {' or '.join(demo.ACCOUNTS)}, with the password {demo.PASSWORD}")
+        for title, link in links.items():
+            print(f"{title}: {link}")
         print("Press Ctrl-C to stop.", flush=True)
 
     with stopping_cleanly():

@@ -9,7 +9,7 @@ from django.template import engines
 from gravida.clinic import dose_wording
 from gravida.clinic.ledger import readings, remarks
 from gravida.clinic.ledger.history import history
-from gravida.clinic.models import Clinic, LogEntry, Pregnancy, Prescription, Woman
+from gravida.clinic.models import Clinic, LogEntry, Notification, Pregnancy, Prescription, Woman
 from gravida.clinic.pathway import journeys
 from gravida.clinical.readings import DTYPES
 from gravida.clinical.remarks import Remark
@@ -22,6 +22,7 @@ _OF_PREGNANCY = (
     *("steroids_on", "planned_birth", "hours_after_meal", "tests_per_day", "own_targets"),
     *("ceiling", "ceiling_until", "pinned", "pins", "inpatient_until", "next_review"),
 )
+_OF_NOTIFICATION = ("queued", "kind", "state", "settled", "cause", "medium", "address", "words")
 _OF_CONTACT = ("at", "outcome", "in_person", "note", "next_review", "ring_back")
 
 
@@ -42,6 +43,7 @@ def as_dict(woman: Woman, clinic: Clinic) -> dict[str, Any]:
     """Return her record, with her history and who has seen it, as JSON holds them."""
     numbers = [woman.hospital_number, *woman.retired_numbers.splitlines()]
     log = LogEntry.objects.filter(hospital_number__in=numbers)
+    sent = Notification.objects.filter(pregnancy__in=woman.pregnancies.values("pk"))
     held = {
         **record(woman, clinic),
         "history": [
@@ -57,6 +59,7 @@ def as_dict(woman: Woman, clinic: Clinic) -> dict[str, Any]:
             for event in reversed(history(woman, clinic.glucose_unit))
         ],
         "messages": [],
+        "notifications": list(sent.order_by("pk").values(*_OF_NOTIFICATION)),
         "access": list(log.order_by("pk").values("at", "who", "action")),
     }
     return dict(msgspec.json.decode(msgspec.json.encode(held)))

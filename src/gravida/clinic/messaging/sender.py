@@ -29,7 +29,9 @@ def services() -> dict[Notification.Medium, str]:
 def running(gateways: Gateways, origin: str) -> Iterator[None]:
     """Send while the server runs. A try that its stopping cuts off is made again later."""
     stop = threading.Event()
-    thread = threading.Thread(target=_run, args=(gateways, origin, stop), name="outbox", daemon=True)
+    thread = threading.Thread(
+        target=_run, args=(gateways, origin, stop), name="outbox", daemon=True
+    )
     _services.update({medium: own.name for medium, own in gateways.by_medium.items()})
     thread.start()
     try:

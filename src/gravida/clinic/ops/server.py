@@ -1,7 +1,6 @@
 """The server. It listens on loopback, unless a proxy gives it HTTPS."""
 
 import gc
-import ipaddress
 import shutil
 import sys
 from collections.abc import Callable
@@ -11,8 +10,10 @@ from django.core.wsgi import get_wsgi_application
 from waitress.server import create_server
 
 from gravida.clinic.imports import staging
+from gravida.clinic.messaging import gateways, sender
 from gravida.clinic.models import Clinic, LogEntry
 from gravida.clinic.ops import deferred, disk
+from gravida.clinic.ops.hosts import is_loopback
 from gravida.clinic.ops.threads import Dispatcher
 from gravida.clinic.worklist import cache
 from gravida.errors import InputError
@@ -28,10 +29,11 @@ def serve(
     host: str, port: int, public_url: str | None, proxy: str, on_ready: Callable[[str], None]
 ) -> None:
     """Serve the clinic until interrupted. `on_ready` is given its address."""
-    if not public_url and not _is_loopback(host):
+    if not public_url and not is_loopback(host):
         raise InputError(
             "Beyond this computer, Gravida needs HTTPS from a proxy. Give its address with --url."
         )
+    services = gateways.of(Clinic.objects.get())
     shutil.rmtree(staging.waiting_room(), ignore_errors=True)
     trusted: dict[str, Any] = {
         "trusted_proxy": proxy,
@@ -61,14 +63,7 @@ def serve(
     gc.freeze()
     sys.setswitchinterval(_SWITCH_SECONDS)
     address = f"http://{f'[{host}]' if ':' in host else host}:{server.effective_port}/"
-    with deferred.running():
+    with deferred.running(), sender.running(services, public_url or address):
         LogEntry.write_left_over()
         on_ready(public_url or address)
         server.run()
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"

@@ -2,11 +2,12 @@
 
 from django.urls import path
 
-from gravida.clinic.portal import joining, views
+from gravida.clinic.portal import demo, joining, views
 
 urlpatterns = [
     path("me/join", joining.join, name="join"),
     path("me/j/<str:code>", joining.join, name="invitation"),
+    path("me/demo/<str:token>", demo.open_phone, name="demo"),
     path("me/state", views.state, name="state"),
     path("me/entries", views.receive, name="entries"),
 ]

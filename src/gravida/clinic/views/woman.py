@@ -19,10 +19,10 @@ from gravida.clinic.forms.care import EndingForm, PlanForm, ReadingForm, Treatme
 from gravida.clinic.forms.details import DeathForm, DetailsForm, MergeForm
 from gravida.clinic.forms.diary import DiaryForm
 from gravida.clinic.forms.notifications import ConsentForm
-from gravida.clinic.messaging import failures, outbox
 from gravida.clinic.forms.regimen import COMMON_DRUGS
 from gravida.clinic.imports import readings as readings_import
 from gravida.clinic.ledger import readings, writing
+from gravida.clinic.messaging import failures, outbox
 from gravida.clinic.models import Call, Channel, Clinic, LogEntry, Pregnancy
 from gravida.clinic.pathway import journeys
 from gravida.clinic.views import call, saving
