@@ -19,7 +19,9 @@ from gravida.clinic.pathway import journeys
 from gravida.clinic.portal import invitations
 from gravida.clinical.messages import MessageKind
 
-Cause, Kind, Medium = Notification.Cause, Notification.Kind, Notification.Medium
+Cause = Notification.Cause
+Kind = Notification.Kind
+Medium = Notification.Medium
 State = Notification.State
 
 GIVEN_UP_AFTER = timedelta(days=2)

@@ -23,7 +23,8 @@ from gravida.clinic.messaging.configuration import Notify, Smtp, Twilio
 from gravida.clinic.models import Clinic, Notification
 from gravida.errors import InputError
 
-Cause, Medium = Notification.Cause, Notification.Medium
+Cause = Notification.Cause
+Medium = Notification.Medium
 
 _TWILIO_CAUSES = {21610: Cause.OPTED_OUT} | dict.fromkeys(
     (21211, 21612, 21614, 21635), Cause.BAD_ADDRESS

@@ -91,7 +91,7 @@ def _silences(clinic: Clinic, among: Q) -> Iterator[Reminder]:
     )
     for record in quiet.select_related("woman"):
         joined = live.filter(pregnancy_key=record.pk).aggregate(at=Max("joined"))["at"]
-        home = record.inpatient_until and datetime.combine(record.inpatient_until, time.max)
+        home = datetime.combine(record.inpatient_until or date.min, time.max)
         since = max(filter(None, (record.last_reading, joined, home)), default=now)
         if now - since >= SILENT_AFTER and phones.can_be_reached(record):
             yield Reminder(record.pk, Kind.SILENCE, f"silent since {since:%F %R}")
