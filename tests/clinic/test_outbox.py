@@ -32,7 +32,7 @@ from gravida.clinic.models import Channel, Clinic, Notification, Role
 from gravida.clinic.portal import invitations, phones
 from gravida.records import facts
 
-ORIGIN, MOBILE = "https://care.example.org/", "+447700900123"
+MOBILE = "+447700900123"
 
 
 class Post:
@@ -72,7 +72,7 @@ class Post:
     def run(self, **later):
         """Wait, and work through the outbox. Return the state and cause of each row."""
         self.ward.now += timedelta(**later)
-        delivery.send_due(gateways.of(Clinic.objects.get()), ORIGIN)
+        delivery.send_due(gateways.of(Clinic.objects.get()))
         return list(Notification.objects.order_by("pk").values_list("state", "cause"))
 
 
@@ -84,7 +84,8 @@ def services(monkeypatch):
 
 
 @pytest.fixture
-def post(ward, services):
+def post(ward, services, settings):
+    settings.PORTAL_URL = "https://care.example.org"
     return Post(ward, services)
 
 

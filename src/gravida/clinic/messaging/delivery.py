@@ -30,9 +30,9 @@ _INVITER = "the outbox"
 _log = logging.getLogger(__name__)
 
 
-def send_due(gateways: Gateways, origin: str = "") -> None:
-    """Try each notification that is due, once. `origin` is the server's own address."""
-    run = _Run(gateways, settings.PORTAL_URL or origin)
+def send_due(gateways: Gateways) -> None:
+    """Try each notification that is due, once."""
+    run = _Run(gateways)
     due = outbox.queued().filter(due__lte=Clinic.objects.get().now())
     for row in list(due.order_by("due", "pk")):
         clinic = Clinic.objects.get()
@@ -59,7 +59,6 @@ class _Run:
     """One pass over the outbox. A service that does not answer is not waited for again in it."""
 
     gateways: Gateways
-    origin: str
     unanswered: set[Medium] = field(default_factory=set)
 
     def attempt(self, row: Notification, clinic: Clinic) -> None:
@@ -137,10 +136,10 @@ class _Run:
 
     def _words(self, row: Notification, record: Pregnancy, clinic: Clinic) -> tuple[str, str, str]:
         """Return the subject, the text, and the text as it is kept: with no invitation's code."""
-        link = kept_link = f"{self.origin.rstrip('/')}/me/"
+        link = kept_link = f"{settings.PORTAL_URL}/me/"
         if row.kind == Kind.INVITATION:
-            link = invitations.link(invitations.invite(record, clinic, _INVITER), self.origin)
-            kept_link = invitations.link("…", self.origin)
+            link = invitations.link(invitations.invite(record, clinic, _INVITER))
+            kept_link = invitations.link("…")
         with choosing.speaking(record.woman.language):
             text, kept = (
                 notification_texts.text(Kind(row.kind), own, clinic.team_phone)

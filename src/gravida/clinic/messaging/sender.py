@@ -26,12 +26,10 @@ def services() -> dict[Notification.Medium, str]:
 
 
 @contextmanager
-def running(gateways: Gateways, origin: str) -> Iterator[None]:
+def running(gateways: Gateways) -> Iterator[None]:
     """Send while the server runs. A try that its stopping cuts off is made again later."""
     stop = threading.Event()
-    thread = threading.Thread(
-        target=_run, args=(gateways, origin, stop), name="outbox", daemon=True
-    )
+    thread = threading.Thread(target=_run, args=(gateways, stop), name="outbox", daemon=True)
     _services.update({medium: own.name for medium, own in gateways.by_medium.items()})
     thread.start()
     try:
@@ -42,7 +40,7 @@ def running(gateways: Gateways, origin: str) -> Iterator[None]:
         thread.join(_STOP_WAITS_SECONDS)
 
 
-def _run(gateways: Gateways, origin: str, stop: threading.Event) -> None:
+def _run(gateways: Gateways, stop: threading.Event) -> None:
     reminds_at = time.monotonic()
     while not stop.is_set():
         try:
@@ -50,7 +48,7 @@ def _run(gateways: Gateways, origin: str, stop: threading.Event) -> None:
                 # Set first, so that a fault in the reminders does not hold up the rest.
                 reminds_at = time.monotonic() + _REMINDS_EVERY_SECONDS
                 reminders.queue(Clinic.objects.get(), gateways.by_medium.keys())
-            delivery.send_due(gateways, origin)
+            delivery.send_due(gateways)
         except Exception:
             _log.exception("The outbox could not be worked through, and will be tried again.")
             connection.close()

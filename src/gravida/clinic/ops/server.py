@@ -4,15 +4,16 @@ import gc
 import shutil
 import sys
 from collections.abc import Callable
+from contextlib import ExitStack
 from typing import Any
 
-from django.core.wsgi import get_wsgi_application
+from django.conf import settings
 from waitress.server import create_server
 
 from gravida.clinic.imports import staging
 from gravida.clinic.messaging import gateways, sender
 from gravida.clinic.models import Clinic, LogEntry
-from gravida.clinic.ops import deferred, disk
+from gravida.clinic.ops import deferred, disk, portal_server
 from gravida.clinic.ops.hosts import is_loopback
 from gravida.clinic.ops.threads import Dispatcher
 from gravida.clinic.worklist import cache
@@ -26,13 +27,25 @@ _SWITCH_SECONDS = 0.0002
 
 
 def serve(
-    host: str, port: int, public_url: str | None, proxy: str, on_ready: Callable[[str], None]
+    host: str,
+    port: int,
+    public_url: str | None,
+    proxy: str,
+    on_ready: Callable[[str], None],
+    portal_port: int | None = None,
+    portal_url: str | None = None,
 ) -> None:
-    """Serve the clinic until interrupted. `on_ready` is given its address."""
+    """Serve the clinic until interrupted. `on_ready` is given its address.
+
+    By then `settings.PORTAL_URL` says where women reach their pages.
+    """
     if not public_url and not is_loopback(host):
         raise InputError(
             "Beyond this computer, Gravida needs HTTPS from a proxy. Give its address with --url."
         )
+    portal_server.check(portal_port, portal_url, needs_url=bool(public_url))
+    for_staff, for_women = portal_server.applications(portal_url)
+    host = "127.0.0.1" if host == "localhost" else host
     services = gateways.of(Clinic.objects.get())
     shutil.rmtree(staging.waiting_room(), ignore_errors=True)
     trusted: dict[str, Any] = {
@@ -41,8 +54,8 @@ def serve(
     }
     try:
         server: Any = create_server(
-            get_wsgi_application(),
-            host="127.0.0.1" if host == "localhost" else host,
+            for_staff,
+            host=host,
             port=port,
             _dispatcher=Dispatcher(),
             ident="Gravida",
@@ -62,8 +75,17 @@ def serve(
     # Else every full collection walks the libraries and the caseload, stalling every page.
     gc.freeze()
     sys.setswitchinterval(_SWITCH_SECONDS)
-    address = f"http://{f'[{host}]' if ':' in host else host}:{server.effective_port}/"
-    with deferred.running(), sender.running(services, public_url or address):
+    address = hers = public_url or _address(host, server.effective_port)
+    with deferred.running(), ExitStack() as others:
+        if portal_port is not None:
+            portal = portal_server.running(for_women, host, portal_port, portal_url, proxy)
+            hers = _address(host, others.enter_context(portal))
+        settings.PORTAL_URL = (portal_url or hers).rstrip("/")
         LogEntry.write_left_over()
-        on_ready(public_url or address)
+        others.enter_context(sender.running(services))
+        on_ready(address)
         server.run()
+
+
+def _address(host: str, port: int) -> str:
+    return f"http://{f'[{host}]' if ':' in host else host}:{port}/"

@@ -2,7 +2,7 @@
 
 from django.urls import path
 
-from gravida.clinic.portal import choices, demo, joining, pages, views
+from gravida.clinic.portal import choices, demo, joining, pages, uploads, views
 
 urlpatterns = [
     path("me/", pages.app, name="app"),
@@ -15,5 +15,6 @@ urlpatterns = [
     path("me/j/<str:code>", joining.join, name="invitation"),
     path("me/demo/<str:token>", demo.open_phone, name="demo"),
     path("me/state", views.state, name="state"),
+    path("me/upload", uploads.upload, name="her_upload"),
     path("me/entries", views.receive, name="entries"),
 ]
