@@ -9,7 +9,8 @@ from django.template import engines
 from gravida.clinic import dose_wording
 from gravida.clinic.ledger import readings, remarks
 from gravida.clinic.ledger.history import history
-from gravida.clinic.models import Clinic, LogEntry, Pregnancy, Prescription, Woman
+from gravida.clinic.messaging import message_wording
+from gravida.clinic.models import Clinic, LogEntry, Message, Pregnancy, Prescription, Woman
 from gravida.clinic.pathway import journeys
 from gravida.clinical.readings import DTYPES
 from gravida.clinical.remarks import Remark
@@ -22,7 +23,7 @@ _OF_PREGNANCY = (
     *("steroids_on", "planned_birth", "hours_after_meal", "tests_per_day", "own_targets"),
     *("ceiling", "ceiling_until", "pinned", "pins", "inpatient_until", "next_review"),
 )
-_OF_CONTACT = ("at", "outcome", "in_person", "note", "next_review", "ring_back")
+_OF_CONTACT = ("at", "outcome", "in_person", "note", "next_review", "ring_back", "message")
 
 
 def record(woman: Woman, clinic: Clinic) -> dict[str, Any]:
@@ -56,10 +57,24 @@ def as_dict(woman: Woman, clinic: Clinic) -> dict[str, Any]:
             }
             for event in reversed(history(woman, clinic.glucose_unit))
         ],
-        "messages": [],
+        "messages": _messages(woman),
         "access": list(log.order_by("pk").values("at", "who", "action")),
     }
     return dict(msgspec.json.decode(msgspec.json.encode(held)))
+
+
+def _messages(woman: Woman) -> list[dict[str, Any]]:
+    return [
+        {
+            "at": row.at,
+            "kind": row.kind,
+            "by": row.by and str(row.by),
+            "text": row.text or None,
+            "dose": row.said.card and message_wording.card(row.said.card),
+            **_fields(row, ("card", "card_state", "read_at", "confirmed_at", "concern")),
+        }
+        for row in Message.objects.filter(pregnancy__woman=woman).select_related("by")
+    ]
 
 
 def _fields(row: object, names: tuple[str, ...]) -> dict[str, Any]:

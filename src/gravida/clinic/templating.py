@@ -12,6 +12,7 @@ from gravida.clinic import dose_wording, drafts
 from gravida.clinic import wording as record_wording
 from gravida.clinic.access import page_in_view
 from gravida.clinic.languages import templating as languages
+from gravida.clinic.messaging import message_wording
 from gravida.clinic.pathway import journeys
 from gravida.clinic.worklist import logbook
 from gravida.clinical.gestation import format_gestation, gestation_days
@@ -58,6 +59,7 @@ def environment(**options: Any) -> Environment:
         "result_names": record_wording.RESULT_NAMES,
         "question_names": QUESTION_NAMES,
         "words": record_wording,
+        "message_words": message_wording,
         "dose_words": dose_wording,
         "prompts": prompts,
         "drugs_stopped_on": journeys.drugs_stopped_on,

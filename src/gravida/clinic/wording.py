@@ -181,6 +181,8 @@ def _message(change: Change, _: Unit) -> str:
 
 def _receipt(change: Change, _: Unit) -> str:
     own: Message = change.after
+    if own.kind.is_hers:
+        return f"Her message of {dated(own.at)} is {'waiting' if own.concern else 'dealt with'}"
     state = "confirmed" if own.confirmed_at else "read" if own.read_at else "not read"
     return f"She has {state} the message of {dated(own.at)}"
 

@@ -1,6 +1,6 @@
 """From a woman's filed entries to her record, once all of her dates are known."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import date, datetime, time, timedelta
 from itertools import pairwise
@@ -9,6 +9,7 @@ from typing import Any
 from msgspec import structs
 
 from gravida.clinical.inputs import NO, YES
+from gravida.clinical.messages import Message
 from gravida.clinical.pregnancies import Outcome
 from gravida.clinical.quantities import Quantity
 from gravida.questions.visits import LATER_STAGES, TESTS, Stage
@@ -169,7 +170,7 @@ def _pregnancy(
     if draft.baseline and draft.baseline.first_arrival:
         logbook = structs.replace(logbook, first=position_of(draft.baseline.first_arrival))
     thread = messages.thread(draft.messages, draft.contacts, prescriptions, draft.ended_on)
-    confirmed = messages.confirmed_in(thread)
+    sent = messages.sent_in(thread)
     return PregnancyRecord(
         draft.key,
         details,
@@ -181,7 +182,7 @@ def _pregnancy(
         tuple(draft.earlier_hours),
         prescriptions,
         visits,
-        [_contact(*pair, prescriptions, diagnosed.day, confirmed) for pair in draft.contacts],
+        [_contact(*pair, prescriptions, diagnosed.day, sent) for pair in draft.contacts],
         list(_unread(draft, sharing, span)),
         logbook,
         last_reading,
@@ -238,7 +239,7 @@ def _contact(
     fact: facts.Contacted,
     prescriptions: Sequence[Prescription],
     diagnosed_on: date | None,
-    confirmed: set[int],
+    sent: Mapping[int, Message],
 ) -> ContactRecord:
     """Return a contact. Her treatment changed at it if it changed that day, before it or after."""
     at = datetime.combine(fact.day, time.min) if fact.day else entry.origin.at
@@ -257,6 +258,7 @@ def _contact(
         and (p.since or date.min) <= at.date()
     ]
     lows_unseen_from = min(backdated, default=None)
+    message = sent.get(entry.origin.sequence)
     return ContactRecord(
         entry,
         at,
@@ -268,7 +270,8 @@ def _contact(
         lows_unseen_from,
         fact.in_person,
         fact.ring_back,
-        fact.outcome == Outcome.WRITTEN and entry.origin.sequence not in confirmed,
+        fact.outcome == Outcome.WRITTEN and not (message and message.confirmed_at),
+        message.text if message else "",
     )
 
 

@@ -111,11 +111,12 @@ def _of_pregnancy(old: PregnancyRecord, new: PregnancyRecord, key: int) -> Itera
 
 
 def _of_receipts(old: PregnancyRecord, new: PregnancyRecord, key: int) -> Iterator[Change]:
-    """Yield each message that she has read or confirmed in one record, and not in the other."""
+    """Yield each message that is read, confirmed or dealt with in only one of two records."""
     earlier = {(own.message.id, own.message.kind): own.message for own in old.messages}
     for now in (own.message for own in new.messages):
         was = earlier.get((now.id, now.kind), now)
-        if (was.read_at, was.confirmed_at) != (now.read_at, now.confirmed_at):
+        is_reply_settled = now.kind.is_hers and was.concern != now.concern
+        if is_reply_settled or (was.read_at, was.confirmed_at) != (now.read_at, now.confirmed_at):
             yield Change("receipt", was, now, key)
 
 

@@ -319,6 +319,12 @@ class CallRequested(_Fact, frozen=True):
     text: str = ""
 
 
+class RepliesRead(_Fact, frozen=True):
+    """A person has dealt with these replies of hers, without reviewing her readings."""
+
+    replies: tuple[str, ...]
+
+
 class PregnancyAdded(_Fact, frozen=True):
     details: Details
 
@@ -417,7 +423,7 @@ class Baseline(_Fact, frozen=True):
     first_arrival: datetime | None = None
 
 
-OfMessages = MessageSent | MessageRead | Replied | CallRequested
+OfMessages = MessageSent | MessageRead | Replied | CallRequested | RepliesRead
 Fact = (
     CaseloadRow
     | VisitRecorded

@@ -16,7 +16,7 @@ from gravida.clinical.messages import (
 )
 from gravida.clinical.pregnancies import REVIEWED, Outcome
 from gravida.records.entries import Entry
-from gravida.records.facts import CallRequested, Contacted, MessageRead, MessageSent, Replied
+from gravida.records.facts import CallRequested, Contacted, MessageRead, MessageSent, Replied, RepliesRead
 from gravida.records.treatment import Prescription
 
 _Contacts = Sequence[tuple[Entry, Contacted]]
@@ -40,7 +40,7 @@ def thread(
     records = list(_with_receipts(entries, outcomes))
     cards = [record for record in records if record.message.card]
     states = _card_states(cards, prescriptions, ended_on)
-    confirmed = confirmed_in(records)
+    confirmed = {sequence for sequence, own in sent_in(records).items() if own.confirmed_at}
     reviews = [
         (entry, contact)
         for entry, contact in contacts
@@ -49,21 +49,28 @@ def thread(
     last_confirmed_card = max(
         (own.entry.id for own in cards if own.message.confirmed_at), default=0
     )
+    answered = {key for e in entries if isinstance(e.fact, RepliesRead) for key in e.fact.replies}
     standing = []
     for record in records:
         entry, message = record.entry, record.message
         message = replace(message, card_state=states.get(message.id))
         concern = _concern(entry, message, outcomes.get(entry.origin.sequence))
-        is_put_right = concern is Concern.DOSE_TAKEN_BACK and entry.id < last_confirmed_card
-        if concern and not is_put_right and not _is_settled(message, concern, reviews, confirmed):
+        if concern and not (
+            (concern is Concern.REPLY and message.id in answered)
+            or (concern is Concern.DOSE_TAKEN_BACK and entry.id < last_confirmed_card)
+            # Nobody should chase her for advice on a pregnancy that has ended.
+            or (concern.awaits_her and ended_on and message.at.date() <= ended_on)
+            or _is_settled(message, concern, reviews, confirmed)
+        ):
             message = replace(message, concern=concern)
         standing.append(MessageRecord(entry, message))
     return standing
 
 
-def confirmed_in(records: Sequence[MessageRecord]) -> set[int]:
-    """Return the sequence numbers of the submissions whose messages she has confirmed."""
-    return {own.entry.origin.sequence for own in records if own.message.confirmed_at}
+def sent_in(records: Sequence[MessageRecord]) -> dict[int, Message]:
+    """Return the messages to her, by the sequence number of their submissions."""
+    sent = (own for own in records if isinstance(own.entry.fact, MessageSent))
+    return {own.entry.origin.sequence: own.message for own in sent}
 
 
 def _with_receipts(entries: Sequence[Entry], outcomes: dict[int, str]) -> Iterator[MessageRecord]:

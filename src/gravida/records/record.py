@@ -39,7 +39,7 @@ class ContactRecord(Struct, frozen=True):
     """A contact. One that came in a caseload has nothing `seen`, and is `at` midnight.
 
     `lows_unseen_from` is the start of a drug that causes lows, and that was recorded only later.
-    Written advice `is_unconfirmed` until she confirms it.
+    Written advice `is_unconfirmed` until she confirms it. `message` is any text sent with it.
     """
 
     entry: Entry
@@ -53,6 +53,7 @@ class ContactRecord(Struct, frozen=True):
     in_person: bool = False
     ring_back: datetime | None = None
     is_unconfirmed: bool = False
+    message: str = ""
 
 
 class Delivery(Struct, frozen=True):

@@ -1,7 +1,7 @@
 """The form for a call: what happened, any change of dose, and when she is next due."""
 
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Any, cast
 
 import msgspec
 from django import forms
@@ -9,9 +9,12 @@ from django.core import signing
 from django.http import QueryDict
 
 from gravida.clinic.forms.fields import Day, Form
+from gravida.clinic.forms.messages import MessageText
 from gravida.clinic.forms.regimen import RegimenForm
+from gravida.clinic.messaging import sending
 from gravida.clinic.models import Clinic, Pregnancy
 from gravida.clinic.models.projections import COMMENT, OUTCOMES, SEEN_IN_CLINIC
+from gravida.clinical.messages import DoseCard
 from gravida.clinical.pregnancies import REVIEWED, Outcome
 from gravida.records import facts
 from gravida.records.entries import BEFORE_ALL
@@ -35,6 +38,7 @@ class ContactForm(Form):
         error_messages={"required": "Say what happened."},
     )
     note = forms.CharField(max_length=5_000, required=False, widget=forms.Textarea({"rows": 3}))
+    message = MessageText()
     ring_back = forms.TimeField(
         label="Ring back at", required=False, widget=forms.TimeInput({"type": "time"}, "%H:%M")
     )
@@ -51,6 +55,10 @@ class ContactForm(Form):
         shown = signing.dumps(msgspec.to_builtins(seen), compress=True)
         super().__init__(data, initial={"seen": shown, "place": place}, prefix="contact")
         self.pregnancy, self.now, self.needs_a_call = pregnancy, clinic.now(), needs_a_call
+        self.obstacle = sending.obstacle(pregnancy)
+        if self.obstacle and self._outcome != Outcome.WRITTEN:
+            choices = {name: label for name, label in _CHOICES.items() if name != Outcome.WRITTEN}
+            cast(forms.ChoiceField, self.fields["outcome"]).choices = choices
         days, tomorrow = clinic.targets.reviews, self.now.date() + timedelta(1)
         usual = (
             f"If empty: in {days.days} days, or {days.days_after_treatment_change} after a new "
@@ -91,12 +99,39 @@ class ContactForm(Form):
             )
         if outcome == COMMENT and not (self.cleaned_data.get("note") or changes_dose):
             self.add_error("note", "Write the comment.")
+        self._check_message()
         if outcome and self.cleaned_data.get("next_review") and self._outcome not in REVIEWED:
             self.add_error(
                 "next_review",
                 "Only a review sets this date. Clear it, or give a time to ring back.",
             )
         return super().clean()
+
+    def _check_message(self) -> None:
+        text, is_written = self.cleaned_data.get("message"), self._outcome == Outcome.WRITTEN
+        if self.obstacle and (text or is_written):
+            self.add_error("message", f"{self.obstacle}, so this cannot be sent. Ring her instead.")
+        elif is_written and self._is_after_ending:
+            self.add_error("outcome", "A dose from before her pregnancy ended cannot be sent.")
+        elif is_written and text == "" and not self.regimen.is_bound:
+            self.add_error("message", "Write the message, or change her dose.")
+
+    @property
+    def _is_after_ending(self) -> bool:
+        return bool((card := self._card) and card.has_ended(self.pregnancy.ended_on))
+
+    @property
+    def _card(self) -> DoseCard | None:
+        for own in self.regimen.facts() if self.regimen.is_valid() else ():
+            since = own.since or self.now.date()
+            return DoseCard(own.treatment, since, own.doses, self.regimen.present)
+        return None
+
+    def sent(self) -> list[facts.MessageSent]:
+        """Return the message, if there is one. Any new dose goes as a card, if she has a phone."""
+        text, card = self.cleaned_data["message"], None if self._is_after_ending else self._card
+        has_any = (text or card) and not self.obstacle
+        return [sending.message(self.pregnancy, text, card)] if has_any else []
 
     @property
     def _outcome(self) -> str:

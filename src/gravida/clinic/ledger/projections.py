@@ -151,6 +151,7 @@ def _parts(own: PregnancyRecord) -> Iterator[tuple[type[Model], Row]]:
             c.in_person,
             c.ring_back,
             c.is_unconfirmed,
+            c.message,
         )
         yield Contact, (*where, origin.user if c.seen else None, c.at, *said)
     for u in own.unread:

@@ -23,6 +23,7 @@ class Migration(migrations.Migration):
             name="is_unconfirmed",
             field=models.BooleanField(default=False),
         ),
+        migrations.AddField("contact", "message", models.TextField(blank=True, default="")),
         migrations.AlterField(
             model_name="contact",
             name="outcome",

@@ -247,6 +247,7 @@ class Contact(Projection):
     in_person = models.BooleanField(default=False)
     ring_back = models.DateTimeField(null=True, db_index=True)
     is_unconfirmed = models.BooleanField(default=False)
+    message = models.TextField(blank=True, default="")
 
     class Meta:
         ordering = ["-at", "-pk"]
@@ -256,9 +257,18 @@ class Contact(Projection):
         return self.seen is None
 
     @property
+    def advice(self) -> str:
+        """What she was told: the note of a conversation, or what was written to her."""
+        if self.outcome == Outcome.CONVERSATION:
+            return self.note or self.message
+        return self.message if self.outcome == Outcome.WRITTEN else ""
+
+    @property
     def what_happened(self) -> str:
         if self.is_from_caseload:
             return "Reviewed"
+        if self.outcome == Outcome.WRITTEN:
+            return f"{OUTCOMES[self.outcome]}, {'not ' * self.is_unconfirmed}confirmed"
         return SEEN_IN_CLINIC if self.in_person else OUTCOMES[self.outcome]
 
 

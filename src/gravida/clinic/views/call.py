@@ -36,14 +36,16 @@ def save(request: Request, held: Held, load: Caseload) -> ContactForm | HttpResp
     record, given = held.record, form(request.POST, request.clinic, held, load)
     if not given.is_valid():
         return given
-    contact, prescribed = given.contact(), given.regimen.facts()
+    contact, prescribed, sent = given.contact(), given.regimen.facts(), given.sent()
     listed = Round.of(request.GET)
     listed = listed and listed.begun()
-    contacts.record(record, request.user, contact, prescribed, saving.once(request))
-    messages.success(request, _saved(record, contact, given.regimen))
-    if prescribed and contact.outcome != Outcome.CONVERSATION:
+    contacts.record(record, request.user, contact, [*prescribed, *sent], saving.once(request))
+    messages.success(request, _saved(record, contact, given.regimen, sent))
+    if contact.outcome == Outcome.WRITTEN and given.needs_a_call:
+        messages.warning(request, f"{record.woman} still needs a call: a message is not enough.")
+    if prescribed and contact.outcome != Outcome.CONVERSATION and not any(own.card for own in sent):
         messages.warning(request, f"{record.woman} has not been told of this dose.")
-    has_news = held.position > given.cleaned_data["seen"].position
+    has_news = held.has_news_since(given.cleaned_data["seen"])
     if has_news:
         messages.warning(
             request, "Readings or notes arrived after you opened her page. They still need a look."
@@ -60,12 +62,14 @@ def save(request: Request, held: Held, load: Caseload) -> ContactForm | HttpResp
     return HttpResponseClientRedirect(today) if request.htmx else redirect(today)
 
 
-def _saved(record: Pregnancy, contact: facts.Contacted, regimen: RegimenForm) -> str:
+def _saved(record: Pregnancy, contact: facts.Contacted, regimen: RegimenForm, sent: list[facts.MessageSent]) -> str:
     """Say what was saved, and for whom, since the next page may be another woman's."""
     parts = [f"Saved for {record.woman}."]
     if regimen.new is not None:
         changes = regimens.differences(regimen.present, regimen.new)
         parts.append(f"{'; '.join(map(dose_wording.change, changes))}.")
+    for own in sent:
+        parts.append("Sent to her phone to confirm." if own.card else "Sent to her phone.")
     if contact.ring_back:
         parts.append(f"Ring back on {wording.moment(contact.ring_back)}.")
     return " ".join(parts)

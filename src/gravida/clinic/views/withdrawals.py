@@ -10,6 +10,7 @@ from gravida.clinic.access import Request
 from gravida.clinic.ledger import writing
 from gravida.clinic.models import Contact, Pregnancy, Prescription, Visit
 from gravida.clinic.views import saving
+from gravida.clinical.messages import MessageKind
 from gravida.clinical.pregnancies import Pin, Treatment
 from gravida.questions.visits import Stage
 from gravida.records import facts
@@ -29,6 +30,8 @@ def undo_contact(request: Request, key: int) -> HttpResponse:
     elif any(writing.void(contact.submission, request.user).all_of("prescription")):
         now_on = record.prescriptions.last() or "not known"
         messages.warning(request, f"Its change of dose is undone too. Her treatment: {now_on}.")
+    if record.messages.filter(kind=MessageKind.TAKEN_BACK).exclude(concern=None).exists():
+        messages.warning(request, "She has already read its message. Tell her that it was wrong.")
     messages.success(request, "Undone.")
     is_from_list = "list" in request.GET and "on_her_page" not in request.POST
     if is_from_list or not Pregnancy.objects.filter(pk=record.pk).exists():

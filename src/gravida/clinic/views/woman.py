@@ -18,9 +18,11 @@ from gravida.clinic.access import Request, automatic
 from gravida.clinic.forms.care import EndingForm, PlanForm, ReadingForm, TreatmentForm
 from gravida.clinic.forms.details import DeathForm, DetailsForm, MergeForm
 from gravida.clinic.forms.diary import DiaryForm
+from gravida.clinic.forms.messages import ThreadForm
 from gravida.clinic.forms.regimen import COMMON_DRUGS
 from gravida.clinic.imports import readings as readings_import
 from gravida.clinic.ledger import readings, writing
+from gravida.clinic.messaging import sending
 from gravida.clinic.models import Call, Channel, Clinic, LogEntry, Pregnancy
 from gravida.clinic.pathway import journeys
 from gravida.clinic.views import call, saving
@@ -89,6 +91,7 @@ def _page(request: Request, key: int, **bound: Form) -> HttpResponse:
     if request.user.can_edit:
         forms = {name: form(None, clinic, record) for name, (form, _) in _EDITS.items()}
         forms["diary"] = DiaryForm(None, clinic, record)
+        forms["thread"] = ThreadForm(None, record)
         forms["contact"] = call.form(None, clinic, held, load, place)
         reading = _reading(request, record)
         forms["reading"] = None if reading is None else ReadingForm(None, clinic, record, reading)
@@ -108,6 +111,7 @@ def _page(request: Request, key: int, **bound: Form) -> HttpResponse:
         else [],
         "ring_back": contacts.to_ring_back().filter(pregnancy=key).first(),
         "summary": summary.summary(held.history, sheet["contacts"], clinic.targets, clinic.now()),
+        "thread": list(record.messages.select_related("by")),
         "common_drugs": COMMON_DRUGS,
         "others": record.woman.pregnancies.exclude(pk=key),
         "waiting": [item for item in load.waiting if record.number in item.row.candidates],
@@ -127,7 +131,7 @@ def woman(request: Request, key: int) -> HttpResponse:
         LogEntry.write(request.user, "saw her page", record.number)
         return _page(request, key)
     name = request.POST.get("form", "")
-    save = {"contact": _contact, "diary": _diary, "reading": _correct, "merge": _merge}.get(
+    save = {"contact": _contact, "diary": _diary, "reading": _correct, "merge": _merge, "thread": _write}.get(
         name, _edit
     )
     outcome = save(request, record)
@@ -188,6 +192,17 @@ def _correct(request: Request, record: Pregnancy) -> Form | HttpResponse | None:
 def _contact(request: Request, record: Pregnancy) -> Form | HttpResponse | None:
     load = cache.current(request.clinic)
     return call.save(request, _held(record, load, request.clinic), load)
+
+
+def _write(request: Request, record: Pregnancy) -> Form | None:
+    form = ThreadForm(request.POST, record)
+    if not form.is_valid():
+        return form
+    said = form.facts()
+    action = "wrote to her" if form.cleaned_data["text"] else "read her messages"
+    saving.save_and_say(request, record, action, said)
+    sending.notify_of(record, said)
+    return None
 
 
 def _diary(request: Request, record: Pregnancy) -> Form | HttpResponse | None:

@@ -14,6 +14,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from gravida.clinic.access import Request, automatic
 from gravida.clinic.ledger import writing
+from gravida.clinic.messaging import attention
 from gravida.clinic.models import Call, Contact, LogEntry, User
 from gravida.clinic.models.projections import COMMENT
 from gravida.clinic.teams import team_names
@@ -88,6 +89,7 @@ def _page(request: Request, load: Caseload, ringers: dict[int, User]) -> HttpRes
         "done": done,
         "ringers": ringers,
         "ring_backs": contacts.to_ring_back(),
+        "awaiting_answers": attention.waiting(load.entries, now),
         "teams": {name: name for name in team_names()} | {NOT_KNOWN: "No team"},
         "filters": filters,
         "treatments": TREATMENTS,

@@ -7,6 +7,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from msgspec.structs import replace
 
 from gravida.clinic.ledger import writing
+from gravida.clinic.messaging import sending
 from gravida.clinic.models import Call, Channel, Contact, LogEntry, Pregnancy, User
 from gravida.clinic.models.projections import COMMENT
 from gravida.clinical.pregnancies import AT_THE_DESK, REVIEWED
@@ -32,19 +33,22 @@ def record(
     pregnancy: Pregnancy,
     user: User,
     contact: Contacted,
-    prescribed: Sequence[Prescribed] = (),
+    with_it: Sequence[Fact] = (),
     once: str | None = None,
 ) -> None:
-    """Record a contact and any change of dose as one submission.
+    """Record a contact, with any change of dose and any message, as one submission.
 
     The contact covers only what was `seen`: whatever has come since stays new.
     """
     if contact.seen and contact.outcome not in REVIEWED:
         contact = replace(contact, seen=Seen(contact.seen.position), next_review=None)
-    said: list[Fact] = [*prescribed, replace(contact, about=pregnancy.anchor)]
+    said: list[Fact] = [*with_it, replace(contact, about=pregnancy.anchor)]
+    prescribed = any(isinstance(fact, Prescribed) for fact in with_it)
     action = "recorded a contact and a change of dose" if prescribed else "recorded a contact"
     proposal = writing.Proposal(Channel.FORM, action, [(pregnancy.number, fact) for fact in said])
-    writing.submit(proposal, user, once)
+    with writing.locked():
+        writing.submit(proposal, user, once)
+        sending.notify_of(pregnancy, said)
     if contact.outcome != COMMENT:
         stop_ringing(pregnancy.pk, user)
 

@@ -13,13 +13,13 @@ from gravida.clinic.models import Contact, Pregnancy, Prescription
 from gravida.clinic.worklist.cache import Caseload
 from gravida.clinic.worklist.loading import Held
 from gravida.clinical.gestation import gestation_days
-from gravida.clinical.pregnancies import REVIEWED, Outcome, Treatment
+from gravida.clinical.pregnancies import Outcome, Treatment
 from gravida.monitoring.groups import Group, Reason
 from gravida.monitoring.placement import Entry
 from gravida.monitoring.worklist import Worklist
 from gravida.reports.fortnight import days_up_to, fortnight
 
-_SPOKE_TO_HER = [outcome for outcome in REVIEWED if outcome is not Outcome.NO_CALL_NEEDED]
+_ADVISED_HER = (Outcome.CONVERSATION, Outcome.WRITTEN)
 # Her picture and her forecast show these, so they can be folded away unless they set her group.
 _SHOWN_BESIDE = {
     *(f"{group}_{kind}" for group in ("red", "amber") for kind in ("run", "week", "forecast")),
@@ -48,7 +48,7 @@ class Row:
 
 
 class Care(NamedTuple):
-    """Her latest prescription, and the latest conversation with her that has a note."""
+    """Her latest prescription, and the latest contact at which she was given advice."""
 
     prescription: Prescription | None
     advice: Contact | None
@@ -69,10 +69,10 @@ def _add_care(new: dict[int, Held]) -> None:
     """Look up the dose and advice of women whose records have changed, many at a time."""
     for keys in bulk.batches(new):
         prescriptions = Prescription.objects.filter(pregnancy__in=keys).order_by("order")
-        talks = Contact.objects.filter(pregnancy__in=keys, outcome__in=_SPOKE_TO_HER)
-        noted = talks.exclude(note="").only("pregnancy", "at", "note").order_by("at", "pk")
+        talks = Contact.objects.filter(pregnancy__in=keys, outcome__in=_ADVISED_HER)
+        noted = talks.exclude(note="", message="").defer("seen").order_by("at", "pk")
         dose = {own.pregnancy_id: own for own in prescriptions}
-        advice = {own.pregnancy_id: own for own in noted}
+        advice = {own.pregnancy_id: own for own in noted if own.advice}
         for key in keys:
             new[key].drawn[Care] = Care(dose.get(key), advice.get(key))
 

@@ -32,13 +32,13 @@ class Summary:
 def summary(
     history: History, contacts: Sequence[Contact], targets: TargetSet, now: datetime
 ) -> Summary:
-    """Return all contacts from the day of her last conversation, with the readings behind them.
+    """Return all contacts from the day on which she was last advised, with the readings behind them.
 
     Those are the last week's, and any that came since the conversation before. `contacts` are
     newest first.
     """
     by_hand = [own for own in contacts if not own.is_from_caseload]
-    talks = [own for own in by_hand if own.outcome == Outcome.CONVERSATION]
+    talks = [own for own in by_hand if own.outcome in (Outcome.CONVERSATION, Outcome.WRITTEN)]
     first_day = (talks or by_hand)[0].at.date() if by_hand else now.date()
     told_before = max(
         (c.at for c in contacts if c.outcome == Outcome.CONVERSATION and c.at.date() < first_day),

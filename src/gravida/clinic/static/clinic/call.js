@@ -1,11 +1,27 @@
-// The call's form on her page: stock phrases, and the rows of her doses.
+// The call's form on her page: stock phrases, templates for messages, and the rows of her doses.
 "use strict";
 
+function append(id, text) {
+  const box = document.getElementById(id);
+  box.value = [box.value.trimEnd(), text].filter(Boolean).join(" ");
+  box.dispatchEvent(new Event("input", { bubbles: true }));
+}
+
 document.addEventListener("click", ({ target }) => {
-  if (!target.matches("[data-adds-to]")) return;
-  const note = document.getElementById(target.dataset.addsTo);
-  note.value = [note.value.trimEnd(), target.textContent].filter(Boolean).join(" ");
-  note.dispatchEvent(new Event("input", { bubbles: true }));
+  if (target.matches("[data-adds-to]")) append(target.dataset.addsTo, target.textContent);
+});
+
+// Arrow keys pass through a closed list's choices, so each replaces the last until she leaves it.
+document.addEventListener("change", ({ target }) => {
+  if (!target.matches("[data-template-for]")) return;
+  const box = document.getElementById(target.dataset.templateFor);
+  box.value = target.dataset.before ??= box.value;
+  append(box.id, target.value);
+});
+document.addEventListener("focusout", ({ target }) => {
+  if (!target.matches?.("[data-template-for]")) return;
+  delete target.dataset.before;
+  target.value = "";
 });
 
 // What she types replaces the amount, so that 12 after 10 is never 1012.

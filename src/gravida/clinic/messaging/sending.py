@@ -1,0 +1,36 @@
+"""Writing to a woman: whether she can be reached, and the fact that goes with its notification."""
+
+from collections.abc import Sequence
+from uuid import uuid4
+
+from gravida.clinic.messaging import outbox
+from gravida.clinic.models import Notification, Pregnancy
+from gravida.clinic.portal import identity, phones
+from gravida.clinical.messages import DoseCard
+from gravida.records import facts
+
+NO_PHONE = "She has no phone joined"
+
+
+def obstacle(record: Pregnancy) -> str | None:
+    """Return why no message can reach her, if none can."""
+    if phones.can_be_reached(record):
+        return None
+    if record.woman.died_on:
+        return "She has died"
+    if identity.pregnancy_with(record.pk) is None:
+        return "This pregnancy was entered in error"
+    if phones.signed_in(record):
+        return "Her phone is paused until someone confirms that it is hers"
+    return NO_PHONE
+
+
+def message(record: Pregnancy, text: str, card: DoseCard | None = None) -> facts.MessageSent:
+    """Return a new message to her."""
+    return facts.MessageSent(str(uuid4()), text, card, about=record.anchor)
+
+
+def notify_of(record: Pregnancy, said: Sequence[facts.Fact]) -> None:
+    """Queue word that something is waiting, if these facts, just saved, have a message."""
+    if any(isinstance(fact, facts.MessageSent) for fact in said):
+        outbox.notify(record.pk, Notification.Kind.WAITING)
