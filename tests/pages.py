@@ -13,7 +13,7 @@ class _Forms(HTMLParser):
         if tag == "form":
             self.forms.append({})
         elif tag == "select":
-            self.select = given["name"]
+            self.select = given.get("name")
         elif tag == "textarea":
             self.area = given.get("name")
         elif tag == "option" and "selected" in given:

@@ -16,7 +16,14 @@ from gravida.clinical.messages import (
 )
 from gravida.clinical.pregnancies import REVIEWED, Outcome
 from gravida.records.entries import Entry
-from gravida.records.facts import CallRequested, Contacted, MessageRead, MessageSent, Replied, RepliesRead
+from gravida.records.facts import (
+    CallRequested,
+    Contacted,
+    MessageRead,
+    MessageSent,
+    Replied,
+    RepliesRead,
+)
 from gravida.records.treatment import Prescription
 
 _Contacts = Sequence[tuple[Entry, Contacted]]
@@ -59,7 +66,7 @@ def thread(
             (concern is Concern.REPLY and message.id in answered)
             or (concern is Concern.DOSE_TAKEN_BACK and entry.id < last_confirmed_card)
             # Nobody should chase her for advice on a pregnancy that has ended.
-            or (concern.awaits_her and ended_on and message.at.date() <= ended_on)
+            or (concern.awaits_her and ended_on and _was_pregnant(entry))
             or _is_settled(message, concern, reviews, confirmed)
         ):
             message = replace(message, concern=concern)
@@ -140,6 +147,10 @@ def _concern(entry: Entry, message: Message, outcome: str | None) -> Concern | N
     if not message.read_at and (message.text or message.can_be_confirmed):
         return Concern.MESSAGE_UNREAD
     return Concern.MESSAGE_UNCONFIRMED if message.can_be_confirmed else None
+
+
+def _was_pregnant(entry: Entry) -> bool:
+    return entry.fact.about is not None and entry.fact.about.ended_on is None
 
 
 def _is_settled(

@@ -7,6 +7,7 @@ from uuid import UUID
 
 from gravida.clinic.ledger import writing
 from gravida.clinic.ledger.writing import Proposal
+from gravida.clinic.messaging import her_entries
 from gravida.clinic.models import Clinic, Phone, PhoneEntry, Pregnancy
 from gravida.clinic.portal import corrections, diary, identity, rate_limits
 from gravida.clinic.portal.sent import PhoneClock, RefusedError, Sent
@@ -17,6 +18,7 @@ KINDS: dict[str, Callable[[Sent], Proposal | None]] = {
     "reading": diary.proposal,
     "ketones": diary.proposal,
     "dose": diary.proposal,
+    **her_entries.KINDS,
 }
 STORED, REFUSED = "stored", "refused"
 
@@ -69,7 +71,7 @@ def _store(
         else:
             raise RefusedError("unknown_kind")
     except RefusedError as refusal:
-        row.refusal, proposal = refusal.code, diary.unread(sent) if is_diarys else None
+        row.refusal, proposal = refusal.code, diary.unread(sent) if is_diarys else refusal.kept
     if proposal:
         report = writing.Report(proposal.name.capitalize())
         receipt = writing.submit(replace(proposal, report=lambda _: report), phone)

@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 
 from gravida.clinic.ledger import readings
+from gravida.clinic.messaging import thread
 from gravida.clinic.models import Clinic, Ending, PhoneEntry, Pregnancy
 from gravida.clinic.pathway import journeys
 from gravida.clinic.portal import corrections
@@ -41,6 +42,7 @@ def state(pregnancy: Pregnancy, clinic: Clinic) -> Json:
         "limits": _limits(her, clinic, now.date()),
         "week": _week(pregnancy, clinic, now),
         "regimen": _regimen(pregnancy, now.date()),
+        "messages": thread.for_her(pregnancy),
         "test_due": _test_due(pregnancy, now.date()),
     }
 

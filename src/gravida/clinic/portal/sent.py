@@ -17,11 +17,14 @@ _BEFORE_JOINING = timedelta(days=2)
 
 
 class RefusedError(Exception):
-    """An entry cannot be stored. `code` says why, and the phone words it."""
+    """An entry cannot be stored. `code` says why, and the phone words it.
 
-    def __init__(self, code: str) -> None:
+    `kept` is any part of it that staff must still know of.
+    """
+
+    def __init__(self, code: str, kept: Proposal | None = None) -> None:
         super().__init__(code)
-        self.code = code
+        self.code, self.kept = code, kept
 
 
 @dataclass(frozen=True)

@@ -62,7 +62,9 @@ def save(request: Request, held: Held, load: Caseload) -> ContactForm | HttpResp
     return HttpResponseClientRedirect(today) if request.htmx else redirect(today)
 
 
-def _saved(record: Pregnancy, contact: facts.Contacted, regimen: RegimenForm, sent: list[facts.MessageSent]) -> str:
+def _saved(
+    record: Pregnancy, contact: facts.Contacted, regimen: RegimenForm, sent: list[facts.MessageSent]
+) -> str:
     """Say what was saved, and for whom, since the next page may be another woman's."""
     parts = [f"Saved for {record.woman}."]
     if regimen.new is not None:

@@ -131,9 +131,13 @@ def woman(request: Request, key: int) -> HttpResponse:
         LogEntry.write(request.user, "saw her page", record.number)
         return _page(request, key)
     name = request.POST.get("form", "")
-    save = {"contact": _contact, "diary": _diary, "reading": _correct, "merge": _merge, "thread": _write}.get(
-        name, _edit
-    )
+    save = {
+        "contact": _contact,
+        "diary": _diary,
+        "reading": _correct,
+        "merge": _merge,
+        "thread": _write,
+    }.get(name, _edit)
     outcome = save(request, record)
     if isinstance(outcome, Form):
         return _page(request, key, **{name: outcome})

@@ -32,7 +32,7 @@ class Summary:
 def summary(
     history: History, contacts: Sequence[Contact], targets: TargetSet, now: datetime
 ) -> Summary:
-    """Return all contacts from the day on which she was last advised, with the readings behind them.
+    """Return all contacts from the day of her last advice, with the readings behind them.
 
     Those are the last week's, and any that came since the conversation before. `contacts` are
     newest first.
