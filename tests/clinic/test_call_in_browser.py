@@ -1,9 +1,12 @@
 """A round of calls on a 1366 x 768 screen, with every click and key counted."""
 
+import hashlib
+import re
+
 import pytest
 from browsing import add_dose, answered, browser, check, day, needs_chromium, press
 from playwright.sync_api import expect
-from serving import clinic, new_clinic, serving
+from serving import clinic, connected, new_clinic, serving
 
 pytestmark = needs_chromium
 SLOTS = {
@@ -30,7 +33,7 @@ COUNTER = """() => {
 
 
 @pytest.fixture(scope="module")
-def window(tmp_path_factory):
+def home(tmp_path_factory):
     folder = tmp_path_factory.mktemp("call")
     women = {"1": ("Ada Alder", 3.1), "2": ("Bea Birch", 3.4), "3": ("Cy Cedar", 3.7)}
     caseload = ["id,name,phone,due_date,treatment,treatment_since,ceiling,ceiling_until"]
@@ -47,8 +50,13 @@ def window(tmp_path_factory):
         (folder / name).write_text("\n".join(rows))
     with new_clinic(folder / "home", amy="administrator", bea="clinician") as home:
         clinic(home, "import", folder / "readings.csv", "--pregnancies", folder / "caseload.csv")
-        with serving(home) as (_, address), browser(address) as window:
-            yield window
+        yield home
+
+
+@pytest.fixture(scope="module")
+def window(home):
+    with serving(home) as (_, address), browser(address) as window:
+        yield window
 
 
 @pytest.fixture(scope="module")
@@ -109,6 +117,33 @@ def test_a_round_of_calls(amy):
     press(amy, "Save and finish")
     amy.wait_for_url("/?group=urgent")
     expect(amy.locator("#count-urgent b")).to_have_text("0")
+
+
+def test_a_message_and_a_dose_card_fit_on_the_calls_screen(amy, home):
+    with connected(home) as database:
+        identity = hashlib.sha256(b"None []").hexdigest()
+        database.execute(
+            "INSERT INTO clinic_phone (pregnancy_key, identity, digest, device, joined, last_seen) "
+            f"VALUES (2, '{identity}', 'a', '', '{day(0)} 06:00', '{day(0)} 06:00')"
+        )
+    amy.goto("/pregnancies/2/")
+    message = amy.locator("#call").get_by_label("Message to her phone")
+    expect(message).to_be_hidden()
+    amy.get_by_label("Wrote to her").check()
+    for title in ("In target", "New dose"):
+        amy.locator("#call").get_by_label("Add a template").select_option(label=title)
+    expect(message).to_have_value(re.compile("^We have changed your dose"))
+    amy.get_by_label("Amount, row 1", exact=True).fill("9")
+    expect(amy.locator("#call")).to_be_in_viewport(ratio=1)
+    assert amy.evaluate("scrollY") == 0
+    # What she has typed will be sent whatever she chooses, so it stays in sight.
+    amy.get_by_label("No answer").check()
+    expect(message).to_be_visible()
+    press(amy, "Save contact")
+    expect(amy.locator("#thread")).to_contain_text("Levemir at bedtime from 8 to 9 units")
+    amy.goto("/messages/")
+    expect(amy.get_by_label("Send to her: Bea Birch")).to_be_visible()
+    check(amy)
 
 
 def test_a_colleagues_dose_reaches_the_summary_and_a_draft_keeps_its_rows(amy):

@@ -26,6 +26,7 @@ from hypothesis.stateful import (
 )
 from pages import form_on
 from pathways import FASTING, TWO_HOUR
+from phoning import Handset
 
 from gravida.api import clinic_record
 from gravida.clinic import export
@@ -37,7 +38,9 @@ from gravida.clinic.models import (
     Fact,
     InboxItem,
     Link,
+    Message,
     PartialVoid,
+    PhoneEntry,
     Pregnancy,
     Prescription,
     Reading,
@@ -46,8 +49,10 @@ from gravida.clinic.models import (
     Visit,
     Woman,
 )
+from gravida.clinic.models.ledger import BY_PERSON
 from gravida.clinic.models.service import new_epoch
 from gravida.clinic.pathway import recall_lists
+from gravida.clinic.portal import access, identity, phones
 from gravida.clinic.worklist import cache
 from gravida.records import facts
 
@@ -172,6 +177,7 @@ def state():
     lists = (recall_lists.offers, recall_lists.newly_diagnosed, recall_lists.recalls)
     return {
         "women": women,
+        "messages": [(own.pregnancy.number, own.said) for own in Message.objects.all()],
         "today": [(e.id, e.group, e.reasons, e.next_review) for e in made.pregnancies],
         "warnings": [warning for warning in made.warnings if warning.code != "outage"],
         "lists": [
@@ -260,6 +266,24 @@ class History(RuleBasedStateMachine):
             send = form_on(self.client, f"/pregnancies/{record.pk}/", "contact", doses)
             send(outcome="conversation")
 
+    @rule(position=index, outcome=some(["written", "no_answer"]), amount=some(["", "4"]))
+    def write(self, position, outcome, amount):
+        if record := self.pregnancy(position):
+            phones.add(record)
+            row = {"drug0": "NPH", "amount0": amount, "time0": "bedtime", "prescriber": "Dr Shah"}
+            doses = {f"regimen-{name}": value for name, value in row.items() if amount}
+            send = form_on(self.client, f"/pregnancies/{record.pk}/", "contact", doses)
+            send(outcome=outcome, message="Advice")
+
+    @precondition(lambda _: Message.objects.exists())
+    @rule(position=index, kind=some(["read", "confirm", "confirm", "reply", "call_request"]))
+    def answer_from_her_phone(self, position, kind):
+        message, phone = pick(Message.objects.all(), position), Handset(self.ward)
+        self.ward.now += timedelta(hours=13)
+        if identity.pregnancy_with(message.pregnancy_id):
+            _, phone.cookies[access.COOKIE] = phones.add(message.pregnancy)
+            phone.send(kind, message=message.key, text="Thank you")
+
     @rule(
         position=index,
         which=index,
@@ -332,9 +356,12 @@ class History(RuleBasedStateMachine):
             assert checking.check() == []
 
     @invariant()
-    def no_contact_is_lost_and_no_woman_is_pregnant_twice(self):
+    def no_contact_or_message_is_lost_and_no_woman_is_pregnant_twice(self):
         saved = Submission.objects.filter(name__startswith="recorded a contact", voided_at=None)
         assert Contact.objects.exclude(seen=None).count() == saved.count()
+        written = Fact.objects.filter(body__regex='"is":"(MessageSent|Replied|CallRequested)"')
+        standing = written.filter(submission__voided_at=None)
+        assert Message.objects.exclude(kind="taken_back").count() == standing.count()
         pregnant = list(Pregnancy.objects.filter(ended_on=None).values_list("woman", flat=True))
         assert len(pregnant) == len(set(pregnant))
 
@@ -352,8 +379,8 @@ class History(RuleBasedStateMachine):
         history = [
             (own, list(own.facts.order_by("pk"))) for own in Submission.objects.order_by("pk")
         ]
-        typed = {own.pk: self.typed(said) for own, said in history if own.channel == Channel.FORM}
-        ledger = (PartialVoid, Fact, Link, Reading, SentObservation, Submission)
+        typed = {own.pk: self.typed(said) for own, said in history if own.channel in BY_PERSON}
+        ledger = (PhoneEntry, PartialVoid, Fact, Link, Reading, SentObservation, Submission)
         for model in (*ledger, *projections.OWNED_BY):
             model.objects.all().delete()
         Clinic.objects.update(epoch=new_epoch())
@@ -365,7 +392,7 @@ class History(RuleBasedStateMachine):
                 writing.submit(
                     writing.Proposal(Channel.FILE, "", [("nobody", nothing)] * len(said)), ""
                 )
-            elif own.channel == Channel.FORM:
+            elif own.channel in BY_PERSON:
                 writing.submit(typed[own.pk], own.user)
             else:
                 self.sends[own.pk]()
