@@ -1,7 +1,6 @@
 """The server. It listens on loopback, unless a proxy gives it HTTPS."""
 
 import gc
-import ipaddress
 import shutil
 import sys
 from collections.abc import Callable
@@ -12,8 +11,10 @@ from django.conf import settings
 from waitress.server import create_server
 
 from gravida.clinic.imports import staging
+from gravida.clinic.messaging import gateways, sender
 from gravida.clinic.models import Clinic, LogEntry
 from gravida.clinic.ops import deferred, disk, portal_server
+from gravida.clinic.ops.hosts import is_loopback
 from gravida.clinic.ops.threads import Dispatcher
 from gravida.clinic.worklist import cache
 from gravida.errors import InputError
@@ -38,13 +39,14 @@ def serve(
 
     By then `settings.PORTAL_URL` says where women reach their pages.
     """
-    if not public_url and not _is_loopback(host):
+    if not public_url and not is_loopback(host):
         raise InputError(
             "Beyond this computer, Gravida needs HTTPS from a proxy. Give its address with --url."
         )
     portal_server.check(portal_port, portal_url, needs_url=bool(public_url))
     for_staff, for_women = portal_server.applications(portal_url)
     host = "127.0.0.1" if host == "localhost" else host
+    services = gateways.of(Clinic.objects.get())
     shutil.rmtree(staging.waiting_room(), ignore_errors=True)
     trusted: dict[str, Any] = {
         "trusted_proxy": proxy,
@@ -80,16 +82,10 @@ def serve(
             hers = _address(host, others.enter_context(portal))
         settings.PORTAL_URL = (portal_url or hers).rstrip("/")
         LogEntry.write_left_over()
+        others.enter_context(sender.running(services))
         on_ready(address)
         server.run()
 
 
 def _address(host: str, port: int) -> str:
     return f"http://{f'[{host}]' if ':' in host else host}:{port}/"
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"

@@ -2,7 +2,7 @@
 
 from django.urls import path
 
-from gravida.clinic.portal import choices, joining, pages, uploads, views
+from gravida.clinic.portal import choices, demo, joining, pages, uploads, views
 
 urlpatterns = [
     path("me/", pages.app, name="app"),
@@ -13,6 +13,7 @@ urlpatterns = [
     path("me/consent", choices.record_consent, name="consent"),
     path("me/join", joining.join, name="join"),
     path("me/j/<str:code>", joining.join, name="invitation"),
+    path("me/demo/<str:token>", demo.open_phone, name="demo"),
     path("me/state", views.state, name="state"),
     path("me/upload", uploads.upload, name="her_upload"),
     path("me/entries", views.receive, name="entries"),
