@@ -1,6 +1,9 @@
 """What a woman sends from her phone, and what her phone is given."""
 
+import re
 import time
+from html import unescape
+import pandas as pd
 from datetime import timedelta
 
 import pytest
@@ -10,6 +13,9 @@ from phoning import joined
 
 from gravida.clinic.models import Clinic
 from gravida.clinic.portal import rate_limits
+from gravida.api import clinic_record
+from gravida.clinic.views import worklist as today
+from gravida.clinic.worklist import cache
 
 
 @pytest.fixture
@@ -114,7 +120,7 @@ def test_an_unusable_entry_is_refused_and_staff_are_told_once(ward, phone):
         "2.9",
         "2.8 mmol/L",
     ]
-    assert "2.8 mmol/L" in " ".join(ward.reasons().values())
+    assert "0.3 mmol/L" in ward.reasons()["unread_rows"]
     for body in ("[", "[]", '{"entries": [1]}', "[" * 100_000):
         assert phone.post("/me/entries", body, "application/json").status_code == 400
 
@@ -195,3 +201,45 @@ def test_once_it_has_ended_she_has_no_regimen_and_a_test_is_due(ward, phone):
     assert (state["stage"], state["regimen"], state["plan"]["slots"]) == ("after_birth", None, [])
     # From 6 to 13 weeks after the birth.
     assert (state["test_due"]["from"], state["test_due"]["until"]) == ("2025-04-21", "2025-06-09")
+
+
+def test_today_has_her_as_urgent_at_its_next_refresh_and_places_nobody_else_again(ward, phone):
+    ward.send((1, 5.0), id="008")
+    amy = ward.staff()
+    page, before = amy.get("/").text, ward.entries()["008"]
+    news, seconds = re.search(r'hx-get="([^"]+)" hx-trigger="every (\d+)s"', page).groups()
+    assert 'id="urgent"' not in page
+    assert int(seconds) <= 5
+    ward.now += timedelta(seconds=20)
+    phone.send(value=3.2)
+    assert "Ann Lee" in amy.get(unescape(news)).text.partition('id="urgent"')[2].split("</section>")[0]
+    assert ward.entries()["008"] is before
+
+
+def test_a_reading_ends_the_warning_that_nothing_has_come(ward, phone):
+    def warnings():
+        return [own.code for own in cache.current(Clinic.objects.get()).worklist.warnings]
+
+    phone.send(value=5)
+    ward.now += timedelta(days=2)
+    assert warnings() == ["outage"]
+    phone.send(value=5)
+    assert warnings() == []
+    ward.undo()
+    assert warnings() == ["outage"]
+
+
+def test_a_very_long_list_leaves_out_nobody_urgent_or_within_the_days_calls(ward, monkeypatch):
+    monkeypatch.setattr(today, "_LONGEST_LIST", 5)
+    monkeypatch.setattr(today, "_LEAST_OF_A_GROUP", 1)
+    Clinic.objects.update(capacity=4)
+    lows = [(f"U{n}", ward.now, 2.5) for n in range(3)]
+    clinic_record.import_files(
+        [pd.DataFrame(lows, columns=["id", "time", "glucose (mmol/L)"])],
+        pd.DataFrame({"id": [f"S{n}" for n in range(4)], "diagnosed_on": "2025-02-27"}),
+    )
+    amy = ward.staff()
+    page = amy.get("/").text
+    # Three are urgent, the fourth call is to another, and one more stands under the line.
+    assert (page.count('id="open-'), "Show all 4 in No readings" in page) == (5, True)
+    assert amy.get("/?group=silent").text.count('id="open-') == 4

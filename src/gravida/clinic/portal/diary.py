@@ -64,12 +64,11 @@ def _cell(name: str, given: Any) -> float | str | None:
 def proposal(sent: Sent) -> Proposal:
     """Return the submission for an entry whose fields are `cleaned`."""
     kind, said = sent.fields["kind"], _said(sent)
-    if kind == "reading":
-        return replace(sent.proposal("logged a reading"), readings=_reading(sent), remarks=said)
-    if sent.fields.get(kind) is None:
+    if kind != "reading" and sent.fields.get(kind) is None:
         raise RefusedError("no_value")
-    action = "logged ketones" if kind == "ketones" else "logged a dose"
-    return replace(sent.proposal(action), remarks=said)
+    reading = _reading(sent) if kind == "reading" else None
+    # Her history shows this, so the values can still be seen once she has taken them back.
+    return replace(sent.proposal(f"logged {in_brief(sent.fields)}"), readings=reading, remarks=said)
 
 
 def unread(sent: Sent) -> Proposal:
@@ -92,7 +91,7 @@ def in_brief(fields: Mapping[str, Any]) -> str:
 def _figure(value: float | str) -> str:
     if not isinstance(value, str):
         return f"{value:g}"
-    is_figure = value in OFF_SCALE or not any(map(str.isalpha, value))
+    is_figure = value in (*OFF_SCALE, "negative", "trace") or not any(map(str.isalpha, value))
     return value[:_LONGEST_SHOWN] if is_figure else "(words)"
 
 

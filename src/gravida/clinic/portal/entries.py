@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 from uuid import NAMESPACE_OID, UUID, uuid5
 
+from gravida.clinic import wording
 from gravida.clinic.ledger import writing
 from gravida.clinic.ledger.writing import Proposal
 from gravida.clinic.messaging import her_entries
@@ -75,7 +76,7 @@ def _store(
     except RefusedError as refusal:
         row.refusal, proposal = refusal.code, diary.unread(sent) if is_diarys else refusal.kept
     if proposal:
-        report = writing.Report(proposal.name.capitalize())
+        report = writing.Report(wording.sentence(proposal.name))
         receipt = writing.submit(replace(proposal, report=lambda _: report), phone)
         row.submission_id = receipt.sequence
     row.time, row.fields = sent.time, sent.fields if is_diarys else {}

@@ -119,7 +119,7 @@ def _other_entries(pregnancy: Pregnancy, now: datetime) -> list[Json]:
     return [
         {"id": entry.first, "kind": entry.fields["kind"], "time": entry.time}
         | {name: entry.fields.get(name) for name in _EXTRAS}
-        for entry in sent.order_by("time")
+        for entry in sent.filter(submission__voided_at=None).order_by("time")
         if entry.fields.get("kind") in ("ketones", "dose")
         and not entry.fields.get(corrections.WITHDRAWN)
     ]
