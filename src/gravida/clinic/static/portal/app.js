@@ -5,9 +5,9 @@ import { all, fill, one, put } from "./dom.js";
 import { drawEntries } from "./entries.js";
 import { install, reloadIfRenewed, renewPage } from "./installing.js";
 import { drawMedicine, drawTestDue, prescriptions } from "./medicine.js";
-import { clearReply, countWaiting, drawMessages, isWriting } from "./messages.js";
+import { countWaiting, drawMessages, isWriting } from "./messages.js";
 import { drawMore } from "./more.js";
-import { change, clearForm, drawForm, isInUse } from "./reading.js";
+import { change, drawForm, isInUse } from "./reading.js";
 import { drawWeek } from "./week.js";
 
 const RETRY_MS = 15000, REFRESH_MS = 60000, RENEW_MS = 3600000;
@@ -53,9 +53,10 @@ function drawNotices({ state, isSignedOut, isUnreachable }, page) {
 function draw() {
   const { state, owner } = diary, page = turnTo(state ? offeredPages(state) : []);
   drawNotices(diary, page);
-  if (shownOwner && shownOwner !== owner) [clearForm, clearReply].forEach((clear) => clear());
-  shownOwner = owner;
+  // Starting again leaves nothing of hers in the page, not even what she was typing.
+  if (shownOwner && (!state || shownOwner !== owner)) return location.reload();
   if (!state) return;
+  shownOwner = owner;
   const logged = entries(), isToday = (entry) => dayOf(entry.time) >= today(state), isPregnant = state.stage === "pregnant";
   one("#reading").hidden = !isPregnant;
   drawForm();

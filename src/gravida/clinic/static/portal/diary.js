@@ -17,7 +17,7 @@ async function changed() {
 }
 
 export async function open() {
-  [diary.state, diary.owner] = await Promise.all(["state", "owner"].map((name) => Queue.kept(name).catch(ignore)));
+  Object.assign(diary, await Queue.kept().catch(ignore));
   await changed();
 }
 
@@ -56,9 +56,9 @@ async function exchange() {
 
 /** Takes a new state, which has all that was `sent` before it was asked for. */
 async function adopt(state, owner, sent) {
+  await Queue.keep({ state, owner }).then(() => Queue.remove(sent)).catch(ignore);
   if (owner !== diary.owner) diary.records = [];
   Object.assign(diary, { state, owner, isSignedOut: !state, isUnreachable: false });
-  await Queue.keep("state", state).then(() => Queue.keep("owner", owner)).then(() => Queue.remove(sent)).catch(ignore);
 }
 
 function uuid() {

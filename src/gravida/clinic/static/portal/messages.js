@@ -8,7 +8,6 @@ const form = one("#reply"), box = form.elements.text;
 const beingRead = new Set();
 
 export const isWriting = () => Boolean(box.value);
-export const clearReply = () => form.reset();
 
 /** Returns the thread, oldest first, with what she has done that the clinic may not yet know. */
 function thread() {

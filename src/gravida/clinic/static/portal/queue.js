@@ -37,8 +37,9 @@ self.Queue = (() => {
 
   const put = (records) => transact("records", "readwrite", (store) => records.forEach((record) => store.put(record)));
   const remove = (ids) => transact("records", "readwrite", (store) => ids.forEach((id) => store.delete(id)));
-  const keep = (name, value) => transact("kept", "readwrite", (store) => store.put(value, name));
-  const kept = (name) => transact("kept", "readonly", (store) => store.get(name));
+  // Beside the queue is {owner, state}: whose phone this is, and the clinic's last word on her.
+  const keep = (joined) => transact("kept", "readwrite", (store) => store.put(joined, "joined"));
+  const kept = async () => (await transact("kept", "readonly", (store) => store.get("joined"))) || { owner: null, state: null };
 
   /** Return one woman's records in the order that she made them. A phone may pass to another. */
   async function records(owner) {

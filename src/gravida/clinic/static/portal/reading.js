@@ -46,7 +46,7 @@ export function drawForm() {
   one("#earlier-field").hidden = Boolean(changing);
 }
 
-export function clearForm() {
+function clearForm() {
   form.reset();
   [changing, hasChosen, showsEverySlot] = [null, false, false];
   one("#extras").open = false;

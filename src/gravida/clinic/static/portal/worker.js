@@ -21,5 +21,5 @@ addEventListener("fetch", (event) => {
 
 // The browser calls this when a signal returns, and again later if it fails.
 addEventListener("sync", (event) => {
-  event.waitUntil(Queue.kept("owner").then(Queue.send).then((left) => left && Promise.reject(new Error("Some still wait."))));
+  event.waitUntil(Queue.kept().then(({ owner }) => Queue.send(owner)).then((left) => left && Promise.reject(new Error("Some still wait."))));
 });

@@ -1,0 +1,319 @@
+"""Her pages on a phone 360 px wide, beside her midwife's screen. The tests are one story, in order."""
+
+import re
+from datetime import datetime, timedelta
+
+import pytest
+from browsing import add_dose, browser, check, day, needs_chromium, press
+from playwright.sync_api import expect
+from serving import MIDDAY, clinic, connected, new_clinic, serving
+
+pytestmark = needs_chromium
+WEEK = {"fasting": ("07:00", 4.9), "after lunch": ("13:30", 7.0), "after dinner": ("19:30", 7.4)}
+URGENT = "020 7946 0999"
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("phone")
+    (folder / "caseload.csv").write_text(
+        "id,name,date_of_birth,due_date,treatment,treatment_since\n"
+        f"1,Ada Alder,1994-02-13,{day(50)},insulin,{day(-30)}\n"
+        f"2,Bea Birch,1990-11-05,{day(60)},diet,{day(-30)}"
+    )
+    rows = [
+        f"1,{day(-back)} {time},{slot},{value + back % 3 * 0.3:.1f}"
+        for back in range(1, 7)
+        for slot, (time, value) in WEEK.items()
+    ]
+    (folder / "readings.csv").write_text("\n".join(["id,time,slot,glucose (mmol/L)", *rows]))
+    with new_clinic(folder / "home", amy="administrator", bea="clinician") as home:
+        clinic(home, "import", folder / "readings.csv", "--pregnancies", folder / "caseload.csv")
+        yield home
+
+
+@pytest.fixture(scope="module")
+def midwife(home):
+    with serving(home) as (_, address), browser(address) as window:
+        page = window("amy", width=1366, height=768)
+        page.on("dialog", lambda dialog: dialog.accept())
+        page.goto("/settings/phones/")
+        page.get_by_label("The number to ring now").fill(URGENT)
+        page.get_by_label("The team's number").fill("020 7946 0123")
+        check(page)
+        press(page, "Save")
+        yield page
+
+
+@pytest.fixture(scope="module")
+def phone(midwife):
+    """Her phone's browser, in which she may close a tab and open another."""
+    complaints = []
+    context = midwife.context.browser.new_context(
+        base_url=midwife.url.partition("/settings")[0],
+        viewport={"width": 360, "height": 640},
+        timezone_id=MIDDAY.key,
+    )
+    context.on("weberror", lambda error: complaints.append(str(error.error)))
+    context.on("console", lambda said: "Content Sec" in said.text and complaints.append(said.text))
+    context.on("dialog", lambda dialog: dialog.accept())
+    context.new_page()
+    yield context
+    assert complaints == []
+
+
+@pytest.fixture
+def her(phone):
+    return phone.pages[-1]
+
+
+def open_her_record(midwife, name="Ada Alder"):
+    midwife.goto("/women/")
+    midwife.get_by_role("link", name=name).click()
+
+
+def invitation(midwife, name):
+    open_her_record(midwife, name)
+    midwife.get_by_role("button", name="Invite her").click()
+    return midwife.locator("#link").inner_text()
+
+
+def join(page, *born):
+    for label, part in zip(("Day", "Month", "Year"), born, strict=True):
+        page.get_by_label(label).fill(part)
+    page.get_by_role("button", name="Join").click()
+
+
+def log(page, value):
+    page.get_by_label("Your sugar").fill(value)
+    page.get_by_role("button", name="Save").first.click()
+
+
+def turn_to(page, name):
+    page.get_by_role("navigation").get_by_role("link", name=name).click()
+
+
+def stored(home, column="fields"):
+    with connected(home) as database:
+        query = f"SELECT {column} FROM clinic_phoneentry ORDER BY id"
+        return [str(value) for (value,) in database.execute(query).fetchall()]
+
+
+def test_she_joins_and_it_costs_under_100_kb(midwife, phone, her):
+    requests = []
+    phone.on("requestfinished", lambda request: requests.append(request))
+    her.goto(invitation(midwife, "Ada Alder"))
+    check(her)
+    join(her, "۱۳", "۲", "۱۹۹۴")
+    expect(her.get_by_label("Your sugar (mmol/L)")).to_be_visible()
+    her.wait_for_function("() => navigator.serviceWorker.controller")
+    sizes = [request.sizes() for request in requests if not request.redirected_to]
+    assert 20_000 < sum(max(0, s["responseBodySize"]) + s["responseHeadersSize"] for s in sizes) < 100_000
+    expect(her.locator("aside")).to_contain_text("baby moving less", use_inner_text=True)
+    expect(her.locator("aside")).to_contain_text("Monday – Friday, from 09:00 to 16:00")  # noqa: RUF001
+    assert her.get_by_role("button", name="Save").first.bounding_box()["y"] < 400
+    tools = phone.new_cdp_session(her)
+    faults = tools.send("Page.getInstallabilityErrors")["installabilityErrors"]
+    assert {fault["errorId"] for fault in faults} <= {"in-incognito"}
+
+
+def test_a_reading_is_the_number_and_one_tap_and_a_slip_is_queried(her):
+    expect(her.get_by_role("radio", name="After lunch")).to_be_checked()
+    expect(her.get_by_role("radio", name="1 hour")).to_be_checked()
+    log(her, "٦٫٢")
+    expect(her.locator("#entries li")).to_have_text(re.compile("6.2.*In target.*After lunch.*Sent", re.S))
+    her.get_by_role("button", name="Change").click()
+    her.get_by_role("radio", name="2 hours").check()
+    her.get_by_text("Food, dose, ketones").click()
+    her.get_by_label("What I ate").fill("<b>rice</b>")
+    check(her)
+    log(her, "66")
+    expect(her.locator("#query-choices button")).to_have_text(["6.6 mmol/L", "66 mg/dL"])
+    check(her)
+    her.get_by_role("button", name="6.6 mmol/L").click()
+    expect(her.locator("#entries li")).to_have_text(re.compile("6.6.*High.*<b>rice</b>.*Sent", re.S))
+
+
+def test_a_low_with_no_signal_is_advised_kept_and_sent_once(midwife, phone, her, home):
+    midwife.goto("/?group=urgent")
+    phone.set_offline(True)
+    her.reload()
+    tested = (datetime.now(MIDDAY) - timedelta(hours=3)).strftime("%Y-%m-%dT%H:%M")
+    her.get_by_text("Food, dose, ketones").click()
+    her.get_by_label("I tested earlier").fill(tested)
+    her.get_by_label("Insulin I took").fill("4o")
+    log(her, "3,8")
+    advice = her.get_by_role("dialog")
+    expect(advice).to_contain_text("Have sugar now")
+    expect(advice.get_by_role("link", name=URGENT)).to_have_attribute("href", "tel:02079460999")
+    expect(her.locator("#unsent")).to_contain_text("Not sent yet: 1")
+    check(her)
+    her.close()
+    her = phone.new_page()
+    her.goto("/me/")
+    expect(her.locator("#entries li", has_text="3.8")).to_contain_text("Not sent yet")
+    check(her)
+    assert len(stored(home)) == 2
+
+    # The clinic stores it, but its answer is lost on the way back.
+    def lose_the_answer(route):
+        route.fetch()
+        route.abort()
+
+    her.route("**/me/entries", lose_the_answer, times=1)
+    with her.expect_event("requestfailed", lambda request: request.method == "POST"):
+        phone.set_offline(False)
+    expect(midwife.locator("#list")).to_contain_text("low: 3.8", timeout=10_000, ignore_case=True)
+    her.reload()
+    expect(her.locator("#entries li", has_text="3.8")).to_contain_text("Sent")
+    expect(her.locator("#unsent")).to_be_hidden()
+    assert stored(home, "time")[2:] == [f"{tested.replace('T', ' ')}:00"]
+
+
+def test_raised_ketones_alone_are_advised(her):
+    her.get_by_text("Food, dose, ketones").click()
+    her.get_by_label("Blood ketones").fill("0.6")
+    her.get_by_role("button", name="Save").last.click()
+    expect(her.get_by_role("dialog")).to_contain_text("Your ketones are raised")
+    her.get_by_role("button", name="Close").click()
+    expect(her.locator("#entries li", has_text="Ketones: 0.6")).to_contain_text("Sent")
+    turn_to(her, "Week")
+    expect(her.locator("#targets td")).to_have_text(["5.3", "7.8", "7.8", "7.8"])
+    expect(her.locator("#days .value")).to_have_count(20)
+    check(her)
+
+
+def test_a_dose_change_is_sent_and_confirmed(midwife, her):
+    open_her_record(midwife)
+    add_dose(midwife, 1, "Levemir", "8", "bedtime")
+    midwife.get_by_text("Reached her").click()
+    press(midwife, "Save contact")
+    turn_to(her, "Today")
+    her.reload()
+    her.get_by_role("link", name="You have a new message").click()
+    expect(her.locator("#to-confirm")).to_contain_text(re.compile("Bedtime.*Levemir.*8 units", re.S))
+    check(her)
+    her.get_by_role("button", name="I understand").click()
+    her.get_by_label("Write to your team").fill("<i>Thank you</i>")
+    her.get_by_role("button", name="Send").click()
+    expect(her.locator("#thread .hers")).to_have_text(re.compile("<i>Thank you</i>.*Sent", re.S))
+    expect(her.get_by_text("You confirmed this").locator("visible=true")).to_have_count(1)
+    midwife.reload()
+    expect(midwife.locator("main")).to_contain_text(re.compile(r"(?<!not )confirmed", re.I))
+    turn_to(her, "Medicine")
+    expect(her.locator("#regimen")).to_contain_text("8 units")
+    check(her)
+    turn_to(her, "More")
+    her.get_by_label("You may text me").check()
+    expect(her.locator("#consent")).to_contain_text("Saved")
+    check(her)
+
+
+def ask_the_rules(page, calls):
+    """Call functions of rules.js. The argument "state" stands for her state."""
+    return page.evaluate(
+        """async (calls) => {
+            const rules = await import(document.querySelector("[type=module]").src.replace("app.js", "rules.js"));
+            const { state } = await Queue.kept();
+            return calls.map(([name, ...given]) => rules[name](...given.map(each => each === "state" ? state : each)));
+        }""",
+        calls,
+    )
+
+
+def test_her_phone_judges_as_nice_does_on_insulin(her):
+    cases = [
+        ("LO", "mmol/L", "other", None, "low"),
+        (3.9, "mmol/L", "fasting", None, "low"),
+        (4.0, "mmol/L", "fasting", None, "in_target"),
+        (5.3, "mmol/L", "fasting", None, "high"),
+        (7.0, "mmol/L", "fasting", None, "very_high"),
+        (6.0, "mmol/L", "before_lunch", None, "high"),
+        (7.7, "mmol/L", "after_lunch", 1, "in_target"),
+        (6.4, "mmol/L", "after_lunch", 2, "high"),
+        (11.0, "mmol/L", "bedtime", None, "high"),
+        (11.1, "mmol/L", "bedtime", None, "very_high"),
+        ("HI", "mmol/L", "other", None, "very_high"),
+        (71, "mg/dL", "other", None, "low"),
+        (72, "mg/dL", "other", None, "in_target"),
+        (126, "mg/dL", "fasting", None, "very_high"),
+    ]
+    names = ("value", "unit", "slot", "hours_after_meal")
+    calls = [["verdictOf", "state", dict(zip(names, case[:4], strict=True))] for case in cases]
+    assert ask_the_rules(her, calls) == [case[-1] for case in cases]
+    ketones = {0.5: False, 0.6: True, "negative": False, "+": True, "HI": True, None: False}
+    assert ask_the_rules(her, [["areRaised", "state", k] for k in ketones]) == [*ketones.values()]
+
+
+def test_what_is_queried(her):
+    cases = {
+        (1.9, "mmol/L"): [],
+        (12, "mmol/L"): [],
+        (25, "mmol/L"): [2.5, 25, 25],
+        (0.1, "mmol/L"): ["LO", "HI"],
+        (54, "mg/dL"): [],
+        (5.5, "mg/dL"): [5.5],
+        (12, "mg/dL"): [12, 12],
+    }
+    answers = ask_the_rules(her, [["queried", "state", *case] for case in cases])
+    assert [[choice["value"] for choice in each] for each in answers] == [*cases.values()]
+
+
+def test_which_meal_is_proposed(her):
+    plan = ["fasting", "after_breakfast", "after_lunch", "after_dinner"]
+    fasting, low = {"slot": "fasting", "verdict": "high"}, {"slot": "fasting", "verdict": "low"}
+    cases = [
+        (2, [], 0, "other"),
+        (7, [], 0, "fasting"),
+        (10.5, [], 0, "fasting"),
+        (7.1, [fasting], 5, "fasting"),
+        (7.3, [low], 15, "other"),
+        (9, [fasting], 120, "after_breakfast"),
+        (14, [fasting], 420, "after_lunch"),
+        (20, [], 0, "after_dinner"),
+    ]
+    calls = [["proposedSlot", plan, *case[:3]] for case in cases]
+    assert ask_the_rules(her, calls) == [case[-1] for case in cases]
+
+
+def test_new_numbers_reach_her_phone(midwife, her):
+    midwife.goto("/settings/phones/")
+    midwife.get_by_label("The number to ring now").fill("020 7946 0555")
+    press(midwife, "Save")
+    her.reload()
+    expect(her.locator("aside")).to_contain_text("020 7946 0555")
+
+
+def test_a_phone_that_passes_to_another_woman(midwife, phone, her, home):
+    """It shows nothing of the first, and her unsent reading does not become the second's."""
+    turn_to(her, "Today")
+    phone.set_offline(True)
+    log(her, "5.1")
+    expect(her.locator("#unsent")).to_be_visible()
+    open_her_record(midwife)
+    midwife.get_by_role("button", name="Revoke phone").click()
+    expect(midwife.locator("#phones")).to_contain_text("No phone has joined")
+    phone.set_offline(False)
+    expect(her.locator("#signed-out")).to_be_visible()
+    expect(her.locator("#unsent")).to_contain_text("Not sent yet: 1")
+    assert not re.search("Ada|Levemir|3\\.8|rice", her.locator("main").text_content())
+    check(her)
+    before = stored(home)
+    her.goto(invitation(midwife, "Bea Birch"))
+    join(her, "5", "11", "1990")
+    log(her, "3.8")
+    # On diet alone, that is no low.
+    expect(her.locator("#entries li")).to_have_text(re.compile("3.8.*In target.*Sent", re.S))
+    assert len(stored(home)) == len(before) + 1
+
+
+def test_after_a_loss_nothing_speaks_of_a_baby(her, home, tmp_path):
+    (tmp_path / "ended.csv").write_text(f"id,due_date,ended_on,ending\n2,{day(60)},{day(0)},loss")
+    clinic(home, "import", "--pregnancies", tmp_path / "ended.csv")
+    her.reload()
+    expect(her.locator("#test-due")).to_be_visible()
+    check(her)
+    for name in ("Today", "Messages", "More"):
+        turn_to(her, name)
+        expect(her.get_by_role("heading", name=name, level=1)).to_be_attached()
+        assert not re.search("baby|pregnan|birth", her.locator("body").inner_text(), re.I)
