@@ -2,7 +2,7 @@
 
 from django.urls import path
 
-from gravida.clinic.portal import choices, joining, pages, views
+from gravida.clinic.portal import choices, joining, pages, uploads, views
 
 urlpatterns = [
     path("me/", pages.app, name="app"),
@@ -14,5 +14,6 @@ urlpatterns = [
     path("me/join", joining.join, name="join"),
     path("me/j/<str:code>", joining.join, name="invitation"),
     path("me/state", views.state, name="state"),
+    path("me/upload", uploads.upload, name="her_upload"),
     path("me/entries", views.receive, name="entries"),
 ]
