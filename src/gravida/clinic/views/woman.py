@@ -19,10 +19,11 @@ from gravida.clinic.forms.care import EndingForm, PlanForm, ReadingForm, Treatme
 from gravida.clinic.forms.details import DeathForm, DetailsForm, MergeForm
 from gravida.clinic.forms.diary import DiaryForm
 from gravida.clinic.forms.messages import ThreadForm
+from gravida.clinic.forms.notifications import ConsentForm
 from gravida.clinic.forms.regimen import COMMON_DRUGS
 from gravida.clinic.imports import readings as readings_import
 from gravida.clinic.ledger import readings, writing
-from gravida.clinic.messaging import sending
+from gravida.clinic.messaging import failures, outbox, sending
 from gravida.clinic.models import Call, Channel, Clinic, LogEntry, Pregnancy
 from gravida.clinic.pathway import journeys
 from gravida.clinic.views import call, phones, saving
@@ -37,6 +38,7 @@ _EDITS: dict[str, tuple[Callable[..., Any], str]] = {
     "plan": (PlanForm, "changed her plan"),
     "treatment": (TreatmentForm, "recorded her treatment"),
     "ending": (EndingForm, "recorded how the pregnancy ended"),
+    "consent": (ConsentForm, "recorded her consent"),
     "death": (DeathForm, "recorded her death"),
     "merge": (MergeForm, "merged another record into hers"),
 }
@@ -111,6 +113,8 @@ def _page(request: Request, key: int, **bound: Form) -> HttpResponse:
         else [],
         "ring_back": contacts.to_ring_back().filter(pregnancy=key).first(),
         "summary": summary.summary(held.history, sheet["contacts"], clinic.targets, clinic.now()),
+        "notifications": outbox.latest(key),
+        "unsent": failures.standing(clinic.now()).get(key),
         "thread": list(record.messages.select_related("by")),
         "phone_card": phones.card(record, clinic),
         "common_drugs": COMMON_DRUGS,
