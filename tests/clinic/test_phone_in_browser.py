@@ -141,6 +141,7 @@ def test_a_low_with_no_signal_is_advised_kept_and_sent_once(midwife, phone, her,
     tested = (datetime.now(MIDDAY) - timedelta(hours=3)).strftime("%Y-%m-%dT%H:%M")
     her.get_by_text("Food, dose, ketones").click()
     her.get_by_label("I tested earlier").fill(tested)
+    expect(her.get_by_role("radio", name="On waking")).to_be_checked()
     her.get_by_label("Insulin I took").fill("4o")
     log(her, "3,8")
     advice = her.get_by_role("dialog")
@@ -181,6 +182,32 @@ def test_raised_ketones_alone_are_advised(her):
     expect(her.locator("#targets td")).to_have_text(["5.3", "7.8", "7.8", "7.8"])
     expect(her.locator("#days .value")).to_have_count(20)
     check(her)
+
+
+def test_an_entry_that_is_refused_or_cannot_be_kept_is_never_called_sent(phone, her):
+    def refuse(route):
+        (entry,) = route.request.post_data_json["entries"]
+        route.fulfill(json={"entries": [{"id": entry["id"], "status": "refused"}]})
+
+    turn_to(her, "Today")
+    her.route("**/me/entries", refuse, times=1)
+    log(her, "5.9")
+    expect(her.locator("#refused")).to_contain_text(re.compile("5.9.*Not accepted", re.S))
+    her.locator("#refused").get_by_role("button", name="Close").click()
+    expect(her.locator("#refused")).to_be_hidden()
+
+    phone.set_offline(True)
+    her.evaluate("() => { IDBObjectStore.prototype.put = () => { throw new Error('Full'); }; }")
+    her.get_by_text("Food, dose, ketones").click()
+    her.get_by_role("button", name="LO", exact=True).click()
+    expect(her.get_by_role("dialog")).to_contain_text("Your sugar is low")
+    her.get_by_role("button", name="Close").click()
+    expect(her.locator("#reading-error")).to_contain_text("This was not saved")
+    expect(her.get_by_label("Your sugar")).to_have_value("LO")
+    phone.set_offline(False)
+    her.get_by_role("button", name="Save").first.click()
+    her.get_by_role("button", name="Close").click()
+    expect(her.locator("#entries li", has_text=re.compile("^LO"))).to_contain_text("Sent")
 
 
 def test_a_dose_change_is_sent_and_confirmed(midwife, her):
@@ -288,12 +315,16 @@ def test_a_phone_that_passes_to_another_woman(midwife, phone, her, home):
     """It shows nothing of the first, and her unsent reading does not become the second's."""
     turn_to(her, "Today")
     phone.set_offline(True)
-    log(her, "5.1")
+    log(her, "3.3")
     expect(her.locator("#unsent")).to_be_visible()
     open_her_record(midwife)
     midwife.get_by_role("button", name="Revoke phone").click()
     expect(midwife.locator("#phones")).to_contain_text("No phone has joined")
     phone.set_offline(False)
+    expect(her.locator("#signed-out")).to_be_visible()
+    expect(her.get_by_role("dialog")).to_contain_text("Have sugar now")
+    with her.expect_navigation():
+        her.get_by_role("button", name="Close").click()
     expect(her.locator("#signed-out")).to_be_visible()
     expect(her.locator("#unsent")).to_contain_text("Not sent yet: 1")
     assert not re.search("Ada|Levemir|3\\.8|rice", her.locator("main").text_content())

@@ -45,8 +45,7 @@ def _advice(label: str, advice: Advice) -> Lines:
 
 class PhoneSettingsForm(MergingForm):
     urgent_phone = _Telephone(
-        "The number to ring now, day or night",
-        "Someone must always answer it, as maternity triage does.",
+"The number to ring now", "Answered day and night."
     )
     team_phone = _Telephone("The team's number", "For questions that can wait.")
     reading_days = forms.TypedMultipleChoiceField(

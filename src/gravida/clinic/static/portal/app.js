@@ -40,6 +40,7 @@ function drawNotices({ state, isSignedOut, isUnreachable }, page) {
   const count = diary.isSending && !isUnreachable ? 0 : unsent().length;
   const news = state ? countWaiting() : 0, isPregnant = Boolean(state) && state.stage === "pregnant";
   one("#signed-out").hidden = !isSignedOut;
+  one("#no-diary").hidden = Boolean(state) || !(isSignedOut || isUnreachable);
   one("#unreachable").hidden = !isUnreachable || count > 0;
   fill(one("#unsent"), { count }).hidden = !count;
   one("#news").hidden = !news || page === "messages";
@@ -50,11 +51,16 @@ function drawNotices({ state, isSignedOut, isUnreachable }, page) {
   drawEntries(one("#refused"), refused.filter(({ status }) => status === "refused"));
 }
 
+/** Leaves nothing of hers in the page, not even what she was typing. She may finish any advice. */
+function startAgain() {
+  if (one("#advice").open) one("#advice").addEventListener("close", startAgain, { once: true });
+  else location.reload();
+}
+
 function draw() {
   const { state, owner } = diary, page = turnTo(state ? offeredPages(state) : []);
   drawNotices(diary, page);
-  // Starting again leaves nothing of hers in the page, not even what she was typing.
-  if (shownOwner && (!state || shownOwner !== owner)) return location.reload();
+  if (shownOwner && (!state || shownOwner !== owner)) return startAgain();
   if (!state) return;
   shownOwner = owner;
   const logged = entries(), isToday = (entry) => dayOf(entry.time) >= today(state), isPregnant = state.stage === "pregnant";

@@ -24,7 +24,7 @@ export const clinicTime = (state, instant = Date.now()) => written(inZone(new Da
 export const dayOf = (time) => time.slice(0, 10);
 export const today = (state) => dayOf(clinicTime(state));
 export const daysBefore = (day, days) => dayOf(written(asUtc(day) - days * DAY));
-export const minutesSince = (state, time) => (asUtc(clinicTime(state)) - asUtc(time)) / MINUTE;
+export const minutesBetween = (earlier, later) => (asUtc(later) - asUtc(earlier)) / MINUTE;
 
 function worded(time, parts) {
   return new Intl.DateTimeFormat(document.documentElement.dataset.locale, { ...parts, timeZone: "UTC" }).format(asUtc(time));

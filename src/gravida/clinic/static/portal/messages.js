@@ -5,7 +5,8 @@ import { make, one, piece, put, redraw, words } from "./dom.js";
 import { regimen } from "./medicine.js";
 
 const form = one("#reply"), box = form.elements.text;
-const beingRead = new Set();
+// What waited for her when she came stays above the form, so that nothing counts as read unseen.
+const beingRead = new Set(), onTop = new Set();
 
 export const isWriting = () => Boolean(box.value);
 
@@ -26,7 +27,8 @@ function thread() {
   return [...known, ...queued("reply", "call_request").filter(isNew).map((entry) => ({ ...entry, from: "her", read: true }))];
 }
 
-export const countWaiting = () => thread().filter((message) => !message.read || message.can_confirm).length;
+const isWaiting = (message) => !message.read || message.can_confirm;
+export const countWaiting = () => thread().filter(isWaiting).length;
 
 function doseCard(card) {
   if (card.state === "current") return piece("dose-card", { regimen: regimen(card) });
@@ -47,7 +49,9 @@ function drawn(message) {
 
 export function drawMessages(isOpen) {
   const messages = thread().reverse();
-  const [pressing, others] = [true, false].map((wanted) => messages.filter((message) => Boolean(message.can_confirm) === wanted));
+  if (!isOpen) onTop.clear();
+  messages.filter(isWaiting).forEach(({ id }) => onTop.add(id));
+  const [pressing, others] = [true, false].map((wanted) => messages.filter(({ id }) => onTop.has(id) === wanted));
   redraw(one("#to-confirm"), pressing, () => pressing.map(drawn));
   redraw(one("#thread"), others, () => others.map(drawn));
   const unread = messages.filter(({ id, read }) => !read && !beingRead.has(id));

@@ -1,5 +1,5 @@
 // The form in which she logs a reading, or changes one.
-import { dayOf, hourAndMinute, minutesSince, today } from "./clock.js";
+import { clinicTime, dayOf, hourAndMinute, minutesBetween, today } from "./clock.js";
 import { diary, enter, entries, stamped } from "./diary.js";
 import { latin, typedNumber } from "./digits.js";
 import { all, ask, fill, make, one, piece, put, redraw, words } from "./dom.js";
@@ -7,6 +7,8 @@ import { figure, valueOf, withdraw } from "./entries.js";
 import { adviceFor, isAfterMeal, isOffScale, proposedSlot, queried, targetOf } from "./rules.js";
 
 const MOST_UNITS = 300, EARLIEST_MS = 2 * 86400000;
+// A reading that she has just made may be timed a little after now.
+const AHEAD_MINUTES = 5;
 const form = one("#reading"), boxes = form.elements;
 const TYPED = ["value", "food", "dose", "ketones", "strip", "comment", "earlier"];
 let changing = null, hasChosen = false, showsEverySlot = false, isSaving = false;
@@ -24,13 +26,20 @@ function chosenTest() {
   return { slot, hours_after_meal: (isAfterMeal(slot) && Number(boxes.hours.value)) || null };
 }
 
+const readingsOn = (day) => entries().filter((entry) => entry.kind === "reading" && dayOf(entry.time) === day);
+const plannedSlots = ({ plan }) => (plan.slots.length ? plan.slots : [...boxes.slot].map((radio) => radio.value));
+
+/** Chooses the test that she most likely did at a moment. */
+function propose(moment) {
+  const time = clinicTime(diary.state, moment), done = readingsOn(dayOf(time)).filter((reading) => minutesBetween(time, reading.time) < AHEAD_MINUTES);
+  const minutes = done.length && minutesBetween(done[done.length - 1].time, time);
+  boxes.slot.value = proposedSlot(plannedSlots(diary.state), moment.getHours() + moment.getMinutes() / 60, done, minutes);
+}
+
 export function drawForm() {
-  const { state } = diary;
-  const done = entries().filter((entry) => entry.kind === "reading" && dayOf(entry.time) === today(state));
-  const planned = state.plan.slots.length ? state.plan.slots : all("[name=slot]").map((radio) => radio.value);
+  const { state } = diary, done = readingsOn(today(state)), planned = plannedSlots(state);
   if (!hasChosen && !isInUse()) {
-    const now = new Date(), minutes = done.length && minutesSince(state, done[done.length - 1].time);
-    boxes.slot.value = proposedSlot(planned, now.getHours() + now.getMinutes() / 60, done, minutes);
+    propose(new Date());
     for (const radio of boxes.hours) radio.checked = Number(radio.value) === state.plan.hours_after_meal;
   }
   for (const radio of boxes.slot) {
@@ -127,18 +136,19 @@ async function save() {
   const reading = value === null ? null : await meant(value);
   if (reading === undefined) return boxes.value.select();
   const made = composed(reading, time), advice = adviceFor(diary.state, made), fault = faultInExtras(time);
-  // A slip in another box never holds back a low.
-  if (fault && !adviceFor(diary.state, [{ ...made[0], ketones: fault[0] === "ketones" ? null : made[0].ketones }]).length) return object(...fault);
+  // A slip in another box never holds back an urgent reading. Ketones that are a slip are put right.
+  const isUrgent = advice.some((kind) => kind !== "ketones" || fault?.[0] !== "ketones");
+  if (fault && !isUrgent) return object(...fault);
   document.activeElement.blur();
-  if (advice.length) advise(advice, made, changing ? changing.id : made[0].id);
+  const { id } = changing || made[0];
+  if (advice.length) advise(advice, made, id);
   try {
     await enter(...made);
   } catch {
     return object("value", "not-kept");
   }
-  const id = changing ? changing.id : made[0].id;
   clearForm();
-  const saved = entries().find((entry) => entry.id === id);
+  const saved = diary.state && entries().find((entry) => entry.id === id);
   put(one("#saved"), words("saved"), " ", reading && saved && valueOf(saved));
 }
 
@@ -153,7 +163,8 @@ form.addEventListener("input", ({ target }) => {
   hasChosen = hasChosen || target.type === "radio";
   put(one("#saved"));
   put(one("#reading-error"));
-  if (target.type === "radio") drawForm();
+  if (target === boxes.earlier && !hasChosen && earlierTime()) propose(new Date(earlierTime()));
+  if (target.type === "radio" || target === boxes.earlier) drawForm();
 });
 
 form.addEventListener("click", async ({ target }) => {

@@ -70,7 +70,7 @@ export function queried(state, value, unit = state.unit) {
 export function proposedSlot(planned, hour, done, minutes) {
   const last = done[done.length - 1];
   // A second look keeps its target. But after sugar for a low she is no longer fasting.
-  if (last && minutes >= 0 && minutes < RETEST_MINUTES) return last.verdict === "low" ? "other" : last.slot;
+  if (last && minutes < RETEST_MINUTES) return last.verdict === "low" ? "other" : last.slot;
   const order = Object.keys(HOURS);
   const furthest = Math.max(-1, ...done.map((reading) => order.indexOf(reading.slot)));
   const isNext = (slot) => planned.includes(slot) && hour >= HOURS[slot][0] && hour < HOURS[slot][1];
