@@ -2,7 +2,6 @@
 
 import re
 from datetime import date, timedelta
-from html import unescape
 
 import pytest
 from pages import form_on
@@ -87,8 +86,8 @@ def test_a_tick_does_not_move_a_colleagues_date_and_a_new_date_names_them_both(w
 def test_a_date_with_a_failed_attempt_is_not_dropped_in_silence(ward):
     client = ward.staff()
     ward.send((1, 5.0, "fasting"))
-    saved = contact(ward, client, "no_answer", next_review="2025-03-13")
-    assert "was not set to 13 Mar 2025" in unescape(client.get(saved.url).text)
+    refused = contact(ward, client, "no_answer", next_review="2025-03-13")
+    assert (refused.status_code, 'value="2025-03-13"' in refused.text) == (200, True)
     assert ward.entries()["007"].next_review is None
 
 

@@ -252,6 +252,14 @@ class History(RuleBasedStateMachine):
         if record and (form[0] != "diary" or record.is_listed):
             form_on(self.client, f"/pregnancies/{record.pk}/", form[0])(**form[1])
 
+    @rule(position=index, amount=some(["4", "6"]))
+    def call_with_a_dose(self, position, amount):
+        if record := self.pregnancy(position):
+            row = {"drug0": "NPH", "amount0": amount, "time0": "bedtime", "prescriber": "Dr Shah"}
+            doses = {f"regimen-{name}": value for name, value in row.items()}
+            send = form_on(self.client, f"/pregnancies/{record.pk}/", "contact", doses)
+            send(outcome="conversation")
+
     @rule(
         position=index,
         which=index,
@@ -288,7 +296,9 @@ class History(RuleBasedStateMachine):
 
     @rule(number=numbers)
     def add(self, number):
-        form_on(self.client, "/women/add/", "details")(hospital_number=number)
+        form_on(self.client, "/women/add/", "details")(
+            awaiting_diagnosis="diagnosed", hospital_number=number
+        )
 
     @precondition(lambda _: InboxItem.objects.exists())
     @rule(position=index, answer=some(["hers", "new", "set_aside"]))
@@ -323,7 +333,7 @@ class History(RuleBasedStateMachine):
 
     @invariant()
     def no_contact_is_lost_and_no_woman_is_pregnant_twice(self):
-        saved = Submission.objects.filter(name="recorded a contact", voided_at=None)
+        saved = Submission.objects.filter(name__startswith="recorded a contact", voided_at=None)
         assert Contact.objects.exclude(seen=None).count() == saved.count()
         pregnant = list(Pregnancy.objects.filter(ended_on=None).values_list("woman", flat=True))
         assert len(pregnant) == len(set(pregnant))

@@ -6,6 +6,7 @@ from datetime import date, timedelta
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from entering import prescribe
 from pages import form_on
 
 import gravida
@@ -142,9 +143,7 @@ def test_her_own_plan_and_treatment_reach_the_rules(ward):
     client = ward.staff()
     form_on(client, ward.page(), "plan")(fasting="6,0", ceiling="13", ceiling_until="2025-03-20")
     assert not {"red_run", "very_high", "low"} & {r.code for r in ward.entries()["007"].reasons}
-    form_on(client, ward.page(), "treatment")(
-        treatment="insulin", dose="4 units", since="2025-03-10"
-    )
+    prescribe(ward, client, "insulin", "2025-03-10", "4 units")
     assert ward.group() == "urgent"
 
 
@@ -163,14 +162,17 @@ def test_a_second_pregnancy_starts_with_no_old_readings(ward):
     ward.register(name="Ada")
     ward.send((1, 3.2))
     client = ward.staff()
+    form_on(client, ward.page(), "contact")(outcome="conversation")
     form_on(client, ward.page(), "ending")(ending="birth")
     assert ward.entries() == {}
     ward.now += timedelta(days=700)
     assert (
         "Ada&#39;s number"
-        in form_on(client, "/women/add/", "details")(hospital_number="007", name="Bea").text
+        in form_on(client, "/women/add/", "details")(
+            awaiting_diagnosis="diagnosed", hospital_number="007", name="Bea"
+        ).text
     )
-    form_on(client, "/women/add/", "details")(hospital_number="007")
+    form_on(client, "/women/add/", "details")(awaiting_diagnosis="diagnosed", hospital_number="007")
     assert "1 from before this pregnancy" in ward.send((700 * 24 + 2, 3.1), (1, 5.0)).summaries[0]
     assert (len(ward.readings()), str(ward.record().woman)) == (1, "Ada")
     assert list(ward.reasons()) == ["newly_diagnosed"]

@@ -76,8 +76,8 @@ def test_her_record_and_what_her_review_covered_are_as_they_were(home):
     (pregnancy,) = ada["pregnancies"]
     assert (ada["name"], ada["phone"], pregnancy["ceiling"]) == ("Ada Alder", "0222", None)
     assert [list(own.values()) for own in pregnancy["prescriptions"]] == [
-        ["insulin", None, "2025-02-01"],
-        ["metformin", "500 mg", "2025-03-01"],
+        ["insulin", None, "2025-02-01", [], None],
+        ["metformin", "500 mg", "2025-03-01", [], None],
     ]
     assert [(r["value"], r["slot"]) for r in pregnancy["readings"]] == [
         (2.5, "other"),
@@ -88,7 +88,7 @@ def test_her_record_and_what_her_review_covered_are_as_they_were(home):
     assert [(c["by"], c["note"]) for c in pregnancy["contacts"]] == [("amy", "Ate late")]
     reasons = {reason["code"]: reason["text"] for reason in today(home)["SIM-1"]["reasons"]}
     assert (reasons["low"], "very_high" in reasons) == (
-        "severe low: 2.5 mmol/L, 8 Mar 03:00",
+        "severe low: 2.5 mmol/L, 8 Mar 2025 03:00",
         False,
     )
 

@@ -8,12 +8,16 @@ from django.templatetags.static import static
 from django.urls import reverse
 from jinja2 import Environment, StrictUndefined
 
+from gravida.clinic import dose_wording, drafts
 from gravida.clinic import wording as record_wording
+from gravida.clinic.access import page_in_view
+from gravida.clinic.pathway import journeys
 from gravida.clinic.worklist import logbook
 from gravida.clinical.gestation import format_gestation, gestation_days
 from gravida.clinical.slots import SLOTS
 from gravida.monitoring import wording
 from gravida.monitoring.groups import Group
+from gravida.questions import prompts
 from gravida.reports import fortnight, sensor_charts, sensor_wording, worklist
 from gravida.reports.evidence.numbers import interval, percent
 from gravida.reports.woman_pages import NOT_CAUSES
@@ -38,6 +42,8 @@ def environment(**options: Any) -> Environment:
         "url": lambda name, *arguments: reverse(name, args=arguments),
         "static": static,
         "get_messages": get_messages,
+        "page_state": drafts.page_state,
+        "page_in_view": page_in_view,
         "gestation": lambda due, on: format_gestation(gestation_days(due, on)),
         "timedelta": timedelta,
         "wording": wording,
@@ -50,6 +56,9 @@ def environment(**options: Any) -> Environment:
         "result_names": record_wording.RESULT_NAMES,
         "question_names": QUESTION_NAMES,
         "words": record_wording,
+        "dose_words": dose_wording,
+        "prompts": prompts,
+        "drugs_stopped_on": journeys.drugs_stopped_on,
         "slots": SLOTS,
         "not_causes": NOT_CAUSES,
         "percent": percent,

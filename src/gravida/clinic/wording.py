@@ -4,7 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from datetime import date
 from typing import Any
 
-from gravida.clinic.models.projections import ENDINGS, OUTCOMES
+from gravida.clinic import dose_wording
+from gravida.clinic.models.projections import ENDINGS, OUTCOMES, SEEN_IN_CLINIC
 from gravida.clinical.pregnancies import Ceiling
 from gravida.clinical.problems import Fault
 from gravida.clinical.quantities import Quantity, Value
@@ -12,6 +13,7 @@ from gravida.clinical.remarks import RemarkKind
 from gravida.clinical.units import Limit, Unit, format_glucose
 from gravida.monitoring import wording
 from gravida.monitoring.remarks import ketone_results
+from gravida.monitoring.wording import dated as dated
 from gravida.questions.visits import FIELDS, Stage, as_text
 from gravida.records import facts
 from gravida.records.changes import Change
@@ -22,6 +24,7 @@ from gravida.records.treatment import Prescription
 
 RESULT_NAMES = {
     "normal": "normal",
+    "raised": "normal by the clinic's criteria, but with a raised value",
     "incomplete": "incomplete",
     "unread": "could not be read in full",
     "gdm": "gestational diabetes",
@@ -66,11 +69,6 @@ _REMARKS = {
     RemarkKind.MEAL: "meal",
 }
 _DOUBTS_ON_DATES = (Doubt.OTHER_DATE_OF_BIRTH, Doubt.OTHER_DUE_DATE, Doubt.ENTERED_IN_ERROR)
-
-
-def dated(day: date) -> str:
-    """Write a day with its year: "3 Mar 2025"."""
-    return f"{wording.day(day)} {day.year}"
 
 
 def sentence(text: str) -> str:
@@ -145,7 +143,9 @@ def _pregnancy(change: Change, _: Unit) -> str:
 def _prescription(change: Change, _: Unit) -> str:
     own: Prescription = change.after or change.before
     since = f"from {dated(own.stated_since)}" if own.stated_since else "with no start date"
-    return _added_or_gone(change, f"{': '.join(filter(None, (own.treatment, own.dose)))}, {since}")
+    what = dose_wording.prescription(own.treatment, own.dose, own.doses)
+    by = f", prescribed by {own.prescriber}" if own.prescriber else ""
+    return _added_or_gone(change, f"{what}, {since}{by}")
 
 
 def _visit(change: Change, _: Unit) -> str:
@@ -158,7 +158,8 @@ def _visit(change: Change, _: Unit) -> str:
 
 def _contact(change: Change, _: Unit) -> str:
     own: ContactRecord = change.after or change.before
-    what = OUTCOMES[own.outcome].lower() if own.seen else "reviewed"
+    outcome = SEEN_IN_CLINIC if own.in_person else OUTCOMES[own.outcome]
+    what = outcome.lower() if own.seen else "reviewed"
     return _added_or_gone(change, f"{what}, {dated(own.at)}")
 
 

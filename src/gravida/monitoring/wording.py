@@ -1,7 +1,9 @@
 """Readings, dates and spans as a reason words them."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from datetime import date, datetime, timedelta
 from functools import lru_cache
 
@@ -15,6 +17,7 @@ from gravida.monitoring.verdicts import Judged
 
 _VALUES_SHOWN = 7
 _EVENTS_SHOWN = 3
+_readers_year: ContextVar[int | None] = ContextVar("readers_year", default=None)
 PINS = {
     Pin.OVERT: "her test was in the range of overt diabetes",
     Pin.HALF_READ: "part of her test could not be read, and may be far higher",
@@ -34,13 +37,29 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-@lru_cache(maxsize=4_096)
+@contextmanager
+def read_on(today: date) -> Iterator[None]:
+    """Within this, `day` adds the year to a date that is not in the reader's."""
+    token = _readers_year.set(today.year)
+    try:
+        yield
+    finally:
+        _readers_year.reset(token)
+
+
 def day(when: date) -> str:
-    return f"{when.day} {when:%b}"
+    """Write a day: "3 Mar", or "3 Mar 2024" if it is `read_on` a day of another year."""
+    return _day_and_month(when) if _readers_year.get() in (None, when.year) else dated(when)
 
 
 def dated(when: date) -> str:
-    return f"{day(when)} {when.year}"
+    """Write a day with its year: "3 Mar 2025"."""
+    return f"{_day_and_month(when)} {when.year}"
+
+
+@lru_cache(maxsize=4_096)
+def _day_and_month(when: date) -> str:
+    return f"{when.day} {when:%b}"
 
 
 def moment(when: datetime) -> str:
@@ -75,6 +94,11 @@ def glucose(level: float, unit: Unit, shown_in: Unit | None, is_bound: bool) -> 
     if is_bound:
         return f"<{float(format_glucose(level, unit, shown_in)):g}"
     return format_glucose(level, unit, shown_in)
+
+
+def unmeasured(readings: Sequence[Judged], shown_in: Unit | None) -> list[str]:
+    """Word each kind of reading that is left out of a mean, once: "HI", "LO" or "<4"."""
+    return list(dict.fromkeys(value(reading, shown_in) for reading in readings))
 
 
 def slot(reading: Judged) -> str:
@@ -113,6 +137,11 @@ def events(worst_first: Sequence[Judged], shown_in: Unit | None) -> str:
     if latest not in shown:
         shown[-1] = latest
     return a_few([_event(reading, shown_in) for reading in shown], len(worst_first))
+
+
+def every_event(readings: Sequence[Judged], shown_in: Unit | None) -> str:
+    """Word all of them, with their times."""
+    return "; ".join(_event(reading, shown_in) for reading in readings)
 
 
 def causes(faults: Iterable[Fault]) -> str:

@@ -14,6 +14,7 @@ from gravida.clinical.problems import Problem
 from gravida.clinical.remarks import KnownRemark, Remark
 from gravida.clinical.targets import TargetSet
 from gravida.clinical.units import Unit
+from gravida.monitoring import wording
 from gravida.monitoring.forecast import BuiltInForecast, Forecaster, Model
 from gravida.monitoring.groups import Group
 from gravida.monitoring.history import History, histories, newest_reading
@@ -142,7 +143,8 @@ def from_histories(
         id_ = view.history.pregnancy.id
         in_table = None if registered is None else id_ in registered
         case = Case(view, reviewed.get(id_), standing, unread.get(id_, []), in_table)
-        entries.append(rules.place(case))
+        with wording.read_on(as_of):
+            entries.append(rules.place(case))
     return Worklist(
         as_of,
         tuple(sorted(entries, key=lambda entry: entry.order)),

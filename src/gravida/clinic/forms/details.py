@@ -13,7 +13,7 @@ from gravida.clinic.ledger.writing import LONGEST_NUMBER
 from gravida.clinic.models import Clinic, Ending, Fact, Pregnancy, Woman
 from gravida.clinic.teams import team_names
 from gravida.clinic.wording import dated
-from gravida.clinical.gestation import UNNOTICED_DAYS, began_after
+from gravida.clinical.gestation import UNNOTICED_DAYS, began_after, can_be_pregnant, gestation_days
 from gravida.clinical.problems import Fault
 from gravida.intake.parsers.ids import bare_id
 from gravida.intake.pregnancies import identity
@@ -22,6 +22,10 @@ from gravida.records.belonging import are_far_apart
 
 _WOMANS = ("hospital_number", *(name for name in facts.WOMANS_FIELDS if name != "died_on"))
 _DATES = ("team", "due_date", "diagnosed_on", "twins", "steroids_on", "planned_birth")
+_REASONS_TO_ADD = {
+    "booked": "She is booked, and has no diagnosis of GDM",
+    "diagnosed": "She has been diagnosed with GDM",
+}
 _MERGE = "If the two records are one woman's, merge them."
 
 
@@ -65,6 +69,16 @@ class DetailsForm(MergingForm):
             "address": Lines(label="Her address", max_length=500, required=False),
             "gp": Lines(label="Her GP's name and address", max_length=500, required=False),
         }
+        if pregnancy is None:
+            self.fields["awaiting_diagnosis"] = forms.TypedChoiceField(
+                label="Why is she being added?",
+                choices=_REASONS_TO_ADD,
+                coerce=lambda reason: reason == "booked",
+                widget=forms.RadioSelect,
+                error_messages={"required": "Say whether she is booked or diagnosed."},
+            )
+            self.fields["diagnosed_on"].help_text = "Today, if she has GDM and this is empty."
+            self.order_fields(["awaiting_diagnosis"])
         # An address that a file gave is not checked until a person changes it.
         if data and data.get(self.add_prefix("email")) == self.woman.email:
             self.fields["email"].validators = []
@@ -90,8 +104,30 @@ class DetailsForm(MergingForm):
                 )
         given = {**self.current, **changes}
         if given["awaiting_diagnosis"] and given["diagnosed_on"]:
-            self.add_error("awaiting_diagnosis", "Untick this, or clear her date of diagnosis.")
-        return super().clean()
+            undo = "Untick this" if self.pregnancy else "Say that she has been diagnosed"
+            self.add_error("awaiting_diagnosis", f"{undo}, or clear her date of diagnosis.")
+        super().clean()
+        self._check_due_date(given)
+        return self.cleaned_data
+
+    def _check_due_date(self, given: Mapping[str, Any]) -> None:
+        """Refuse a due date, or a date of diagnosis, by which she was not pregnant.
+
+        A pregnancy that is over can still be entered, with the day on which she was diagnosed.
+        """
+        changed = [name for name in ("due_date", "diagnosed_on") if self.changes.get(name)]
+        if not (changed and (due := given["due_date"])):
+            return
+        day = given["diagnosed_on"] or (self.pregnancy and self.pregnancy.ended_on) or self.today
+        if not can_be_pregnant(due, day):
+            weeks = gestation_days(due, day) // 7
+            state = "not yet pregnant" if weeks < 0 else f"{weeks} weeks pregnant"
+            when = (
+                f"at her diagnosis on {dated(day)}" if given["diagnosed_on"] else f"on {dated(day)}"
+            )
+            self.add_error(
+                changed[0], f"Due on {dated(due)}, she would be {state} {when}. Check the dates."
+            )
 
     def _objection(self, number: str) -> str | None:
         """Return why she cannot have this number. A new pregnancy goes to the woman who has it."""

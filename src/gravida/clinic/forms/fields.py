@@ -1,7 +1,8 @@
 """Fields that several forms share, and a form that two people can edit at once."""
 
+import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import date, timedelta
 from typing import Any, cast
 
@@ -86,6 +87,24 @@ class Form(forms.Form):
         return self.cleaned_data
 
 
+class Confirming(Form):
+    """A form that saves something doubtful only with a tick, which holds for those doubts alone."""
+
+    confirmed = forms.CharField(required=False, widget=forms.CheckboxInput)
+    doubts: Sequence[str] = ()
+
+    def ask_to_confirm(self, doubts: Sequence[str]) -> None:
+        """Refuse the form, unless she has ticked for just these doubts."""
+        self.doubts = doubts
+        if doubts and self.data.get(self.add_prefix("confirmed")) != self.token:
+            self.add_error("confirmed", f"Check before saving: {'; '.join(doubts)}.")
+
+    @property
+    def token(self) -> str:
+        """The value of the tick."""
+        return hashlib.sha256(repr(self.doubts).encode()).hexdigest()[:16]
+
+
 class WatchfulForm(Form):
     """If what it would replace has changed since it was shown, she is told and asked again."""
 
@@ -108,7 +127,8 @@ class WatchfulForm(Form):
 class MergingForm(Form):
     """Only what she changed is saved. If a colleague changed it too, she is asked again."""
 
-    seen = forms.JSONField(widget=forms.HiddenInput)
+    # A restored draft brings back what she saw only for the fields that she changed.
+    seen = forms.JSONField(widget=forms.HiddenInput({"data-draft": "by-field"}))
 
     def __init__(self, data: QueryDict | None, current: Mapping[str, Any], prefix: str) -> None:
         super().__init__(

@@ -16,7 +16,7 @@ from gravida.clinic.worklist import cache
 from gravida.clinical.diagnosis import NORMAL
 from gravida.questions import recall, type2
 from gravida.questions.catalogue import QUESTIONS
-from gravida.questions.visits import Stage
+from gravida.questions.visits import Stage, Step
 
 
 def _corrected(request: Request, record: Pregnancy, stage: Stage) -> Visit | None:
@@ -47,7 +47,7 @@ def pathway(request: Request, key: int) -> HttpResponse:
         "record": record,
         "her": her,
         "now": now,
-        "visits": list(record.visits.all()),
+        "visits": [v for v in record.visits.all() if v.values.get("action") not in list(Step)],
         "prescriptions": list(record.prescriptions.all()),
         "forms": forms | ({failed.stage: failed} if failed else {}),
         "corrected": corrected,
@@ -76,6 +76,8 @@ def _save(request: Request, record: Pregnancy) -> VisitForm | HttpResponse:
     if not form.is_valid():
         return form
     if earlier and (question := saving.diagnosis_question(request, record, [form.fact])):
+        return question
+    if stage is Stage.BIRTH and (question := saving.ending_question(request, record, [form.fact])):
         return question
     action = f"{'corrected' if earlier else 'recorded'} her {stage.label}"
     effect = saving.save(request, record, action, [form.fact]).effect

@@ -14,7 +14,7 @@ def forget_the_default_hour(apps: Any, _: Any) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("clinic", "0002_ledger")]
+    dependencies = [("clinic", "0003_call")]
 
     operations = [
         migrations.AddField("pregnancy", "registered_on", models.DateField(null=True)),
