@@ -6,6 +6,7 @@ from html import unescape
 
 import pytest
 from django.test import Client
+from django.urls import reverse
 from entering import prescribe
 from pages import form_on
 
@@ -128,8 +129,33 @@ def test_a_colleagues_dose_is_never_undone_by_rows_that_were_left_alone(ward, am
     plain, changing = call_on(amy, ward.page()), call_on(amy, ward.page())
     call_on(ward.staff("bea"), ward.page())(amount0="12")
     assert plain().status_code == 302
-    assert "A colleague has just changed this" in changing(amount1="6").text
+    refused = changing(amount1="6").text
+    assert "A colleague has just changed this" in refused
+    assert re.findall(r'name="regimen-amount\d+" value="(\d+)"', refused) == ["12", "6", "500"]
     assert present(ward) == IN_WORDS.format(12)
+
+
+def test_she_needs_a_call_until_she_is_told_of_a_new_dose(ward, amy):
+    def is_untold():
+        return "dose_untold" in {reason.code for reason in ward.entries()["007"].reasons}
+
+    assert not is_untold()
+    call_on(amy, ward.page())("comment", amount0="12", note="From the ward round")
+    assert is_untold()
+    assert ward.entries()["007"].needs_a_call
+    call_on(amy, ward.page())()
+    assert not is_untold()
+
+
+def test_a_misspelt_drug_is_not_taken_for_insulin_unasked(ward, amy):
+    new = {"drug3": "Metfromin", "amount3": "5", "unit3": "units", "time3": "lunch"}
+    assert "will count as an insulin" in text(call_on(amy, ward.page())(**new))
+
+
+def test_a_birth_that_is_planned_too_late_is_pointed_out(ward, amy):
+    ward.register(due_date="2025-03-20")
+    amy.post(reverse("plan_birth", args=[1]), {"birth_plan-planned_birth": "2025-04-03"})
+    assert "which is 42+0" in text(amy.get(ward.page()))
 
 
 def test_free_text_stays_as_written_and_is_replaced_only_knowingly(ward):

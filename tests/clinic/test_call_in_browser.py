@@ -36,7 +36,7 @@ def window(tmp_path_factory):
     caseload = ["id,name,phone,due_date,treatment,treatment_since,ceiling,ceiling_until"]
     readings = ["id,time,slot,glucose (mmol/L)"]
     for id_, (name, low) in women.items():
-        caseload.append(f"{id_},{name},07700 90000{id_},{day(50)},insulin,{day(-30)},15,{day(4)}")
+        caseload.append(f"{id_},{name},07700 90000{id_},{day(20)},insulin,{day(-30)},15,{day(4)}")
         readings.append(f"{id_},{day(0)} 06:00,fasting,{low}")
         readings += [
             f"{id_},{day(-back)} {time},{slot},{(10.2 if 'after' in slot else 7.1) - back % 4:.1f}"
@@ -129,8 +129,20 @@ def test_a_colleagues_dose_reaches_the_summary_and_a_draft_keeps_its_rows(amy):
     amy.get_by_label("Reached her").check()
     press(amy, "Save contact")
     expect(amy.get_by_text("A colleague has just changed this")).to_be_in_viewport()
-    expect(amy.locator(".confirmation")).to_contain_text("Fiasp 6 units at lunch stopped")
+    expect(amy.locator(".confirmation")).to_contain_text("from 8 to 120 units")
+    expect(amy.get_by_label("Drug, row 1", exact=True)).to_have_value("Fiasp")
     check(amy)
+
+
+def test_save_and_next_stays_while_her_diary_is_unsaved(amy):
+    amy.goto("/?group=waiting")
+    amy.get_by_role("link", name="Ada Alder").first.click()
+    amy.get_by_text("Type in a paper diary").click()
+    amy.locator("#diary td input").first.fill("2.8")
+    amy.get_by_label("Reached her").check()
+    press(amy, "Save and next")
+    expect(amy.locator("h1")).to_contain_text("Ada Alder")
+    expect(amy.get_by_text("Something else that you typed")).to_be_in_viewport()
 
 
 def test_her_chart_and_logbook_can_be_read_on_a_phone(amy):

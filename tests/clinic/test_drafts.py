@@ -180,7 +180,7 @@ def test_a_restored_draft_covers_nothing_that_came_since(amy):
 
 def test_today_shows_eight_women_and_its_filters_and_ticks_outlast_a_call(window):
     amy = window("amy", width=1366, height=768)
-    women = (f"T{n},Zoë O'Brien {n},07700 90010{n},{day(52)},{day(-5)},insulin" for n in range(9))
+    women = (f"T{n},Zoë O'Brien {n},07700 90010{n},{day(52)},{day(-10)},insulin" for n in range(9))
     caseload = ["MRN,Name,Phone,EDD,Diagnosed,Treatment", *women]
     highs = (f"T{n},{day(-back)} 07:00,fasting,5.9" for n in range(9) for back in (1, 2, 3))
     for rows, holds in ((caseload, "The caseload"), (["id,time,slot,glucose", *highs], "Readings")):

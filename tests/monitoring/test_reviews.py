@@ -119,7 +119,7 @@ def test_she_returns_early_on_two_highs_well_above_the_slots_mean(unit, usual, s
 @pytest.mark.parametrize(
     ("reviews", "expected"),
     [
-        ([review(0)], "steady severe_low"),
+        ([review(0)], "waiting next_review severe_low"),
         ([review(1)], "due review_date severe_low"),
         ([review(1, next_review=day(-7))], "due review_date review_date_changed severe_low"),
         ([review(2)], "red review_date severe_low"),

@@ -79,6 +79,7 @@ class Pregnancy:
     earlier_treatments: tuple[tuple[date, Treatment], ...] = ()
     pins: tuple[Pin, ...] = ()
     registered_on: date | None = None
+    has_untold_dose: bool = False
 
     @property
     def treatments(self) -> list[tuple[date, Treatment]]:

@@ -125,3 +125,11 @@ def _most_a_day(dose: Dose) -> float:
         return _METFORMIN_A_DAY_MG
     is_gliclazide = "gliclazide" in dose.drug.casefold()
     return _GLICLAZIDE_A_DAY_MG if is_gliclazide else _OTHER_SULFONYLUREA_A_DAY_MG
+
+
+def with_changes(doses: Sequence[Dose], changes: Iterable[DoseChange]) -> Regimen:
+    """Return a regimen with changes that were made to another. What they do not touch stays."""
+    by_place: dict[tuple[str, DoseTime], Dose | None] = {dose.place: dose for dose in doses}
+    for change in changes:
+        by_place |= {dose.place: change.after for dose in (change.before, change.after) if dose}
+    return regimen(filter(None, by_place.values()))

@@ -14,7 +14,7 @@ from gravida.monitoring import wording
 from gravida.monitoring.forecast import Forecast
 from gravida.monitoring.gaps import gap_flags, silence_flag, silent_from
 from gravida.monitoring.groups import Group, Reason, first_group
-from gravida.monitoring.history import History
+from gravida.monitoring.history import WEEK, History
 from gravida.monitoring.patterns import has_slot_far_over, model_remarks, pattern_flags
 from gravida.monitoring.remarks import ketone_flags, note_flags, unreviewed_notes
 from gravida.monitoring.reviews import (
@@ -132,7 +132,8 @@ class Rules:
         notes = unreviewed_notes(history.remarks, standing)
         live = [*urgent.reasons, *_laboratory_flags(case), *ketones, *live, *note_flags(notes)]
         group = first_group(live)
-        if group is Group.STEADY and any(flag.group for flag in cleared):
+        is_to_be_rung = any(own.needs_a_call for own in standing.schedule.pending)
+        if group is Group.STEADY and (is_to_be_rung or any(flag.group for flag in cleared)):
             group = Group.WAITING
         reasons = [*_by_group(live), *self._remarks(case, group, cleared), *_by_group(cleared)]
         if group is not Group.URGENT and (last := self._inactive_since(case)):
@@ -206,6 +207,9 @@ class Rules:
         standing = case.standing
         if pinned := wording.pins(case.now.history.pregnancy):
             yield Reason("pinned", f"pinned: {pinned}", Group.DUE)
+        if case.now.history.pregnancy.has_untold_dose:
+            text = "her dose was changed, and she has not been told"
+            yield Reason("dose_untold", text, Group.RED, needs_a_call=True)
         yield from first_call_flags(case.now.history, standing, self.targets)
         if unseen := {own for own in _unseen(case, standing.latest) if own.code != _URGENT_RESULT}:
             were_read = all(own.code in _RESULTS_TO_CHECK for own in unseen)
@@ -225,6 +229,11 @@ class Rules:
         elif cleared and (latest := standing.latest):
             text = f"reviewed on {wording.day(latest.at)}, next on {wording.day(latest.until)}"
             yield Reason("reviewed", text)
+        elif not group.needs_someone and (own := standing.schedule.next_after_a_change):
+            yield Reason("next_review", f"next review on {wording.day(own.day)}, {own.why}")
+        if unread := _unread_and_reviewed(case):
+            text = f"rows of hers could not be read, since reviewed: {wording.causes(unread)}"
+            yield Reason("unread_rows_reviewed", text)
         if next_review := standing.next_review:
             yield from standing.schedule.remarks(next_review)
         if forecast := case.now.forecast:
@@ -273,6 +282,14 @@ def _unseen(case: Case, cover: Cover | None) -> set[Fault]:
         for problem in case.problems
         if problem.known_at is None or case.standing.unseen_by(cover, problem.known_at)
     }
+
+
+def _unread_and_reviewed(case: Case) -> set[Fault]:
+    """Return the faults of the last week's rows that only a review at the desk has covered."""
+    standing, since = case.standing, case.standing.as_of - WEEK
+    recent = {own.fault for own in case.problems if own.known_at and own.known_at > since}
+    covered = _unseen(case, standing.conversation) - _unseen(case, standing.latest)
+    return {own for own in recent & covered if own.code not in (_URGENT_RESULT, *_RESULTS_TO_CHECK)}
 
 
 def _laboratory_flags(case: Case) -> Iterator[Reason]:

@@ -94,6 +94,12 @@ class Schedule:
     def first(self) -> ReviewDate | None:
         return min(self.pending, key=attrgetter("day"), default=None)
 
+    @property
+    def next_after_a_change(self) -> ReviewDate | None:
+        """The next date, if all that are pending follow a low or a change of treatment."""
+        is_chosen = any(own.cause is Cause.CHOSEN for own in self.pending)
+        return None if is_chosen else self.first
+
     def due(self, today: date) -> ReviewDate | None:
         """Return a date that has come: one that needs a call, or else the earliest."""
         come = (own for own in self.pending if own.day <= today)

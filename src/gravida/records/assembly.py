@@ -9,13 +9,14 @@ from typing import Any
 from msgspec import structs
 
 from gravida.clinical.inputs import NO, YES
+from gravida.clinical.pregnancies import Outcome
 from gravida.clinical.quantities import Quantity
 from gravida.questions.visits import LATER_STAGES, TESTS, Stage
 from gravida.records import belonging, diagnosis, facts
 from gravida.records.belonging import Misfit
 from gravida.records.diagnosis import Filed
 from gravida.records.drafts import Draft
-from gravida.records.entries import Entry, position_of
+from gravida.records.entries import BEFORE_ALL, Entry, position_of
 from gravida.records.facts import Ending
 from gravida.records.filing import Filing
 from gravida.records.precedence import Fields
@@ -167,6 +168,7 @@ def _pregnancy(
     logbook, last_reading = _logbook(sharing, span, corrections)
     if draft.baseline and draft.baseline.first_arrival:
         logbook = structs.replace(logbook, first=position_of(draft.baseline.first_arrival))
+    contacts = [_contact(*pair, prescriptions, diagnosed.day) for pair in draft.contacts]
     return PregnancyRecord(
         draft.key,
         details,
@@ -178,11 +180,24 @@ def _pregnancy(
         tuple(draft.earlier_hours),
         prescriptions,
         visits,
-        [_contact(*pair, prescriptions, diagnosed.day) for pair in draft.contacts],
+        contacts,
         list(_unread(draft, sharing, span)),
         logbook,
         last_reading,
         draft.opened.day,
+        _has_untold_dose(prescriptions, contacts),
+    )
+
+
+def _has_untold_dose(
+    prescriptions: Sequence[Prescription], contacts: Sequence[ContactRecord]
+) -> bool:
+    """Return whether a dose was changed with a contact that did not reach her, nor any since."""
+    talks = (c.entry.sent_at for c in contacts if c.seen and c.outcome == Outcome.CONVERSATION)
+    last_talk = max(talks, default=BEFORE_ALL)
+    with_contacts = {contact.entry.sent_at for contact in contacts if contact.seen}
+    return any(
+        own.entry.sent_at > last_talk for own in prescriptions if own.entry.sent_at in with_contacts
     )
 
 

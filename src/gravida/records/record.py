@@ -125,6 +125,7 @@ class PregnancyRecord(Struct, frozen=True):
     logbook: Logbook
     last_reading: datetime | None
     registered_on: date
+    has_untold_dose: bool = False
 
 
 class WomanRecord(Struct, frozen=True):

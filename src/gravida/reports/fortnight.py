@@ -64,4 +64,7 @@ def fortnight(history: History, targets: TargetSet) -> Fortnight:
 def verdict(reading: Judged) -> str:
     if reading.low:
         return "low"
-    return "very high" if reading.very_high else "high" if reading.high else "in target"
+    if reading.very_high:
+        return "very high"
+    # An untagged morning reading is not known to be in target.
+    return "high" if reading.high or reading.high_if_fasting else "in target"

@@ -179,7 +179,8 @@ def facts(entry: Entry, targets: TargetSet) -> list[str]:
 
 
 def sensor(week: SensorWeek) -> str:
-    below = f", {wording.percent(week.below)} low" * bool(week.below)
+    share = wording.percent(week.below) if week.below >= 0.01 else "under 1%"
+    below = f", {share} low" * bool(week.below)
     return (
         f"sensor {wording.percent(week.in_range)} in range{below}, worn "
         f"{wording.percent(week.worn)}"

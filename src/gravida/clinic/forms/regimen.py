@@ -75,9 +75,7 @@ class RegimenForm(Confirming):
             "prescriber": latest.prescriber if latest else "",
             "since": self.today,
         }
-        for row, dose in enumerate(self.present):
-            cells = dose.drug, f"{dose.amount:g}", dose.unit.value, dose.time.value
-            initial |= {f"{name}{row}": cell for name, cell in zip(COLUMNS, cells, strict=True)}
+        initial |= _cells(self.present)
         super().__init__(data, initial=initial, prefix="regimen")
         self.fields["since"] = Day(self.today, PREGNANCY_DAYS, label="From", required=False)
         for row in range(ROWS):
@@ -118,19 +116,27 @@ class RegimenForm(Confirming):
         )
         if self.errors or is_same:
             return self.cleaned_data
-        self.new = given
         if self._shown[0] != str(self.latest or ""):
-            self.add_error(
-                None,
-                f"A colleague has just changed this to '{self.latest or 'nothing'}'. Save again "
-                "to replace it.",
-            )
-            self.data = {**dict(self.data.items()), self.add_prefix("seen"): self.initial["seen"]}
+            given = self._with_colleagues_change(given)
+        self.new = given
         if given and not self.cleaned_data["prescriber"]:
             self.add_error("prescriber", "Say who prescribed it.")
         self._check_start(regimens.strongest(given))
         self.ask_to_confirm(list(self._doubts(given)))
         return self.cleaned_data
+
+    def _with_colleagues_change(self, given: Regimen) -> Regimen:
+        """Refill the rows with her changes on top of a colleague's, and ask her to look again."""
+        both = regimens.with_changes(self.present, regimens.differences(self._shown[1], given))
+        self.add_error(
+            None,
+            f"A colleague has just changed this to '{self.latest or 'nothing'}'. The rows now have "
+            "that with your changes. Check them, and save again.",
+        )
+        blank = {f"{name}{row}": "" for name in COLUMNS for row in range(ROWS)}
+        refilled = blank | _cells(both) | {"seen": self.initial["seen"]}
+        self.data = dict(self.data.items()) | {self.add_prefix(n): v for n, v in refilled.items()}
+        return both
 
     def _doses(self) -> Iterator[Dose]:
         places = set()
@@ -184,12 +190,16 @@ class RegimenForm(Confirming):
         for change in regimens.differences(self.present, given):
             if change.is_large:
                 yield dose_wording.change(change)
+        drugs = {dose.drug for dose in given} - {dose.drug for dose in self.present}
+        for drug in sorted(drugs):
+            if not isinstance(treatment_named(drug), Treatment):
+                yield f"'{drug}' is not a drug that Gravida knows, and will count as an insulin"
         for total in regimens.high_totals(self.present, given):
             yield f"{total.drug} comes to {total.mg:g} mg a day"
         if (latest := self.latest) and not self.present:
             kept = {Treatment.DIET, *(dose.treatment for dose in given)}
             if latest.dose or latest.doses or latest.treatment not in kept:
-                yield f"these rows replace all of '{latest}'"
+                yield f"anything in '{latest}' that is not in these rows will stop"
 
     def facts(self) -> list[facts.Prescribed]:
         """Return her new prescription, if the rows were changed."""
@@ -204,6 +214,16 @@ class RegimenForm(Confirming):
                 about=self.pregnancy.anchor,
             )
         ]
+
+
+def _cells(doses: Regimen) -> dict[str, str]:
+    """Return the fields that show these doses, a row for each."""
+    rows = ((dose.drug, f"{dose.amount:g}", dose.unit.value, dose.time.value) for dose in doses)
+    return {
+        f"{name}{row}": cell
+        for row, cells in enumerate(rows)
+        for name, cell in zip(COLUMNS, cells, strict=True)
+    }
 
 
 def _treatment_of(drug: str, unit: str) -> Treatment | None:

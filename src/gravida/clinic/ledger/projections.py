@@ -114,6 +114,7 @@ def _pregnancy(woman: WomanRecord, own: PregnancyRecord, revision: int) -> Row:
         own.earlier_hours,
         own.last_reading,
         own.registered_on,
+        own.has_untold_dose,
         details.get("team", ""),
         details.get("pinned", ""),
         details.get("twins", False),

@@ -18,6 +18,7 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.AddField("pregnancy", "registered_on", models.DateField(null=True)),
+        migrations.AddField("pregnancy", "has_untold_dose", models.BooleanField(default=False)),
         migrations.AlterField(
             "clinic", "hours_after_meal", models.PositiveSmallIntegerField(null=True)
         ),

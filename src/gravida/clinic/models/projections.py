@@ -49,6 +49,7 @@ _SAME_IN_RULES = (
     "age",
     "bmi",
     "registered_on",
+    "has_untold_dose",
 )
 _LOGBOOK = msgspec.json.Decoder(record.Logbook)
 
@@ -105,6 +106,7 @@ class Pregnancy(Projection):
     earlier_hours = models.JSONField()
     last_reading = models.DateTimeField(null=True, db_index=True)
     registered_on = models.DateField(null=True)
+    has_untold_dose = models.BooleanField(default=False)
 
     team = models.TextField(blank=True)
     pinned = models.TextField(blank=True)

@@ -48,9 +48,13 @@ def save(request: Request, held: Held, load: Caseload) -> ContactForm | HttpResp
         messages.warning(
             request, "Readings or notes arrived after you opened her page. They still need a look."
         )
+    if has_unsaved := "unsaved" in request.POST:
+        messages.warning(
+            request, "Something else that you typed on her page is not saved. Save or discard it."
+        )
     if listed is None:
         return redirect("woman", record.pk)
-    if has_news or "next" not in request.POST:
+    if has_news or has_unsaved or "next" not in request.POST:
         return redirect(f"{reverse('woman', args=[record.pk])}?{listed.parameter}")
     place, now = given.cleaned_data["place"], request.clinic.now()
     if left := listed.still_to_do(listed.women(load), record.pk, place, request.user, now):

@@ -11,6 +11,7 @@ from gravida.clinical.slots import Slot
 from gravida.clinical.units import PER_MMOL_L, Unit
 from gravida.monitoring.history import WEEK, History, mean_mmol_l
 from gravida.monitoring.verdicts import Judged
+from gravida.reports.fortnight import verdict
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ def _figures(readings: Sequence[Judged], unit: Unit) -> SlotFigures:
     mean = mean_mmol_l(readings)
     return SlotFigures(
         len(readings),
-        sum(not (own.high or own.very_high or own.low) for own in readings),
+        sum(verdict(own) == "in target" for own in readings),
         mean and mean * PER_MMOL_L[unit],
         tuple(own for own in readings if not own.is_measured),
     )

@@ -174,15 +174,21 @@ document.addEventListener("click", ({ target }) => {
   else form.querySelector("input:not([type=hidden]), select, textarea").focus({ preventScroll: true });
 });
 
+const hidden = (name, value) => Object.assign(document.createElement("input"), { type: "hidden", name, value });
+
 // Before htmx reads the form. A button with an address of its own does not save it.
 function sendId({ target: form, submitter }) {
   if (!known.has(form)) return;
   keep(form);
-  form.querySelector("[name=draft]")?.remove();
+  for (const sent of form.querySelectorAll("[name=draft], [name=unsaved]")) sent.remove();
+  // "Save and next" must not leave behind a diary that may hold a low.
+  if (submitter?.name === "next" && forms().some((other) => other !== form && drafts.has(known.get(other)))) {
+    form.append(hidden("unsaved", "yes"));
+  }
   const draft = drafts.get(known.get(form));
   const sentTo = submitter?.hasAttribute("formaction") ? new URL(submitter.formAction) : actionOf(form);
   if (draft && sentTo.pathname === actionOf(form).pathname) {
-    form.append(Object.assign(document.createElement("input"), { type: "hidden", name: "draft", value: draft.id }));
+    form.append(hidden("draft", draft.id));
   }
 }
 document.addEventListener("submit", sendId, { capture: true });
