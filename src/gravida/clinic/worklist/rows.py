@@ -25,7 +25,7 @@ _SHOWN_BESIDE = {
     *(f"{group}_{kind}" for group in ("red", "amber") for kind in ("run", "week", "forecast")),
     "forecast_by_slot",
 }
-# These can wait for her page if she must be rung anyway. A reason that is in neither set is shown.
+# These can wait for her page if she is red or worse anyway. A reason that is in neither set is shown.
 _ROUTINE = {
     *("far_over", "worse", "new_run", "risen", "few_tests", "empty_slot"),
     *("reviewed", "review_date", "review_overdue", "first_review", "amber_unreviewed"),
@@ -80,7 +80,8 @@ def _add_care(new: dict[int, Held]) -> None:
 def _in_brief(entry: Entry) -> tuple[list[Reason], list[Reason]]:
     """Return the reasons that set her group, and the others that her row must spell out."""
     leading = [r for r in entry.reasons if r.group is entry.group or r.code == "escalate"]
-    folded = _SHOWN_BESIDE | _ROUTINE if entry.group.needs_a_call else _SHOWN_BESIDE
+    is_pressing = entry.group.rank <= Group.RED.rank
+    folded = _SHOWN_BESIDE | _ROUTINE if is_pressing else _SHOWN_BESIDE
     return leading, [r for r in entry.reasons if r not in leading and r.code not in folded]
 
 
