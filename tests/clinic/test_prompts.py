@@ -79,7 +79,7 @@ def test_from_36_weeks_she_needs_a_birth_plan(ward):
     client, page = ward.staff(), ward.page()
     assert "needs a birth plan" not in client.get(ward.page("younger")).text
     assert client.get("/").text.count("No birth plan") == 1
-    assert "by 40+6, which is 14 Apr 2025" in client.get(page).text
+    assert "by 40+6, 14 Apr 2025" in client.get(page).text
 
     def plan(day):
         sent = {"birth_plan-planned_birth": day}

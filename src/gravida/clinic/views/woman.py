@@ -28,6 +28,7 @@ from gravida.clinic.views.worklist import chosen
 from gravida.clinic.worklist import cache, contacts, foresight, loading, logbook, rounds, summary
 from gravida.clinic.worklist.cache import Caseload
 from gravida.clinic.worklist.loading import Held
+from gravida.clinic.worklist.rows import in_brief
 from gravida.clinic.worklist.sensor_report import sensor_report
 
 _EDITS: dict[str, tuple[Callable[..., Any], str]] = {
@@ -61,6 +62,7 @@ def _sheet(held: Held, load: Caseload, clinic: Clinic, last: date | None = None)
         "entry": load.entries.get(record.pk),
         "book": logbook.logbook(held, prescriptions, clinic, last),
         "chart": logbook.chart(held, prescriptions, clinic, last),
+        "in_brief": in_brief,
         "sensor": sensor_report(held, clinic, last),
         "is_latest": last == latest,
         "prescriptions": prescriptions,

@@ -77,8 +77,8 @@ def _add_care(new: dict[int, Held]) -> None:
             new[key].drawn[Care] = Care(dose.get(key), advice.get(key))
 
 
-def _in_brief(entry: Entry) -> tuple[list[Reason], list[Reason]]:
-    """Return the reasons that set her group, and the others that her row must spell out."""
+def in_brief(entry: Entry) -> tuple[list[Reason], list[Reason]]:
+    """Return the reasons that set her group, and the others that must be spelt out."""
     leading = [r for r in entry.reasons if r.group is entry.group or r.code == "escalate"]
     is_pressing = entry.group.rank <= Group.RED.rank
     folded = _SHOWN_BESIDE | _ROUTINE if is_pressing else _SHOWN_BESIDE
@@ -109,7 +109,7 @@ def _row(held: Held, entry: Entry, made: Worklist) -> Row:
             reverse("woman", args=[record.pk]),
             reverse("ring", args=[record.pk]),
             parts.about(record, entry, made.targets),
-            parts.cells(record, entry, *_in_brief(entry), care, held.drawn[today]),
+            parts.cells(record, entry, *in_brief(entry), care, held.drawn[today]),
             parts.tick_box(record, entry, held.tick),
         )
         held.drawn["shown"] = shown
