@@ -25,7 +25,7 @@ _SHOWN_BESIDE = {
     *(f"{group}_{kind}" for group in ("red", "amber") for kind in ("run", "week", "forecast")),
     "forecast_by_slot",
 }
-# These can wait for her page if she is red or worse anyway. A reason that is in neither set is shown.
+# These can wait if she is red or worse anyway. A reason that is in neither set is shown.
 _ROUTINE = {
     *("far_over", "worse", "new_run", "risen", "few_tests", "empty_slot"),
     *("reviewed", "review_date", "review_overdue", "first_review", "amber_unreviewed"),
