@@ -1,4 +1,4 @@
-"""Her pages on a phone 360 px wide, beside her midwife's screen. The tests are one story, in order."""
+"""Her pages on a phone 360 px wide, beside her midwife's screen. These run in order."""
 
 import re
 from datetime import datetime, timedelta
@@ -57,6 +57,8 @@ def phone(midwife):
     context.on("weberror", lambda error: complaints.append(str(error.error)))
     context.on("console", lambda said: "Content Sec" in said.text and complaints.append(said.text))
     context.on("dialog", lambda dialog: dialog.accept())
+    # As on an iPhone. Otherwise the service worker would send behind the tests' backs.
+    context.add_init_script("delete self.ServiceWorkerRegistration?.prototype.sync")
     context.new_page()
     yield context
     assert complaints == []
@@ -108,7 +110,11 @@ def test_she_joins_and_it_costs_under_100_kb(midwife, phone, her):
     expect(her.get_by_label("Your sugar (mmol/L)")).to_be_visible()
     her.wait_for_function("() => navigator.serviceWorker.controller")
     sizes = [request.sizes() for request in requests if not request.redirected_to]
-    assert 20_000 < sum(max(0, s["responseBodySize"]) + s["responseHeadersSize"] for s in sizes) < 100_000
+    assert (
+        20_000
+        < sum(max(0, s["responseBodySize"]) + s["responseHeadersSize"] for s in sizes)
+        < 100_000
+    )
     expect(her.locator("aside")).to_contain_text("baby moving less", use_inner_text=True)
     expect(her.locator("aside")).to_contain_text("Monday – Friday, from 09:00 to 16:00")  # noqa: RUF001
     assert her.get_by_role("button", name="Save").first.bounding_box()["y"] < 400
@@ -120,8 +126,10 @@ def test_she_joins_and_it_costs_under_100_kb(midwife, phone, her):
 def test_a_reading_is_the_number_and_one_tap_and_a_slip_is_queried(her):
     expect(her.get_by_role("radio", name="After lunch")).to_be_checked()
     expect(her.get_by_role("radio", name="1 hour")).to_be_checked()
-    log(her, "٦٫٢")
-    expect(her.locator("#entries li")).to_have_text(re.compile("6.2.*In target.*After lunch.*Sent", re.S))
+    log(her, "٦\N{ARABIC DECIMAL SEPARATOR}٢")
+    expect(her.locator("#entries li")).to_have_text(
+        re.compile("6.2.*In target.*After lunch.*Sent", re.S)
+    )
     her.get_by_role("button", name="Change").click()
     her.get_by_role("radio", name="2 hours").check()
     her.get_by_text("Food, dose, ketones").click()
@@ -131,7 +139,9 @@ def test_a_reading_is_the_number_and_one_tap_and_a_slip_is_queried(her):
     expect(her.locator("#query-choices button")).to_have_text(["6.6 mmol/L", "66 mg/dL"])
     check(her)
     her.get_by_role("button", name="6.6 mmol/L").click()
-    expect(her.locator("#entries li")).to_have_text(re.compile("6.6.*High.*<b>rice</b>.*Sent", re.S))
+    expect(her.locator("#entries li")).to_have_text(
+        re.compile("6.6.*High.*<b>rice</b>.*Sent", re.S)
+    )
 
 
 def test_a_low_with_no_signal_is_advised_kept_and_sent_once(midwife, phone, her, home):
@@ -195,6 +205,7 @@ def test_an_entry_that_is_refused_or_cannot_be_kept_is_never_called_sent(phone, 
     expect(her.locator("#refused")).to_contain_text(re.compile("5.9.*Not accepted", re.S))
     her.locator("#refused").get_by_role("button", name="Close").click()
     expect(her.locator("#refused")).to_be_hidden()
+    expect(her.locator("#entries")).not_to_contain_text("5.9")
 
     phone.set_offline(True)
     her.evaluate("() => { IDBObjectStore.prototype.put = () => { throw new Error('Full'); }; }")
@@ -218,7 +229,9 @@ def test_a_dose_change_is_sent_and_confirmed(midwife, her):
     turn_to(her, "Today")
     her.reload()
     her.get_by_role("link", name="You have a new message").click()
-    expect(her.locator("#to-confirm")).to_contain_text(re.compile("Bedtime.*Levemir.*8 units", re.S))
+    expect(her.locator("#to-confirm")).to_contain_text(
+        re.compile("Bedtime.*Levemir.*8 units", re.S)
+    )
     check(her)
     her.get_by_role("button", name="I understand").click()
     her.get_by_label("Write to your team").fill("<i>Thank you</i>")
@@ -240,9 +253,11 @@ def ask_the_rules(page, calls):
     """Call functions of rules.js. The argument "state" stands for her state."""
     return page.evaluate(
         """async (calls) => {
-            const rules = await import(document.querySelector("[type=module]").src.replace("app.js", "rules.js"));
+            const app = document.querySelector("[type=module]").src;
+            const rules = await import(new URL("rules.js", app));
             const { state } = await Queue.kept();
-            return calls.map(([name, ...given]) => rules[name](...given.map(each => each === "state" ? state : each)));
+            const withState = (given) => given.map(each => each === "state" ? state : each);
+            return calls.map(([name, ...given]) => rules[name](...withState(given)));
         }""",
         calls,
     )
@@ -301,6 +316,30 @@ def test_which_meal_is_proposed(her):
     ]
     calls = [["proposedSlot", plan, *case[:3]] for case in cases]
     assert ask_the_rules(her, calls) == [case[-1] for case in cases]
+
+
+def test_the_worker_sends_with_her_page_closed(phone, her):
+    turn_to(her, "Today")
+    her.route("**/me/entries", lambda route: route.abort())
+    log(her, "4.4")
+    expect(her.locator("#unsent")).to_be_visible()
+    address, workers = her.url.partition("/me/")[0], []
+    her.close()
+    her = phone.new_page()
+    tools = phone.new_cdp_session(her)
+    tools.on(
+        "ServiceWorker.workerRegistrationUpdated",
+        lambda news: workers.extend(news["registrations"]),
+    )
+    tools.send("ServiceWorker.enable")
+    while not workers:
+        her.wait_for_timeout(20)
+    woken = {"origin": address, "registrationId": workers[0]["registrationId"]}
+    with phone.expect_event("response", lambda answer: answer.url.endswith("/me/entries")) as sent:
+        tools.send("ServiceWorker.dispatchSyncEvent", woken | {"tag": "send", "lastChance": False})
+    assert [entry["status"] for entry in sent.value.json()["entries"]] == ["stored"]
+    her.goto("/me/")
+    expect(her.locator("#entries li", has_text="4.4")).to_contain_text("Sent")
 
 
 def test_new_numbers_reach_her_phone(midwife, her):

@@ -24,7 +24,9 @@ def phone(ward):
 
 
 def save_settings(administrator, **changes):
-    seen = re.search(r'name="phones-seen" value="([^"]+)', administrator.get("/settings/phones/").text)
+    seen = re.search(
+        r'name="phones-seen" value="([^"]+)', administrator.get("/settings/phones/").text
+    )
     fields = SETTINGS | changes | {"seen": seen[1].replace("&#34;", '"').replace("&quot;", '"')}
     return administrator.post("/settings/phones/", {f"phones-{n}": v for n, v in fields.items()})
 
@@ -34,8 +36,10 @@ def test_her_page_has_the_clinics_numbers_and_advice_as_text_and_nothing_of_hers
     assert save_settings(ward.staff(role=Role.ADMINISTRATOR), advice_low=advice).status_code == 302
     page = phone.get("/me/").text
     assert 'href="tel:+442079460999"' in page
-    assert "from 08:30 to 17:00" in page and 'data-days="0,2"' in page
-    assert "Drink &lt;b&gt;juice&lt;/b&gt;." in page and "Have sugar now" not in page
+    assert "from 08:30 to 17:00" in page
+    assert 'data-days="0,2"' in page
+    assert "Drink &lt;b&gt;juice&lt;/b&gt;." in page
+    assert "Have sugar now" not in page
     assert "Wash and dry your hands" in page
     assert "Ada" not in page
 

@@ -42,9 +42,10 @@ export function drawForm() {
     propose(new Date());
     for (const radio of boxes.hours) radio.checked = Number(radio.value) === state.plan.hours_after_meal;
   }
+  const showsAll = showsEverySlot || !planned.includes(boxes.slot.value);
   for (const radio of boxes.slot) {
     const latest = done.filter((reading) => reading.slot === radio.value).pop();
-    radio.parentNode.hidden = !(showsEverySlot || radio.checked || planned.includes(radio.value));
+    radio.parentNode.hidden = !(showsAll || planned.includes(radio.value));
     redraw(one(".done", radio.parentNode), [latest], () => latest && valueOf(latest));
   }
   one("#every-slot").hidden = boxes.slot.length === all(".slots label:not([hidden])").length;

@@ -1,7 +1,7 @@
 // The service worker. It opens her pages from the phone, so that they never wait for a signal.
 // The server puts VERSION, FOLDER and FILES above this line.
 importScripts(`${FOLDER}queue.js`);
-const PAGE = "/me/";
+const PAGE = "/me/", PAGE_FIRST_MS = 5000;
 
 addEventListener("install", (event) => {
   const kept = caches.open(VERSION).then((cache) => cache.addAll([PAGE, ...FILES.map((name) => FOLDER + name)]));
@@ -19,7 +19,12 @@ addEventListener("fetch", (event) => {
   event.respondWith(caches.match(pathname, { cacheName: VERSION, ignoreVary: true }).then((kept) => kept || fetch(request)));
 });
 
-// The browser calls this when a signal returns, and again later if it fails.
-addEventListener("sync", (event) => {
-  event.waitUntil(Queue.kept().then(({ owner }) => Queue.send(owner)).then((left) => left && Promise.reject(new Error("Some still wait."))));
-});
+async function sendWhatWaits() {
+  // An open page is sending too, and will usually have finished by then.
+  if ((await clients.matchAll()).length) await new Promise((resolve) => setTimeout(resolve, PAGE_FIRST_MS));
+  const { owner } = await Queue.kept();
+  if (await Queue.send(owner)) throw new Error("Some entries still wait.");
+}
+
+// The browser calls this when there is a signal, and again later if it fails.
+addEventListener("sync", (event) => event.waitUntil(sendWhatWaits()));
