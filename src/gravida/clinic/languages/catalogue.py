@@ -4,10 +4,12 @@ import hashlib
 import json
 from dataclasses import dataclass
 from functools import cache
+from gettext import c2py
 from pathlib import Path
 
 from babel.messages import Catalog, Message
 from babel.messages.mofile import read_mo
+from babel.messages.plurals import get_plural
 from babel.messages.pofile import read_po
 
 FOLDER = Path(__file__).parents[1] / "locale"
@@ -60,6 +62,10 @@ class Phrase:
     note: str
     files: tuple[str, ...]
 
+    @property
+    def digest(self) -> str:
+        return _digest([self.context, self.english, self.translated])[:16]
+
 
 @cache
 def phrases(language: Language) -> tuple[Phrase, ...]:
@@ -85,13 +91,22 @@ def is_complete(language: Language) -> bool:
 @cache
 def fingerprint(language: Language) -> str:
     """Return a digest that changes when a string or its translation does."""
-    texts = sorted((each.context, each.english, each.translated) for each in phrases(language))
-    return hashlib.sha256(json.dumps(texts).encode()).hexdigest()
+    return _digest(sorted(phrase.digest for phrase in phrases(language)))
+
+
+def plural_forms(language: Language) -> list[int]:
+    """Return the index of the plural form that each count from 0 to 199 takes."""
+    form_of = c2py(get_plural(language.code).plural_expr)
+    return [form_of(count) for count in range(200)]
 
 
 def forms(text: str | tuple[str, ...] | list[str] | None) -> tuple[str, ...]:
     """Return a catalogue's id or translation as a tuple, whether or not it has plural forms."""
     return tuple(text) if isinstance(text, tuple | list) else (text or "",)
+
+
+def _digest(texts: object) -> str:
+    return hashlib.sha256(json.dumps(texts).encode()).hexdigest()
 
 
 @cache

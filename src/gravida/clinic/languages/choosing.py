@@ -6,18 +6,13 @@ from contextlib import contextmanager
 from django.utils import translation
 from django.utils.translation.trans_real import parse_accept_lang_header
 
-from gravida.clinic.languages.catalogue import ENGLISH, LANGUAGES, TRANSLATED, Language, fingerprint
-from gravida.clinic.models import LanguageApproval
+from gravida.clinic.languages.approvals import standings
+from gravida.clinic.languages.catalogue import ENGLISH, LANGUAGES, Language
 
 
 def offered() -> list[Language]:
     """Return English, and each language that an administrator turned on as it now reads."""
-    approved = dict(LanguageApproval.objects.values_list("language", "fingerprint"))
-    return [ENGLISH] + [
-        language
-        for language in TRANSLATED
-        if language.code in approved and approved[language.code] == fingerprint(language)
-    ]
+    return [ENGLISH, *(each.language for each in standings() if each.is_on)]
 
 
 def choose(*wishes: str | None, accepted: str = "") -> Language:

@@ -1,18 +1,13 @@
 """What templates and scripts need in order to speak her language."""
 
 from functools import cache
-from gettext import c2py
 from typing import Any
 
-from babel.messages.plurals import get_plural
 from django.utils import translation
 from jinja2 import Environment
 
-from gravida.clinic.languages import choosing
-from gravida.clinic.languages.catalogue import ENGLISH, Language, phrases
-
-# In each language, a count from 200 takes the form of the one from 100 with its last two digits.
-_COUNTS = range(200)
+from gravida.clinic.languages import approvals, choosing
+from gravida.clinic.languages.catalogue import ENGLISH, Language, phrases, plural_forms
 
 
 def install(environment: Environment) -> None:
@@ -22,6 +17,7 @@ def install(environment: Environment) -> None:
     environment.install_gettext_translations(translation, newstyle=True)  # type: ignore[attr-defined]
     environment.globals |= {
         "current_language": choosing.current,
+        "language_standings": approvals.standings,
         "offered_languages": choosing.offered,
         "script_words": lambda: script_words(choosing.current()),
     }
@@ -43,9 +39,3 @@ def script_words(language: Language) -> dict[str, Any]:
     }
     plurals = "".join(str(form) for form in plural_forms(language))
     return {"locale": language.locale, "strings": strings, "plurals": plurals}
-
-
-def plural_forms(language: Language) -> list[int]:
-    """Return the index of the plural form that each count from 0 to 199 takes."""
-    form_of = c2py(get_plural(language.code).plural_expr)
-    return [form_of(count) for count in _COUNTS]

@@ -19,6 +19,7 @@ class Migration(migrations.Migration):
                 key(),
                 ("language", models.CharField(max_length=10, unique=True)),
                 ("fingerprint", models.CharField(max_length=64)),
+                ("phrases", models.JSONField(default=list)),
                 ("by", models.CharField(max_length=150)),
                 ("at", models.DateTimeField()),
             ],

@@ -4,10 +4,14 @@ from django.db import models
 
 
 class LanguageApproval(models.Model):
-    """An administrator turned a language on. It is on while its text has this fingerprint."""
+    """An administrator turned a language on. It is on while its text has this fingerprint.
+
+    `phrases` has a digest of each line that was read, to show which ones an upgrade changed.
+    """
 
     language = models.CharField(max_length=10, unique=True)
     fingerprint = models.CharField(max_length=64)
+    phrases = models.JSONField(default=list)
     by = models.CharField(max_length=150)
     at = models.DateTimeField()
 
