@@ -14,9 +14,8 @@ from babel.messages.pofile import read_po, write_po
 
 from gravida.clinic.languages.catalogue import ENGLISH_FILE, FOLDER, TRANSLATED, Language, forms
 
-_EXTRACTORS = {".py": "python", ".html": "jinja2.ext:babel_extract", ".js": "javascript"}
+_EXTRACTORS = {".py": "python", ".html": "jinja2.ext:babel_extract"}
 _OPTIONS = {"trimmed": "true", "silent": "false", "newstyle_gettext": "true"}
-_OPTIONS |= {"template_string": "true", "parse_template_string": "true"}
 _KEYWORDS = DEFAULT_KEYWORDS | {
     "gettext_lazy": None,
     "gettext_noop": None,
@@ -31,7 +30,7 @@ _PLACEHOLDER = re.compile(r"%\((?!link\))\w+\)[sd]")
 
 
 def extract() -> Catalog:
-    """Return every string that is marked in the clinic's code, templates and scripts."""
+    """Return every string that is marked in the clinic's code and templates."""
     english = _catalogue()
     for path in sorted(FOLDER.parent.rglob("*"), key=Path.as_posix):
         if path.suffix in _EXTRACTORS and _MAY_HAVE_STRINGS.search(path.read_text("utf-8")):
