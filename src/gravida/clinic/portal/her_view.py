@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 
 from gravida.clinic.ledger import readings
+from gravida.clinic.messaging import thread
 from gravida.clinic.models import Clinic, Ending, PhoneEntry, Pregnancy
 from gravida.clinic.pathway import journeys, letters
 from gravida.clinic.portal import corrections
@@ -50,6 +51,7 @@ def state(pregnancy: Pregnancy, clinic: Clinic) -> Json:
             "email": pregnancy.woman.agrees_to_email,
         },
         "regimen": _regimen(pregnancy, now.date()),
+        "messages": thread.for_her(pregnancy),
         "test_due": _test_due(pregnancy, clinic, now.date()),
     }
 

@@ -18,12 +18,15 @@ from gravida.clinic.access import Request, automatic
 from gravida.clinic.forms.care import EndingForm, PlanForm, ReadingForm, TreatmentForm
 from gravida.clinic.forms.details import DeathForm, DetailsForm, MergeForm
 from gravida.clinic.forms.diary import DiaryForm
+from gravida.clinic.forms.messages import ThreadForm
+from gravida.clinic.forms.notifications import ConsentForm
 from gravida.clinic.forms.regimen import COMMON_DRUGS
 from gravida.clinic.imports import readings as readings_import
 from gravida.clinic.ledger import readings, writing
+from gravida.clinic.messaging import failures, outbox, sending
 from gravida.clinic.models import Call, Channel, Clinic, LogEntry, Pregnancy
 from gravida.clinic.pathway import journeys
-from gravida.clinic.views import call, saving
+from gravida.clinic.views import call, phones, saving
 from gravida.clinic.views.worklist import chosen
 from gravida.clinic.worklist import cache, contacts, foresight, loading, logbook, rounds, summary
 from gravida.clinic.worklist.cache import Caseload
@@ -35,6 +38,7 @@ _EDITS: dict[str, tuple[Callable[..., Any], str]] = {
     "plan": (PlanForm, "changed her plan"),
     "treatment": (TreatmentForm, "recorded her treatment"),
     "ending": (EndingForm, "recorded how the pregnancy ended"),
+    "consent": (ConsentForm, "recorded her consent"),
     "death": (DeathForm, "recorded her death"),
     "merge": (MergeForm, "merged another record into hers"),
 }
@@ -89,6 +93,7 @@ def _page(request: Request, key: int, **bound: Form) -> HttpResponse:
     if request.user.can_edit:
         forms = {name: form(None, clinic, record) for name, (form, _) in _EDITS.items()}
         forms["diary"] = DiaryForm(None, clinic, record)
+        forms["thread"] = ThreadForm(None, record)
         forms["contact"] = call.form(None, clinic, held, load, place)
         reading = _reading(request, record)
         forms["reading"] = None if reading is None else ReadingForm(None, clinic, record, reading)
@@ -108,6 +113,10 @@ def _page(request: Request, key: int, **bound: Form) -> HttpResponse:
         else [],
         "ring_back": contacts.to_ring_back().filter(pregnancy=key).first(),
         "summary": summary.summary(held.history, sheet["contacts"], clinic.targets, clinic.now()),
+        "notifications": outbox.latest(key),
+        "unsent": failures.standing(clinic.now()).get(key),
+        "thread": list(record.messages.select_related("by")),
+        "phone_card": phones.card(record, clinic),
         "common_drugs": COMMON_DRUGS,
         "others": record.woman.pregnancies.exclude(pk=key),
         "waiting": [item for item in load.waiting if record.number in item.row.candidates],
@@ -127,9 +136,13 @@ def woman(request: Request, key: int) -> HttpResponse:
         LogEntry.write(request.user, "saw her page", record.number)
         return _page(request, key)
     name = request.POST.get("form", "")
-    save = {"contact": _contact, "diary": _diary, "reading": _correct, "merge": _merge}.get(
-        name, _edit
-    )
+    save = {
+        "contact": _contact,
+        "diary": _diary,
+        "reading": _correct,
+        "merge": _merge,
+        "thread": _write,
+    }.get(name, _edit)
     outcome = save(request, record)
     if isinstance(outcome, Form):
         return _page(request, key, **{name: outcome})
@@ -170,6 +183,7 @@ def _merge(request: Request, record: Pregnancy) -> Form | HttpResponse | None:
         LogEntry.write(request.user, "previewed a merge", form.other.hospital_number)
         context = {"record": record, "other": form.other, "effect": effect}
         return render(request, "clinic/merge.html", context | {"sent": saving.as_sent(request)})
+    phones.warn_of_merge(request, record.woman, form.other)
     receipt = saving.save(request, record, _EDITS["merge"][1], form.facts())
     messages.success(request, "Merged. Her history can take that back.")
     return redirect("woman", receipt.effect.after.pregnancy_of[receipt.effect.entries[0].id])
@@ -188,6 +202,17 @@ def _correct(request: Request, record: Pregnancy) -> Form | HttpResponse | None:
 def _contact(request: Request, record: Pregnancy) -> Form | HttpResponse | None:
     load = cache.current(request.clinic)
     return call.save(request, _held(record, load, request.clinic), load)
+
+
+def _write(request: Request, record: Pregnancy) -> Form | None:
+    form = ThreadForm(request.POST, record)
+    if not form.is_valid():
+        return form
+    said = form.facts()
+    action = "wrote to her" if form.cleaned_data["text"] else "read her messages"
+    saving.save_and_say(request, record, action, said)
+    sending.notify_of(record, said)
+    return None
 
 
 def _diary(request: Request, record: Pregnancy) -> Form | HttpResponse | None:
