@@ -18,6 +18,7 @@ def use(folder):
         subprocess.run([program, *command.split()], cwd=folder, check=True)
 
     program = folder / "bin" / "gravida"
+    assert len(list(folder.glob("lib/*/site-packages/gravida/clinic/locale/*/*/django.mo"))) == 5
     gravida("simulate clinic --size 20 --out data")
     gravida("triage data/readings.csv --pregnancies data/pregnancies.csv --out list.html")
     assert "SIM-0020" in (folder / "list.html").read_text("utf-8")

@@ -1,4 +1,4 @@
-"""Read numbers and dates that were typed in another script. `digits.js` does so on her phone."""
+"""Numbers and dates among other scripts. `digits.js` reads them in the same way on her phone."""
 
 import unicodedata
 
@@ -24,3 +24,11 @@ def latin(typed: str) -> str:
 def latin_number(typed: str) -> str:
     """Return a number ready for `float`. A comma is a decimal mark, as in Polish and Spanish."""
     return latin(typed).strip().replace(",", ".")
+
+
+def left_to_right(number: str, direction: str) -> str:
+    """Keep a telephone number's groups of digits in order in a plain text of either direction.
+
+    It uses the left-to-right mark, which old phones know, and not an isolate, which they draw.
+    """
+    return f"\u200e{number}" if number and direction == "rtl" else number

@@ -7,7 +7,7 @@ from gravida.clinic.languages import approvals, choosing
 
 
 def install(environment: Environment) -> None:
-    """Give templates `_`, `ngettext`, `{% trans %}`, the `ltr` filter and the language."""
+    """Give templates `_`, `ngettext`, `{% trans %}` and the languages."""
     environment.add_extension("jinja2.ext.i18n")
     environment.policies["ext.i18n.trimmed"] = True
     environment.install_gettext_translations(translation, newstyle=True)  # type: ignore[attr-defined]
@@ -16,9 +16,3 @@ def install(environment: Environment) -> None:
         "language_standings": approvals.standings,
         "offered_languages": choosing.offered,
     }
-    environment.filters["ltr"] = ltr
-
-
-def ltr(text: object) -> str:
-    """Keep a number, a time or a telephone number left to right among right-to-left words."""
-    return f"\u2066{text}\u2069" if choosing.current().direction == "rtl" else str(text)

@@ -11,7 +11,7 @@ from datetime import datetime, timedelta
 from django.conf import settings
 from django.db import DatabaseError
 
-from gravida.clinic.languages import choosing
+from gravida.clinic.languages import choosing, wishes
 from gravida.clinic.messaging import addresses, consent, notification_texts, outbox, reminders
 from gravida.clinic.messaging.gateways import Envelope, Gateways, NotSentError
 from gravida.clinic.models import Clinic, Invitation, Notification, Phone, Pregnancy
@@ -140,7 +140,7 @@ class _Run:
         if row.kind == Kind.INVITATION:
             link = invitations.link(invitations.invite(record, clinic, _INVITER))
             kept_link = invitations.link("…")
-        with choosing.speaking(record.woman.language):
+        with choosing.speaking(*wishes.for_texts(record)):
             text, kept = (
                 notification_texts.text(Kind(row.kind), own, clinic.team_phone)
                 for own in (link, kept_link)

@@ -6,6 +6,7 @@ pregnancy or a midwife, and nothing that a person typed goes into them but the t
 
 from django.utils.translation import gettext
 
+from gravida.clinic.languages import choosing, digits
 from gravida.clinic.models import Notification
 
 Kind = Notification.Kind
@@ -30,5 +31,6 @@ def text(kind: Kind, link: str, team_phone: str) -> str:
                 "You are due a routine check. Contact your care team to book it, "
                 "or to stop these reminders."
             )
-            return f"{said}\n{team_phone}".strip()
+            number = digits.left_to_right(team_phone, choosing.current().direction)
+            return f"{said}\n{number}".strip()
     return f"{said}\n{link}"

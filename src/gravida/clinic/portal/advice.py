@@ -3,10 +3,14 @@
 The default wording is Gravida's own, and no clinician has signed it off. It never suggests a dose.
 """
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from enum import StrEnum
 
 from django.utils.translation import gettext, gettext_noop
 
+from gravida.clinic.languages import choosing, own_texts
+from gravida.clinic.languages.catalogue import ENGLISH
 from gravida.clinic.models import Clinic
 
 
@@ -19,6 +23,14 @@ class Advice(StrEnum):
     def setting(self) -> str:
         """The name of the field of `Clinic` that holds its own wording."""
         return f"advice_{self}"
+
+
+@dataclass(frozen=True)
+class Steps:
+    """Advice a step at a time, with the clinic's own wording if that is only in English."""
+
+    in_her_language: Sequence[str]
+    in_english: Sequence[str] = ()
 
 
 DEFAULT_STEPS = {
@@ -36,6 +48,7 @@ DEFAULT_STEPS = {
     Advice.KETONES: (
         gettext_noop("Ring us now, even if your sugar is normal."),
         gettext_noop("Drink water."),
+        # Translators: Being sick means vomiting.
         gettext_noop("If you are being sick, or nobody answers, go to hospital now."),
     ),
 }
@@ -52,6 +65,15 @@ def own_steps(clinic: Clinic, advice: Advice) -> list[str]:
     return [line.strip() for line in lines if line.strip()]
 
 
-def steps(clinic: Clinic, advice: Advice) -> list[str]:
-    """Return what she is told to do, a step at a time."""
-    return own_steps(clinic, advice) or default_steps(advice)
+def steps(clinic: Clinic, advice: Advice) -> Steps:
+    """Return what she is told to do, in the active language.
+
+    Where the clinic has not translated its own wording, she gets that in English and Gravida's in
+    her language, so that she is never left with nothing that she can read.
+    """
+    own, language = own_steps(clinic, advice), choosing.current()
+    if own and language == ENGLISH:
+        return Steps(own)
+    if own and (translated := own_texts.translation_of("\n".join(own), language)):
+        return Steps(translated.splitlines())
+    return Steps(default_steps(advice), in_english=own)

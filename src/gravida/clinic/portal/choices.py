@@ -8,7 +8,8 @@ from django.http import HttpResponse, HttpResponseRedirect, JsonResponse
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from gravida.clinic.languages import choosing
+from gravida.clinic.languages import choosing, wishes
+from gravida.clinic.languages.catalogue import LANGUAGES
 from gravida.clinic.ledger import writing
 from gravida.clinic.messaging import consent
 from gravida.clinic.models import Channel
@@ -25,9 +26,13 @@ def in_her_language(view: View) -> View:
 
     @wraps(view)
     def speaking(request: Request, *arguments: Any, **named: Any) -> Any:
-        recorded = request.pregnancy.woman.language if hasattr(request, "pregnancy") else None
+        chosen, recorded = request.COOKIES.get(LANGUAGE_COOKIE, ""), []
+        if hasattr(request, "phone"):
+            recorded = wishes.recorded(request.pregnancy)
+            if chosen in LANGUAGES:
+                wishes.note_choice(request.phone, chosen)
         accepted = request.headers.get("Accept-Language", "")
-        with choosing.speaking(request.COOKIES.get(LANGUAGE_COOKIE), recorded, accepted=accepted):
+        with choosing.speaking(chosen, *recorded, accepted=accepted):
             return view(request, *arguments, **named)
 
     return cast(View, speaking)
