@@ -7,9 +7,9 @@ from django.test import Client
 from pages import form_on
 from phoning import joined
 
-from gravida.clinic.languages import approvals, catalogue, proof
+from gravida.clinic.languages import approvals, catalogue, choosing, proof
 from gravida.clinic.languages.catalogue import LANGUAGES, Phrase
-from gravida.clinic.messaging import delivery, gateways, outbox
+from gravida.clinic.messaging import delivery, gateways, notification_texts, outbox
 from gravida.clinic.models import Clinic, LogEntry, Notification, Role
 
 LOW_IN_URDU, LOW_IN_POLISH = "آپ کی شوگر کم ہے", "Masz niski cukier"
@@ -161,3 +161,26 @@ def test_a_low_in_other_digits_is_urgent(ward, administrator):
     assert joined(ward).send(value="\u0662\u066b\u0668")["status"] == "stored"
     assert ward.reading().value == 2.8
     assert ward.group() == "urgent"
+
+
+def test_her_texts_follow_her_choice(ward, administrator):
+    def invitation():
+        outbox.notify(ward.record().pk, "invitation")
+        delivery.send_due(gateways.of(Clinic.objects.get()))
+        return Notification.objects.latest("pk").words
+
+    # A simulated clinic sends nothing.
+    Clinic.objects.update(simulated=True)
+    ward.register(date_of_birth="1990-02-03")
+    phone = joined(ward)
+    phone.post("/me/consent", {"texts": "on"})
+    assert invitation().startswith("Your care team invites you")
+    turn_on(administrator, "ur")
+    assert invitation().startswith("آپ کی طبی ٹیم")
+    turn_on(administrator, "pl")
+    phone.post("/me/language", {"language": "pl"})
+    phone.get("/me/")
+    assert invitation().startswith("Twój zespół opieki zaprasza")
+    with choosing.speaking("ur"):
+        reminder = notification_texts.text(Notification.Kind.TEST_DUE, "", "020 7946 0123")
+    assert reminder.endswith("\n\u200e020 7946 0123")
