@@ -17,7 +17,7 @@ from gravida.records import belonging, diagnosis, facts, messages
 from gravida.records.belonging import Misfit
 from gravida.records.diagnosis import Filed
 from gravida.records.drafts import Draft
-from gravida.records.entries import Entry, position_of
+from gravida.records.entries import BEFORE_ALL, Entry, position_of
 from gravida.records.facts import Ending
 from gravida.records.filing import Filing
 from gravida.records.precedence import Fields
@@ -171,6 +171,7 @@ def _pregnancy(
         logbook = structs.replace(logbook, first=position_of(draft.baseline.first_arrival))
     thread = messages.thread(draft.messages, draft.contacts, prescriptions, draft.ended_on)
     sent = messages.sent_in(thread)
+    contacts = [_contact(*pair, prescriptions, diagnosed.day, sent) for pair in draft.contacts]
     return PregnancyRecord(
         draft.key,
         details,
@@ -182,12 +183,31 @@ def _pregnancy(
         tuple(draft.earlier_hours),
         prescriptions,
         visits,
-        [_contact(*pair, prescriptions, diagnosed.day, sent) for pair in draft.contacts],
+        contacts,
         list(_unread(draft, sharing, span)),
         logbook,
         last_reading,
         draft.opened.day,
         thread,
+        _has_untold_dose(prescriptions, contacts, sent),
+    )
+
+
+def _has_untold_dose(
+    prescriptions: Sequence[Prescription],
+    contacts: Sequence[ContactRecord],
+    sent: dict[int, Message],
+) -> bool:
+    """Return whether a dose was changed with a contact that did not reach her, nor any since.
+
+    A dose card has her whole regimen, and is chased by its own rules.
+    """
+    talks = (c.entry.sent_at for c in contacts if c.seen and c.outcome == Outcome.CONVERSATION)
+    cards = (sequence for sequence, message in sent.items() if message.card)
+    last_talk = max([*talks, *cards], default=BEFORE_ALL)
+    with_contacts = {contact.entry.sent_at for contact in contacts if contact.seen}
+    return any(
+        own.entry.sent_at > last_talk for own in prescriptions if own.entry.sent_at in with_contacts
     )
 
 

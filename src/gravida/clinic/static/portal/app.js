@@ -5,9 +5,9 @@ import { all, fill, one, put } from "./dom.js";
 import { drawEntries } from "./entries.js";
 import { install, reloadIfRenewed, renewPage } from "./installing.js";
 import { drawMedicine, drawTestDue, prescriptions } from "./medicine.js";
-import { clearReply, countWaiting, drawMessages, isWriting } from "./messages.js";
+import { countWaiting, drawMessages, isWriting } from "./messages.js";
 import { drawMore } from "./more.js";
-import { change, clearForm, drawForm, isInUse } from "./reading.js";
+import { change, drawForm, isInUse } from "./reading.js";
 import { drawWeek } from "./week.js";
 
 const RETRY_MS = 15000, REFRESH_MS = 60000, RENEW_MS = 3600000;
@@ -40,6 +40,7 @@ function drawNotices({ state, isSignedOut, isUnreachable }, page) {
   const count = diary.isSending && !isUnreachable ? 0 : unsent().length;
   const news = state ? countWaiting() : 0, isPregnant = Boolean(state) && state.stage === "pregnant";
   one("#signed-out").hidden = !isSignedOut;
+  one("#no-diary").hidden = Boolean(state) || !(isSignedOut || isUnreachable);
   one("#unreachable").hidden = !isUnreachable || count > 0;
   fill(one("#unsent"), { count }).hidden = !count;
   one("#news").hidden = !news || page === "messages";
@@ -50,12 +51,18 @@ function drawNotices({ state, isSignedOut, isUnreachable }, page) {
   drawEntries(one("#refused"), refused.filter(({ status }) => status === "refused"));
 }
 
+/** Leaves nothing of hers in the page, not even what she was typing. She may finish any advice. */
+function startAgain() {
+  if (one("#advice").open) one("#advice").addEventListener("close", startAgain, { once: true });
+  else location.reload();
+}
+
 function draw() {
   const { state, owner } = diary, page = turnTo(state ? offeredPages(state) : []);
   drawNotices(diary, page);
-  if (shownOwner && shownOwner !== owner) [clearForm, clearReply].forEach((clear) => clear());
-  shownOwner = owner;
+  if (shownOwner && (!state || shownOwner !== owner)) return startAgain();
   if (!state) return;
+  shownOwner = owner;
   const logged = entries(), isToday = (entry) => dayOf(entry.time) >= today(state), isPregnant = state.stage === "pregnant";
   one("#reading").hidden = !isPregnant;
   drawForm();
