@@ -1,4 +1,4 @@
-"""The translations as they are shipped: fresh, whole, and true to the English where a test can tell."""
+"""The shipped translations: fresh, whole, and true to the English where a test can tell."""
 
 import re
 import unicodedata

@@ -32,7 +32,7 @@ class Line:
 
 def sections(standing: Standing) -> dict[Section, list[Line]]:
     """Return every line of a language, by section."""
-    lines = defaultdict(list)
+    lines: dict[Section, list[Line]] = defaultdict(list)
     for phrase in catalogue.phrases(standing.language):
         section = Section.CHANGED if standing.has_changed(phrase) else _section(phrase)
         lines[section] += _lines(phrase, standing.language)
