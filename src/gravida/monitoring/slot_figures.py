@@ -40,7 +40,7 @@ def _figures(readings: Sequence[Judged], unit: Unit) -> SlotFigures:
     mean = mean_mmol_l(readings)
     return SlotFigures(
         len(readings),
-        sum(not (own.high or own.very_high or own.low) for own in readings),
+        sum(not (own.high or own.high_if_fasting or own.very_high or own.low) for own in readings),
         mean and mean * PER_MMOL_L[unit],
         tuple(own for own in readings if not own.is_measured),
     )

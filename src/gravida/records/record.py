@@ -130,6 +130,7 @@ class PregnancyRecord(Struct, frozen=True):
     last_reading: datetime | None
     registered_on: date
     messages: list[MessageRecord] = []
+    has_untold_dose: bool = False
 
 
 class WomanRecord(Struct, frozen=True):
