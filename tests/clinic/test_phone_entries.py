@@ -2,18 +2,18 @@
 
 import re
 import time
-from html import unescape
-import pandas as pd
 from datetime import timedelta
+from html import unescape
 
+import pandas as pd
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from pages import form_on
 from phoning import joined
 
+from gravida.api import clinic_record
 from gravida.clinic.models import Clinic
 from gravida.clinic.portal import rate_limits
-from gravida.api import clinic_record
 from gravida.clinic.views import worklist as today
 from gravida.clinic.worklist import cache
 
@@ -212,7 +212,9 @@ def test_today_has_her_as_urgent_at_its_next_refresh_and_places_nobody_else_agai
     assert int(seconds) <= 5
     ward.now += timedelta(seconds=20)
     phone.send(value=3.2)
-    assert "Ann Lee" in amy.get(unescape(news)).text.partition('id="urgent"')[2].split("</section>")[0]
+    assert (
+        "Ann Lee" in amy.get(unescape(news)).text.partition('id="urgent"')[2].split("</section>")[0]
+    )
     assert ward.entries()["008"] is before
 
 

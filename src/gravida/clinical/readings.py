@@ -105,7 +105,9 @@ def _typed(values: Any, dtype: Any) -> Any:
     if not isinstance(dtype, pd.CategoricalDtype):
         if dtype != "category":
             return values.astype(dtype)
-        return values if isinstance(values, pd.Categorical) else pd.Series(values).astype(dtype).array
+        return (
+            values if isinstance(values, pd.Categorical) else pd.Series(values).astype(dtype).array
+        )
     # Equal sets of categories pass `astype` in any order, but rules rely on the codes.
     which, distinct = pd.factorize(values)
     code_of = {name: code for code, name in enumerate(dtype.categories.tolist())}
@@ -138,7 +140,9 @@ def _joined(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
         for name in ("id", "tag")
     }
     first = [tables[0][name].cat.categories for name in text]
-    if len(tables) == 1 and all(own.dtype == "str" and own.is_monotonic_increasing for own in first):
+    if len(tables) == 1 and all(
+        own.dtype == "str" and own.is_monotonic_increasing for own in first
+    ):
         return tables[0]
     ordered = {name: pd.Index(own, dtype=str) for name, own in text.items()}
     return pd.concat(

@@ -166,7 +166,9 @@ def _of_readings(
 ) -> Iterator[Change]:
     was, now = readings.of_logbooks(old, span), readings.of_logbooks(new, span, unsaved)
     if was.empty:
-        yield from (Change("readings", None, own, key) for key, own in _in_brief(_levels(now)).items())
+        yield from (
+            Change("readings", None, own, key) for key, own in _in_brief(_levels(now)).items()
+        )
         return
     was, now = _identified(was), _identified(now)
     is_kept, is_old = was.index.isin(now.index), now.index.isin(was.index)
@@ -236,7 +238,9 @@ def _in_brief(table: pd.DataFrame) -> dict[int, Readings]:
     distinct, starts = np.unique(keys[order], return_index=True)
     briefs = {}
     for key, rows in zip(distinct.tolist(), np.split(order, starts)[1:], strict=True):
-        first, last = (own.astype("datetime64[s]").item() for own in (times[rows].min(), times[rows].max()))
+        first, last = (
+            own.astype("datetime64[s]").item() for own in (times[rows].min(), times[rows].max())
+        )
         lowest, highest = float(levels[rows].min()), float(levels[rows].max())
         bounds = levels[rows][is_bound[rows]]
         briefs[key] = Readings(

@@ -55,7 +55,9 @@ def replace_earlier(earlier: PhoneEntry, sent: Sent, phone: Phone) -> Proposal |
     for note in notes:
         said = [(sent.pregnancy.number, Remark(sent.time, True, RemarkKind.NOTE, note))]
         writing.submit(replace(sent.proposal("changed an entry"), remarks=said), phone)
-    return proposal and replace(proposal, name=f"corrected an entry to {diary.in_brief(sent.fields)}")
+    return proposal and replace(
+        proposal, name=f"corrected an entry to {diary.in_brief(sent.fields)}"
+    )
 
 
 def _change(old: Mapping[str, Any], new: Mapping[str, Any]) -> str:

@@ -52,7 +52,9 @@ def _past_the_line(rows: Sequence[Row], calls_left: int) -> Row | None:
     return to_ring[position] if position < len(to_ring) else None
 
 
-def _rows_drawn(groups: dict[Group, list[Row]], line: Row | None, filters: Filters) -> dict[Group, list[Row]]:
+def _rows_drawn(
+    groups: dict[Group, list[Row]], line: Row | None, filters: Filters
+) -> dict[Group, list[Row]]:
     """Return the head of each group of a very long list, and else every row.
 
     Every urgent woman is drawn, and everyone whom today's calls reach.
@@ -80,7 +82,7 @@ def _page(request: Request, load: Caseload, ringers: dict[int, User]) -> HttpRes
         .select_related("by", "pregnancy__woman")
     )
     calls = len({c.pregnancy_id for c in done if c.outcome not in AT_THE_DESK})
-    groups = {
+    groups: dict[Group, list[Row]] = {
         group: [row for row in rows if row.group is group]
         for group in Group
         if group is not Group.INACTIVE
