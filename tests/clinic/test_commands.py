@@ -205,3 +205,8 @@ def test_the_demo_serves_a_simulated_clinic_and_says_so():
         midwife = Visitor(address, username, password)
         assert (urlsplit(address).hostname, midwife.in_care()) == ("127.0.0.1", 20)
         assert all("Simulated clinic" in midwife.get(page) for page in ("", "women/", "uploads/"))
+        phone, outbox = (process.stdout.readline().split()[-1][len(address) :] for _ in range(2))
+        midwife.get(phone)
+        assert "Thank you for your readings" in midwife.get("me/state")
+        assert "Notice of a message" in midwife.get(outbox)
+        assert re.search(r"Metformin[^<]* mg", midwife.get(""))

@@ -18,6 +18,7 @@ from senders import HANG, twilio_error
 from serving import Visitor, clinic, connected, new_clinic, serving
 
 from gravida.clinic import export
+from gravida.clinic.languages import catalogue
 from gravida.clinic.ledger import writing
 from gravida.clinic.messaging import (
     consent,
@@ -28,7 +29,7 @@ from gravida.clinic.messaging import (
     reminders,
     sender,
 )
-from gravida.clinic.models import Channel, Clinic, Notification, Role
+from gravida.clinic.models import Channel, Clinic, LanguageApproval, Notification, Role
 from gravida.clinic.portal import invitations, phones
 from gravida.records import facts
 
@@ -62,6 +63,8 @@ class Post:
         writing.submit(writing.Proposal(Channel.FORM, "a test", [(id, f) for f in said]), "amy")
 
     def write(self, id="007"):
+        if not phones.signed_in(self.ward.record(id)):
+            phones.add(self.ward.record(id))
         self.say(facts.MessageSent, key := str(uuid.uuid4()), "Raise your insulin", id=id)
         outbox.notify(self.ward.record(id).pk, "waiting")
         return key
@@ -108,6 +111,23 @@ def test_one_text_tells_her_of_several_messages_and_says_nothing_of_them(post, w
     assert (held["agrees_to_texts"], held["notifications"][0]["address"]) == (True, MOBILE)
 
 
+def test_she_gives_her_own_consent_and_is_told_in_her_phones_language(post, ward):
+    post.enrol(texts=None)
+    spanish, phone = catalogue.LANGUAGES["es"], joined(ward)
+    LanguageApproval.objects.create(
+        language="es", fingerprint=catalogue.fingerprint(spanish), at=ward.now
+    )
+    phone.get("/me/", headers={"Accept-Language": "es"})
+    phone.post("/me/consent", {"texts": "on"})
+    post.write()
+    assert post.run() == [("sent", "")]
+    assert "mensaje" in post.taken[0][1]
+
+    post.write()
+    phone.post("/me/consent")
+    assert post.run()[1] == ("withheld", "no_consent")
+
+
 def test_no_text_has_a_clinical_word_or_needs_a_second_part():
     link = "https://care.example.org/me/j/0123456789AB"
     texts = [notification_texts.text(kind, link, "020 7946 0123") for kind in Notification.Kind]
@@ -118,7 +138,7 @@ def test_no_text_has_a_clinical_word_or_needs_a_second_part():
 
 def test_what_changes_during_the_quiet_hours_is_heeded_in_the_morning(post, ward):
     ward.now = datetime(2025, 3, 11, 20)
-    for id in ("stays", "withdraws", "dies", "error", "undone", "reads"):
+    for id in ("stays", "withdraws", "dies", "error", "undone", "revoked", "reads"):
         post.enrol(id)
         message = post.write(id)
         if id == "undone":
@@ -132,7 +152,8 @@ def test_what_changes_during_the_quiet_hours_is_heeded_in_the_morning(post, ward
     post.say(facts.Edited, {"died_on": ward.now.date()}, id="dies")
     post.say(facts.Ended, facts.Ending.ERROR, ward.now.date(), id="error")
     post.say(facts.MessageRead, message, ward.now, id="reads")
-    causes = ["", "no_consent", "died", "gone", "not_needed", "not_needed", "no_consent"]
+    phones.revoke(*phones.signed_in(ward.record("revoked")), ward.record("revoked"), "amy")
+    causes = ["", "no_consent", "died", "gone", *["not_needed"] * 3, "no_consent"]
     assert [cause for _, cause in post.run(minutes=1)] == causes
     assert [to for to, _ in post.taken] == ["+447700900456"]
 
@@ -228,6 +249,9 @@ def test_staff_record_consent_and_send_a_link_whose_code_is_not_kept(post, ward,
     shown = invitations.invite(ward.record(), Clinic.objects.get(), "amy")
     assert post.run(minutes=1)[1] == ("withheld", "not_needed")
     assert invitations.is_open(shown, Clinic.objects.get())
+
+    amy.post(link), invitations.cancel(ward.record(), Clinic.objects.get(), "amy")
+    assert post.run()[2] == ("withheld", "not_needed")
 
     # A page from before she changed her mind does not change it back.
     old_page = form_on(amy, ward.page(), "consent")

@@ -1,15 +1,18 @@
 """The simulated clinic's phones, messages and outbox."""
 
-import uuid
 from datetime import date, datetime, time, timedelta
 
 import numpy as np
 from django.db import transaction
 
 from gravida.clinic.ledger import writing
-from gravida.clinic.messaging import outbox
-from gravida.clinic.models import Channel, Clinic, Notification, Phone, Pregnancy
+from gravida.clinic.messaging import sending
+from gravida.clinic.models import Channel, Clinic, Phone, Pregnancy
 from gravida.clinic.portal import phones
+from gravida.clinic.worklist import cache
+from gravida.clinical.pregnancies import Treatment
+from gravida.monitoring.groups import Group
+from gravida.monitoring.placement import Entry
 from gravida.records import facts
 
 WHO = "the demo"
@@ -27,10 +30,13 @@ def give_phones(seed: int) -> tuple[str, str] | None:
     Clinic.objects.update(quiet_from=time.min, quiet_until=time.min)
     everyone = list(Pregnancy.objects.select_related("woman").order_by("pk"))
     in_care = [own for own in everyone if own.is_listed]
-    shown = max(in_care, key=_has_most_to_show, default=None)
+    entries = cache.current(Clinic.objects.get()).entries
+    shown = max(in_care, key=lambda own: _suits_the_demo(own, entries[own.pk]), default=None)
+    # So that the outbox has both a message's notice and a reminder.
+    sure = [own for own in in_care if own is shown or entries[own.pk].group is Group.SILENT]
     details: list[tuple[Pregnancy, facts.Fact]] = []
     for own in everyone:
-        agrees = own is shown or rng.random() < _SHARE_WHO_AGREE
+        agrees = own in sure or rng.random() < _SHARE_WHO_AGREE
         said: facts.Details = {"date_of_birth": _born(own, today, rng), "agrees_to_texts": agrees}
         details.append((own, facts.Edited(said, about=own.anchor)))
     _submit("recorded her consent", details)
@@ -38,17 +44,19 @@ def give_phones(seed: int) -> tuple[str, str] | None:
         return None
     with transaction.atomic():
         for own in in_care:
-            if own is not shown and rng.random() < _SHARE_WITH_A_PHONE:
+            if own is not shown and (own in sure or rng.random() < _SHARE_WITH_A_PHONE):
                 _join(own, today)
         token = _join(shown, today)
-        message = facts.MessageSent(str(uuid.uuid4()), _MESSAGE, about=shown.anchor)
+        message = sending.message(shown, _MESSAGE)
         _submit("sent her a message", [(shown, message)])
-        outbox.notify(shown.pk, Notification.Kind.WAITING)
+        sending.notify_of(shown, [message])
     return str(shown.woman), f"me/demo/{token}"
 
 
-def _has_most_to_show(own: Pregnancy) -> tuple[bool, datetime]:
-    return own.treatment == "insulin", own.last_reading or datetime.min
+def _suits_the_demo(own: Pregnancy, entry: Entry) -> tuple[bool, bool, datetime]:
+    """Prefer a medicated woman who pricks her finger, and whom a low would make urgent."""
+    is_ordinary = entry.group not in (Group.URGENT, Group.SILENT) and not entry.history.sensor
+    return is_ordinary, own.treatment not in ("", Treatment.DIET), own.last_reading or datetime.min
 
 
 def _born(own: Pregnancy, today: date, rng: np.random.Generator) -> date:

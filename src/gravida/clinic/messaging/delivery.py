@@ -16,7 +16,7 @@ from gravida.clinic.messaging import addresses, consent, notification_texts, out
 from gravida.clinic.messaging.gateways import Envelope, Gateways, NotSentError
 from gravida.clinic.models import Clinic, Invitation, Notification, Phone, Pregnancy
 from gravida.clinic.pathway import journeys
-from gravida.clinic.portal import invitations
+from gravida.clinic.portal import invitations, phones
 from gravida.clinical.messages import MessageKind
 
 Cause = Notification.Cause
@@ -140,7 +140,7 @@ class _Run:
         if row.kind == Kind.INVITATION:
             link = invitations.link(invitations.invite(record, clinic, _INVITER))
             kept_link = invitations.link("…")
-        with choosing.speaking(record.woman.language):
+        with choosing.speaking(phones.language_of(record), record.woman.language):
             text, kept = (
                 notification_texts.text(Kind(row.kind), own, clinic.team_phone)
                 for own in (link, kept_link)
@@ -153,7 +153,8 @@ def _is_needed(row: Notification, record: Pregnancy, clinic: Clinic) -> bool:
     match row.kind:
         case Kind.WAITING:
             from_the_team = MessageKind.ADVICE, MessageKind.NOTICE
-            return record.messages.filter(kind__in=from_the_team, read_at=None).exists()
+            unread = record.messages.filter(kind__in=from_the_team, read_at=None)
+            return unread.exists() and phones.can_be_reached(record)
         case Kind.INVITATION:
             # Each try makes a new invitation, which would end one that staff have shown her since.
             shown = Invitation.objects.filter(pregnancy_key=record.pk, made__gt=row.queued)

@@ -26,6 +26,14 @@ def queued() -> QuerySet[Notification]:
     return Notification.objects.filter(state=Notification.State.QUEUED)
 
 
+def withdraw(pregnancy_key: int, kind: str) -> None:
+    """Withhold a pregnancy's queued notifications of a kind."""
+    own = queued().filter(pregnancy=pregnancy_key, kind=kind)
+    own.update(
+        state=Notification.State.WITHHELD, cause=Notification.Cause.NOT_NEEDED, settled=now()
+    )
+
+
 def latest(pregnancy_key: int) -> list[Notification]:
     """Return the last few of a pregnancy's notifications, the newest first."""
     return list(Notification.objects.filter(pregnancy=pregnancy_key).order_by("-pk")[:5])

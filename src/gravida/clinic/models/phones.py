@@ -35,6 +35,7 @@ class Phone(models.Model):
     identity = models.CharField(max_length=64)
     digest = models.CharField(max_length=64, unique=True)
     device = models.CharField(max_length=40, blank=True)
+    language = models.CharField("the language that it last showed", max_length=10, blank=True)
     joined = models.DateTimeField()
     last_seen = models.DateTimeField()
     revoked = models.DateTimeField(null=True)

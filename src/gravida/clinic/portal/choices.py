@@ -12,7 +12,7 @@ from gravida.clinic.languages import choosing
 from gravida.clinic.ledger import writing
 from gravida.clinic.messaging import consent
 from gravida.clinic.models import Channel
-from gravida.clinic.portal import identity, rate_limits
+from gravida.clinic.portal import identity, phones, rate_limits
 from gravida.clinic.portal.access import PREFIX, Request, View, public, refusal
 
 # The phone keeps it, so that it cannot overwrite the language for which she needs an interpreter.
@@ -27,7 +27,10 @@ def in_her_language(view: View) -> View:
     def speaking(request: Request, *arguments: Any, **named: Any) -> Any:
         recorded = request.pregnancy.woman.language if hasattr(request, "pregnancy") else None
         accepted = request.headers.get("Accept-Language", "")
-        with choosing.speaking(request.COOKIES.get(LANGUAGE_COOKIE), recorded, accepted=accepted):
+        chosen = request.COOKIES.get(LANGUAGE_COOKIE)
+        with choosing.speaking(chosen, recorded, accepted=accepted) as language:
+            if hasattr(request, "phone"):
+                phones.note_language(request.phone, language.code)
             return view(request, *arguments, **named)
 
     return cast(View, speaking)

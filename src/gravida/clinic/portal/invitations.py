@@ -10,7 +10,8 @@ from django.db.models import F, QuerySet
 from django.utils.crypto import salted_hmac
 
 from gravida.clinic.ledger import writing
-from gravida.clinic.models import Clinic, Invitation, LogEntry, Pregnancy
+from gravida.clinic.messaging import outbox
+from gravida.clinic.models import Clinic, Invitation, LogEntry, Notification, Pregnancy
 from gravida.clinic.portal import identity, phones
 from gravida.errors import InputError
 
@@ -62,7 +63,8 @@ def invite(pregnancy: Pregnancy, clinic: Clinic, who: object) -> str:
 
 @transaction.atomic
 def cancel(pregnancy: Pregnancy, clinic: Clinic, who: object) -> None:
-    """End her open invitation, if she has one."""
+    """End her open invitation, if she has one, and any that is still to be sent."""
+    outbox.withdraw(pregnancy.pk, Notification.Kind.INVITATION)
     now = clinic.now()
     if _open(now).filter(pregnancy_key=pregnancy.pk).update(expires=now):
         LogEntry.write(who, "cancelled her invitation", pregnancy.number)

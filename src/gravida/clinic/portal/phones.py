@@ -65,6 +65,22 @@ def note_use(phone: Phone, at: datetime) -> None:
         deferred.write(write)
 
 
+def note_language(phone: Phone, code: str) -> None:
+    """Record the language in which a phone shows her pages, so that her texts can be in it too."""
+
+    def write() -> None:
+        Phone.objects.filter(pk=phone.pk).update(language=code)
+
+    if code != phone.language:
+        deferred.write(write)
+
+
+def language_of(pregnancy: Pregnancy) -> str | None:
+    """Return the language of the phone that she used last, if she has one."""
+    latest = max(signed_in(pregnancy), key=lambda phone: phone.last_seen, default=None)
+    return latest.language if latest else None
+
+
 @transaction.atomic
 def revoke(phone: Phone, pregnancy: Pregnancy, who: object) -> None:
     """Sign a phone out for good."""
