@@ -1,10 +1,14 @@
 """Each service, as it takes, refuses, fails and hangs, and the file that sets them up."""
 
+import shutil
 import socket
+import ssl
+import subprocess
 import tomllib
 
 import pytest
 import senders
+from aiosmtpd.smtp import AuthResult
 from senders import HANG, configure, notify_error, twilio_error
 
 from gravida.api import notifications
@@ -110,6 +114,33 @@ def test_smtp_takes_refuses_fails_and_hangs(gateway):
     with socket.create_server(("127.0.0.1", 0)) as mute:
         own = box.settings | {"port": mute.getsockname()[1]}
         assert failure(gateway("email", timeout_seconds=0.1, smtp=own), MAIL)[0] == "no_answer"
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="OpenSSL is not installed")
+@pytest.mark.filterwarnings("ignore:Session.login_data is deprecated")
+def test_smtp_signs_in_only_over_tls_to_a_server_that_it_trusts(gateway, tmp_path, monkeypatch):
+    request = (
+        "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1 "
+        "-subj /CN=tests -addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out cert.pem"
+    )
+    subprocess.run(request.split(), cwd=tmp_path, check=True, capture_output=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(tmp_path / "cert.pem", tmp_path / "key.pem")
+    with senders.smtp_server(
+        tls_context=tls,
+        require_starttls=True,
+        auth_required=True,
+        authenticator=lambda *given: AuthResult(
+            success=given[-1].password == b"ours", handled=False
+        ),
+    ) as box:
+        own = box.settings | {"security": "starttls", "username": "gravida", "password": "ours"}
+        assert failure(gateway("email", smtp=own), MAIL) == ("refused", "TLS or sign-in", False)
+        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "cert.pem"))
+        wrong = own | {"password": "another"}
+        assert failure(gateway("email", smtp=wrong), MAIL) == ("refused", "535", False)
+        gateway("email", smtp=own).send(MAIL)
+    assert len(box.taken) == 1
 
 
 def test_an_engineer_can_check_the_services_and_send_a_trial(ward, services, tmp_path):

@@ -11,6 +11,7 @@ import senders
 from django.conf import settings
 from django.db import transaction
 from django.test import Client
+from django.utils import translation
 from pages import form_on
 from pathways import HBA1C, visit
 from phoning import joined
@@ -111,7 +112,8 @@ def test_one_text_tells_her_of_several_messages_and_says_nothing_of_them(post, w
     assert (held["agrees_to_texts"], held["notifications"][0]["address"]) == (True, MOBILE)
 
 
-def test_she_gives_her_own_consent_and_is_told_in_her_phones_language(post, ward):
+def test_she_gives_her_own_consent_and_is_told_in_her_phones_language(post, ward, monkeypatch):
+    monkeypatch.setattr(notification_texts, "gettext", lambda _: translation.get_language())
     post.enrol(texts=None)
     spanish, phone = catalogue.LANGUAGES["es"], joined(ward)
     LanguageApproval.objects.create(
@@ -121,7 +123,7 @@ def test_she_gives_her_own_consent_and_is_told_in_her_phones_language(post, ward
     phone.post("/me/consent", {"texts": "on"})
     post.write()
     assert post.run() == [("sent", "")]
-    assert "mensaje" in post.taken[0][1]
+    assert post.taken[0][1].splitlines()[0] == "es"
 
     post.write()
     phone.post("/me/consent")

@@ -108,7 +108,11 @@ def test_she_joins_and_it_costs_under_100_kb(midwife, phone, her):
     expect(her.get_by_label("Your sugar (mmol/L)")).to_be_visible()
     her.wait_for_function("() => navigator.serviceWorker.controller")
     sizes = [request.sizes() for request in requests if not request.redirected_to]
-    assert 20_000 < sum(max(0, s["responseBodySize"]) + s["responseHeadersSize"] for s in sizes) < 100_000
+    assert (
+        20_000
+        < sum(max(0, s["responseBodySize"]) + s["responseHeadersSize"] for s in sizes)
+        < 100_000
+    )
     expect(her.locator("aside")).to_contain_text("baby moving less", use_inner_text=True)
     expect(her.locator("aside")).to_contain_text("Monday – Friday, from 09:00 to 16:00")  # noqa: RUF001
     assert her.get_by_role("button", name="Save").first.bounding_box()["y"] < 400
@@ -121,7 +125,9 @@ def test_a_reading_is_the_number_and_one_tap_and_a_slip_is_queried(her):
     expect(her.get_by_role("radio", name="After lunch")).to_be_checked()
     expect(her.get_by_role("radio", name="1 hour")).to_be_checked()
     log(her, "٦٫٢")
-    expect(her.locator("#entries li")).to_have_text(re.compile("6.2.*In target.*After lunch.*Sent", re.S))
+    expect(her.locator("#entries li")).to_have_text(
+        re.compile("6.2.*In target.*After lunch.*Sent", re.S)
+    )
     her.get_by_role("button", name="Change").click()
     her.get_by_role("radio", name="2 hours").check()
     her.get_by_text("Food, dose, ketones").click()
@@ -131,7 +137,9 @@ def test_a_reading_is_the_number_and_one_tap_and_a_slip_is_queried(her):
     expect(her.locator("#query-choices button")).to_have_text(["6.6 mmol/L", "66 mg/dL"])
     check(her)
     her.get_by_role("button", name="6.6 mmol/L").click()
-    expect(her.locator("#entries li")).to_have_text(re.compile("6.6.*High.*<b>rice</b>.*Sent", re.S))
+    expect(her.locator("#entries li")).to_have_text(
+        re.compile("6.6.*High.*<b>rice</b>.*Sent", re.S)
+    )
 
 
 def test_a_low_with_no_signal_is_advised_kept_and_sent_once(midwife, phone, her, home):
@@ -218,7 +226,9 @@ def test_a_dose_change_is_sent_and_confirmed(midwife, her):
     turn_to(her, "Today")
     her.reload()
     her.get_by_role("link", name="You have a new message").click()
-    expect(her.locator("#to-confirm")).to_contain_text(re.compile("Bedtime.*Levemir.*8 units", re.S))
+    expect(her.locator("#to-confirm")).to_contain_text(
+        re.compile("Bedtime.*Levemir.*8 units", re.S)
+    )
     check(her)
     her.get_by_role("button", name="I understand").click()
     her.get_by_label("Write to your team").fill("<i>Thank you</i>")

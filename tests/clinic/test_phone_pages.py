@@ -24,7 +24,9 @@ def phone(ward):
 
 
 def save_settings(administrator, **changes):
-    seen = re.search(r'name="phones-seen" value="([^"]+)', administrator.get("/settings/phones/").text)
+    seen = re.search(
+        r'name="phones-seen" value="([^"]+)', administrator.get("/settings/phones/").text
+    )
     fields = SETTINGS | changes | {"seen": seen[1].replace("&#34;", '"').replace("&quot;", '"')}
     return administrator.post("/settings/phones/", {f"phones-{n}": v for n, v in fields.items()})
 

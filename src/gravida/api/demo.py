@@ -74,15 +74,16 @@ def _prescribe_doses(seed: int) -> None:
     from gravida.clinic.ledger import writing
     from gravida.clinic.models import Channel, Pregnancy
     from gravida.clinical.pregnancies import Treatment
-    from gravida.records.facts import Prescribed
+    from gravida.records.facts import Fact, Prescribed, PrescriptionWithdrawn
 
-    rng, prescribed = np.random.default_rng(seed), []
+    rng, prescribed = np.random.default_rng(seed), list[tuple[str, Fact]]()
     for own in Pregnancy.objects.filter(ended_on=None).select_related("woman").order_by("pk"):
         if latest := own.prescriptions.last():
             treatment = Treatment(latest.treatment)
             if doses := simulated_regimen(treatment, rng):
-                fact = Prescribed(treatment, latest.since, doses=doses, about=own.anchor)
-                prescribed.append((own.number, fact))
+                bare = PrescriptionWithdrawn(treatment, latest.stated_since, about=own.anchor)
+                whole = Prescribed(treatment, latest.since, doses=doses, about=own.anchor)
+                prescribed += [(own.number, bare), (own.number, whole)]
     writing.submit(writing.Proposal(Channel.FORM, "recorded her doses", prescribed), "the demo")
 
 

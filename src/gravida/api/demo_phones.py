@@ -54,7 +54,7 @@ def give_phones(seed: int) -> tuple[str, str] | None:
 
 
 def _suits_the_demo(own: Pregnancy, entry: Entry) -> tuple[bool, bool, datetime]:
-    """Prefer a medicated woman who pricks her finger, and whom a low would make urgent."""
+    """Prefer a medicated woman who pricks her finger, and is neither urgent nor silent."""
     is_ordinary = entry.group not in (Group.URGENT, Group.SILENT) and not entry.history.sensor
     return is_ordinary, own.treatment not in ("", Treatment.DIET), own.last_reading or datetime.min
 
