@@ -119,7 +119,7 @@ def test_she_gives_her_own_consent_and_is_told_in_her_phones_language(post, ward
     LanguageApproval.objects.create(
         language="es", fingerprint=catalogue.fingerprint(spanish), at=ward.now
     )
-    phone.get("/me/", headers={"Accept-Language": "es"})
+    phone.post("/me/language", {"language": "es"}), phone.get("/me/")
     phone.post("/me/consent", {"texts": "on"})
     post.write()
     assert post.run() == [("sent", "")]
