@@ -6,6 +6,7 @@ import uuid
 from datetime import datetime, timedelta
 from html import unescape
 
+import entering
 import pytest
 import senders
 from django.conf import settings
@@ -260,6 +261,18 @@ def test_staff_record_consent_and_send_a_link_whose_code_is_not_kept(post, ward,
     post.agree(texts=False)
     old_page(agrees_to_email="on")
     assert consent.media_of(ward.record().woman) == ["email"]
+
+
+def test_a_merge_keeps_her_refusal_and_a_failed_reminder_shows_after_birth(post, ward):
+    post.enrol(texts=False), post.enrol("duplicate")
+    entering.merge(ward, amy := ward.staff(), "duplicate")
+    assert ward.record().woman.retired_numbers == "duplicate"
+    assert consent.media_of(ward.record().woman) == []
+
+    post.enrol("born", phone="", due_date="2024-12-05", diagnosed_on="2024-09-20")
+    post.say(facts.Ended, facts.Ending.BIRTH, datetime(2024, 12, 1).date(), id="born")
+    assert (post.remind(), post.run()) == (1, [("failed", "no_address")])
+    assert "Reminder of her test, 11 Mar: not sent" in text_of(amy, "/lists/follow-up/")
 
 
 def test_only_an_administrator_sets_the_quiet_hours(post, ward):
