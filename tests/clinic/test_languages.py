@@ -157,6 +157,15 @@ def test_the_clinics_own_advice(ward, administrator):
     assert "Zjedz 5 żelków." in phone.get("/me/").text
 
 
+def test_a_number_to_ring_stays_in_order_in_the_clinics_own_urdu(ward, administrator):
+    Clinic.objects.update(advice_low="Ring 020 7946 0999.")
+    turn_on(administrator, "ur")
+    translate = form_on(administrator, "/settings/languages/ur/", "advice")
+    assert "each telephone number" in translate(low="فون 0999 7946 020").text
+    assert translate(low="فون 020 7946 0999").status_code == 302
+    assert "فون \u200e020 7946 0999\u200e" in joined(ward).get("/me/").text
+
+
 def test_a_low_in_other_digits_is_urgent(ward, administrator):
     assert joined(ward).send(value="\u0662\u066b\u0668")["status"] == "stored"
     assert ward.reading().value == 2.8
@@ -181,6 +190,7 @@ def test_her_texts_follow_her_choice(ward, administrator):
     phone.post("/me/language", {"language": "pl"})
     phone.get("/me/")
     assert invitation().startswith("Twój zespół opieki zaprasza")
+    assert "She chose Polish" in administrator.get(ward.page()).text
     with choosing.speaking("ur"):
         reminder = notification_texts.text(Notification.Kind.TEST_DUE, "", "020 7946 0123")
-    assert reminder.endswith("\n\u200e020 7946 0123")
+    assert reminder.endswith("\n\u200e020 7946 0123\u200e")

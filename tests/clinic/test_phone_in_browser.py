@@ -249,6 +249,37 @@ def test_a_dose_change_is_sent_and_confirmed(midwife, her):
     check(her)
 
 
+def test_her_pages_in_urdu_and_bengali(midwife, phone, her):
+    def choose(code):
+        her.locator("nav [href='#more']").click()
+        her.locator(f"#language [lang={code}]").click()
+        expect(her.locator("html")).to_have_attribute("lang", code)
+
+    for code in ("bn", "ur"):
+        midwife.goto(f"/settings/languages/{code}/")
+        midwife.get_by_label("Who read it").fill("Nadia Khan")
+        midwife.get_by_label("Each line says").check()
+        midwife.get_by_role("button", name=re.compile("Turn .* on")).click()
+        expect(midwife.get_by_text("It is on.")).to_be_visible()
+    her.reload()
+    choose("bn")
+    expect(her.locator("#regimen")).to_contain_text("8 (\u09ee) ইউনিট")
+    choose("ur")
+    phone.set_offline(True)
+    her.reload()
+    expect(her.locator("html")).to_have_attribute("dir", "rtl")
+    expect(her.locator("#regimen")).to_contain_text("یونٹ")
+    check(her)
+    phone.set_offline(False)
+    typed = ["\u0663\u066b\u0669", "\u06f3\u06d4\u06f9", "\u09e9.\u09ef", "\u200f3\u060c9"]
+    read = """async (typed) => {
+        const app = document.querySelector("[type=module]").src;
+        return typed.map((await import(new URL("digits.js", app))).typedNumber);
+    }"""
+    assert her.evaluate(read, typed) == [3.9] * 4
+    choose("en")
+
+
 def ask_the_rules(page, calls):
     """Call functions of rules.js. The argument "state" stands for her state."""
     return page.evaluate(

@@ -6,7 +6,7 @@ from django import forms
 from django.http import QueryDict
 
 from gravida.clinic.forms.fields import Lines
-from gravida.clinic.languages import catalogue, own_texts
+from gravida.clinic.languages import catalogue, digits, own_texts
 from gravida.clinic.languages.catalogue import Language
 from gravida.clinic.models import Clinic
 from gravida.clinic.portal.advice import Advice, own_steps
@@ -75,6 +75,10 @@ class OwnAdviceForm(forms.Form):
             self.cleaned_data[name] = "\n".join(steps)
             if steps and len(steps) != (wanted := len(english.splitlines())):
                 self.add_error(name, f"Give a line for each line of the English: {wanted} in all.")
+            # A right-to-left box shows the groups in reverse, which invites typing them so.
+            kept = digits.telephone_numbers(self.cleaned_data[name])
+            if steps and kept != digits.telephone_numbers(english):
+                self.add_error(name, "Type each telephone number as it is in the English.")
         return self.cleaned_data
 
     def save(self) -> str:

@@ -1,5 +1,6 @@
 """Numbers and dates among other scripts. `digits.js` reads them in the same way on her phone."""
 
+import re
 import unicodedata
 
 _ARABIC_DECIMAL_MARK, _ARABIC_COMMA, _URDU_FULL_STOP = "\u066b", "\u060c", "\u06d4"
@@ -10,6 +11,9 @@ _MARKS = {
     _ARABIC_COMMA: ",",
     _ARABIC_DATE_SEPARATOR: "/",
 }
+_LEFT_TO_RIGHT = "\u200e"
+_GROUPS = re.compile(r"\+?(?:\(\d+\) ?)?\d+(?:[ -]\d+)*")
+_SHORTEST_GROUPED_NUMBER = 7
 
 
 def latin(typed: str) -> str:
@@ -26,9 +30,21 @@ def latin_number(typed: str) -> str:
     return latin(typed).strip().replace(",", ".")
 
 
-def left_to_right(number: str, direction: str) -> str:
-    """Keep a telephone number's groups of digits in order in a plain text of either direction.
+def telephone_numbers(text: str) -> set[str]:
+    """Return the digits of each telephone number in a text."""
+    numbers = (re.sub(r"\D", "", groups) for groups in _GROUPS.findall(latin(text)))
+    return {number for number in numbers if len(number) >= _SHORTEST_GROUPED_NUMBER}
 
-    It uses the left-to-right mark, which old phones know, and not an isolate, which they draw.
+
+def in_order(text: str, direction: str) -> str:
+    """Keep each telephone number's groups of digits in order in a right-to-left text.
+
+    It uses left-to-right marks, which old phones know, and not isolates, which they may draw.
     """
-    return f"\u200e{number}" if number and direction == "rtl" else number
+
+    def marked(groups: re.Match[str]) -> str:
+        if not telephone_numbers(groups[0]):
+            return groups[0]
+        return f"{_LEFT_TO_RIGHT}{latin(groups[0])}{_LEFT_TO_RIGHT}"
+
+    return _GROUPS.sub(marked, text) if direction == "rtl" else text

@@ -13,6 +13,7 @@ def install(environment: Environment) -> None:
     environment.install_gettext_translations(translation, newstyle=True)  # type: ignore[attr-defined]
     environment.globals |= {
         "current_language": choosing.current,
+        "language_named": choosing.named,
         "language_standings": approvals.standings,
         "offered_languages": choosing.offered,
     }

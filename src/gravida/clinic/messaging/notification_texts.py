@@ -31,6 +31,6 @@ def text(kind: Kind, link: str, team_phone: str) -> str:
                 "You are due a routine check. Contact your care team to book it, "
                 "or to stop these reminders."
             )
-            number = digits.left_to_right(team_phone, choosing.current().direction)
+            number = digits.in_order(team_phone, choosing.current().direction)
             return f"{said}\n{number}".strip()
     return f"{said}\n{link}"

@@ -9,7 +9,7 @@ from enum import StrEnum
 
 from django.utils.translation import gettext, gettext_noop
 
-from gravida.clinic.languages import choosing, own_texts
+from gravida.clinic.languages import choosing, digits, own_texts
 from gravida.clinic.languages.catalogue import ENGLISH
 from gravida.clinic.models import Clinic
 
@@ -75,5 +75,5 @@ def steps(clinic: Clinic, advice: Advice) -> Steps:
     if own and language == ENGLISH:
         return Steps(own)
     if own and (translated := own_texts.translation_of("\n".join(own), language)):
-        return Steps(translated.splitlines())
+        return Steps(digits.in_order(translated, language.direction).splitlines())
     return Steps(default_steps(advice), in_english=own)

@@ -1,9 +1,10 @@
 // Her doses, as they stand and on a card that changes them, and the test that she is owed later.
 import { longDay, today } from "./clock.js";
+import { unmistakable } from "./digits.js";
 import { make, one, piece, redraw, words } from "./dom.js";
 
 const TIMES = ["waking", "breakfast", "lunch", "dinner", "bedtime"];
-const amountOf = (amount, unit) => piece(`amount-${unit}`, { amount });
+const amountOf = (amount, unit) => piece(`amount-${unit}`, { amount: unmistakable(amount) });
 
 function doseLine({ drug, time, amount, unit, was, isStopped }) {
   const before = isStopped ? amount : was;
