@@ -72,12 +72,11 @@ class OwnAdviceForm(forms.Form):
         for name, english in self.english.items():
             lines = self.cleaned_data.get(name, "").splitlines()
             steps = [line.strip() for line in lines if line.strip()]
-            self.cleaned_data[name] = "\n".join(steps)
+            self.cleaned_data[name] = text = "\n".join(steps)
             if steps and len(steps) != (wanted := len(english.splitlines())):
                 self.add_error(name, f"Give a line for each line of the English: {wanted} in all.")
             # A right-to-left box shows the groups in reverse, which invites typing them so.
-            kept = digits.telephone_numbers(self.cleaned_data[name])
-            if steps and kept != digits.telephone_numbers(english):
+            if steps and digits.telephone_numbers(text) != digits.telephone_numbers(english):
                 self.add_error(name, "Type each telephone number as it is in the English.")
         return self.cleaned_data
 
