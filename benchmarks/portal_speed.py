@@ -1,6 +1,6 @@
 """2,000 women each log a reading within ten minutes, while 10 staff work.
 
-Usage: python benchmarks/portal_speed.py [--minutes 10]    (simulated data, on SQLite)
+Usage: python benchmarks/portal_speed.py [--minutes 10]    (simulated data, on SQLite and Linux)
 
 With fewer minutes, fewer of the women log, at the same rate. Each has weeks of readings already.
 She arrives at a random moment, and her phone fetches her state, sends her reading and fetches her
@@ -10,6 +10,7 @@ between those her page asks for news every five. On every third woman she record
 
 import argparse
 import json
+import os
 import random
 import re
 import subprocess
@@ -80,6 +81,12 @@ def work(user, keys, until):
             user.send("Saving a contact, and the next page", hers, shown, **said)
 
 
+def cpu_seconds(process):
+    """Return the processor time that a process has used, from Linux's own count."""
+    fields = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=float, default=MINUTES)
@@ -95,7 +102,7 @@ def main():
             try:
                 staffs, hers = (server.stdout.readline().split()[-1] for _ in range(2))
                 users = [User(staffs, seconds) for _ in range(STAFF)]
-                start = time.time()
+                start, cpu_before = time.time(), cpu_seconds(server)
                 moments = sorted(start + random.uniform(0, 60 * minutes) for _ in logging)
                 with ThreadPoolExecutor(STAFF + 100) as pool:
                     jobs = [pool.submit(work, u, list(tokens), start + 60 * minutes) for u in users]
@@ -105,9 +112,11 @@ def main():
                     ]
                     for job in jobs:
                         job.result()
+                cpu = (cpu_seconds(server) - cpu_before) / (60 * minutes)
             finally:
                 server.terminate()
     print(f"{len(logging):,} of {len(tokens):,} simulated women logged in {minutes:g} minutes.")
+    print(f"The server used {cpu:.0%} of one core. The machine's load is {os.getloadavg()[0]:.1f}.")
     for what in sorted(filter(None, seconds)):
         median, high = np.quantile(seconds[what], [0.5, 0.95]) * 1_000
         print(

@@ -5,7 +5,7 @@ from enum import StrEnum
 
 from django.db.models import Q
 
-from gravida.clinic.models import Channel, Fact, Phone, Pregnancy, Woman
+from gravida.clinic.models import Channel, Ending, Fact, Phone, Pregnancy, Woman
 from gravida.clinic.pathway import journeys
 from gravida.intake.parsers.ids import bare_id
 from gravida.records import facts
@@ -19,8 +19,14 @@ class Pause(StrEnum):
 
 
 def pregnancy_with(key: int) -> Pregnancy | None:
-    """Return a pregnancy, unless it has gone, was entered in error, or she has died."""
-    return journeys.living().select_related("woman").filter(pk=key).first()
+    """Return a pregnancy, unless it has gone or is out of a phone's reach."""
+    pregnancy = Pregnancy.objects.select_related("woman").filter(pk=key).first()
+    return pregnancy if pregnancy and is_reachable(pregnancy) else None
+
+
+def is_reachable(pregnancy: Pregnancy) -> bool:
+    """Return whether a phone may reach it: it was not entered in error, and she has not died."""
+    return pregnancy.ending != Ending.ERROR and not pregnancy.woman.died_on
 
 
 def of(woman: Woman) -> str:

@@ -31,7 +31,7 @@ class NotJoinedError(Exception):
 
 def obstacle(pregnancy: Pregnancy, clinic: Clinic) -> str:
     """Return why she cannot be invited, in words for staff, or nothing if she can."""
-    if identity.pregnancy_with(pregnancy.pk) is None:
+    if not identity.is_reachable(pregnancy):
         return "Nobody can be invited to this record."
     if identity.has_later_pregnancy(pregnancy):
         return "Invite her from the page of her latest pregnancy."

@@ -50,7 +50,7 @@ def signed_in(pregnancy: Pregnancy) -> list[Phone]:
 
 def can_be_reached(pregnancy: Pregnancy) -> bool:
     """Return whether any phone would show her a message."""
-    return identity.pregnancy_with(pregnancy.pk) is not None and any(
+    return identity.is_reachable(pregnancy) and any(
         not identity.pause_of(phone, pregnancy) for phone in signed_in(pregnancy)
     )
 

@@ -33,7 +33,7 @@ def card(record: Pregnancy, clinic: Clinic) -> Card:
     """Return what the card shows."""
     latest = Invitation.objects.filter(pregnancy_key=record.pk).order_by("pk").last()
     is_unused = latest and not latest.used and latest.identity == identity.of(record.woman)
-    is_live = identity.pregnancy_with(record.pk) is not None
+    is_live = identity.is_reachable(record)
     return Card(
         [(own, identity.pause_of(own, record)) for own in phones.signed_in(record) if is_live],
         latest if is_unused and is_live else None,

@@ -52,6 +52,8 @@ class Filters:
 
     def apply(self, rows: Iterable[Row]) -> list[Row]:
         """Return the rows that pass every filter, in their order."""
+        if self == Filters():
+            return list(rows)
         search, team = Search(self.q), self.team.casefold()
         return [
             row
