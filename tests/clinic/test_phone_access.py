@@ -2,6 +2,7 @@
 
 import re
 from datetime import date, timedelta
+from pathlib import Path
 
 import pytest
 from django.test import Client
@@ -11,7 +12,8 @@ from phoning import Handset, joined
 
 from gravida.clinic.ledger import writing
 from gravida.clinic.models import Channel, Clinic, Invitation, LogEntry, Phone, Role, Submission
-from gravida.clinic.portal import access, rate_limits
+from gravida.clinic.ops.restore import steps
+from gravida.clinic.portal import access, phones, rate_limits
 from gravida.records import facts
 
 BORN = {"day": "2", "month": "3", "year": "1990"}
@@ -221,3 +223,14 @@ def test_every_route_keeps_her_record_from_everyone_else(ward, amy):
             is_sent_away = answer.get("Location", "").startswith("/sign-in/")
             assert is_sent_away or answer.status_code in (401, 404, 405), address
     assert not Submission.objects.filter(pk__gt=before, facts__number="007").exists()
+
+
+def test_a_restore_gives_back_no_phone_that_was_revoked(ward):
+    ward.register()
+    lost, kept = joined(ward), joined(ward)
+    phones.revoke(lost.phone, ward.record(), "amy")
+    present = steps.present_access()
+    # As the backup has it.
+    Phone.objects.update(revoked=None)
+    steps.finish(present, Path("backup"), "amy")
+    assert [own.get("/me/state").status_code for own in (lost, kept)] == [401, 200]

@@ -6,9 +6,11 @@ from datetime import datetime
 from pathlib import Path
 
 from django.contrib.sessions.models import Session
+from django.db import connection
+from django.db.models import F
 from django.db.models.functions import Least
 
-from gravida.clinic.models import Clinic, LogEntry, Token, User
+from gravida.clinic.models import Clinic, Invitation, LogEntry, Phone, Token, User
 from gravida.clinic.models.service import new_epoch
 from gravida.clinic.ops import backups, tables
 from gravida.errors import InputError
@@ -19,7 +21,7 @@ Revocation = tuple[str, datetime]
 
 @dataclass(frozen=True)
 class Access:
-    """The present passwords, roles and revoked tokens, which a restore must not undo.
+    """The present passwords, roles, and revoked tokens and phones, which a restore must not undo.
 
     A part is None if it could not be read from the database that is being replaced.
     """
@@ -47,8 +49,12 @@ def present_accounts() -> list[Account]:
 
 
 def present_revocations() -> list[Revocation]:
-    """Return each revoked token's digest, and when it was revoked."""
-    return [(d, when) for d, when in Token.objects.values_list("digest", "revoked") if when]
+    """Return the digest of each revoked token and phone, and when it was revoked."""
+    given = list(Token.objects.values_list("digest", "revoked"))
+    # A database in format 1 has no phones.
+    if Phone._meta.db_table in connection.introspection.table_names():
+        given += Phone.objects.values_list("digest", "revoked")
+    return [(digest, when) for digest, when in given if when]
 
 
 def present_access() -> Access:
@@ -73,4 +79,7 @@ def finish(access: Access, backup: Path, who: str) -> None:
         user.filter(is_active=True).update(is_active=is_active)
     for digest, when in access.revoked or ():
         Token.objects.filter(digest=digest).update(revoked=when)
+        Phone.objects.filter(digest=digest).update(revoked=when)
+    # Any of these may since have been used or cancelled.
+    Invitation.objects.update(expires=F("made"))
     LogEntry.write(who, "restored a backup", detail=backup.name)
