@@ -132,12 +132,16 @@ class Rules:
         ketones = list(ketone_flags(history.remarks, standing, self.targets))
         notes = unreviewed_notes(history.remarks, standing)
         live = [*urgent.reasons, *_laboratory_flags(case), *ketones, *live, *note_flags(notes)]
-        live += dict.fromkeys(message_flags(history.messages, history.as_of))
-        live += before_and_after(history, standing, self.targets, self.shown_in)
+        of_messages = [
+            *dict.fromkeys(message_flags(history.messages, history.as_of)),
+            *before_and_after(history, standing, self.targets, self.shown_in),
+        ]
+        live += (reason for reason in of_messages if reason.group)
         group = first_group(live)
         if group is Group.STEADY and any(flag.group for flag in cleared):
             group = Group.WAITING
-        reasons = [*_by_group(live), *self._remarks(case, group, cleared), *_by_group(cleared)]
+        informing = (reason for reason in of_messages if not reason.group)
+        reasons = [*_by_group(live), *informing, *self._remarks(case, group, cleared), *_by_group(cleared)]
         if group is not Group.URGENT and (last := self._inactive_since(case)):
             inactive = Reason("inactive", f"nothing since {wording.dated(last)}", Group.INACTIVE)
             group, reasons = Group.INACTIVE, [inactive, *urgent.reasons]
