@@ -28,8 +28,8 @@ OUTCOMES = {
     Outcome.CONVERSATION.value: "Reached her",
     Outcome.NO_ANSWER.value: "No answer",
     Outcome.MESSAGE_LEFT.value: "Left a message",
-    Outcome.NO_CALL_NEEDED.value: "Reviewed, no call needed",
     Outcome.WRITTEN.value: "Wrote to her",
+    Outcome.NO_CALL_NEEDED.value: "Reviewed, no call needed",
     COMMENT: "Comment",
 }
 SEEN_IN_CLINIC = "Seen in clinic"
