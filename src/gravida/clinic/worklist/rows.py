@@ -25,7 +25,7 @@ _SHOWN_BESIDE = {
     *(f"{group}_{kind}" for group in ("red", "amber") for kind in ("run", "week", "forecast")),
     "forecast_by_slot",
 }
-# These can wait for her page if she must be rung anyway. A reason that is in neither set is shown.
+# These can wait if she is red or worse anyway. A reason that is in neither set is shown.
 _ROUTINE = {
     *("far_over", "worse", "new_run", "risen", "few_tests", "empty_slot"),
     *("reviewed", "review_date", "review_overdue", "first_review", "amber_unreviewed"),
@@ -77,10 +77,11 @@ def _add_care(new: dict[int, Held]) -> None:
             new[key].drawn[Care] = Care(dose.get(key), advice.get(key))
 
 
-def _in_brief(entry: Entry) -> tuple[list[Reason], list[Reason]]:
-    """Return the reasons that set her group, and the others that her row must spell out."""
+def in_brief(entry: Entry) -> tuple[list[Reason], list[Reason]]:
+    """Return the reasons that set her group, and the others that must be spelt out."""
     leading = [r for r in entry.reasons if r.group is entry.group or r.code == "escalate"]
-    folded = _SHOWN_BESIDE | _ROUTINE if entry.group.needs_a_call else _SHOWN_BESIDE
+    is_pressing = entry.group.rank <= Group.RED.rank
+    folded = _SHOWN_BESIDE | _ROUTINE if is_pressing else _SHOWN_BESIDE
     return leading, [r for r in entry.reasons if r not in leading and r.code not in folded]
 
 
@@ -108,7 +109,7 @@ def _row(held: Held, entry: Entry, made: Worklist) -> Row:
             reverse("woman", args=[record.pk]),
             reverse("ring", args=[record.pk]),
             parts.about(record, entry, made.targets),
-            parts.cells(record, entry, *_in_brief(entry), care, held.drawn[today]),
+            parts.cells(record, entry, *in_brief(entry), care, held.drawn[today]),
             parts.tick_box(record, entry, held.tick),
         )
         held.drawn["shown"] = shown
