@@ -171,7 +171,7 @@ def test_only_a_conversation_that_saw_it_meets_a_request_for_a_call(ward, amy, p
 
 
 def test_her_words_stay_text_and_reach_today_even_after_the_birth(ward, amy, phone):
-    words = '=1+1 <b>"hi"</b>\nشكرًا'
+    words = '=1+1 <b>"hi"</b>\nنعم'
     phone.send("reply", text=f"{words}\x00\ud83d")
     assert not ward.entries()["007"].can_be_ticked
     held = export.as_dict(ward.record().woman, Clinic.objects.get())

@@ -142,7 +142,12 @@ class Rules:
         if group is Group.STEADY and (is_to_be_rung or any(flag.group for flag in cleared)):
             group = Group.WAITING
         informing = (reason for reason in of_messages if not reason.group)
-        reasons = [*_by_group(live), *informing, *self._remarks(case, group, cleared), *_by_group(cleared)]
+        reasons = [
+            *_by_group(live),
+            *informing,
+            *self._remarks(case, group, cleared),
+            *_by_group(cleared),
+        ]
         if group is not Group.URGENT and (last := self._inactive_since(case)):
             inactive = Reason("inactive", f"nothing since {wording.dated(last)}", Group.INACTIVE)
             group, reasons = Group.INACTIVE, [inactive, *urgent.reasons]

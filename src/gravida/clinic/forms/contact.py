@@ -37,7 +37,11 @@ class ContactForm(Form):
         widget=forms.RadioSelect,
         error_messages={"required": "Say what happened."},
     )
-    note = forms.CharField(max_length=5_000, required=False, widget=forms.Textarea({"rows": 3, "placeholder": "For staff only"}))
+    note = forms.CharField(
+        max_length=5_000,
+        required=False,
+        widget=forms.Textarea({"rows": 3, "placeholder": "For staff only"}),
+    )
     message = MessageText()
     ring_back = forms.TimeField(
         label="Ring back at", required=False, widget=forms.TimeInput({"type": "time"}, "%H:%M")

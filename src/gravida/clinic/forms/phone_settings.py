@@ -44,9 +44,7 @@ def _advice(label: str, advice: Advice) -> Lines:
 
 
 class PhoneSettingsForm(MergingForm):
-    urgent_phone = _Telephone(
-"The number to ring now", "Answered day and night."
-    )
+    urgent_phone = _Telephone("The number to ring now", "Answered day and night.")
     team_phone = _Telephone("The team's number", "For questions that can wait.")
     reading_days = forms.TypedMultipleChoiceField(
         label="Days on which someone reads what women send",
