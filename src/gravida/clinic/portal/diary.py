@@ -7,6 +7,7 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from gravida.clinic.languages import digits
@@ -15,7 +16,7 @@ from gravida.clinic.portal.sent import RefusedError, Sent
 from gravida.clinical.inputs import GLUCOSE
 from gravida.clinical.problems import Fault
 from gravida.clinical.quantities import Quantity, Value
-from gravida.clinical.readings import Censored, readings_table
+from gravida.clinical.readings import Censored, typed_columns
 from gravida.clinical.remarks import Remark, RemarkKind
 from gravida.clinical.slots import AFTER_MEALS, SLOTS, Slot, slot_from_clock
 from gravida.clinical.targets import TargetSet
@@ -63,12 +64,11 @@ def _cell(name: str, given: Any) -> float | str | None:
 def proposal(sent: Sent) -> Proposal:
     """Return the submission for an entry whose fields are `cleaned`."""
     kind, said = sent.fields["kind"], _said(sent)
-    if kind == "reading":
-        return replace(sent.proposal("logged a reading"), readings=_reading(sent), remarks=said)
-    if sent.fields.get(kind) is None:
+    if kind != "reading" and sent.fields.get(kind) is None:
         raise RefusedError("no_value")
-    action = "logged ketones" if kind == "ketones" else "logged a dose"
-    return replace(sent.proposal(action), remarks=said)
+    reading = _reading(sent) if kind == "reading" else None
+    # Her history shows this, so the values can still be seen once she has taken them back.
+    return replace(sent.proposal(f"logged {in_brief(sent.fields)}"), readings=reading, remarks=said)
 
 
 def unread(sent: Sent) -> Proposal:
@@ -91,7 +91,7 @@ def in_brief(fields: Mapping[str, Any]) -> str:
 def _figure(value: float | str) -> str:
     if not isinstance(value, str):
         return f"{value:g}"
-    is_figure = value in OFF_SCALE or not any(map(str.isalpha, value))
+    is_figure = value in (*OFF_SCALE, "negative", "trace") or not any(map(str.isalpha, value))
     return value[:_LONGEST_SHOWN] if is_figure else "(words)"
 
 
@@ -135,7 +135,7 @@ def _reading(sent: Sent) -> pd.DataFrame:
         "slot_inferred": not is_stated,
         "hours_after_meal": hours if slot in AFTER_MEALS and hours in (1, 2) else 0,
     }
-    return readings_table(pd.DataFrame([row]))
+    return pd.DataFrame(typed_columns({name: np.array([own], object) for name, own in row.items()}))
 
 
 def _said(sent: Sent) -> list[tuple[str, Remark]]:
