@@ -123,8 +123,9 @@ def test_a_message_and_a_dose_card_fit_on_the_calls_screen(amy, home):
     with connected(home) as database:
         identity = hashlib.sha256(b"None []").hexdigest()
         database.execute(
-            "INSERT INTO clinic_phone (pregnancy_key, identity, digest, device, joined, last_seen) "
-            f"VALUES (2, '{identity}', 'a', '', '{day(0)} 06:00', '{day(0)} 06:00')"
+            "INSERT INTO clinic_phone "
+            "(pregnancy_key, identity, digest, device, language, joined, last_seen) "
+            f"VALUES (2, '{identity}', 'a', '', '', '{day(0)} 06:00', '{day(0)} 06:00')"
         )
     amy.goto("/pregnancies/2/")
     message = amy.locator("#call").get_by_label("Message to her phone")
