@@ -125,7 +125,8 @@ def test_a_merge_shows_neither_phone_the_other_womans_record(ward, amy):
     assert (turned_away(anns), turned_away(beas)) == ("paused", "not_joined")
     assert anns.send(value=3.0)["status"] == "stored"
     page = amy.get(ward.page()).text
-    assert "Her phone now shows her nothing" in page
+    assert "cannot use her phone after a merge" in page
+    assert "Her phone is paused, so" in page
     meanwhile = joined(ward)
     ward.undo(merged)
     assert [[r["value"] for r in own.state()["week"]] for own in (anns, beas)] == [[3.0], [9.9]]

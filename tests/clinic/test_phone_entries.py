@@ -78,7 +78,7 @@ def test_a_slip_is_replaced_however_often_she_changes_it(ward, phone):
     [
         ({"value": 3.9}, {"value": 9.3}, "She changed 3.9 mmol/L to 9.3 mmol/L", [9.3]),
         ({"value": "HI"}, {"withdrawn": True}, "She withdrew HI", []),
-        ({"value": 5, "ketones": 2}, {"ketones": 0.2}, "ketones 2 to 5 mmol/L, ketones 0.2", [5]),
+        ({"value": 5, "ketones": 2}, {"ketones": 0.2}, "changed ketones 2 to ketones 0.2", [5]),
         ({"value": 10.5}, {"slot": "after_lunch"}, "She changed 10.5 mmol/L fasting", [10.5]),
     ],
 )
@@ -121,6 +121,8 @@ def test_an_unusable_entry_is_refused_and_staff_are_told_once(ward, phone):
         "2.8 mmol/L",
     ]
     assert "0.3 mmol/L" in ward.reasons()["unread_rows"]
+    phone.send("correction", corrects=phone.send()["id"], withdrawn=True)
+    assert week(phone) == []
     for body in ("[", "[]", '{"entries": [1]}', "[" * 100_000):
         assert phone.post("/me/entries", body, "application/json").status_code == 400
 

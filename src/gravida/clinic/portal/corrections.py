@@ -62,12 +62,15 @@ def replace_earlier(earlier: PhoneEntry, sent: Sent, phone: Phone) -> Proposal |
 
 def _change(old: Mapping[str, Any], new: Mapping[str, Any]) -> str:
     """Word a change that bears on whether an entry is urgent, if there is one."""
-    was, now = diary.in_brief(old), diary.in_brief(new)
     if new[WITHDRAWN]:
-        return f"withdrew {was}"
-    if was != now:
-        return f"changed {was} to {now}"
+        return f"withdrew {diary.in_brief(old)}"
+    pairs = (
+        [diary.in_brief({name: own.get(name) for name in part}) for own in (old, new)]
+        for part in (("value", "unit"), ("ketones",), ("dose",))
+    )
+    if changes := [f"{was} to {now}" for was, now in pairs if was != now]:
+        return f"changed {', and '.join(changes)}"
     before, after = (
         Slot(own["slot"]) if own.get("slot") in SLOTS else Slot.OTHER for own in (old, new)
     )
-    return f"changed {was} {before.label} to {after.label}" if before != after else ""
+    return f"changed {diary.in_brief(old)} {before.label} to {after.label}" if before != after else ""

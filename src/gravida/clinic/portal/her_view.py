@@ -97,7 +97,7 @@ def _week(pregnancy: Pregnancy, clinic: Clinic, now: datetime) -> list[Json]:
     verdicts.judge(rows, [pregnancy.for_rules(now.date())], clinic.targets)
     sent = PhoneEntry.objects.filter(pregnancy_key=pregnancy.pk, time__range=span, refusal="")
     entries = {
-        (entry.time, entry.fields["value"]): entry
+        (entry.time, entry.fields.get("value")): entry
         for entry in sent.order_by("pk")
         if entry.fields.get("kind") == "reading"
     }

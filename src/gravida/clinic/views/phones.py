@@ -92,6 +92,6 @@ def warn_of_merge(request: Request, *women: Woman) -> None:
     if Phone.objects.filter(pregnancy_key__in=keys, revoked=None).exists():
         messages.warning(
             request,
-            "Her phone now shows her nothing, and may be unable to send. Under Her phone, say "
-            "that it is hers, or invite her again.",
+            "She cannot use her phone after a merge. Under Her phone, say that it is hers, or "
+            "invite her again.",
         )
