@@ -73,4 +73,6 @@ def _change(old: Mapping[str, Any], new: Mapping[str, Any]) -> str:
     before, after = (
         Slot(own["slot"]) if own.get("slot") in SLOTS else Slot.OTHER for own in (old, new)
     )
-    return f"changed {diary.in_brief(old)} {before.label} to {after.label}" if before != after else ""
+    return (
+        f"changed {diary.in_brief(old)} {before.label} to {after.label}" if before != after else ""
+    )
