@@ -6,7 +6,7 @@ from django import forms
 from django.http import QueryDict
 
 from gravida.clinic.forms.fields import Lines
-from gravida.clinic.languages import catalogue, own_texts
+from gravida.clinic.languages import catalogue, digits, own_texts
 from gravida.clinic.languages.catalogue import Language
 from gravida.clinic.models import Clinic
 from gravida.clinic.portal.advice import Advice, own_steps
@@ -72,9 +72,12 @@ class OwnAdviceForm(forms.Form):
         for name, english in self.english.items():
             lines = self.cleaned_data.get(name, "").splitlines()
             steps = [line.strip() for line in lines if line.strip()]
-            self.cleaned_data[name] = "\n".join(steps)
+            self.cleaned_data[name] = text = "\n".join(steps)
             if steps and len(steps) != (wanted := len(english.splitlines())):
                 self.add_error(name, f"Give a line for each line of the English: {wanted} in all.")
+            # A right-to-left box shows the groups in reverse, which invites typing them so.
+            if steps and digits.telephone_numbers(text) != digits.telephone_numbers(english):
+                self.add_error(name, "Type each telephone number as it is in the English.")
         return self.cleaned_data
 
     def save(self) -> str:
