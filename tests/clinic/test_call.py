@@ -167,7 +167,7 @@ def test_free_text_stays_as_written_and_is_replaced_only_knowingly(ward):
     save(confirmed=tick(save(rows=THREE_DRUGS[2:])))
     assert [str(own) for own in ward.record().prescriptions.all()] == [
         "Insulin: Levemir 10u nocte + MF 1g bd",
-        "Metformin: Metformin 500 mg at breakfast",
+        "Metformin 500 mg at breakfast",
     ]
 
 
@@ -175,7 +175,7 @@ def test_after_the_birth_her_rows_start_empty(ward, amy):
     form_on(amy, ward.page(), "ending")(ending="birth", ended_on="2025-03-09")
     save = call_on(amy, ward.page())
     save(confirmed=tick(save(rows=THREE_DRUGS[2:])))
-    assert present(ward) == "Metformin: Metformin 500 mg at breakfast"
+    assert present(ward) == "Metformin 500 mg at breakfast"
 
 
 def test_removing_one_of_a_days_two_prescriptions_keeps_the_other(ward, amy):

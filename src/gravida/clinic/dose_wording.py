@@ -21,6 +21,8 @@ def regimen(doses: Sequence[Dose]) -> str:
 
 def prescription(treatment: str, in_words: str, doses: Sequence[Dose]) -> str:
     """Write a treatment, with its doses or with the words that stand for them."""
+    if regimen(doses).casefold().startswith(treatment.casefold()):
+        return regimen(doses)
     return ": ".join(filter(None, (treatment, regimen(doses) or in_words)))
 
 
