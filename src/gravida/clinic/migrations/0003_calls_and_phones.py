@@ -142,7 +142,8 @@ class Migration(migrations.Migration):
             name="stock_phrases",
             field=models.TextField(
                 blank=True,
-                default="Continue as now.\nDiet advice given.\nHypo advice given.\nAsked to send readings.\nDiscussed with the doctor.",
+                default="Continue as now.\nDiet advice given.\nHypo advice given.\n"
+                "Asked to send readings.\nDiscussed with the doctor.",
             ),
         ),
         migrations.AddField(
