@@ -8,6 +8,7 @@ import pytest
 from django.test import Client
 from django.urls import URLResolver, get_resolver
 from entering import merge
+from pages import form_on
 from phoning import Handset, joined
 
 from gravida.clinic.ledger import writing
@@ -235,3 +236,20 @@ def test_a_restore_gives_back_no_phone_that_was_revoked(ward):
     Phone.objects.update(revoked=None)
     steps.finish(present, Path("backup"), "amy")
     assert [own.get("/me/state").status_code for own in (lost, kept)] == [401, 200]
+
+
+def test_a_phone_on_which_another_woman_joins_is_no_longer_the_firsts(ward, amy):
+    phone = joined(ward)
+    ward.register("008", date_of_birth="1990-03-02", due_date="2025-05-01")
+    assert phone.post(invite(ward, amy, "008"), BORN).status_code == 302
+    assert [phones.can_be_reached(ward.record(id)) for id in ("007", "008")] == [False, True]
+
+
+def test_a_low_that_arrives_after_the_birth_is_named_until_she_is_reached(ward, amy):
+    phone = joined(ward)
+    say(ward, facts.Ended, facts.Ending.BIRTH, ward.now.date())
+    phone.send(value=2.6)
+    assert re.search(r"Ann Lee</a>\. Severe low: 2\.6", amy.get("/").text)
+    ward.now += timedelta(minutes=5)
+    form_on(amy, ward.page(), "contact")(outcome="conversation")
+    assert "Severe low: 2.6" not in amy.get("/").text

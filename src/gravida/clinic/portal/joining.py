@@ -8,7 +8,7 @@ from django.shortcuts import render
 from django.views.decorators.http import require_http_methods
 
 from gravida.clinic.languages import digits
-from gravida.clinic.portal import access, invitations, rate_limits
+from gravida.clinic.portal import access, invitations, phones, rate_limits
 from gravida.clinic.portal.access import Request, public
 from gravida.clinic.portal.choices import in_her_language
 
@@ -49,6 +49,7 @@ def _address(request: Request) -> tuple[str, str]:
 def _joined(request: Request, code: str) -> HttpResponse:
     agent = request.headers.get("User-Agent", "")
     token = invitations.accept(code, _date_of_birth(request.POST), request.clinic, agent)
+    phones.hand_over(request.COOKIES.get(access.COOKIE, ""))
     response = HttpResponseRedirect(access.PREFIX)
     access.sign_in(request, response, token)
     return response

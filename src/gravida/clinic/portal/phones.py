@@ -72,6 +72,12 @@ def revoke(phone: Phone, pregnancy: Pregnancy, who: object) -> None:
         LogEntry.write(who, "revoked a phone", pregnancy.number, str(phone))
 
 
+def hand_over(token: str) -> None:
+    """Revoke what a browser was joined as before, so that nobody writes to it in vain."""
+    if (phone := holding(token)) and (pregnancy := identity.pregnancy_with(phone.pregnancy_key)):
+        revoke(phone, pregnancy, "a new join on the same phone")
+
+
 @transaction.atomic
 def vouch_for(phone: Phone, pregnancy: Pregnancy, who: object) -> None:
     """Let a phone see her record again, after a merge or a change to her date of birth."""

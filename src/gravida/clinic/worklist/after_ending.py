@@ -1,0 +1,27 @@
+"""Urgent readings that came from a woman who has left the list, as from a phone with no signal."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from gravida.clinic.models import Pregnancy
+from gravida.clinic.worklist.cache import Caseload
+from gravida.clinic.worklist.loading import Held
+from gravida.monitoring.groups import Group, Reason
+from gravida.monitoring.urgent import extremes
+
+
+def urgent_readings(load: Caseload) -> Iterator[tuple[Pregnancy, Reason]]:
+    """Yield those that came since the day her pregnancy ended, and since anyone talked to her."""
+    for held in load.held.values():
+        if held.record.pk not in load.entries and not held.record.woman.died_on:
+            yield from ((held.record, reason) for reason in _unheard(held, load))
+
+
+def _unheard(held: Held, load: Caseload) -> list[Reason]:
+    if (ended_on := held.record.ended_on) is None:
+        return []
+    talks = (review.at for review in held.reviews if review.is_conversation)
+    since = max([datetime.combine(ended_on, datetime.min.time()), *talks])
+    made = load.worklist
+    found = extremes(held.history, lambda known_at: known_at >= since, made.targets, made.shown_in)
+    return [reason for reason in found.reasons if reason.group is Group.URGENT]
