@@ -48,6 +48,7 @@ bench: .venv/installed-dev
 	$(BIN)/python benchmarks/explanation_speed.py
 	$(BIN)/python benchmarks/forecast_speed.py --large
 	$(BIN)/python benchmarks/clinic_speed.py
+	$(BIN)/python benchmarks/portal_speed.py --minutes 2
 	$(BIN)/python benchmarks/ledger_speed.py
 	$(BIN)/python benchmarks/device_speed.py
 	$(BIN)/python benchmarks/clustering_memory.py
