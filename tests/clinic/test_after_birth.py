@@ -47,7 +47,7 @@ def test_a_two_hour_value_of_10_9_is_listed_until_it_is_acted_on(ward):
     client = ward.staff()
     assert "but with a raised value" in client.get(LIST).text
     assert "10.9 mmol/L (limit 7.8) is raised" in client.get(f"{ward.page()}pathway/").text
-    assert "Nobody." in act(ward, client, "result acted on")()
+    assert "Nobody is due." in act(ward, client, "result acted on")()
 
 
 def test_a_raised_value_in_pregnancy_is_listed_until_it_is_acted_on(ward):

@@ -154,7 +154,9 @@ def test_a_misspelt_drug_is_not_taken_for_insulin_unasked(ward, amy):
 
 def test_a_birth_that_is_planned_too_late_is_pointed_out(ward, amy):
     ward.register(due_date="2025-03-20")
-    amy.post(reverse("plan_birth", args=[1]), {"birth_plan-planned_birth": "2025-04-03"})
+    amy.post(
+        reverse("plan_birth", args=[ward.record().pk]), {"birth_plan-planned_birth": "2025-04-03"}
+    )
     assert "which is 42+0" in text(amy.get(ward.page()))
 
 

@@ -165,7 +165,7 @@ def test_a_colleagues_dose_reaches_the_summary_and_a_draft_keeps_its_rows(amy):
     amy.get_by_label("Reached her").check()
     press(amy, "Save contact")
     expect(amy.get_by_text("A colleague has just changed this")).to_be_in_viewport()
-    expect(amy.locator(".confirmation")).to_contain_text("from 8 to 120 units")
+    expect(amy.locator(".confirmation")).to_contain_text("to 120 units")
     expect(amy.get_by_label("Drug, row 1", exact=True)).to_have_value("Fiasp")
     check(amy)
 

@@ -11,7 +11,7 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from pages import form_on
 
-from gravida.clinic.models import Clinic, Role, Woman
+from gravida.clinic.models import Clinic, Role, User, Woman
 from gravida.clinic.search import Search
 from gravida.clinic.worklist import cache, rows
 
@@ -175,7 +175,7 @@ def test_a_draft_is_called_saved_only_when_it_was(ward):
     assert state(refused)["outcomes"] == {"a": "refused"}
     form_on(amy, ward.page(), "diary", draft="b")(fasting5="6.5")
     assert state(amy.get("/"))["outcomes"] == {"b": "saved"}
-    bea.post("/people/1/", {"seen": "stale", "draft": "c"})
+    bea.post(f"/people/{User.objects.get(username='amy').pk}/", {"seen": "stale", "draft": "c"})
     bea.post("/people/", {"form": "token", "token-name": "app", "draft": "d"})
     assert state(bea.get("/"))["outcomes"] == {"c": "refused", "d": "saved"}
     assert state(amy.get("/"))["key"] != state(bea.get("/"))["key"]
