@@ -150,10 +150,11 @@ def test_a_dose_that_she_saw_and_that_is_taken_back_needs_a_call(ward, amy, phon
     # Her phone had no signal, and still showed it.
     assert answer(phone, message=card)["code"] == "withdrawn"
     assert (ward.group(), "dose_taken_back" in ward.reasons()) == ("red", True)
-    assert not latest(phone)["can_confirm"]
+    assert (latest(phone)["can_confirm"], latest(phone)["is_dose_taken_back"]) == (False, True)
     contact(ward, amy, units="4")
     assert "dose_taken_back" in ward.reasons()
     answer(phone)
+    assert not any(own["is_dose_taken_back"] for own in phone.state()["messages"])
     assert ward.group() == "waiting"
 
 

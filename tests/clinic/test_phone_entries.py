@@ -176,7 +176,8 @@ def test_an_upload_is_only_ever_hers(ward, phone, tmp_path):
     ward.register("008")
     head = "id,time,glucose (mmol/L)\n"
     sent = upload(f"{head}008,2025-03-11 07:00,2.9\n008,2025-03-11 08:00,x2\n")
-    assert sent.json() == {"readings": 1, "unread": 1}
+    last = {"time": "2025-03-11T07:00:00", "value": 2.9, "unit": "mmol/L"}
+    assert sent.json() == {"readings": 1, "unread": 1, "last": last}
     assert upload("time,glucose (mmol/L)\n2025-03-11 06:00,5.5\n").json()["readings"] == 1
     several = upload(f"{head}008,2025-03-11 05:00,5\n009,2025-03-11 05:00,6\n")
     assert several.json() == {"error": "several_people"}
@@ -201,8 +202,18 @@ def test_once_it_has_ended_she_has_no_regimen_and_a_test_is_due(ward, phone):
     assert end(ending="birth", ended_on="2025-03-10").status_code == 302
     state = phone.state()
     assert (state["stage"], state["regimen"], state["plan"]["slots"]) == ("after_birth", None, [])
+    assert state["medicine_after"] == "stopped"
     # From 6 to 13 weeks after the birth.
     assert (state["test_due"]["from"], state["test_due"]["until"]) == ("2025-04-21", "2025-06-09")
+
+
+@pytest.mark.parametrize(("treatment", "told"), [("insulin", "to_review"), ("diet", None)])
+def test_medicine_is_not_called_stopped_if_she_may_have_diabetes(ward, treatment, told):
+    ward.register(treatment=treatment, due_date="2025-05-01", date_of_birth="1994-02-13")
+    phone = joined(ward)
+    tolerance_test(8.2, 14)
+    form_on(ward.staff(), ward.page(), "ending")(ending="loss", ended_on="2025-03-11")
+    assert phone.state()["medicine_after"] == told
 
 
 def test_today_has_her_as_urgent_at_its_next_refresh_and_places_nobody_else_again(ward, phone):

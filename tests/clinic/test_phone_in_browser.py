@@ -4,7 +4,7 @@ import re
 from datetime import datetime, timedelta
 
 import pytest
-from browsing import add_dose, browser, check, day, needs_chromium, press
+from browsing import add_dose, answered, browser, check, day, needs_chromium, press
 from playwright.sync_api import expect
 from serving import MIDDAY, clinic, connected, new_clinic, serving
 
@@ -59,6 +59,7 @@ def phone(midwife):
     context.on("dialog", lambda dialog: dialog.accept())
     # As on an iPhone. Otherwise the service worker would send behind the tests' backs.
     context.add_init_script("delete self.ServiceWorkerRegistration?.prototype.sync")
+    context.clock.install()
     context.new_page()
     yield context
     assert complaints == []
@@ -89,6 +90,23 @@ def join(page, *born):
 def log(page, value):
     page.get_by_label("Your sugar").fill(value)
     page.get_by_role("button", name="Save").first.click()
+
+
+def answer(page, name):
+    """Press a dialog's button, once she has had a moment to read it."""
+    expect(page.get_by_role("dialog")).to_be_visible()
+    page.clock.fast_forward(1000)
+    page.get_by_role("dialog").get_by_role("button", name=name).click()
+
+
+def log_with_a_double_tap(page, value, landing_on):
+    """The second tap lands on a button of the dialog that the first opens."""
+    page.get_by_label("Your sugar").fill(value)
+    page.clock.pause_at(page.evaluate("Date.now()") / 1000 + 5)
+    page.get_by_role("button", name="Save").first.click()
+    page.get_by_role("dialog").get_by_role("button", name=landing_on).click(force=True)
+    expect(page.get_by_role("dialog").get_by_role("button", name=landing_on)).to_be_visible()
+    page.clock.resume()
 
 
 def turn_to(page, name):
@@ -135,10 +153,10 @@ def test_a_reading_is_the_number_and_one_tap_and_a_slip_is_queried(her):
     her.get_by_text("Food, dose, ketones").click()
     her.get_by_label("What I ate").fill("<b>rice</b>")
     check(her)
-    log(her, "66")
+    log_with_a_double_tap(her, "66", landing_on="66 mg/dL")
     expect(her.locator("#query-choices button")).to_have_text(["6.6 mmol/L", "66 mg/dL"])
     check(her)
-    her.get_by_role("button", name="6.6 mmol/L").click()
+    answer(her, "6.6 mmol/L")
     expect(her.locator("#entries li")).to_have_text(
         re.compile("6.6.*High.*<b>rice</b>.*Sent", re.S)
     )
@@ -155,7 +173,8 @@ def test_a_low_with_no_signal_is_advised_kept_and_sent_once(midwife, phone, her,
     her.get_by_label("Insulin I took").fill("4o")
     log(her, "3,8")
     advice = her.get_by_role("dialog")
-    expect(advice).to_contain_text("Have sugar now")
+    expect(advice).to_contain_text("That was a while ago. Test again now.")
+    expect(advice).not_to_contain_text("Have sugar now")
     expect(advice.get_by_role("link", name=URGENT)).to_have_attribute("href", "tel:02079460999")
     expect(her.locator("#unsent")).to_contain_text("Not sent yet: 1")
     check(her)
@@ -186,12 +205,44 @@ def test_raised_ketones_alone_are_advised(her):
     her.get_by_label("Blood ketones").fill("0.6")
     her.get_by_role("button", name="Save").last.click()
     expect(her.get_by_role("dialog")).to_contain_text("Your ketones are raised")
-    her.get_by_role("button", name="Close").click()
+    answer(her, "Close")
     expect(her.locator("#entries li", has_text="Ketones: 0.6")).to_contain_text("Sent")
     turn_to(her, "Week")
     expect(her.locator("#targets td")).to_have_text(["5.3", "7.8", "7.8", "7.8"])
     expect(her.locator("#days .value")).to_have_count(20)
     check(her)
+
+
+def test_a_lows_advice_outlasts_a_double_tap_and_is_not_muddled_by_ketones(her):
+    turn_to(her, "Today")
+    advice = her.get_by_role("dialog")
+    for value, ketones, is_queried in [("2.8", "neg", False), ("2.9", "o.2", True)]:
+        her.get_by_text("Food, dose, ketones").click()
+        her.get_by_label("Blood ketones").fill(ketones)
+        log_with_a_double_tap(her, value, landing_on="Close")
+        said = advice.inner_text()
+        assert ("Have sugar now" in said, "raised" in said) == (True, False)
+        assert ("Check this number" in said) == is_queried
+        answer(her, "Close")
+    her.reload()
+    again = her.get_by_role("button", name="Low: 2.9 mmol/L")
+    expect(again).to_be_in_viewport()
+    check(her)
+    again.click()
+    expect(advice).to_contain_text("Have sugar now")
+    answer(her, "Close")
+
+
+def test_an_upload_that_ends_in_a_low_is_advised(her):
+    now = datetime.now(MIDDAY)
+    rows = [f"{now - timedelta(minutes=ago):%F %R},{v}" for ago, v in [(10, 2.7), (25, 5.4)]]
+    export = "\n".join(["time,glucose (mmol/L)", *rows]).encode()
+    turn_to(her, "More")
+    her.locator("#file").set_input_files({"name": "a.csv", "mimeType": "", "buffer": export})
+    her.get_by_role("button", name="Send", exact=True).click()
+    expect(her.get_by_role("dialog")).to_contain_text(re.compile("2.7.*Have sugar now", re.S))
+    answer(her, "Close")
+    expect(her.locator("#sensor")).to_contain_text("New readings: 2")
 
 
 def test_an_entry_that_is_refused_or_cannot_be_kept_is_never_called_sent(phone, her):
@@ -212,12 +263,12 @@ def test_an_entry_that_is_refused_or_cannot_be_kept_is_never_called_sent(phone, 
     her.get_by_text("Food, dose, ketones").click()
     her.get_by_role("button", name="LO", exact=True).click()
     expect(her.get_by_role("dialog")).to_contain_text("Your sugar is low")
-    her.get_by_role("button", name="Close").click()
+    answer(her, "Close")
     expect(her.locator("#reading-error")).to_contain_text("This was not saved")
     expect(her.get_by_label("Your sugar")).to_have_value("LO")
     phone.set_offline(False)
     her.get_by_role("button", name="Save").first.click()
-    her.get_by_role("button", name="Close").click()
+    answer(her, "Close")
     expect(her.locator("#entries li", has_text=re.compile("^LO"))).to_contain_text("Sent")
 
 
@@ -226,8 +277,7 @@ def test_a_dose_change_is_sent_and_confirmed(midwife, her):
     add_dose(midwife, 1, "Levemir", "8", "bedtime")
     midwife.get_by_text("Reached her").click()
     press(midwife, "Save contact")
-    turn_to(her, "Today")
-    her.reload()
+    turn_to(her, "Week")
     her.get_by_role("link", name="You have a new message").click()
     expect(her.locator("#to-confirm")).to_contain_text(
         re.compile("Bedtime.*Levemir.*8 units", re.S)
@@ -268,6 +318,7 @@ def test_her_pages_in_urdu_and_bengali(midwife, phone, her):
     phone.set_offline(True)
     her.reload()
     expect(her.locator("html")).to_have_attribute("dir", "rtl")
+    expect(her.locator("#as-of.error")).to_contain_text(re.compile(r"\d\d:\d\d"))
     expect(her.locator("#regimen")).to_contain_text("یونٹ")
     check(her)
     phone.set_offline(False)
@@ -278,6 +329,19 @@ def test_her_pages_in_urdu_and_bengali(midwife, phone, her):
     }"""
     assert her.evaluate(read, typed) == [3.9] * 4
     choose("en")
+
+
+def test_she_is_told_of_a_dose_that_is_taken_back(midwife, her):
+    open_her_record(midwife)
+    midwife.get_by_role("button", name="Take back").first.click()
+    answered(midwife)
+    turn_to(her, "Messages")
+    expect(her.locator("#page-messages")).to_contain_text("Ring us before your next dose")
+    expect(her.get_by_text("You confirmed this").locator("visible=true")).to_have_count(0)
+    her.get_by_role("link", name="Your team took back a dose change").click()
+    expect(her.locator("#regimen")).to_be_visible()
+    expect(her.locator("#regimen")).not_to_contain_text("8 units")
+    check(her)
 
 
 def ask_the_rules(page, calls):
@@ -315,6 +379,7 @@ def test_her_phone_judges_as_nice_does_on_insulin(her):
     calls = [["verdictOf", "state", dict(zip(names, case[:4], strict=True))] for case in cases]
     assert ask_the_rules(her, calls) == [case[-1] for case in cases]
     ketones = {0.5: False, 0.6: True, "negative": False, "+": True, "HI": True, None: False}
+    ketones |= {"NEG": False, "-VE": False, "O.2": False, "2+": True, "LARGE": True}
     assert ask_the_rules(her, [["areRaised", "state", k] for k in ketones]) == [*ketones.values()]
 
 
@@ -394,7 +459,7 @@ def test_a_phone_that_passes_to_another_woman(midwife, phone, her, home):
     expect(her.locator("#signed-out")).to_be_visible()
     expect(her.get_by_role("dialog")).to_contain_text("Have sugar now")
     with her.expect_navigation():
-        her.get_by_role("button", name="Close").click()
+        answer(her, "Close")
     expect(her.locator("#signed-out")).to_be_visible()
     expect(her.locator("#unsent")).to_contain_text("Not sent yet: 1")
     assert not re.search("Ada|Levemir|3\\.8|rice", her.locator("main").text_content())
@@ -409,12 +474,16 @@ def test_a_phone_that_passes_to_another_woman(midwife, phone, her, home):
 
 
 def test_after_a_loss_nothing_speaks_of_a_baby(her, home, tmp_path):
-    (tmp_path / "ended.csv").write_text(f"id,due_date,ended_on,ending\n2,{day(60)},{day(0)},loss")
+    (tmp_path / "ended.csv").write_text(
+        "id,due_date,treatment,treatment_since,ended_on,ending\n"
+        f"2,{day(60)},metformin,{day(-2)},{day(0)},loss"
+    )
     clinic(home, "import", "--pregnancies", tmp_path / "ended.csv")
-    her.reload()
+    her.clock.fast_forward("01:15")
     expect(her.locator("#test-due")).to_be_visible()
+    expect(her.get_by_role("link", name="is recorded as stopped")).to_be_visible()
     check(her)
-    for name in ("Today", "Messages", "More"):
+    for name in ("Today", "Medicine", "Messages", "More"):
         turn_to(her, name)
         expect(her.get_by_role("heading", name=name, level=1)).to_be_attached()
         assert not re.search("baby|pregnan|birth", her.locator("body").inner_text(), re.I)

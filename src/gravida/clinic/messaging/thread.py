@@ -6,7 +6,7 @@ import msgspec
 
 from gravida.clinic.models import Message, Pregnancy
 from gravida.clinical import regimens
-from gravida.clinical.messages import DoseCard, MessageKind
+from gravida.clinical.messages import Concern, DoseCard, MessageKind
 
 _SHOWN = 50
 
@@ -14,7 +14,11 @@ _SHOWN = 50
 def for_her(pregnancy: Pregnancy) -> list[dict[str, Any]]:
     """Return her latest messages, and any older one that waits for her, oldest first."""
     rows = list(pregnancy.messages.all())
-    waiting = [row for row in rows[:-_SHOWN] if row.said.can_be_confirmed and row.said.card]
+    waiting = [
+        row
+        for row in rows[:-_SHOWN]
+        if (row.said.can_be_confirmed and row.said.card) or row.concern == Concern.DOSE_TAKEN_BACK
+    ]
     return [_shown(row) for row in (*waiting, *rows[-_SHOWN:])]
 
 
@@ -31,6 +35,7 @@ def _shown(row: Message) -> dict[str, Any]:
         "read": message.read_at is not None,
         "confirmed": message.confirmed_at is not None,
         "can_confirm": message.can_be_confirmed,
+        "is_dose_taken_back": message.concern is Concern.DOSE_TAKEN_BACK,
     }
 
 

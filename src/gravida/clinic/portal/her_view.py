@@ -18,6 +18,7 @@ from gravida.clinical.targets import TargetSet
 from gravida.clinical.units import Unit, convert
 from gravida.monitoring import verdicts
 from gravida.questions import recall
+from gravida.questions.pathway import Journey
 
 DAYS_SHOWN = 7
 Json = dict[str, Any]
@@ -30,6 +31,7 @@ def state(pregnancy: Pregnancy, clinic: Clinic) -> Json:
     now = clinic.now()
     her, targets, unit = pregnancy.for_rules(), clinic.targets, clinic.glucose_unit
     (other_unit,) = set(Unit) - {unit}
+    journey = _journey_after(pregnancy)
     return {
         "owner": pregnancy.pk,
         "now": now,
@@ -51,8 +53,9 @@ def state(pregnancy: Pregnancy, clinic: Clinic) -> Json:
             "email": pregnancy.woman.agrees_to_email,
         },
         "regimen": _regimen(pregnancy, now.date()),
+        "medicine_after": journey and _medicine_after(journey),
         "messages": thread.for_her(pregnancy),
-        "test_due": _test_due(pregnancy, clinic, now.date()),
+        "test_due": journey and _test_due(journey, clinic, now.date()),
     }
 
 
@@ -167,11 +170,24 @@ def _regimen(pregnancy: Pregnancy, today: date) -> Json | None:
     return begun[-1] | {"next": later[-1] if later else None} if begun else None
 
 
-def _test_due(pregnancy: Pregnancy, clinic: Clinic, today: date) -> Json | None:
-    """Return the routine test that she is owed. A result is for a clinician to tell her."""
+def _journey_after(pregnancy: Pregnancy) -> Journey | None:
+    """Return her journey, once the pregnancy has ended."""
     if not pregnancy.ended_on:
         return None
     ((_, journey),) = journeys.cases(Pregnancy.objects.filter(pk=pregnancy.pk))
+    return journey
+
+
+def _medicine_after(journey: Journey) -> str | None:
+    """Return whether any medicine that she took is `stopped`, or goes on and is `to_review`."""
+    if not journey.medicated:
+        return None
+    _, latest = journey.treatments[-1]
+    return "stopped" if journey.drugs_stopped_on or latest is rules.Treatment.DIET else "to_review"
+
+
+def _test_due(journey: Journey, clinic: Clinic, today: date) -> Json | None:
+    """Return the routine test that she is owed. A result is for a clinician to tell her."""
     owed = recall.after_birth(journey, today)
     if owed is None or owed.result or not owed.has_letter:
         return None

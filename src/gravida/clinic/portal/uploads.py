@@ -2,9 +2,10 @@
 
 import re
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from http import HTTPStatus
 from pathlib import PurePath
+from typing import Any
 
 from django.core.files.uploadedfile import UploadedFile
 from django.http import HttpResponse, JsonResponse
@@ -16,7 +17,7 @@ from gravida.clinic.imports import readings, staging
 from gravida.clinic.ledger import writing
 from gravida.clinic.ledger.writing import Proposal
 from gravida.clinic.models import Channel, Pregnancy
-from gravida.clinic.portal import identity, rate_limits
+from gravida.clinic.portal import diary, identity, rate_limits
 from gravida.clinic.portal.access import Request, even_if_paused, refusal
 from gravida.clinical.problems import Fault
 from gravida.errors import InputError
@@ -28,6 +29,7 @@ from gravida.records.facts import RowUnread
 LARGEST_BYTES = 20_000_000
 # No member of staff has this id, so none can open her file while it is being read.
 _OWNER = 0
+_ADVISED_FOR = timedelta(days=1)
 
 
 @even_if_paused
@@ -56,7 +58,20 @@ def upload(request: Request) -> HttpResponse:
         receipt = writing.submit(_proposal(records, pregnancy), request.phone)
     tally = readings.Tally.of(receipt.effect)
     unread = sum(problem.may_hide_risk for problem in records.problems)
-    return JsonResponse({"readings": tally.new + tally.earlier, "unread": unread})
+    last = _last_reading(records, request.clinic.now())
+    return JsonResponse({"readings": tally.new + tally.earlier, "unread": unread, "last": last})
+
+
+def _last_reading(records: Records, now: datetime) -> dict[str, Any] | None:
+    """Return the reading that a file ends with, if it is new enough for her phone to advise on."""
+    table = records.readings
+    recent = table[table["timed"] & (table["time"] >= now - _ADVISED_FOR)]
+    if recent.empty:
+        return None
+    last = recent.sort_values("time").iloc[-1]
+    off_scale = (word for word, end in diary.OFF_SCALE.items() if last["censored"] == end)
+    value = next(off_scale, None) or round(float(last["value"]), 2)
+    return {"time": last["time"].isoformat(), "value": value, "unit": last["unit"]}
 
 
 def _read(file: "UploadedFile[bytes]", request: Request) -> Records | None:

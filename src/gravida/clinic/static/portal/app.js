@@ -1,10 +1,11 @@
 // Shows the page that she asked for, and keeps it in step with the clinic.
+import { drawRecentAdvice } from "./advice.js";
 import { dayOf, today, weekdays } from "./clock.js";
 import { diary, entries, onChange, open, queued, sync } from "./diary.js";
 import { all, fill, one, put } from "./dom.js";
 import { drawEntries } from "./entries.js";
 import { install, reloadIfRenewed, renewPage } from "./installing.js";
-import { drawMedicine, drawTestDue, prescriptions } from "./medicine.js";
+import { drawMedicine, drawMedicineNotices, drawTestDue, hasMedicinePage } from "./medicine.js";
 import { countWaiting, drawMessages, isWriting } from "./messages.js";
 import { drawMore } from "./more.js";
 import { change, drawForm, isInUse } from "./reading.js";
@@ -18,7 +19,7 @@ const unsent = () => diary.records.filter(({ status, entry }) => status === "wai
 
 function offeredPages(state) {
   const isPregnant = state.stage === "pregnant";
-  return ["today", isPregnant && "week", prescriptions(state).length && "medicine", "messages", "more"].filter(Boolean);
+  return ["today", isPregnant && "week", hasMedicinePage(state) && "medicine", "messages", "more"].filter(Boolean);
 }
 
 /** Shows the page in the address if it is on offer, or else the first. Returns its name. */
@@ -45,6 +46,7 @@ function drawNotices({ state, isSignedOut, isUnreachable }, page) {
   fill(one("#unsent"), { count }).hidden = !count;
   one("#news").hidden = !news || page === "messages";
   put(one(".badge"), news).hidden = !news;
+  drawMedicineNotices(state, page);
   one("#if-pregnant").hidden = !isPregnant;
   one("#if-not-pregnant").hidden = isPregnant;
   const refused = state ? queued("reading", "ketones", "dose", "correction", "reply", "call_request", "confirm") : [];
@@ -65,12 +67,13 @@ function draw() {
   shownOwner = owner;
   const logged = entries(), isToday = (entry) => dayOf(entry.time) >= today(state), isPregnant = state.stage === "pregnant";
   one("#reading").hidden = !isPregnant;
+  drawRecentAdvice(logged);
   drawForm();
   drawEntries(one("#entries"), isPregnant ? logged.filter(isToday) : [], change);
   drawEntries(one("#earlier ul"), logged.filter((entry) => entry.id && !isToday(entry)), change);
   drawTestDue(state);
   drawWeek(state, logged);
-  drawMedicine(state);
+  drawMedicine(diary);
   drawMessages(page === "messages");
   drawMore(state);
 }
@@ -84,16 +87,17 @@ async function refresh() {
 }
 
 function tick() {
-  const wait = unsent().length || diary.isUnreachable ? 0 : REFRESH_MS;
+  const wait = unsent().length || diary.isUnreachable || location.hash === "#medicine" ? 0 : REFRESH_MS;
   if ((!document.hidden || unsent().length) && Math.abs(Date.now() - syncedAt) >= wait) refresh();
 }
 
 addEventListener("hashchange", () => {
   draw();
+  sync();
   scrollTo(0, 0);
   if (!isInUse()) one("section:not([hidden]) h1")?.focus({ preventScroll: true });
 });
-addEventListener("online", refresh);
+for (const event of ["online", "focus"]) addEventListener(event, refresh);
 document.addEventListener("visibilitychange", () => document.hidden || refresh());
 setInterval(tick, RETRY_MS);
 

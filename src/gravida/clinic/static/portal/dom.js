@@ -32,8 +32,13 @@ export function redraw(element, shown, content) {
   put(element, content());
 }
 
+const DOUBLE_TAP_MS = 800;
+
 /** Opens a dialog, and gives the value of the button that closed it. */
 export function ask(dialog) {
+  // The second half of a double tap would land on whichever button opens under her finger.
+  dialog.classList.add("opening");
+  setTimeout(() => dialog.classList.remove("opening"), DOUBLE_TAP_MS);
   dialog.returnValue = "";
   if (!dialog.open) dialog.showModal();
   one("h2", dialog).focus();

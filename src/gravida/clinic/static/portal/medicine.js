@@ -1,7 +1,7 @@
 // Her doses, as they stand and on a card that changes them, and the test that she is owed later.
-import { longDay, today } from "./clock.js";
+import { longDay, moment, today } from "./clock.js";
 import { unmistakable } from "./digits.js";
-import { make, one, piece, redraw, words } from "./dom.js";
+import { fill, make, one, piece, redraw, words } from "./dom.js";
 
 const TIMES = ["waking", "breakfast", "lunch", "dinner", "bedtime"];
 const amountOf = (amount, unit) => piece(`amount-${unit}`, { amount: unmistakable(amount) });
@@ -21,15 +21,31 @@ export function regimen({ treatment, since, doses, stopped = [] }) {
 }
 
 /** Returns today's prescription and any that starts later, unless neither has a medicine. */
-export function prescriptions(state) {
+function prescriptions(state) {
   const { regimen: present } = state, next = present && present.next;
   const shown = (next && next.since <= today(state) ? [next] : [present, next]).filter(Boolean);
   return shown.some(({ treatment }) => treatment !== "diet") ? shown : [];
 }
 
-export function drawMedicine(state) {
-  const shown = prescriptions(state);
-  redraw(one("#regimen"), shown, () => shown.map((each) => make("div", "card", regimen(each))));
+const hasDoseTakenBack = (state) => state.messages.some((message) => message.is_dose_taken_back);
+const wordsAfter = ({ medicine_after: after }) => after && words(`medicine-${after}`);
+
+export const hasMedicinePage = (state) => Boolean(prescriptions(state).length || state.medicine_after || hasDoseTakenBack(state));
+
+/** Says at the top of her pages that what she should take has changed without a card. */
+export function drawMedicineNotices(state, page) {
+  const after = state && wordsAfter(state);
+  one("#dose-taken-back").hidden = !(state && hasDoseTakenBack(state));
+  fill(one("#medicine-news"), { words: after }).hidden = !after || !["today", "messages"].includes(page);
+}
+
+export function drawMedicine({ state, isUnreachable }) {
+  const shown = prescriptions(state), after = wordsAfter(state);
+  fill(one("#as-of"), { time: moment(state.now) }).className = isUnreachable ? "error" : "soft";
+  redraw(one("#regimen"), [shown, after], () => {
+    const cards = shown.length ? shown.map(regimen) : [after ? piece("medicine-after", { words: after }) : words("no-medicine")];
+    return cards.map((card) => make("div", "card", card));
+  });
 }
 
 export function drawTestDue(state) {

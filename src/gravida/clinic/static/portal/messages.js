@@ -27,7 +27,8 @@ function thread() {
   return [...known, ...queued("reply", "call_request").filter(isNew).map((entry) => ({ ...entry, from: "her", read: true }))];
 }
 
-const isWaiting = (message) => !message.read || message.can_confirm;
+const isOldCard = ({ card, text }) => Boolean(card) && (card.state === "ended" || (card.state === "replaced" && !text));
+const isWaiting = (message) => (!message.read && !isOldCard(message)) || message.can_confirm;
 export const countWaiting = () => thread().filter(isWaiting).length;
 
 function doseCard(card) {
@@ -38,11 +39,12 @@ function doseCard(card) {
 
 function drawn(message) {
   const { id, kind, card, status } = message;
-  const text = message.text || (kind === "call_request" || kind === "taken_back" ? words(kind) : "");
+  const standIn = { call_request: kind, taken_back: message.is_dose_taken_back ? "card-withdrawn" : kind }[kind];
+  const text = message.text || (standIn && words(standIn));
   const row = one("li", piece("message", { time: moment(message.time), card: card && doseCard(card), text, status: status && piece(`status-${status}`) }));
   row.classList.toggle("hers", message.from === "her");
   row.classList.toggle("dose-card", Boolean(card) && card.state === "current");
-  one(".status.in_target", row).hidden = !message.confirmed;
+  one(".status.in_target", row).hidden = !message.confirmed || kind === "taken_back" || card?.state === "withdrawn";
   Object.assign(one("button", row), { hidden: !message.can_confirm, onclick: () => send({ kind: "confirm", message: id }) });
   return row;
 }

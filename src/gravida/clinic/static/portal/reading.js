@@ -1,10 +1,11 @@
 // The form in which she logs a reading, or changes one.
+import { advise } from "./advice.js";
 import { clinicTime, dayOf, hourAndMinute, minutesBetween, today } from "./clock.js";
 import { diary, enter, entries, stamped } from "./diary.js";
 import { latin, typedNumber } from "./digits.js";
-import { all, ask, fill, make, one, piece, put, redraw, words } from "./dom.js";
+import { all, ask, fill, make, one, put, redraw, words } from "./dom.js";
 import { figure, valueOf, withdraw } from "./entries.js";
-import { adviceFor, isAfterMeal, isOffScale, proposedSlot, queried, targetOf } from "./rules.js";
+import { adviceFor, areUnreadable, isAfterMeal, isOffScale, meansNone, proposedSlot, queried, targetOf } from "./rules.js";
 
 const MOST_UNITS = 300, EARLIEST_MS = 2 * 86400000;
 // A reading that she has just made may be timed a little after now.
@@ -19,6 +20,11 @@ export const isInUse = () => Boolean(changing) || TYPED.some((name) => boxes[nam
 function typed(box) {
   const text = latin(box.value).trim().toUpperCase(), number = typedNumber(text);
   return Number.isNaN(number) ? text || null : number;
+}
+
+function typedKetones() {
+  const result = typed(boxes.ketones), noneInHerLanguage = one("[value=negative]", form).text.toUpperCase();
+  return meansNone(result) || result === noneInHerLanguage ? "negative" : result;
 }
 
 function chosenTest() {
@@ -106,7 +112,7 @@ function earlierTime() {
 
 /** Returns the form as entries. An entry holds one ketone result, so a second is another entry. */
 function composed(reading, time) {
-  const [ketones = null, second] = [typed(boxes.ketones), boxes.strip.value || null].filter((result) => result !== null);
+  const [ketones = null, second] = [typedKetones(), boxes.strip.value || null].filter((result) => result !== null);
   const said = { food: boxes.food.value.trim() || null, comment: boxes.comment.value.trim() || null, dose: typed(boxes.dose), ketones };
   const kind = changing ? { kind: "correction", corrects: changing.id } : { kind: reading ? "reading" : ketones === null ? "dose" : "ketones" };
   const made = [{ ...kind, ...(reading && { ...reading, ...chosenTest() }), ...said }, second && { kind: "ketones", ketones: second }];
@@ -115,18 +121,17 @@ function composed(reading, time) {
 
 /** Returns the box and the complaint for the first of her extras that cannot be right. */
 function faultInExtras(time) {
-  const dose = typed(boxes.dose), ketones = typed(boxes.ketones);
+  const dose = typed(boxes.dose);
   if (typeof dose === "string" || dose > MOST_UNITS) return ["dose", "check-number"];
-  if (typeof ketones === "string" && !isOffScale(ketones)) return ["ketones", "check-number"];
+  if (areUnreadable(typedKetones())) return ["ketones", "check-number"];
   return time === null ? ["earlier", "check-time"] : null;
 }
 
-async function advise(kinds, made, id) {
-  const [{ value, unit }] = made, ketones = made.map((entry) => entry.ketones).join(" ");
-  const glucose = value != null && (isOffScale(value) ? value : `${figure(value, unit)} ${unit}`);
-  put(one("#advice-steps"), kinds.map((kind) => piece(`advice-${kind}`, { value: kind === "ketones" ? ketones : glucose })));
-  one("#advice [value=change]").hidden = value == null;
-  const answer = await ask(one("#advice")), entry = diary.state && entries().find((each) => each.id === id);
+async function adviseOn(made, id) {
+  // A correction is stamped now, but its reading keeps its own time.
+  const timed = made.map((entry) => ({ ...entry, time: changing ? changing.time : clinicTime(diary.state, entry.time) }));
+  const answer = await advise(timed, { canChange: made[0].value != null });
+  const entry = diary.state && entries().find((each) => each.id === id);
   if (answer === "change" && entry) change(entry);
 }
 
@@ -137,12 +142,11 @@ async function save() {
   const reading = value === null ? null : await meant(value);
   if (reading === undefined) return boxes.value.select();
   const made = composed(reading, time), advice = adviceFor(diary.state, made), fault = faultInExtras(time);
-  // A slip in another box never holds back an urgent reading. Ketones that are a slip are put right.
-  const isUrgent = advice.some((kind) => kind !== "ketones" || fault?.[0] !== "ketones");
-  if (fault && !isUrgent) return object(...fault);
+  // A slip in another box never holds back an urgent reading.
+  if (fault && !advice.length) return object(...fault);
   document.activeElement.blur();
   const { id } = changing || made[0];
-  if (advice.length) advise(advice, made, id);
+  if (advice.length) adviseOn(made, id);
   try {
     await enter(...made);
   } catch {

@@ -31,10 +31,15 @@ export function verdictOf(state, reading) {
   return level >= targetOf(state, reading) ? "high" : "in_target";
 }
 
-/** A result that cannot be read is taken to be raised, as it is on the list. */
+export const meansNone = (ketones) => /^([-−](ve)?|neg(ative)?|nil|none|no|normal|nad)$/i.test(ketones);
+const meansSome = (ketones) => /^([1-4]? ?\+.*|hi(gh)?|pos(itive)?|small|mod(erate)?|large)$/i.test(ketones);
+
 export function areRaised(state, ketones) {
-  if (typeof ketones === "number") return ketones >= state.limits.ketones_raised;
-  return Boolean(ketones) && !["negative", "LO"].includes(ketones);
+  return typeof ketones === "number" ? ketones >= state.limits.ketones_raised : meansSome(ketones);
+}
+
+export function areUnreadable(ketones) {
+  return typeof ketones === "string" && !(meansNone(ketones) || meansSome(ketones) || /^(lo|low|trace)$/i.test(ketones));
 }
 
 /** Returns the kinds of advice that some entries call for. */
