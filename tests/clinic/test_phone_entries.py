@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from pages import form_on
+from pathways import FASTING, TWO_HOUR, visit
 from phoning import joined
 
 from gravida.api import clinic_record
@@ -211,7 +212,7 @@ def test_once_it_has_ended_she_has_no_regimen_and_a_test_is_due(ward, phone):
 def test_medicine_is_not_called_stopped_if_she_may_have_diabetes(ward, treatment, told):
     ward.register(treatment=treatment, due_date="2025-05-01", date_of_birth="1994-02-13")
     phone = joined(ward)
-    tolerance_test(8.2, 14)
+    visit("tolerance-test", "2025-03-10", **{FASTING: 8.2, TWO_HOUR: 14})
     form_on(ward.staff(), ward.page(), "ending")(ending="loss", ended_on="2025-03-11")
     assert phone.state()["medicine_after"] == told
 

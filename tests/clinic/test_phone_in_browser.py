@@ -4,7 +4,7 @@ import re
 from datetime import datetime, timedelta
 
 import pytest
-from browsing import add_dose, answered, browser, check, day, needs_chromium, press
+from browsing import add_dose, browser, check, day, needs_chromium, press
 from playwright.sync_api import expect
 from serving import MIDDAY, clinic, connected, new_clinic, serving
 
@@ -333,8 +333,8 @@ def test_her_pages_in_urdu_and_bengali(midwife, phone, her):
 
 def test_she_is_told_of_a_dose_that_is_taken_back(midwife, her):
     open_her_record(midwife)
-    midwife.get_by_role("button", name="Take back").first.click()
-    answered(midwife)
+    midwife.get_by_role("link", name="Take back").first.click()
+    press(midwife, "Take it back")
     turn_to(her, "Messages")
     expect(her.locator("#page-messages")).to_contain_text("Ring us before your next dose")
     expect(her.get_by_text("You confirmed this").locator("visible=true")).to_have_count(0)
