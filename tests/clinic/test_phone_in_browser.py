@@ -473,15 +473,18 @@ def test_a_phone_that_passes_to_another_woman(midwife, phone, her, home):
     assert len(stored(home)) == len(before) + 1
 
 
-def test_after_a_loss_nothing_speaks_of_a_baby(her, home, tmp_path):
-    (tmp_path / "ended.csv").write_text(
-        "id,due_date,treatment,treatment_since,ended_on,ending\n"
-        f"2,{day(60)},metformin,{day(-2)},{day(0)},loss"
-    )
+def test_after_a_loss_nothing_speaks_of_a_baby(midwife, her, home, tmp_path):
+    open_her_record(midwife, "Bea Birch")
+    add_dose(midwife, 1, "Levemir", "8", "bedtime")
+    midwife.get_by_text("Reached her").click()
+    press(midwife, "Save contact")
+    (tmp_path / "ended.csv").write_text(f"id,due_date,ended_on,ending\n2,{day(60)},{day(0)},loss")
     clinic(home, "import", "--pregnancies", tmp_path / "ended.csv")
     her.clock.fast_forward("01:15")
     expect(her.locator("#test-due")).to_be_visible()
     expect(her.get_by_role("link", name="is recorded as stopped")).to_be_visible()
+    # Her unread card no longer applies, so it is no news.
+    expect(her.locator("#news")).to_be_hidden()
     check(her)
     for name in ("Today", "Medicine", "Messages", "More"):
         turn_to(her, name)
