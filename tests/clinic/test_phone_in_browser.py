@@ -277,7 +277,9 @@ def test_a_dose_change_is_sent_and_confirmed(midwife, her):
     add_dose(midwife, 1, "Levemir", "8", "bedtime")
     midwife.get_by_text("Reached her").click()
     press(midwife, "Save contact")
-    turn_to(her, "Week")
+    # She can take a dose from Medicine, without opening its card.
+    with her.expect_request(lambda request: '"kind":"read"' in (request.post_data or "")):
+        turn_to(her, "Medicine")
     her.get_by_role("link", name="You have a new message").click()
     expect(her.locator("#to-confirm")).to_contain_text(
         re.compile("Bedtime.*Levemir.*8 units", re.S)

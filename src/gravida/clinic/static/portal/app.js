@@ -74,7 +74,7 @@ function draw() {
   drawTestDue(state);
   drawWeek(state, logged);
   drawMedicine(diary);
-  drawMessages(page === "messages");
+  drawMessages(page);
   drawMore(state);
 }
 

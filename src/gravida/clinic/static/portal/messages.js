@@ -49,15 +49,18 @@ function drawn(message) {
   return row;
 }
 
-export function drawMessages(isOpen) {
+export function drawMessages(page) {
+  const isOpen = page === "messages";
   const messages = thread().reverse();
   if (!isOpen) onTop.clear();
   messages.filter(isWaiting).forEach(({ id }) => onTop.add(id));
   const [pressing, others] = [true, false].map((wanted) => messages.filter(({ id }) => onTop.has(id) === wanted));
   redraw(one("#to-confirm"), pressing, () => pressing.map(drawn));
   redraw(one("#thread"), others, () => others.map(drawn));
-  const unread = messages.filter(({ id, read }) => !read && !beingRead.has(id));
-  if (!isOpen || document.hidden || !unread.length) return;
+  // Medicine shows the doses of a card that waits for her, so staff must know if it is taken back.
+  const isInView = ({ card, can_confirm }) => isOpen || (page === "medicine" && Boolean(card) && can_confirm);
+  const unread = messages.filter((message) => isInView(message) && !message.read && !beingRead.has(message.id));
+  if (document.hidden || !unread.length) return;
   unread.forEach(({ id }) => beingRead.add(id));
   enter(...unread.map(({ id }) => stamped({ kind: "read", message: id }))).catch(() => beingRead.clear());
 }
