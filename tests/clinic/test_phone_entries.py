@@ -246,7 +246,7 @@ def test_a_reading_ends_the_warning_that_nothing_has_come(ward, phone):
 
 
 def test_a_very_long_list_leaves_out_nobody_urgent_or_within_the_days_calls(ward, monkeypatch):
-    monkeypatch.setattr(today, "_LONGEST_LIST", 5)
+    monkeypatch.setattr(cache, "LONG_LIST", 5)
     monkeypatch.setattr(today, "_LEAST_OF_A_GROUP", 1)
     Clinic.objects.update(capacity=4)
     lows = [(f"U{n}", ward.now, 2.5) for n in range(3)]
@@ -259,3 +259,20 @@ def test_a_very_long_list_leaves_out_nobody_urgent_or_within_the_days_calls(ward
     # Three are urgent, the fourth call is to another, and one more stands under the line.
     assert (page.count('id="open-'), "Show all 4 in No readings" in page) == (5, True)
     assert amy.get("/?group=silent").text.count('id="open-') == 4
+
+
+def test_in_a_long_list_a_low_shows_at_once_and_silence_within_ten_minutes(ward, monkeypatch):
+    monkeypatch.setattr(cache, "LONG_LIST", 1)
+    ward.now = ward.now.replace(minute=1)
+    ward.register("007")
+    ward.register("008")
+    first, second = (joined(ward, id) for id in ("007", "008"))
+    second.send(value=5.0)
+    ward.now += timedelta(hours=72, minutes=-1)
+    amy = ward.staff()
+    first.send(value=5.0)
+    assert ward.entries()["008"].group != "silent"
+    first.send(value=2.6, slot="after_lunch")
+    assert "Severe low: 2.6" in amy.get(ward.page("007")).text
+    ward.now += timedelta(minutes=10)
+    assert [ward.entries()[id].group for id in ("007", "008")] == ["urgent", "silent"]

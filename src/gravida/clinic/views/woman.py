@@ -86,8 +86,8 @@ def _page(request: Request, key: int, **bound: Form) -> HttpResponse:
     clinic, last = request.clinic, None
     with suppress(ValueError):
         last = max(date.fromisoformat(request.GET.get("until", "")), date(1900, 1, 1))
-    load = cache.current(clinic)
-    held = _held(saving.pregnancy(key), load, clinic)
+    load = cache.for_her_page(clinic, stored := saving.pregnancy(key))
+    held = _held(stored, load, clinic)
     record, forms = held.record, dict[str, Any]()
     listed = rounds.Round.of(request.GET)
     women = listed.women(load) if listed else []

@@ -30,7 +30,7 @@ from gravida.records.facts import Contacted
 
 _NO_CALL = (Group.WAITING, Group.STEADY)
 # A browser redraws the list whenever a phone sends a reading, and cannot do that with thousands.
-_LONGEST_LIST, _LEAST_OF_A_GROUP = 600, 30
+_LEAST_OF_A_GROUP = 30
 
 
 def chosen(request: Request, load: Caseload, query: QueryDict | None = None) -> list[Row]:
@@ -59,7 +59,7 @@ def _rows_drawn(
 
     Every urgent woman is drawn, and everyone whom today's calls reach.
     """
-    if filters.group or sum(map(len, groups.values())) <= _LONGEST_LIST:
+    if filters.group or sum(map(len, groups.values())) <= cache.LONG_LIST:
         return groups
     drawn, is_reached = {}, True
     for group, rows in groups.items():

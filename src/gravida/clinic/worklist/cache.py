@@ -22,6 +22,8 @@ _MAY_BE_HERS = Reason("inbox", "a row that may be hers waits in the inbox")
 _OWNERLESS_ROWS_SHOWN = timedelta(days=3)
 # A trace's slots close with the hour, so it is judged again even if nothing arrives.
 _TRACE_KEEPS = timedelta(hours=1)
+# Placing more women than this holds up every page. New readings never wait for it.
+LONG_LIST, _LONG_LIST_MINUTES, _OTHERS_MAY_LAG = 600, 10, timedelta(seconds=10)
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,7 @@ class Caseload:
     entries: Mapping[int, Entry]
     waiting: Sequence[inbox.Item]
     last_arrival: datetime | None
+    made_at: datetime
 
 
 _making = threading.Lock()
@@ -45,19 +48,19 @@ _latest: dict[str, Caseload] = {}
 
 
 def current(clinic: Clinic) -> Caseload:
-    """Return today's list. One thread makes it while others wait, and it stands for a minute."""
+    """Return today's list. One thread makes it while others wait."""
     with _making:
         now, before = clinic.now(), _latest.get(clinic.epoch)
         watched = list(_watched(now).values_list("pk", "revision", "is_listed").order_by("pk"))
         basis = _digest(
             clinic.epoch,
-            f"{now:%F %R}",
+            _placed_at(now, len(watched)),
             ownerless := _ownerless_rows(clinic, now),
             list(InboxItem.objects.values_list("pk", "rows", "up_to", "candidates")),
             [key if is_listed else (key, revision) for key, revision, is_listed in watched],
         )
         arrival = _last_arrival(now)
-        version = _digest(basis, arrival, watched)
+        version = _digest(basis, f"{now:%R}", arrival, watched)
         if before is None or before.version != version:
             held = _refreshed({key: revision for key, revision, _ in watched}, before, clinic, now)
             if before and before.basis == basis and _is_no_staler(before, held, arrival):
@@ -68,8 +71,27 @@ def current(clinic: Clinic) -> Caseload:
             made = _with_remarks(made, waiting)
             entries = {held[entry.id].record.pk: entry for entry in made.pregnancies}
             _latest.clear()
-            _latest[clinic.epoch] = Caseload(basis, version, made, held, entries, waiting, arrival)
+            _latest[clinic.epoch] = Caseload(
+                basis, version, made, held, entries, waiting, arrival, now
+            )
         return _latest[clinic.epoch]
+
+
+def for_her_page(clinic: Clinic, record: Pregnancy) -> Caseload:
+    """Return a list that is current for one woman. In a long one, others may be seconds behind."""
+    load = _latest.get(clinic.epoch)
+    held = load and load.held.get(record.number)
+    if load and held and len(load.held) > LONG_LIST:
+        is_same = (held.record.pk, held.record.revision) == (record.pk, record.revision)
+        if is_same and timedelta(0) <= clinic.now() - load.made_at < _OTHERS_MAY_LAG:
+            return load
+    return current(clinic)
+
+
+def _placed_at(now: datetime, women: int) -> datetime:
+    """Return when everyone should last have been placed again, for the time that has passed."""
+    minutes = _LONG_LIST_MINUTES if women > LONG_LIST else 1
+    return now.replace(minute=now.minute - now.minute % minutes, second=0, microsecond=0)
 
 
 def _digest(*state: object) -> str:
@@ -184,7 +206,7 @@ def _amended(
     clinic: Clinic,
     now: datetime,
 ) -> Worklist:
-    """Place again only the women whose records have changed. This serves within one minute."""
+    """Place again only the women whose records have changed."""
     changed = {number: own for number, own in held.items() if own is not before.held.get(number)}
     made = _listed(changed, last_arrival, clinic, now, before.worklist)
     others = [e for e in before.worklist.pregnancies if e.id in held and e.id not in changed]
